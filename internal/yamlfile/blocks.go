@@ -1,0 +1,77 @@
+package yamlfile
+
+import (
+	"bytes"
+	"iter"
+)
+
+var bom = []byte("\xef\xbb\xbf")
+
+// A block is a run of lines that parses alone: one top-level entry, or a whole
+// document. goccy's parser is quadratic in sibling keys, so files are parsed
+// block by block; an edit, too, is proved on its own block only.
+type block struct {
+	start, end int // Byte offsets.
+	line       int
+}
+
+// lines yields each line with its ending, which is LF, CRLF or a lone CR.
+func lines(data []byte) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		for len(data) > 0 {
+			end := bytes.IndexAny(data, "\r\n") + 1
+			switch {
+			case end == 0:
+				end = len(data)
+			case data[end-1] == '\r' && end < len(data) && data[end] == '\n':
+				end++
+			}
+			if !yield(data[:end]) {
+				return
+			}
+			data = data[end:]
+		}
+	}
+}
+
+// split cuts data into documents, and each document into blocks.
+func split(data []byte) [][]block {
+	var (
+		documents [][]block
+		open      bool // Whether the last document goes on.
+		isList    bool
+		indent    int
+	)
+	offset, number := len(data)-len(bytes.TrimPrefix(data, bom)), 0
+	for line := range lines(data[offset:]) {
+		number++
+		here := block{start: offset, end: offset + len(line), line: number}
+		offset = here.end
+		if startsWithWord(line, "---") || startsWithWord(line, "...") {
+			open, line, here.start = false, line[3:], here.start+3
+		}
+		text := bytes.TrimLeft(line, " ")
+		depth, isItem := len(line)-len(text), startsWithWord(text, "-")
+		text = bytes.TrimSpace(text)
+		isContent := len(text) > 0 && text[0] != '#'
+		if !open {
+			if isContent && line[0] != '%' {
+				documents = append(documents, []block{here})
+				open, isList, indent = true, isItem, depth
+			}
+			continue
+		}
+		blocks := &documents[len(documents)-1]
+		if isContent && depth == indent && isItem == isList && line[depth] != '\t' && text[0] != ':' {
+			*blocks = append(*blocks, here)
+		} else {
+			(*blocks)[len(*blocks)-1].end = here.end
+		}
+	}
+	return documents
+}
+
+func startsWithWord(line []byte, word string) bool {
+	rest, ok := bytes.CutPrefix(line, []byte(word))
+	return ok && (len(rest) == 0 || bytes.ContainsAny(rest[:1], " \t\r\n"))
+}

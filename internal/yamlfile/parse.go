@@ -1,0 +1,186 @@
+package yamlfile
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"runtime"
+	"strings"
+
+	"github.com/goccy/go-yaml"
+	"github.com/goccy/go-yaml/ast"
+	"github.com/goccy/go-yaml/lexer"
+	"github.com/goccy/go-yaml/parser"
+	"golang.org/x/sync/errgroup"
+)
+
+// A File is a parsed YAML file and the bytes that it came from.
+type File struct {
+	Path      string
+	Data      []byte
+	Documents []*Node
+
+	blocks []block
+	lines  [][]byte
+}
+
+// Read parses the file at path.
+func Read(fsys fs.FS, path string) (*File, error) {
+	data, err := ReadBytes(fsys, path)
+	if err != nil {
+		return nil, err
+	}
+	return parse(path, data)
+}
+
+// Parse parses data; path only names it in errors.
+func Parse(path string, data []byte) (*File, error) {
+	if err := checkText(path, data); err != nil {
+		return nil, err
+	}
+	return parse(path, data)
+}
+
+func parse(path string, data []byte) (*File, error) {
+	f := &File{Path: path, Data: data}
+	for line := range lines(data) {
+		f.lines = append(f.lines, line)
+	}
+	for _, blocks := range split(data) {
+		root, err := f.parseDocument(blocks)
+		if err != nil {
+			return nil, err
+		}
+		if root, err = f.link(root, map[string]*Node{}); err != nil {
+			return nil, err
+		}
+		f.Documents = append(f.Documents, root)
+	}
+	return f, nil
+}
+
+// Line returns the text of a line, counted from 1, without its ending.
+func (f *File) Line(number int) string {
+	if number < 1 || number > len(f.lines) {
+		return ""
+	}
+	return strings.TrimRight(string(f.lines[number-1]), "\r\n")
+}
+
+// Lines counts the file's lines.
+func (f *File) Lines() int { return len(f.lines) }
+
+// Errorf describes a fault at a line of the file.
+func (f *File) Errorf(line int, format string, args ...any) error {
+	return &Error{Path: f.Path, Line: line, Message: fmt.Sprintf(format, args...)}
+}
+
+// parseDocument joins the blocks of a document. A block that does not stand
+// alone (half of a flow mapping, say) is parsed again with all that follows.
+func (f *File) parseDocument(blocks []block) (*Node, error) {
+	roots := make([]*Node, len(blocks))
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i, b := range blocks {
+		group.Go(func() (err error) {
+			roots[i], err = f.parseBlock(f.Data[b.start:b.end], b.line, len(f.blocks)+i)
+			return err
+		})
+	}
+	var fault *Error
+	if err := group.Wait(); errors.As(err, &fault) && fault.Message == tooDeep {
+		return nil, err
+	}
+	var root *Node
+	for i, b := range blocks {
+		part := roots[i]
+		isRest := part == nil || !continues(root, part)
+		if isRest {
+			b.end = blocks[len(blocks)-1].end
+			var err error
+			if part, err = f.parseBlock(f.Data[b.start:b.end], b.line, len(f.blocks)); err != nil {
+				return nil, err
+			}
+		}
+		f.blocks = append(f.blocks, b)
+		switch {
+		case root == nil:
+			root = part
+		case !continues(root, part):
+			return nil, f.Errorf(b.line, "invalid YAML: this line does not continue the entries above; check its indentation and colon")
+		default:
+			root.Pairs, root.Items = append(root.Pairs, part.Pairs...), append(root.Items, part.Items...)
+		}
+		if isRest {
+			break
+		}
+	}
+	return root, nil
+}
+
+func continues(root, part *Node) bool {
+	return (part.Kind == Mapping || part.Kind == Sequence) && (root == nil || root.Kind == part.Kind)
+}
+
+// Positions from goccy are right only with plain LF endings.
+var plainEndings = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
+func (f *File) parseBlock(data []byte, firstLine, index int) (root *Node, err error) {
+	defer func() {
+		if r := recover(); r != nil { // goccy panics on some malformed input.
+			root, err = nil, f.Errorf(firstLine, "invalid YAML in the entry that starts here; mend its syntax")
+		}
+	}()
+	source := plainEndings.Replace(string(data))
+	// A token costs hundreds of bytes, so a sample spares us lexing a bomb.
+	const sample = 64 << 10
+	tokens := lexer.Tokenize(source[:min(len(source), sample)])
+	if len(source) > sample && overflow(tokens) == 0 {
+		tokens = lexer.Tokenize(source)
+	}
+	if line := overflow(tokens); line > 0 {
+		return nil, f.Errorf(firstLine-1+line, tooDeep)
+	}
+	parsed, err := parser.Parse(tokens, 0, parser.AllowDuplicateMapKey())
+	if err != nil {
+		line, message := firstLine, err.Error()
+		if syntax, ok := errors.AsType[yaml.Error](err); ok && syntax.GetToken() != nil {
+			line, message = firstLine-1+syntax.GetToken().Position.Line, syntax.GetMessage()
+		}
+		return nil, f.Errorf(line, "invalid YAML: %s; mend the syntax on or just above this line", message)
+	}
+	var body ast.Node
+	if len(parsed.Docs) > 0 {
+		body = parsed.Docs[0].Body
+	}
+	b := builder{block: index, lineOffset: firstLine - 1}
+	root = b.build(body, 0)
+	if b.tooDeepAt > 0 {
+		return nil, f.Errorf(b.tooDeepAt, tooDeep)
+	}
+	return root, nil
+}
+
+// link replaces each alias below n by its anchor's node.
+func (f *File) link(n *Node, anchors map[string]*Node) (_ *Node, err error) {
+	if n.Kind == alias {
+		if anchors[n.Value] == nil {
+			return nil, f.Errorf(n.Line, "the alias *%s has no anchor above it; define &%[1]s first", n.Value)
+		}
+		return anchors[n.Value], nil
+	}
+	for i := range n.Pairs {
+		if n.Pairs[i].Value, err = f.link(n.Pairs[i].Value, anchors); err != nil {
+			return nil, err
+		}
+	}
+	for i := range n.Items {
+		if n.Items[i], err = f.link(n.Items[i], anchors); err != nil {
+			return nil, err
+		}
+	}
+	if n.Anchor != "" { // Only now, so that no node can contain itself.
+		anchors[n.Anchor] = n
+	}
+	return n, nil
+}
