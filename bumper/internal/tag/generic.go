@@ -1,0 +1,35 @@
+package tag
+
+import (
+	"regexp"
+	"slices"
+)
+
+var (
+	genericRelease = regexp.MustCompile(`^(v?)(\d+(?:\.\d+)+(?:rc\d+)?(?:\.post\d+)?)([-_].*)?$`)
+	genericDated   = regexp.MustCompile(`^(.*[-_.]|)(20\d{6}(?:\d{4}|\d{6})?)([-_.][0-9a-f]{7,40})?([-_.].*)?$`)
+	versionLabel   = regexp.MustCompile(`^v?\d+(?:\.\d+)+(?:rc\d+)?(?:\.post\d+)?`)
+)
+
+// ParseGeneric reads a tag of a repository whose variants we do not know. All
+// that surrounds the number or the date is the stream, and must stay the same.
+func ParseGeneric(name string) Tag {
+	t := Tag{Name: name}
+	if name == "" || name == "nightly" || slices.Contains(floatingWords, name) {
+		t.Kind = Floating
+		return t
+	}
+	if m := genericDated.FindStringSubmatch(name); m != nil {
+		if date, ok := parseDate(m[2]); ok {
+			t.Kind, t.Date = DatedNightly, date
+			t.Stream = versionLabel.ReplaceAllString(m[1], "") + "*" + m[4]
+			return t
+		}
+	}
+	if m := genericRelease.FindStringSubmatch(name); m != nil {
+		if version, ok := ParseVersion(m[1] + m[2]); ok {
+			t.Kind, t.Version, t.Stream = Release, version, m[1]+"*"+m[3]
+		}
+	}
+	return t
+}
