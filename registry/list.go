@@ -1,0 +1,64 @@
+package registry
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+)
+
+const (
+	maxListPages = 500
+	maxTags      = 100_000
+)
+
+// A Listing is the content of a repository.
+type Listing struct {
+	Tags     []string  // In lexical order.
+	LastPush time.Time // Zero without the Hub API.
+}
+
+// List returns every tag of a repository. On Docker Hub it also reads the facts
+// of the newest tags, so that describing them costs no further request.
+func (c *Client) List(ctx context.Context, repository string) (Listing, error) {
+	return c.listings.get(repository, func() (listing Listing, err error) {
+		var group sync.WaitGroup
+		if c.usesHub(repository) {
+			group.Go(func() { listing.LastPush = c.hub.preload(ctx, repository) })
+		}
+		listing.Tags, err = c.listNames(ctx, repository)
+		group.Wait()
+		return listing, err
+	})
+}
+
+func (c *Client) usesHub(repository string) bool { return c.hub != nil && onDockerHub(repository) }
+
+func (c *Client) listNames(ctx context.Context, repository string) ([]string, error) {
+	what := "listing " + repository
+	repo, err := c.repository(repository)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", what, err)
+	}
+	lister, err := c.puller.Lister(ctx, repo)
+	if err != nil {
+		return nil, explain(ctx, what, err)
+	}
+	var names []string
+	for pages := 0; lister.HasNext(); pages++ {
+		if pages == maxListPages || len(names) > maxTags {
+			return nil, fmt.Errorf("%s: the list goes beyond the limit of %d pages or %d tags; check the registry's paging", what, maxListPages, maxTags)
+		}
+		page, err := lister.Next(ctx)
+		if err != nil {
+			return nil, explain(ctx, what, err)
+		}
+		names = append(names, page.Tags...)
+	}
+	if len(names) == 0 { // Believing it would declare every pin dead.
+		return nil, fmt.Errorf("%s: the registry lists no tags at all; check the repository's name and the registry's URL", what)
+	}
+	slices.Sort(names)
+	return slices.Compact(names), nil
+}

@@ -1,0 +1,133 @@
+package registry
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/google/go-containerregistry/pkg/authn"
+	"github.com/google/go-containerregistry/pkg/name"
+	"github.com/google/go-containerregistry/pkg/v1/remote"
+	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
+)
+
+func (c *Client) newPuller(next http.RoundTripper) (*remote.Puller, error) {
+	return remote.NewPuller(
+		remote.WithTransport(&route{c.registryURL, next, make(chan struct{}, parallelism)}),
+		remote.WithAuthFromKeychain(keychain{c}),
+		remote.WithUserAgent("imagebump"),
+		remote.WithJobs(parallelism),
+		// Our transport retries, and knows Retry-After.
+		remote.WithRetryPredicate(func(error) bool { return false }),
+		remote.WithRetryStatusCodes(0),
+		remote.WithRetryBackoff(remote.Backoff{Steps: 1}),
+	)
+}
+
+func (c *Client) repository(repository string) (name.Repository, error) {
+	if !onDockerHub(repository) {
+		return name.NewRepository(repository)
+	}
+	var options []name.Option
+	if c.registryURL.Scheme == "http" {
+		options = append(options, name.Insecure)
+	}
+	host, err := name.NewRegistry(c.registryURL.Host, options...)
+	if err != nil {
+		return name.Repository{}, err
+	}
+	return host.Repo(hubPath(repository)), nil
+}
+
+// reference names a tag or a digest.
+func (c *Client) reference(repository, identifier string) (name.Reference, error) {
+	repo, err := c.repository(repository)
+	if strings.Contains(identifier, ":") {
+		return repo.Digest(identifier), err
+	}
+	return repo.Tag(identifier), err
+}
+
+// keychain prefers the configured Docker Hub account to the Docker keychain.
+type keychain struct{ client *Client }
+
+func (k keychain) Resolve(target authn.Resource) (authn.Authenticator, error) {
+	if o := k.client.options; o.Token != "" && target.RegistryStr() == k.client.registryURL.Host {
+		return &authn.Basic{Username: o.Username, Password: o.Token}, nil
+	}
+	return authn.DefaultKeychain.Resolve(target)
+}
+
+// A route holds go-containerregistry to the configured base URL, of which it
+// would guess the scheme and drop the path, and bounds requests in flight.
+type route struct {
+	base  *url.URL
+	next  http.RoundTripper
+	slots chan struct{}
+}
+
+var errOtherScheme = errors.New("not the configured scheme")
+
+func (r *route) RoundTrip(req *http.Request) (*http.Response, error) {
+	if req.URL.Host == r.base.Host {
+		if req.URL.Scheme != r.base.Scheme {
+			return nil, errOtherScheme
+		}
+		if strings.HasPrefix(req.URL.Path, "/v2/") {
+			req = req.Clone(req.Context())
+			req.URL.Path = r.base.Path + req.URL.Path
+		}
+	}
+	r.slots <- struct{}{}
+	defer func() { <-r.slots }()
+	resp, err := r.next.RoundTrip(req)
+	if err != nil {
+		return nil, networkError{err}
+	}
+	return resp, nil
+}
+
+// A networkError lets explain find the real cause in a failed ping, which also
+// reports the attempt with the other scheme.
+type networkError struct{ error }
+
+func (e networkError) Unwrap() error { return e.error }
+
+// explain turns the library's error about what into one for people.
+func explain(ctx context.Context, what string, err error) error {
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	answer, ok := errors.AsType[*transport.Error](err)
+	if !ok {
+		if cause, ok := errors.AsType[networkError](err); ok {
+			err = cause
+		}
+		return fmt.Errorf("%s: %w; check the network and the registry's URL", what, err)
+	}
+	cure := "try again later"
+	switch answer.StatusCode {
+	case http.StatusUnauthorized, http.StatusForbidden:
+		cure = "check DOCKERHUB_USERNAME and DOCKERHUB_TOKEN, or `docker login` for other registries"
+	case http.StatusTooManyRequests:
+		cure = "try again later, or set DOCKERHUB_USERNAME and DOCKERHUB_TOKEN for a higher limit"
+	case http.StatusNotFound:
+		cure = "check the repository's name and the registry's URL"
+	}
+	return fmt.Errorf("%s: the registry answered %d %s; %s", what, answer.StatusCode, http.StatusText(answer.StatusCode), cure)
+}
+
+// absent reports whether the registry denied having a manifest. A 404 from
+// the ping or the token service says nothing about the image.
+func absent(err error) bool {
+	answer, ok := errors.AsType[*transport.Error](err)
+	return ok && answer.StatusCode == http.StatusNotFound && answer.Request != nil &&
+		strings.Contains(answer.Request.URL.Path, "/manifests/")
+}
+
+// lacksHeader reports whether a HEAD succeeded without the headers that some
+// mirrors omit. The library has no type for this error.
+func lacksHeader(err error) bool { return strings.Contains(err.Error(), "response did not include") }
