@@ -1,0 +1,56 @@
+package recipe
+
+import (
+	"errors"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+)
+
+const maxLinks = 16
+
+var (
+	errOutside = errors.New("leads out of the repository")
+	errAbsent  = errors.New("is not a file in the repository")
+)
+
+// Resolve returns the real path of a regular file. It follows symbolic links
+// itself, so that none can lead out of fsys or into .git, and so that an edit
+// replaces the file and not the link.
+func Resolve(fsys fs.FS, name string) (string, error) {
+	for range maxLinks {
+		name = path.Clean(name)
+		parts := strings.Split(name, "/")
+		if !fs.ValidPath(name) || slices.ContainsFunc(parts, func(part string) bool { return strings.EqualFold(part, ".git") }) {
+			return "", errOutside
+		}
+		next, err := followFirstLink(fsys, parts)
+		if err != nil || next == "" {
+			return name, err
+		}
+		name = next
+	}
+	return "", errAbsent
+}
+
+// followFirstLink returns "" when the path has no link and ends at a file.
+func followFirstLink(fsys fs.FS, parts []string) (string, error) {
+	for i := range parts {
+		prefix := path.Join(parts[:i+1]...)
+		info, err := fs.Lstat(fsys, prefix)
+		switch {
+		case err != nil:
+			return "", errAbsent
+		case info.Mode()&fs.ModeSymlink != 0:
+			target, err := fs.ReadLink(fsys, prefix)
+			if err != nil || path.IsAbs(target) {
+				return "", errOutside
+			}
+			return path.Join(path.Dir(prefix), target, path.Join(parts[i+1:]...)), nil
+		case i == len(parts)-1 && info.Mode().IsRegular():
+			return "", nil
+		}
+	}
+	return "", errAbsent
+}
