@@ -171,3 +171,23 @@ func familyOf(r *Recipe, body *yamlfile.Node) string {
 	}
 	return strings.ToLower(strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "-"))
 }
+
+// Span returns the recipe's first and last line, with the comments right above it.
+func (r *Recipe) Span() (first, last int) {
+	indent := func(line string) int { return len(line) - len(strings.TrimLeft(line, " ")) }
+	isComment := func(line string) bool { return strings.HasPrefix(strings.TrimLeft(line, " \ufeff"), "#") }
+	first, last = r.KeyLine, r.KeyLine
+	for isComment(r.File.Line(first - 1)) {
+		first--
+	}
+	for number := last + 1; number <= r.File.Lines(); number++ {
+		switch line := r.File.Line(number); {
+		case strings.TrimSpace(line) == "":
+		case indent(line) > indent(r.File.Line(r.KeyLine)):
+			last = number
+		case !isComment(line):
+			return first, last
+		}
+	}
+	return first, last
+}

@@ -1,0 +1,60 @@
+package bumper
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/imagebump/imagebump/internal/suggest"
+)
+
+// A filter selects recipes by key. All of its terms must match.
+type filter struct {
+	terms []*regexp.Regexp
+	named []string // Whole keys, which are included whatever their kind.
+}
+
+// newFilter needs the keys, since a term that is a whole key means that one alone.
+func newFilter(terms, keys []string) filter {
+	var f filter
+	for _, term := range strings.Fields(strings.Join(terms, " ")) {
+		var alternatives []string
+		for word := range strings.SplitSeq(term, ",") {
+			if i := slices.IndexFunc(keys, func(key string) bool { return strings.EqualFold(key, word) }); i >= 0 {
+				f.named = append(f.named, keys[i])
+				alternatives = append(alternatives, "^"+globPattern(word)+"$")
+			} else {
+				alternatives = append(alternatives, "(^|-)"+globPattern(word)+"(-|$)")
+			}
+		}
+		f.terms = append(f.terms, regexp.MustCompile("(?i)"+strings.Join(alternatives, "|")))
+	}
+	return f
+}
+
+func (f filter) matches(key string) bool {
+	return !slices.ContainsFunc(f.terms, func(term *regexp.Regexp) bool { return !term.MatchString(key) })
+}
+
+func globPattern(glob string) string {
+	return strings.ReplaceAll(regexp.QuoteMeta(strings.ToValidUTF8(glob, "?")), `\*`, ".*")
+}
+
+// glob matches whole names, with * for any text.
+func glob(pattern string) *regexp.Regexp { return regexp.MustCompile("^" + globPattern(pattern) + "$") }
+
+// noMatch names the keys whose parts come closest to the terms.
+func noMatch(what string, terms, keys []string) error {
+	distance := make(map[string]int, len(keys))
+	for _, key := range keys {
+		parts := append(strings.Split(key, "-"), key)
+		for _, term := range terms {
+			word, _, _ := strings.Cut(strings.ReplaceAll(term, "*", ""), ",")
+			distance[key] += suggest.Distance(word, suggest.Nearest(word, parts, 1)[0])
+		}
+	}
+	near := slices.Clone(keys)
+	slices.SortStableFunc(near, func(a, b string) int { return distance[a] - distance[b] })
+	return fmt.Errorf("no %s matches %q; the nearest keys are %s", what, strings.Join(terms, " "), strings.Join(near[:min(3, len(near))], ", "))
+}
