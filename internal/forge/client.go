@@ -1,0 +1,209 @@
+// Package forge is the part of GitHub's REST API that the bot uses, with
+// GitHub's manners: lists are paged, writes are paced, and a write that failed
+// is repeated only after a look at whether it happened.
+package forge
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/google/go-github/v62/github"
+
+	"github.com/imagebump/imagebump/internal/retry"
+)
+
+// A Client speaks to one repository. Its writes must not be concurrent.
+type Client struct {
+	DefaultBranch string
+
+	api         *github.Client
+	http        *http.Client
+	owner, name string
+	writes      []time.Time
+}
+
+// Transport retries and obeys GitHub's rate limits.
+func Transport(token string, log *slog.Logger) http.RoundTripper {
+	return &retry.Transport{
+		Base:      http.DefaultTransport,
+		Timeout:   30 * time.Second,
+		LimitWait: time.Minute,
+		MaxWait:   15 * time.Minute,
+		Secrets:   []string{token},
+		Log:       log,
+	}
+}
+
+// BaseURL checks the API's URL, which is otherwise used exactly as given.
+func BaseURL(apiURL string) (*url.URL, error) {
+	base, err := url.Parse(strings.TrimSuffix(apiURL, "/") + "/")
+	if err != nil || base.Host == "" || base.Scheme != "http" && base.Scheme != "https" || base.User != nil {
+		return nil, errors.New("GITHUB_API_URL is not usable; write it as https://host[/path], without credentials")
+	}
+	return base, nil
+}
+
+// Connect reads the repository, which proves the token.
+func Connect(ctx context.Context, base *url.URL, repository, token string, log *slog.Logger) (*Client, error) {
+	c := &Client{http: &http.Client{
+		Transport: authorizer{base, token, Transport(token, log)},
+		CheckRedirect: func(req *http.Request, via []*http.Request) error { // A renamed repository redirects.
+			if req.URL.Host != base.Host || via[0].Method != http.MethodGet || len(via) > 3 {
+				return http.ErrUseLastResponse
+			}
+			return nil
+		},
+	}}
+	c.api = github.NewClient(c.http)
+	c.api.BaseURL, c.api.UserAgent = base, "imagebump"
+	c.owner, c.name, _ = strings.Cut(repository, "/")
+	repo, _, err := c.api.Repositories.Get(ctx, c.owner, c.name)
+	if err != nil {
+		return nil, explain("reading "+repository, err)
+	}
+	if owner, name, ok := strings.Cut(repo.GetFullName(), "/"); ok && !strings.EqualFold(repo.GetFullName(), repository) {
+		c.owner, c.name = owner, name
+	}
+	c.DefaultBranch = repo.GetDefaultBranch()
+	return c, nil
+}
+
+// An authorizer gives the token to the API's host and to no other.
+type authorizer struct {
+	base  *url.URL
+	token string
+	next  http.RoundTripper
+}
+
+func (a authorizer) RoundTrip(req *http.Request) (*http.Response, error) {
+	if req.URL.Host == a.base.Host && req.URL.Scheme == a.base.Scheme {
+		req = req.Clone(req.Context())
+		req.Header.Set("Authorization", "Bearer "+a.token)
+	}
+	resp, err := a.next.RoundTrip(req)
+	if err == nil { // go-github would refuse the next request itself, where we wait for the reset.
+		resp.Header.Del("X-Ratelimit-Reset")
+	}
+	return resp, err
+}
+
+// An Error is GitHub's refusal, or the failure to reach it.
+type Error struct {
+	Status int // 0 without an answer.
+	text   string
+}
+
+func (e *Error) Error() string { return e.text }
+
+// Status returns the HTTP status behind an error, or 0.
+func Status(err error) int {
+	if refusal, ok := errors.AsType[*Error](err); ok {
+		return refusal.Status
+	}
+	return 0
+}
+
+func explain(what string, err error) error {
+	if err == nil || errors.Is(err, context.Canceled) {
+		return err
+	}
+	_, primary := errors.AsType[*github.RateLimitError](err)
+	_, secondary := errors.AsType[*github.AbuseRateLimitError](err)
+	answer, answered := errors.AsType[*github.ErrorResponse](err)
+	switch {
+	case primary || secondary || answered && answer.Response.StatusCode == http.StatusTooManyRequests:
+		return &Error{http.StatusTooManyRequests, what + ": GitHub's rate limit did not lift in time; run again later"}
+	case !answered:
+		if transport, ok := errors.AsType[*url.Error](err); ok {
+			err = transport.Err
+		}
+		return &Error{0, fmt.Sprintf("%s: %v; check the network and GITHUB_API_URL", what, err)}
+	}
+	status, said := answer.Response.StatusCode, answer.Message
+	for _, detail := range answer.Errors {
+		said += ": " + detail.Message
+	}
+	cure := "run again later"
+	switch status {
+	case http.StatusUnauthorized:
+		cure = "the token was refused, so check GITHUB_TOKEN"
+	case http.StatusForbidden:
+		cure = "the token needs write access to contents, pull requests and issues, and read access to checks and actions"
+	case http.StatusNotFound:
+		cure = "check --repo or GITHUB_REPOSITORY, and that the token may see the repository"
+	case http.StatusUnprocessableEntity:
+		cure = "check `pull-request` and `sweep` in the config"
+	}
+	return &Error{status, fmt.Sprintf("%s: GitHub answered %d (%.200s); %s", what, status, said, cure)}
+}
+
+const (
+	pageSize = 100
+	maxPages = 1000
+)
+
+// all reads every page. It takes only the number from a "next" link, never its host.
+func all[T any](what string, read func(github.ListOptions) ([]T, *github.Response, error)) ([]T, error) {
+	var items []T
+	for page := 1; page <= maxPages; page++ {
+		more, resp, err := read(github.ListOptions{Page: page, PerPage: pageSize})
+		if err != nil {
+			return nil, explain(what, err)
+		}
+		if items = append(items, more...); len(more) == 0 || !strings.Contains(resp.Header.Get("Link"), `rel="next"`) {
+			return items, nil
+		}
+	}
+	return nil, &Error{text: fmt.Sprintf("%s: the list goes beyond the limit of %d pages; check GITHUB_API_URL", what, maxPages)}
+}
+
+func convert[From, To any](items []From, one func(From) To) []To {
+	converted := make([]To, len(items))
+	for i, item := range items {
+		converted[i] = one(item)
+	}
+	return converted
+}
+
+// write makes one write. GitHub can carry it out and still answer 5xx, so before
+// another attempt happened is asked whether there is need.
+func (c *Client) write(ctx context.Context, what string, send func() error, happened func() (bool, error)) error {
+	for attempt := 1; ; attempt++ {
+		if err := retry.Sleep(ctx, c.pause(retry.Now(ctx))); err != nil {
+			return err
+		}
+		err := explain(what, send())
+		c.writes = append(c.writes, retry.Now(ctx))
+		if status := Status(err); err == nil || ctx.Err() != nil || status > 0 && status < http.StatusInternalServerError {
+			return err
+		}
+		if err := retry.Sleep(ctx, retry.Backoff(attempt)); err != nil {
+			return err
+		}
+		switch done, lookErr := happened(); {
+		case done && lookErr == nil:
+			return nil
+		case lookErr != nil || attempt == retry.Attempts:
+			return err
+		}
+	}
+}
+
+// pause keeps a second between writes, and at most 500 in an hour.
+func (c *Client) pause(now time.Time) time.Duration {
+	const perHour = 500
+	var wait time.Duration
+	if n := len(c.writes); n > 0 {
+		wait = c.writes[n-1].Add(time.Second).Sub(now)
+	}
+	if n := len(c.writes); n >= perHour {
+		wait = max(wait, c.writes[n-perHour].Add(time.Hour).Sub(now))
+	}
+	return wait
+}

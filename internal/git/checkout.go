@@ -1,0 +1,73 @@
+package git
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"path/filepath"
+	"strings"
+)
+
+// A Checkout is a user's work tree. Nothing is ever written to it.
+type Checkout struct {
+	Repo
+	top, objects, hash string
+	shallow            bool
+}
+
+// OpenCheckout finds the repository that holds dir.
+func OpenCheckout(ctx context.Context, dir string) (*Checkout, error) {
+	c := &Checkout{Repo: Repo{dir: dir}}
+	out, err := c.do(ctx, call{args: []string{
+		"rev-parse", "--path-format=absolute", "--show-toplevel", "--git-path", "objects", "--show-object-format", "--is-shallow-repository", "--show-prefix",
+	}})
+	facts := strings.Split(string(out), "\n")
+	if err != nil || len(facts) < 5 {
+		return nil, fmt.Errorf("%s is not a git checkout (%w); run in a clone of the recipe repository, or give one with --dir", dir, err)
+	}
+	c.top, c.objects, c.hash, c.shallow, c.prefix = facts[0], facts[1], facts[2], facts[3] == "true", facts[4]
+	return c, nil
+}
+
+// Origin returns the URL that the checkout fetches from, without credentials.
+func (c *Checkout) Origin(ctx context.Context) (string, error) { return c.origin(ctx) }
+
+func (c *Checkout) origin(ctx context.Context, flags ...string) (string, error) {
+	origin, err := c.text(ctx, append(append([]string{"remote", "get-url"}, flags...), "origin")...)
+	if err != nil {
+		return "", fmt.Errorf("the checkout in %s has no remote named origin; add it with git remote add origin URL", c.dir)
+	}
+	if isHTTP(origin) {
+		u, err := url.Parse(origin)
+		if err != nil {
+			return "", errors.New("the URL of origin is malformed; mend it with git remote set-url origin URL")
+		}
+		u.User = nil
+		return u.String(), nil
+	}
+	if before, _, found := strings.Cut(origin, ":"); (!found || strings.Contains(before, "/")) && !filepath.IsAbs(origin) {
+		return filepath.Join(c.top, origin), nil
+	}
+	return origin, nil
+}
+
+func isHTTP(origin string) bool {
+	return strings.HasPrefix(origin, "https://") || strings.HasPrefix(origin, "http://")
+}
+
+// Resolve returns the commit that a revision names.
+func (r *Repo) Resolve(ctx context.Context, revision string) (string, error) {
+	return r.text(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", revision+"^{commit}")
+}
+
+// MergeBase returns the commit at which two commits part.
+func (r *Repo) MergeBase(ctx context.Context, a, b string) (string, error) {
+	return r.text(ctx, "merge-base", "--end-of-options", a, b)
+}
+
+// Tracks reports whether HEAD has a file.
+func (c *Checkout) Tracks(ctx context.Context, path string) bool {
+	_, err := c.text(ctx, "cat-file", "-e", "HEAD:./"+path)
+	return err == nil
+}
