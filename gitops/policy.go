@@ -1,0 +1,50 @@
+package gitops
+
+import (
+	"path"
+	"slices"
+	"strings"
+	"time"
+)
+
+// A Policy says how pull requests are opened and looked after. Start from [DefaultPolicy].
+type Policy struct {
+	MaxOpen, MaxPerSKU int
+	Canary             bool
+	NightlyInterval    time.Duration
+
+	SweepLabel  string      // Starts the sweep. When empty, every check counts as one.
+	OtherLabels []string    // Patterns of further labels that start a sweep.
+	SweepJobs   []string    // How the names of a sweep's jobs begin.
+	SweepGates  []string    // Jobs whose failure fails the sweep, but which are none.
+	Signatures  []Signature // Tried before the built-in ones.
+
+	Labels    []string
+	Reviewers []string // People, and teams as organisation/team.
+	Draft     bool
+	Languages []string // Of comments: "en", "zh".
+}
+
+// DefaultPolicy has the conventions of InferenceX.
+func DefaultPolicy() Policy {
+	return Policy{
+		MaxOpen: 10, MaxPerSKU: 5, Canary: true, NightlyInterval: 7 * 24 * time.Hour,
+		SweepLabel:  "full-sweep-fail-fast",
+		OtherLabels: []string{"*sweep*"},
+		SweepJobs:   []string{"canary /", "single-node ", "multi-node ", "agentic ", "eval /"},
+		SweepGates:  []string{"check-changelog", "setup"},
+		Languages:   []string{"en", "zh"},
+	}
+}
+
+// labelled reports whether one of the labels starts a sweep.
+func (p Policy) labelled(labels []string) bool {
+	return slices.ContainsFunc(labels, func(label string) bool {
+		equal := func(other string) bool { return strings.EqualFold(other, label) }
+		matches := func(pattern string) bool {
+			matched, _ := path.Match(strings.ToLower(pattern), strings.ToLower(label)) // A malformed pattern matches nothing.
+			return matched
+		}
+		return equal(p.SweepLabel) || !slices.ContainsFunc(p.Labels, equal) && slices.ContainsFunc(p.OtherLabels, matches)
+	})
+}

@@ -1,0 +1,114 @@
+package gitops
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"strings"
+
+	"github.com/imagebump/imagebump/internal/forge"
+	"github.com/imagebump/imagebump/internal/git"
+)
+
+// Options say which repository to work on.
+type Options struct {
+	Dir        string // A checkout, which is only read. Git traffic goes to its origin.
+	Repository string // owner/name
+	Base       string // The default branch when empty.
+	APIURL     string // https://api.github.com when empty.
+	Token      string
+	Log        *slog.Logger
+}
+
+// A Repo is a repository at one tip of its base branch. It is not safe for concurrent use.
+type Repo struct {
+	forge   *forge.Client
+	scratch *git.Scratch
+	log     *slog.Logger
+	token   string
+
+	baseName, baseTip string
+	base              fs.FS
+}
+
+// Open fetches the base branch into a temporary repository, which Close removes.
+func Open(ctx context.Context, options Options) (*Repo, error) {
+	r := &Repo{log: cmp.Or(options.Log, slog.New(slog.DiscardHandler)), token: options.Token}
+	apiURL, err := forge.BaseURL(cmp.Or(options.APIURL, "https://api.github.com"))
+	if err != nil {
+		return nil, err
+	}
+	checkout, err := git.OpenCheckout(ctx, options.Dir)
+	if err != nil {
+		return nil, err
+	}
+	if r.forge, err = forge.Connect(ctx, apiURL, options.Repository, options.Token, r.log); err != nil {
+		return nil, err
+	}
+	if r.scratch, err = git.NewScratch(ctx, checkout, options.Token); err != nil {
+		return nil, err
+	}
+	if err := r.fetchBase(ctx, cmp.Or(options.Base, r.forge.DefaultBranch)); err != nil {
+		return nil, errors.Join(err, r.Close())
+	}
+	return r, nil
+}
+
+const branches = "refs/heads/"
+
+func (r *Repo) fetchBase(ctx context.Context, name string) (err error) {
+	if name == "" || strings.ContainsAny(name, ":*^~ \n") {
+		return fmt.Errorf("%q is no branch; name the base with --base", name)
+	}
+	r.baseName = name
+	if err = r.scratch.Fetch(ctx, branches+name); err != nil {
+		return err
+	}
+	if r.baseTip, err = r.scratch.Resolve(ctx, branches+name); err != nil {
+		return err
+	}
+	r.base, err = r.scratch.Tree(ctx, r.baseTip)
+	return err
+}
+
+// Base returns the files at the tip of the base branch. Reading them is bound to
+// the context of Open.
+func (r *Repo) Base() fs.FS { return r.base }
+
+// Close removes the temporary repository.
+func (r *Repo) Close() error { return r.scratch.Close() }
+
+// trusts reports whether a post may be the bot's own.
+func (r *Repo) trusts(ctx context.Context, post forge.Post) bool {
+	return !post.Stranger || post.Author == r.forge.Login(ctx)
+}
+
+// Publish makes the dashboard issue show the sections, and returns its URL. It
+// writes only when they differ from what it shows.
+func (r *Repo) Publish(ctx context.Context, title string, sections []string) (string, error) {
+	issues, err := r.forge.Issues(ctx)
+	if err != nil {
+		return "", err
+	}
+	var ours []forge.Post
+	for _, issue := range issues {
+		if m, _ := readMarker(issue.Body); m.Kind == kindDashboard && r.trusts(ctx, issue) {
+			ours = append(ours, issue)
+		}
+	}
+	body := marker{Kind: kindDashboard}.below(sections)
+	if len(ours) == 0 {
+		created, err := r.forge.CreateIssue(ctx, title, body)
+		return created.URL, err
+	}
+	if shown := strings.ReplaceAll(ours[0].Body, "\r\n", "\n"); strings.TrimSpace(shown) != strings.TrimSpace(body) {
+		err = r.forge.EditIssue(ctx, ours[0].Number, body)
+	}
+	for _, twin := range ours[1:] { // Two first runs at once each made one.
+		err = errors.Join(err, r.forge.CloseIssue(ctx, twin.Number))
+	}
+	return ours[0].URL, err
+}
