@@ -21,7 +21,6 @@ type Plan struct {
 
 	survey   *survey
 	subjects map[string]*subject
-	filtered bool
 }
 
 // Plan makes the scheduled choice for the recipes that match all terms of the
@@ -32,11 +31,7 @@ func (t *Tree) Plan(ctx context.Context, reg Registry, now time.Time, terms ...s
 	if len(recipes) == 0 {
 		return nil, noMatch("recipe", terms, t.keys)
 	}
-	plan, err := newSurvey(t, reg, now).plan(ctx, recipes, strategy{choose: chooseScheduled, named: f.named})
-	if err == nil {
-		plan.filtered = len(f.terms) > 0
-	}
-	return plan, err
+	return newSurvey(t, reg, now).plan(ctx, recipes, strategy{choose: chooseScheduled, named: f.named})
 }
 
 // A strategy is what differs between a scheduled plan and a bump. Every other

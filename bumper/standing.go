@@ -26,7 +26,7 @@ func (p *Plan) Assess(ctx context.Context, earlier Target) Standing {
 	s := p.subjects[earlier.Key]
 	switch {
 	case s == nil:
-		return Standing{Filtered: p.filtered, Gone: !p.filtered}
+		return Standing{Filtered: !p.whole(), Gone: p.whole()}
 	case s.status == StatusUnknown:
 		return Standing{Unknown: true}
 	}
@@ -53,6 +53,10 @@ func (p *Plan) Assess(ctx context.Context, earlier Target) Standing {
 	}
 	return standing
 }
+
+// whole reports whether the plan covers every recipe. A run with a filter leaves
+// other pull requests alone, those of vanished recipes too.
+func (p *Plan) whole() bool { return len(p.subjects) == len(p.survey.tree.recipes) }
 
 // lookUp describes an image that may have been pruned, or whose tag may have moved on.
 func (s *subject) lookUp(ctx context.Context, p *product, ref tag.Reference) (t *target, pruned bool, err error) {
