@@ -1,0 +1,181 @@
+package sandbox
+
+import (
+	"bytes"
+	"compress/gzip"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"net/http"
+	"os"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+)
+
+// A bare is the repository behind the GitHub. Its refs are all loose files, so
+// that looking at them starts no process.
+type bare struct{ dir string }
+
+// Files are contents by path.
+type Files map[string]string
+
+// ReadFiles reads a whole folder.
+func ReadFiles(fsys fs.FS) (Files, error) {
+	files := Files{}
+	return files, fs.WalkDir(fsys, ".", func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		data, err := fs.ReadFile(fsys, path)
+		files[path] = string(data)
+		return err
+	})
+}
+
+func (b bare) command(ctx context.Context, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, "git", args...)
+	cmd.Dir = b.dir
+	cmd.Env = slices.DeleteFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, "GIT_") })
+	cmd.Env = append(cmd.Env, "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1", "GIT_DEFAULT_REF_FORMAT=files")
+	return cmd
+}
+
+func (b bare) git(stdin string, args ...string) (string, error) {
+	cmd := b.command(context.Background(), args...)
+	cmd.Stdin = strings.NewReader(stdin)
+	out, err := cmd.Output()
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		err = fmt.Errorf("git %s: %w: %s", args[0], err, exit.Stderr)
+	}
+	return string(out), err
+}
+
+func (b bare) create() error {
+	if err := os.MkdirAll(b.dir, 0o700); err != nil {
+		return err
+	}
+	for _, args := range [][]string{
+		{"init", "--quiet", "--bare", "--template=", "--initial-branch=" + Main},
+		{"config", "receive.autogc", "false"},
+		{"config", "receive.hideRefs", "refs/pull"},
+	} {
+		if _, err := b.git("", args...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// ref returns "" for one that does not exist.
+func (b bare) ref(name string) string {
+	hash, _ := os.ReadFile(filepath.Join(b.dir, "refs", name))
+	return strings.TrimSpace(string(hash))
+}
+
+func (b bare) setRef(name, hash string) error {
+	path, staged := filepath.Join(b.dir, "refs", name), filepath.Join(b.dir, "staged-ref")
+	return errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(staged, []byte(hash+"\n"), 0o600), os.Rename(staged, path))
+}
+
+// commit makes a person's commit on a ref, and returns its hash.
+func (b bare) commit(ref, parent, message string, when time.Time, files Files) (string, error) {
+	var stream strings.Builder
+	fmt.Fprintf(&stream, "commit refs/%s\ncommitter Maintainer <maintainer@example.invalid> %d +0000\ndata %d\n%s\n", ref, when.Unix(), len(message), message)
+	if parent != "" {
+		fmt.Fprintf(&stream, "from %s\n", parent)
+	}
+	for _, path := range slices.Sorted(maps.Keys(files)) {
+		fmt.Fprintf(&stream, "M 100644 inline %s\ndata %d\n%s\n", path, len(files[path]), files[path])
+	}
+	_, err := b.git(stream.String(), "fast-import", "--quiet", "--force")
+	return b.ref(ref), err
+}
+
+// A merge is the files that a head would change in a base.
+type merge struct {
+	files Files
+	// A conflict of two appended tails is resolved by keeping both, as the
+	// maintainers' script does. Any other leaves the merge stuck.
+	conflicts, stuck bool
+}
+
+func (b bare) merge(base, head string) (merge, error) {
+	m := merge{files: Files{}}
+	fork, err := b.git("", "merge-base", base, head)
+	if err != nil {
+		return m, err
+	}
+	fork = strings.TrimSpace(fork)
+	changed, err := b.git("", "diff-tree", "-r", "-z", "--name-only", fork, head)
+	for path := range strings.SplitSeq(strings.TrimSuffix(changed, "\x00"), "\x00") {
+		if path == "" {
+			continue
+		}
+		var versions [3]string
+		for i, commit := range []string{base, fork, head} {
+			versions[i], _ = b.git("", "cat-file", "blob", commit+":"+path) // A new file is empty before.
+		}
+		switch ours, old, theirs := versions[0], versions[1], versions[2]; {
+		case ours == old || ours == theirs:
+			m.files[path] = theirs
+		case strings.HasPrefix(ours, old) && strings.HasPrefix(theirs, old):
+			m.files[path], m.conflicts = ours+theirs[len(old):], true
+		default:
+			var clean bool
+			if m.files[path], clean = b.mergeFile(versions); !clean {
+				m.conflicts, m.stuck = true, true
+			}
+		}
+	}
+	return m, err
+}
+
+func (b bare) mergeFile(versions [3]string) (string, bool) {
+	names := []string{"ours", "old", "theirs"}
+	for i, name := range names {
+		if os.WriteFile(filepath.Join(b.dir, name), []byte(versions[i]), 0o600) != nil {
+			return "", false
+		}
+	}
+	merged, err := b.git("", append([]string{"merge-file", "--stdout"}, names...)...)
+	return merged, err == nil
+}
+
+// ServeHTTP speaks git's smart protocol.
+func (b bare) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	service, advertises := path.Base(r.URL.Path), r.Method == http.MethodGet
+	if advertises {
+		service = r.URL.Query().Get("service")
+	}
+	if service != "git-upload-pack" && service != "git-receive-pack" {
+		http.NotFound(w, r)
+		return
+	}
+	var out bytes.Buffer
+	args, kind := []string{strings.TrimPrefix(service, "git-"), "--stateless-rpc", "."}, "result"
+	if advertises {
+		args, kind = slices.Insert(args, 1, "--advertise-refs"), "advertisement"
+		fmt.Fprintf(&out, "%04x# service=%s\n0000", len("0000# service=\n")+len(service), service)
+	}
+	// A push that has arrived is carried out, whether or not its client waits.
+	cmd := b.command(context.WithoutCancel(r.Context()), args...)
+	cmd.Stdin, cmd.Stdout = r.Body, &out
+	if r.Header.Get("Content-Encoding") == "gzip" {
+		if unpacked, err := gzip.NewReader(r.Body); err == nil {
+			cmd.Stdin = unpacked
+		}
+	}
+	if err := cmd.Run(); err != nil && out.Len() == 0 { // A shallow fetch hangs up early, which git calls a failure.
+		http.Error(w, err.Error(), http.StatusInternalServerError)
+		return
+	}
+	w.Header().Set("Content-Type", "application/x-"+service+"-"+kind)
+	_, _ = io.Copy(w, &out) // The client may have gone.
+}

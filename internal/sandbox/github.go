@@ -1,0 +1,203 @@
+package sandbox
+
+import (
+	"crypto/rsa"
+	"errors"
+	"fmt"
+	"net/http"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+)
+
+// What the GitHub is set up with.
+const (
+	Repository = "example/recipes"
+	Main       = "main"
+	Token      = "sandbox-token-4f9c2e71b8"
+	AppID      = 4242
+	SweepLabel = "full-sweep-fail-fast"
+
+	Bot    = "imagebump[bot]" // Whoever writes through the API.
+	Person = "maintainer"     // Whoever acts through the methods.
+
+	fullName = "Example/Recipes" // Names ignore case, and answers have the owner's spelling.
+)
+
+// A GitHub is one repository with its pull requests, issues and CI.
+type GitHub struct {
+	// Quirks. Set them between requests.
+	AppKey         *rsa.PublicKey
+	HeadLag        int  // How many reads of a pull request still show its old head.
+	LosesLabelRuns bool // A label starts no sweep.
+
+	clock          *Clock
+	api, web, logs string
+	repo           bare
+
+	mu     sync.Mutex
+	issues []*Issue // By number, from 1.
+	tokens []string
+	runs   int
+	merges map[[2]string]merge // By base and head.
+	err    error               // The first failure of git.
+}
+
+// An Issue is an issue or, with a Branch, a pull request.
+type Issue struct {
+	Number                   int
+	Title, Body, Author      string
+	Branch, Head             string
+	Fork                     bool
+	Open, Draft, Merged      bool
+	Labels, Reviewers        []string
+	Comments                 []Comment
+	Events                   []Event
+	Runs                     []Run
+	Created, Updated, Closed time.Time
+	ClosedBy                 string
+
+	shownHead string
+	lag       int
+}
+
+// A Comment is one on an issue.
+type Comment struct {
+	Author, Body string
+	At           time.Time
+}
+
+// An Event is a label being put on or taken off.
+type Event struct {
+	Kind, Label, Actor string
+	At                 time.Time
+}
+
+// Host starts the GitHub, with its bare repository in dir and files as the first commit.
+func (s *Sandbox) Host(dir string, files Files) error {
+	g := &GitHub{clock: s.Clock, repo: bare{filepath.Join(dir, "origin.git")}, tokens: []string{Token}, merges: map[[2]string]merge{}}
+	if err := g.repo.create(); err != nil {
+		return err
+	}
+	err := errors.Join(s.listen(GitHubAPI, g.routes()), s.listen(GitServer, http.HandlerFunc(g.serveGit)), s.listen(LogStore, http.HandlerFunc(g.serveLog)))
+	s.GitHub, g.api, g.web, g.logs = g, s.URL(GitHubAPI), s.URL(GitServer), s.URL(LogStore)
+	g.Commit(Main, "Add the recipes", files)
+	return errors.Join(err, g.Err())
+}
+
+// Path is the origin for a clone on disk.
+func (g *GitHub) Path() string { return g.repo.dir }
+
+// CloneURL is the origin for a clone over HTTP. Anybody may read; a push needs a token.
+func (g *GitHub) CloneURL() string { return g.web + "/" + Repository + ".git" }
+
+// PullURL is a pull request's address for people.
+func (g *GitHub) PullURL(number int) string {
+	return fmt.Sprintf("%s/%s/pull/%d", g.web, fullName, number)
+}
+
+// Err returns the first failure of the sandbox's own git commands.
+func (g *GitHub) Err() error {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.err
+}
+
+func (g *GitHub) note(err error) {
+	if g.err == nil {
+		g.err = err
+	}
+}
+
+// as takes the lock for somebody's action. Pushes that came before are the bot's.
+func (g *GitHub) as(actor string) (done func()) {
+	g.mu.Lock()
+	g.notice(Bot)
+	return func() {
+		g.notice(actor)
+		g.mu.Unlock()
+	}
+}
+
+// notice makes the open pull requests follow their branches.
+func (g *GitHub) notice(pusher string) {
+	for _, p := range g.issues {
+		if !p.Open || p.Branch == "" || p.Fork {
+			continue
+		}
+		switch head := g.repo.ref("heads/" + p.Branch); head {
+		case p.Head:
+		case "", g.repo.ref("heads/" + Main):
+			g.close(p, pusher)
+		default:
+			p.shownHead, p.lag, p.Head, p.Updated = p.Head, g.HeadLag, head, g.clock.Now()
+			g.note(g.repo.setRef(fmt.Sprintf("pull/%d/head", p.Number), head))
+			g.startRun(p, pusher)
+		}
+	}
+}
+
+func (g *GitHub) add(issue Issue) *Issue {
+	issue.Number, issue.Open, issue.Created, issue.Updated = len(g.issues)+1, true, g.clock.Now(), g.clock.Now()
+	g.issues = append(g.issues, &issue)
+	if issue.Head != "" {
+		g.note(g.repo.setRef(fmt.Sprintf("pull/%d/head", issue.Number), issue.Head))
+	}
+	return &issue
+}
+
+func (g *GitHub) close(issue *Issue, actor string) {
+	issue.Open, issue.Closed, issue.ClosedBy = false, g.clock.Now(), actor
+	issue.cancelSweep(actor)
+}
+
+func (g *GitHub) setLabels(issue *Issue, actor string, labels []string) {
+	old := issue.Labels
+	issue.Labels = slices.Compact(slices.Sorted(slices.Values(labels)))
+	for _, label := range old {
+		if !slices.Contains(labels, label) {
+			issue.Events = append(issue.Events, Event{"unlabeled", label, actor, g.clock.Now()})
+			if label == SweepLabel {
+				issue.cancelSweep(actor)
+			}
+		}
+	}
+	for _, label := range issue.Labels {
+		if !slices.Contains(old, label) {
+			issue.Events = append(issue.Events, Event{"labeled", label, actor, g.clock.Now()})
+			if strings.Contains(label, "sweep") && !g.LosesLabelRuns {
+				g.startRun(issue, actor)
+			}
+		}
+	}
+}
+
+// mergeOf also reports whether the merge had been computed before.
+func (g *GitHub) mergeOf(p *Issue) (m merge, known bool) {
+	key := [2]string{g.repo.ref("heads/" + Main), p.Head}
+	if m, known = g.merges[key]; !known {
+		var err error
+		m, err = g.repo.merge(key[0], key[1])
+		g.merges[key] = m
+		g.note(err)
+	}
+	return m, known
+}
+
+func (g *GitHub) serveGit(w http.ResponseWriter, r *http.Request) {
+	_, token, signedIn := r.BasicAuth()
+	g.mu.Lock()
+	accepted := slices.Contains(g.tokens, token) && len(r.Header.Values("Authorization")) == 1
+	g.mu.Unlock()
+	if !accepted && (signedIn || strings.Contains(r.URL.String(), "git-receive-pack")) {
+		w.Header().Set("WWW-Authenticate", `Basic realm="sandbox"`)
+		http.Error(w, "the token "+token+" is refused", http.StatusUnauthorized)
+		return
+	}
+	if IsWrite(r) {
+		defer g.as(Bot)()
+	}
+	g.repo.ServeHTTP(w, r)
+}

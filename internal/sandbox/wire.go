@@ -1,0 +1,62 @@
+package sandbox
+
+import (
+	"bytes"
+	_ "embed"
+	"encoding/json"
+	"strings"
+	"text/template"
+	"time"
+)
+
+// GitHub's objects have some hundred required fields that no client of ours
+// reads, so they are spelt as templates and not as structs.
+//
+//go:embed wire.tmpl
+var wireSource string
+
+var wire = template.Must(template.New("").Funcs(template.FuncMap{
+
+	"text": func(s string) (string, error) {
+		quoted, err := json.Marshal(s)
+		return string(quoted), err
+	},
+	"time": func(t time.Time) string {
+		if t.IsZero() {
+			return "null"
+		}
+		return t.UTC().Format(`"` + time.RFC3339 + `"`)
+	},
+	// all gives each of the names the same value.
+	"all": func(value, names string) string {
+		return `"` + strings.Join(strings.Fields(names), `":`+value+`,"`) + `":` + value
+	},
+	"urls": func(names string) string {
+		return `"` + strings.Join(strings.Fields(names), `_url":"about:blank","`) + `_url":"about:blank"`
+	},
+}).Parse(wireSource))
+
+// A view is what a template shows.
+type view struct {
+	Web       string
+	Issue     *Issue
+	Mergeable *bool
+	Issues    []*Issue
+	Comments  []Comment
+	Events    []Event
+	Checks    []checkRun
+	Total     int
+	Texts     []string
+}
+
+// Of returns the view of one item of a list.
+func (v view) Of(issue *Issue) view { return view{Web: v.Web, Issue: issue} }
+
+func (c *call) send(status int, template string, v view) {
+	v.Web = c.web + "/" + fullName
+	var body bytes.Buffer
+	c.note(wire.ExecuteTemplate(&body, template, v))
+	c.w.Header().Set("Content-Type", "application/json")
+	c.w.WriteHeader(status)
+	_, _ = body.WriteTo(c.w) // The client may have gone.
+}
