@@ -1,0 +1,81 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/imagebump/imagebump/internal/demo"
+	"github.com/imagebump/imagebump/internal/job"
+	"github.com/imagebump/imagebump/internal/render"
+	"github.com/imagebump/imagebump/internal/retry"
+	"github.com/imagebump/imagebump/internal/sandbox"
+	"github.com/imagebump/imagebump/registry"
+)
+
+func newDemo(a *app) *cobra.Command {
+	return &cobra.Command{
+		Use:   "demo",
+		Short: "Run the whole job offline, on built-in local stand-ins",
+		Long: `Demo runs the real code on a small made-up recipe repository, against stand-ins
+for Docker Hub and GitHub on this machine. It needs only git, and leaves nothing behind.`,
+		Example: "  imagebump demo",
+		Args:    takes(0, 0, "no arguments"),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			stage, err := demo.Set()
+			if err != nil {
+				return job.Failure{Err: err}
+			}
+			return errors.Join(a.demo(retry.WithClock(cmd.Context(), stage.Clock), stage), stage.Strike())
+		},
+	}
+}
+
+const standIns = `Docker Hub and GitHub are local stand-ins here, and the recipes and tags are
+made up. Nothing leaves this machine. The code that runs is the real one.`
+
+func (a *app) demo(ctx context.Context, stage *demo.Stage) error {
+	j := job.Job{
+		Dir: stage.Checkout, Include: []string{"multinode"}, Log: a.logger(false),
+		Registry: registry.Options{HubURL: stage.URL(sandbox.HubAPI), RegistryURL: stage.URL(sandbox.RegistryAPI)},
+		GitHub:   job.GitHub{Repository: sandbox.Repository, APIURL: stage.URL(sandbox.GitHubAPI), Token: sandbox.Token},
+	}
+	report, err := j.Report(ctx, nil, false)
+	if err != nil {
+		return err
+	}
+	first, err := j.Run(ctx, nil, false)
+	if err != nil {
+		return err
+	}
+	p := a.printer(a.stdout)
+	if p.Format == render.JSON {
+		fmt.Fprintln(a.stderr, standIns)
+		return a.print(p.Result(first, render.Run, nil))
+	}
+	stage.Requests()
+	_, err = j.Run(ctx, nil, false)
+	writes := slices.DeleteFunc(stage.Requests(), func(r sandbox.Request) bool { return !r.Write })
+	pulls := stage.GitHub.Pulls()
+	if err != nil || len(pulls) == 0 {
+		return cmp.Or(err, errors.New("the demo opened no pull request"))
+	}
+	pull := pulls[max(slices.IndexFunc(pulls, func(p sandbox.Issue) bool { return strings.Contains(p.Branch, "gb200") }), 0)]
+	body, _, _ := strings.Cut(pull.Body, "<!-- imagebump") // GitHub hides the marker too.
+	return a.print(
+		standIns, "\n",
+		p.Heading("$ imagebump report --include multinode"), p.Result(report, render.Report, nil),
+		p.Heading("$ imagebump run --include multinode"), p.Result(first, render.Run, nil),
+		p.Heading(fmt.Sprintf("Pull request #%d", pull.Number)), pull.Title, "\n\n",
+		"Branch: ", pull.Branch, "\nLabels: ", strings.Join(pull.Labels, ", "), "\n\n", strings.TrimSpace(body), "\n",
+		p.Heading("Its diff"), strings.TrimPrefix(p.Diff(stage.GitHub.Diff(pull.Number, "--unified=1")), "\n"),
+		p.Heading("The same run again"),
+		fmt.Sprintf("It made %d writes.\n", len(writes)),
+		"To try your own recipes, without a token: imagebump report --dir CHECKOUT\n",
+	)
+}

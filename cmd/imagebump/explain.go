@@ -1,0 +1,25 @@
+package main
+
+import (
+	"cmp"
+
+	"github.com/spf13/cobra"
+
+	"github.com/imagebump/imagebump/internal/retry"
+)
+
+func newExplain(a *app) *cobra.Command {
+	return &cobra.Command{
+		Use:     "explain <key>",
+		Short:   "Show the candidates for one recipe, and why each won or lost",
+		Example: "  imagebump explain dsr1-fp8-mi355x-sglang",
+		Args:    takes(1, 1, "the key of one recipe"),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			explanation, err := a.job.Explain(cmd.Context(), args[0])
+			if explanation.Recipe.Key == "" {
+				return err
+			}
+			return cmp.Or(a.print(a.printer(a.stdout).Explanation(explanation, retry.Now(cmd.Context()))), err)
+		},
+	}
+}

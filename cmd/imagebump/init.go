@@ -1,0 +1,38 @@
+package main
+
+import (
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/imagebump/imagebump/internal/scaffold"
+)
+
+func newInit(a *app) *cobra.Command {
+	var o scaffold.Options
+	cmd := &cobra.Command{
+		Use:   "init",
+		Short: "Write a commented config and the workflows",
+		Long: `Init writes the config, its JSON Schema, the scheduled workflow and the gate for
+pull requests, and says what is left to do. It keeps files that exist.`,
+		Example: "  imagebump init --action my-org/imagebump@v1.0.0",
+		Args:    takes(0, 0, "no arguments; name the folder with --dir"),
+		RunE: func(*cobra.Command, []string) error {
+			files, err := scaffold.Write(a.job.Dir, o)
+			var out strings.Builder
+			for _, file := range files {
+				out.WriteString(file + "\n")
+			}
+			if err == nil {
+				out.WriteString("\n" + scaffold.NextSteps(o))
+			}
+			if printErr := a.print(out.String()); err == nil {
+				return printErr
+			}
+			return err
+		},
+	}
+	cmd.Flags().StringVar(&o.Action, "action", "", "where the action lives, as `owner/repo@ref` (default a placeholder to replace)")
+	cmd.Flags().BoolVar(&o.Force, "force", false, "overwrite files that exist")
+	return cmd
+}

@@ -1,0 +1,60 @@
+name: imagebump
+
+on:
+  schedule:
+    # A run with nothing to do writes nothing, and a frequent one lets the
+    # followers of a canary go soon after its sweep.
+    - cron: "17 * * * *"
+  workflow_dispatch:
+    inputs:
+      dry-run:
+        description: Show the actions without doing them
+        type: boolean
+        default: true
+      engine:
+        description: For a one-off bump, vllm or sglang
+        type: string
+      target:
+        description: For a one-off bump, a version, a full tag, latest or nightly
+        type: string
+      filter:
+        description: Parts of recipe keys, such as "kimik2.5 b200,b300"
+        type: string
+
+# The App's token does the writing.
+permissions:
+  contents: read
+
+concurrency:
+  group: imagebump
+  cancel-in-progress: false
+
+jobs:
+  imagebump:
+    runs-on: ubuntu-latest
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+
+      # A label that is added with the workflow's own token starts no sweep.
+      - id: app
+        uses: actions/create-github-app-token@v2
+        with:
+          app-id: ${{ vars.IMAGEBUMP_APP_ID }}
+          private-key: ${{ secrets.IMAGEBUMP_APP_KEY }}
+          permission-contents: write
+          permission-pull-requests: write
+          permission-issues: write
+          permission-checks: read
+          permission-actions: read
+
+      - uses: REPLACE-WITH-OWNER/imagebump@main # TODO: the place of your copy of imagebump
+        with:
+          command: ${{ (inputs.engine || inputs.target) && 'bump' || 'run' }}
+          token: ${{ steps.app.outputs.token }}
+          dry-run: ${{ inputs.dry-run || false }}
+          engine: ${{ inputs.engine }}
+          target: ${{ inputs.target }}
+          filter: ${{ inputs.filter }}
