@@ -1,0 +1,241 @@
+package bumper_test
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/imagebump/imagebump/bumper"
+	"github.com/imagebump/imagebump/internal/sandbox"
+	"github.com/imagebump/imagebump/internal/sandbox/sandboxtest"
+)
+
+func TestChoosingATag(t *testing.T) {
+	v21 := []string{"v0.18.0-cu130", "v0.21.0", "v0.21.0-cu129", "v0.21.0-ubuntu2404", "v0.21.0-cu129-ubuntu2404", "v0.21.0-aarch64-ubuntu2404 30 arm64", "v0.21.0-x86_64 30 amd64"}
+	for _, c := range []struct {
+		name, runner, repository, pin string
+		tags                          []string // The pin is live unless want says missing.
+		want, says                    string
+	}{
+		{"numbers, not text", "h200", sglang, "v0.5.8", []string{"v0.5.9", "v0.5.10"}, "update newer-release v0.5.10", ""},
+		{"flavour and line stay", "h200", sglang, "v0.5.9-cu130", []string{"v0.5.10-cu130", "v0.5.11-cu130-runtime", "v0.5.11-cu129"}, "update newer-release v0.5.10-cu130", ""},
+		{"runtime stays", "h200", sglang, "v0.5.12-runtime", []string{"v0.5.13-runtime", "v0.5.14"}, "update newer-release v0.5.13-runtime", ""},
+		{"an rc goes to the final", "h200", vllm, "v0.11.0rc9", []string{"v0.11.0rc14", "v0.11.0"}, "update newer-release v0.11.0", ""},
+		{"an rc goes to a later rc", "h200", vllm, "v0.11.0rc9", []string{"v0.11.0rc14"}, "update newer-release v0.11.0rc14", ""},
+		{"a final gets no rc", "h200", vllm, "v0.11.0", []string{"v0.12.0rc1"}, "current up-to-date", ""},
+		{"a post follows its final", "h200", sglang, "v0.5.12", []string{"v0.5.12.post1"}, "update newer-release v0.5.12.post1", ""},
+		{"a release gets no nightly or custom build", "h200", vllm, "v0.21.0", []string{"nightly-" + shaA, "v0.22.0-base", "latest"}, "current up-to-date", ""},
+		{"Grace prefers ubuntu2404", "cluster:GB200-nv", vllm, "v0.18.0-cu130", v21, "update newer-release v0.21.0-ubuntu2404", ""},
+		{"the bare tag is now CUDA 13", "b200", vllm, "v0.18.0-cu130", v21, "update newer-release v0.21.0", ""},
+		{"Grace keeps its own variant", "gb200", vllm, "v0.20.0", v21, "update newer-release v0.21.0", ""},
+		{"Grace leaves an amd64-only tag", "gb300", vllm, "v0.20.0", []string{"v0.21.0 30 amd64", "v0.21.0-aarch64 30 arm64"}, "update newer-release v0.21.0-aarch64", ""},
+		{"the name proves no platform", "gb200", vllm, "v0.20.0", []string{"v0.21.0-aarch64 30 amd64"}, "held no-platform", "linux/arm64"},
+		{"per-arch tags ended", "b200", sglang, "v0.5.9-cu130-amd64", []string{"v0.5.12", "v0.5.12-cu130", "v0.5.12-cu129"}, "update newer-release v0.5.12-cu130", ""},
+		{"ROCm never switches unasked", "mi355x", sglang, "v0.5.12-rocm700-mi35x", []string{"v0.5.18-rocm700-mi35x", "v0.5.18-rocm700-mi30x", "v0.5.19-rocm720-mi35x"}, "update newer-release v0.5.18-rocm700-mi35x", ""},
+		{"ROCm tokens are names", "mi325x", sglang, "v0.5.12-rocm10-mi30x", []string{"v0.5.18-rocm100-mi30x", "v0.5.18-rocm100-mi35x"}, "update newer-release v0.5.18-rocm100-mi30x", ""},
+		{"a line ends", "mi355x", sglang, "v0.5.18-rocm700-mi35x", []string{"v0.5.19-rocm720-mi35x"}, "held line-ended", "imagebump bump sglang v0.5.19 r --variant rocm720"},
+		{"a young release holds back the one before", "h200", vllm, "v0.20.0", []string{"v0.21.0", "v0.22.0 0.5"}, "held too-new v0.22.0", ""},
+		{"so does one whose variant is still to come", "h200", vllm, "v0.20.0-cu129", []string{"v0.21.0-cu129", "v0.22.0 0.1"}, "held too-new", ""},
+		{"a dead release", "h200", vllm, "v0.20.0", []string{"v0.21.0"}, "update newer-release v0.21.0 missing", ""},
+		{"dated nightlies go by date, not version", "mi355x", sglangROCm, "v0.5.17-rocm720-mi35x-20260801", []string{
+			"v0.5.19-rocm720-mi35x-20260830 7", "v0.5.18-rocm720-mi35x-20260905 1", "v0.5.18-rocm700-mi35x-20260906 0", "v0.5.18-rocm720-mi30x-20260906 0",
+		}, "update newer-nightly v0.5.18-rocm720-mi35x-20260905", ""},
+		{"equal dates go by push time", "b200", sglang, "nightly-dev-20260801-aaaaaaaa", []string{"nightly-dev-20260905-ffffffff 1.2", "nightly-dev-20260905-bbbbbbbb 1.1"}, "update newer-nightly nightly-dev-20260905-bbbbbbbb", ""},
+		{"commit nightlies go by push time", "b200", vllm, "nightly-" + shaB, []string{"nightly-" + shaA + " 1", "nightly-" + shaC + " 2", "cu129-nightly-" + shaC + " 0"}, "update newer-nightly nightly-" + shaA, ""},
+		{"a tie is not newer", "b200", vllm, "nightly-" + shaB, []string{"nightly-" + shaA + " 30"}, "current up-to-date", ""},
+		{"a young nightly pin stays", "b200", vllm, "nightly-" + shaB, []string{"nightly-" + shaB + " 3", "nightly-" + shaA + " 1"}, "held too-new nightly-" + shaA, ""},
+		{"a dead nightly moves at once", "b200", vllm, "nightly-" + shaB, []string{"nightly-" + shaA + " 1"}, "update newer-nightly nightly-" + shaA + " missing", ""},
+		{"a stream stalls", "b200", vllm, "cu130-nightly-" + shaB, []string{"cu130-nightly-" + shaB + " 23", "nightly-" + shaA + " 1"}, "held line-ended", "stalled"},
+		{"a floating tag", "b200", vllm, "latest", []string{"v0.21.0"}, "held floating-tag", ""},
+		{"a custom build", "b200", vllm, "kimi-k3", []string{"v0.21.0"}, "held custom-build", ""},
+		{"an unknown runner", "vr200-x", vllm, "v0.20.0", []string{"v0.21.0"}, "held unknown-runner", "sku: vr200"},
+		{"an untracked image", "b200", "some/other", "v1.0", []string{"v2.0"}, "skipped untracked", ""},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			if !strings.HasSuffix(c.want, "missing") {
+				c.tags = append([]string{c.pin}, c.tags...)
+			}
+			b := newBench(t, images(c.repository, c.tags...))
+			for _, b.hubOff = range []bool{false, true} {
+				plan := b.plan(files(recipe("r", c.runner, c.repository+":"+c.pin)))
+				b.expect(plan, c.want)
+				contains(t, plan.Recipes[0].Message, c.says)
+			}
+			if asked := len(b.Requests()); c.repository == "some/other" && asked > 0 {
+				t.Errorf("an untracked image cost %d requests", asked)
+			}
+		})
+	}
+}
+
+func TestEachRecipeGetsItsOwnVariant(t *testing.T) {
+	b := newBench(t, images(sglang, "v0.5.9-cu130", "v0.5.10-cu130", "v0.5.9-rocm720-mi30x", "v0.5.10-rocm720-mi30x"))
+	b.expect(b.plan(files(recipe("a", "h200", sglang+":v0.5.9-cu130")+recipe("b", "mi300x", sglang+":v0.5.9-rocm720-mi30x"))),
+		"update newer-release v0.5.10-cu130", "update newer-release v0.5.10-rocm720-mi30x")
+}
+
+func TestATagWithoutAManifestIsRejected(t *testing.T) {
+	b := newBench(t, images(vllm, "v0.11.0", "v0.11.1", "v0.11.2"))
+	b.Registry.LoseManifest(vllm, "v0.11.2")
+	for _, b.hubOff = range []bool{false, true} {
+		e, err := b.load(files(recipe("r", "h200", vllm+":v0.11.0"))).Explain(t.Context(), b.client(), today, "r")
+		must(t, err)
+		if verdict(e.Recipe) != "update newer-release v0.11.1" || e.Recipe.Digest != b.Registry.Digest(vllm, "v0.11.1", "") {
+			t.Errorf("got %+v", e.Recipe)
+		}
+		contains(t, fmt.Sprint(e.Candidates), "v0.11.2 false is listed, but the registry has no manifest")
+	}
+}
+
+func TestDigests(t *testing.T) {
+	b := newBench(t, images(vllm, "v0.20.0", "v0.21.0", "nightly 1"))
+	digest := func(tag, arch string) string { return b.Registry.Digest(vllm, tag, arch) }
+	stale := "sha256:" + strings.Repeat("0", 64)
+	for pin, want := range map[string]string{
+		"v0.20.0":                               "v0.21.0",
+		"v0.20.0@" + digest("v0.20.0", ""):      "v0.21.0@" + digest("v0.21.0", ""),
+		"v0.20.0@" + digest("v0.20.0", "arm64"): "v0.21.0@" + digest("v0.21.0", "arm64"),
+		"v0.20.0@" + stale:                      "v0.21.0@" + digest("v0.21.0", ""),
+		"nightly@" + stale:                      "nightly@" + digest("nightly", ""),
+	} {
+		plan := b.plan(files(recipe("r", "gb200", vllm+":"+pin)))
+		if got := b.edited(plan)[master]; got != recipe("r", "gb200", vllm+":"+want) {
+			t.Errorf("%s gives:\n%s", pin, got)
+		}
+		contains(t, plan.Changes[0].Body()[0], "digest `sha256:")
+	}
+	b.expect(b.plan(files(recipe("r", "gb200", vllm+":nightly@"+digest("nightly", "")))), "current up-to-date")
+	if n := sandboxtest.Count(b.Requests(), stale); n > 0 {
+		t.Errorf("the old digest was fetched %d times", n)
+	}
+}
+
+func TestARateLimitNeverPicksAnOlderTag(t *testing.T) {
+	var tags []string
+	var recipes string
+	for i := range 500 {
+		tags = append(tags, fmt.Sprintf("v0.%d.0 30 amd64", i))
+	}
+	for i := range 30 {
+		recipes += recipe(fmt.Sprint("r", i), "gb200", vllm+":v0.20.0")
+	}
+	b := newBench(t, images(vllm, append(tags, "v0.480.0")...))
+	b.hubOff = true
+	b.expect(b.plan(files(recipes)), slices.Repeat([]string{"update newer-release v0.480.0"}, 30)...)
+	requests := b.Requests()
+	if lists, looks := sandboxtest.Count(requests, "tags/list"), sandboxtest.Count(requests, "manifests/v0.499.0"); lists != 1 || looks != 1 {
+		t.Errorf("%d listings and %d looks at one tag, want one of each", lists, looks)
+	}
+	b.Inject(sandbox.Status(http.StatusTooManyRequests).After(5).On("GET", "/manifests/"), sandbox.RegistryAPI)
+	b.expect(b.plan(files(recipes)), slices.Repeat([]string{"unknown lookup-failed"}, 30)...)
+}
+
+func TestAFailingHubLeavesOnlyCommitNightliesUnknown(t *testing.T) {
+	b := newBench(t, images(vllm, "v0.20.0", "v0.21.0", "nightly-"+shaA, "nightly-"+shaB+" 1"))
+	b.Inject(sandbox.Status(http.StatusBadGateway), sandbox.HubAPI)
+	b.expect(b.plan(files(recipe("a", "h200", vllm+":v0.20.0")+recipe("b", "h200", vllm+":nightly-"+shaA))), "update newer-release v0.21.0", "unknown lookup-failed")
+}
+
+func TestKindsAreOptInByTheirFields(t *testing.T) {
+	b := newBench(t, images(vllm, "v0.20.0", "v0.21.0"))
+	fsys := files(recipe("agentic-by-name", "h200", vllm+":v0.20.0") + recipe("b", "h200", vllm+":v0.20.0", agentic) + recipe("c-x", "h200", vllm+":v0.20.0", "  multinode: true\n"))
+	const moves, waits = "update newer-release v0.21.0", "held opt-in v0.21.0"
+	b.rules.Include = nil
+	b.expect(b.plan(fsys), moves, waits, waits)
+	b.expect(b.plan(fsys, "C-X"), moves)
+	b.expect(b.plan(fsys, "x"), waits)
+	b.rules.Include = []string{"agentic"}
+	b.expect(b.plan(fsys), moves, moves, waits)
+}
+
+func TestFilters(t *testing.T) {
+	b := newBench(t, "")
+	var recipes string
+	for _, key := range []string{"k2.5-int4-b200", "k2.5-int4-b200-mtp", "k2.5-int4-gb200", "k2.5-fp4-b300", "q-fp4-b200"} {
+		recipes += recipe(key, "b200", "some/other:v1")
+	}
+	for filter, want := range map[string]string{
+		"b200":            "k2.5-int4-b200 k2.5-int4-b200-mtp q-fp4-b200",
+		"K2.5 b300,gb200": "k2.5-int4-gb200 k2.5-fp4-b300",
+		"k2.5-int4-b200":  "k2.5-int4-b200",
+		"int4-*200 mtp":   "k2.5-int4-b200-mtp",
+		"q*":              "q-fp4-b200",
+	} {
+		var keys []string
+		for _, r := range b.plan(files(recipes), strings.Fields(filter)...).Recipes {
+			keys = append(keys, r.Key)
+		}
+		if got := strings.Join(keys, " "); got != want {
+			t.Errorf("%q matches %q, want %q", filter, got, want)
+		}
+	}
+	_, err := b.load(files(recipes)).Plan(t.Context(), b.client(), today, "b301")
+	contains(t, fmt.Sprint(err), `no recipe matches "b301"; the nearest keys are k2.5-fp4-b300`)
+}
+
+func TestHolds(t *testing.T) {
+	const moves, waits = "update newer-release v0.22.0", "held hold v0.22.0"
+	day := today.Truncate(24 * time.Hour)
+	for name, c := range map[string]struct {
+		hold bumper.Hold
+		want string
+	}{
+		"by recipe":            {bumper.Hold{Recipes: "*-power-ab"}, waits},
+		"of another recipe":    {bumper.Hold{Recipes: "b200"}, moves},
+		"by the pin's tag":     {bumper.Hold{Tags: "v0.20.*"}, waits},
+		"by the target's tag":  {bumper.Hold{Tags: "v0.22.*"}, "update newer-release v0.21.0"},
+		"on its last day":      {bumper.Hold{Recipes: "*", Until: day}, waits},
+		"after its last day":   {bumper.Hold{Recipes: "*", Until: day.AddDate(0, 0, -1)}, moves},
+		"of a tag, for others": {bumper.Hold{Recipes: "b200", Tags: "v0.22.*"}, moves},
+	} {
+		t.Run(name, func(t *testing.T) {
+			b := newBench(t, images(vllm, "v0.20.0", "v0.21.0", "v0.22.0"))
+			b.rules.Holds = []bumper.Hold{c.hold}
+			b.expect(b.plan(files(recipe("r-power-ab", "h200", vllm+":v0.20.0"))), c.want)
+		})
+	}
+	b := newBench(t, images(vllm, "v0.20.0", "v0.22.0"))
+	plan := b.plan(files(recipe("r", "h200", vllm+":v0.20.0  # imagebump: hold 等待复测")))
+	b.expect(plan, waits)
+	contains(t, plan.Recipes[0].Message, "等待复测")
+}
+
+func TestConfiguredRunnersAndImages(t *testing.T) {
+	b := newBench(t, images(vllm, "v0.20.0", "v0.21.0", "v0.22.0 30 amd64")+images("nvidia/trt",
+		"1.3.0rc9", "1.3.0rc23", "1.3.0rc23.post1", "1.4.0-devel", "nightly_202608201032", "nightly_202609010915", "weird"))
+	host := strings.TrimPrefix(b.URL(sandbox.RegistryAPI), "http://")
+	b.rules.Runners = []bumper.Runner{{SKU: "vr200", Arch: "arm64", GPU: "cuda"}}
+	b.rules.Images = []bumper.Repository{{Repository: host + "/nvidia/trt", Name: "TensorRT-LLM"}}
+	plan := b.plan(files(recipe("a", "vr200", vllm+":v0.20.0") + recipe("b", "b200", host+"#nvidia/trt:1.3.0rc9") +
+		recipe("c", "b200", host+"/nvidia/trt:nightly_202608201032") + recipe("d", "b200", host+"/nvidia/trt:weird")))
+	b.expect(plan, "update newer-release v0.21.0", "update newer-release 1.3.0rc23.post1", "update newer-nightly nightly_202609010915", "held custom-build")
+	contains(t, b.edited(plan)[master], host+"#nvidia/trt:1.3.0rc23.post1")
+}
+
+func TestDeadPinsGoFirstAndThenTheStalest(t *testing.T) {
+	b := newBench(t, images(vllm, "v0.20.0 90", "v0.21.0 60", "v0.22.0"))
+	var order []string
+	for _, c := range b.plan(files(recipe("a", "h200", vllm+":v0.21.0") + recipe("b", "h200", vllm+":v0.20.0") + recipe("c", "h200", vllm+":v0.21.1"))).Changes {
+		order = append(order, c.Targets[0].Key)
+	}
+	if !slices.Equal(order, []string{"c", "b", "a"}) {
+		t.Errorf("the order is %v", order)
+	}
+}
+
+func TestTheTextOfAChange(t *testing.T) {
+	b := newBench(t, images(vllmROCm, "v0.20.0", "v0.21.0", "v0.33.0", "nightly-"+shaB+" 1"))
+	c := b.plan(files("# Tuned on v0.20.0.\n" + recipe("k-mi325x", "mi325x", vllmROCm+":v0.20.0") + recipe("k-mi325x-mtp", "mi325x", vllmROCm+":v0.21.0"))).Changes[0]
+	if want := "[Klaud Cold] Update k-mi325x (+mtp) vLLM ROCm image to v0.33.0 / 将 k-mi325x 的 vLLM ROCm 镜像升级至 v0.33.0"; c.Title != want || c.Branch != "imagebump/k-fp8-mi325x-f-v0.33.0" {
+		t.Errorf("got %q on %q", c.Title, c.Branch)
+	}
+	contains(t, c.Body()[0], "compare/v0.20.0...v0.33.0", "compare/v0.21.0...v0.33.0", "from ROCm 7.2 to ROCm 10.0", "`"+master+":1` names the old tag")
+	contains(t, c.Body()[1], "## 中文说明", "compare/v0.20.0...v0.33.0", "ROCm 10.0")
+	contains(t, c.CommitMessage(), "Update k-mi325x (+mtp) vLLM ROCm image to v0.33.0\n\n将 ")
+
+	dead := b.plan(files(strings.Replace(recipe("k", "mi325x", vllmROCm+":nightly-"+shaA), "k:", `"@alice #12 ..":`, 1))).Changes[0]
+	contains(t, dead.Body()[0], "it is unproven that the new one is later", "`@alice #12 ..`")
+}

@@ -1,0 +1,78 @@
+package sandboxtest
+
+import (
+	"fmt"
+	"maps"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/getkin/kin-openapi/openapi3"
+	"github.com/getkin/kin-openapi/openapi3filter"
+	"github.com/getkin/kin-openapi/routers"
+	"github.com/getkin/kin-openapi/routers/legacy"
+
+	"github.com/imagebump/imagebump/internal/sandbox"
+)
+
+// Description is GitHub's OpenAPI description, in the reference data.
+const Description = "github-openapi.json"
+
+var router = sync.OnceValues(func() (routers.Router, error) {
+	path, present := referencePath(Description)
+	if !present {
+		return nil, nil
+	}
+	description, err := openapi3.NewLoader().LoadFromFile(path)
+	if err != nil {
+		return nil, err
+	}
+	description.Servers = nil
+	return legacy.NewRouter(description, openapi3.DisableExamplesValidation(), openapi3.DisableSchemaDefaultsValidation())
+})
+
+// Host starts a sandbox's GitHub. Where the reference data is present, a
+// request or an answer that breaks GitHub's description fails the test.
+func Host(t testing.TB, box *sandbox.Sandbox, files sandbox.Files) {
+	t.Helper()
+	Must(t, box.Host(t.TempDir(), files))
+	t.Cleanup(func() { Must(t, box.GitHub.Err()) })
+	Validate(t, box, func(err error) { t.Error(err) })
+}
+
+// Validate reports each exchange with the GitHub that breaks its description.
+func Validate(t testing.TB, box *sandbox.Sandbox, report func(error)) {
+	t.Helper()
+	routes, err := router()
+	if Must(t, err); routes == nil {
+		return
+	}
+	box.Inject(func(w http.ResponseWriter, r *http.Request, github http.Handler) {
+		answer := httptest.NewRecorder()
+		if err := exchange(routes, github, answer, r); err != nil && r.Context().Err() == nil {
+			report(fmt.Errorf("%s %s breaks GitHub's description: %.600w", r.Method, r.URL, err))
+		}
+		maps.Copy(w.Header(), answer.Header())
+		w.WriteHeader(answer.Code)
+		_, _ = answer.Body.WriteTo(w) // The client may have gone.
+	}, sandbox.GitHubAPI)
+}
+
+func exchange(routes routers.Router, github http.Handler, answer *httptest.ResponseRecorder, r *http.Request) error {
+	route, parameters, err := routes.FindRoute(r)
+	request := &openapi3filter.RequestValidationInput{Request: r, PathParams: parameters, Route: route, Options: &openapi3filter.Options{SkipSettingDefaults: true}}
+	if err == nil {
+		err = openapi3filter.ValidateRequest(r.Context(), request)
+	}
+	github.ServeHTTP(answer, r)
+	switch {
+	case route == nil && strings.HasSuffix(r.URL.Path, "/requested_reviewers"): // Our part of the description lacks it.
+		return nil
+	case err != nil:
+		return err
+	}
+	response := &openapi3filter.ResponseValidationInput{RequestValidationInput: request, Status: answer.Code, Header: answer.Header()}
+	return openapi3filter.ValidateResponse(r.Context(), response.SetBodyBytes(answer.Body.Bytes()))
+}
