@@ -1,6 +1,7 @@
 package bumper_test
 
 import (
+	"flag"
 	"fmt"
 	"strings"
 	"testing"
@@ -142,5 +143,12 @@ func contains(t testing.TB, text string, parts ...string) {
 		if !strings.Contains(text, part) {
 			t.Errorf("%q is not in:\n%s", part, text)
 		}
+	}
+}
+
+// The property tests are seeded, unless -rapid.seed names another.
+func init() {
+	if err := flag.Set("rapid.seed", "1"); err != nil {
+		panic(err)
 	}
 }

@@ -2,6 +2,7 @@ package gitops
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -42,6 +43,9 @@ func (r *run) apply(ctx context.Context, p *pull, d decision) error {
 // confirm looks once more just before a write that could cancel a sweep or close
 // a person's work, since the run may have begun minutes ago.
 func (r *run) confirm(ctx context.Context, p *pull) error {
+	if err := r.forge.Pace(ctx); err != nil {
+		return err
+	}
 	fresh, err := r.forge.Pull(ctx, p.Number)
 	if err != nil {
 		return err
@@ -194,6 +198,13 @@ func (r *run) relabel(ctx context.Context, p *pull) error {
 		if err := r.saveMarker(ctx, p); err != nil {
 			return err
 		}
+	}
+	if err := r.confirm(ctx, p); err != nil {
+		return err
+	}
+	// Another run may have put the label back, and its sweep may not show yet.
+	if events, err := r.forge.LabelEvents(ctx, p.Number, r.policy.SweepLabel); err != nil || len(events) != p.labelEvents {
+		return cmp.Or(err, errOvertaken)
 	}
 	if err := r.forge.RemoveLabel(ctx, p.Pull, r.policy.SweepLabel); err != nil {
 		return err

@@ -85,30 +85,3 @@ func (r *Repo) Close() error { return r.scratch.Close() }
 func (r *Repo) trusts(ctx context.Context, post forge.Post) bool {
 	return !post.Stranger || post.Author == r.forge.Login(ctx)
 }
-
-// Publish makes the dashboard issue show the sections, and returns its URL. It
-// writes only when they differ from what it shows.
-func (r *Repo) Publish(ctx context.Context, title string, sections []string) (string, error) {
-	issues, err := r.forge.Issues(ctx)
-	if err != nil {
-		return "", err
-	}
-	var ours []forge.Post
-	for _, issue := range issues {
-		if m, _ := readMarker(issue.Body); m.Kind == kindDashboard && r.trusts(ctx, issue) {
-			ours = append(ours, issue)
-		}
-	}
-	body := marker{Kind: kindDashboard}.below(sections)
-	if len(ours) == 0 {
-		created, err := r.forge.CreateIssue(ctx, title, body)
-		return created.URL, err
-	}
-	if shown := strings.ReplaceAll(ours[0].Body, "\r\n", "\n"); strings.TrimSpace(shown) != strings.TrimSpace(body) {
-		err = r.forge.EditIssue(ctx, ours[0].Number, body)
-	}
-	for _, twin := range ours[1:] { // Two first runs at once each made one.
-		err = errors.Join(err, r.forge.CloseIssue(ctx, twin.Number))
-	}
-	return ours[0].URL, err
-}

@@ -175,7 +175,7 @@ func convert[From, To any](items []From, one func(From) To) []To {
 // another attempt happened is asked whether there is need.
 func (c *Client) write(ctx context.Context, what string, send func() error, happened func() (bool, error)) error {
 	for attempt := 1; ; attempt++ {
-		if err := retry.Sleep(ctx, c.pause(retry.Now(ctx))); err != nil {
+		if err := c.Pace(ctx); err != nil {
 			return err
 		}
 		err := explain(what, send())
@@ -194,6 +194,9 @@ func (c *Client) write(ctx context.Context, what string, send func() error, happ
 		}
 	}
 }
+
+// Pace waits until a write is due. Calling it before a last look keeps the look fresh.
+func (c *Client) Pace(ctx context.Context) error { return retry.Sleep(ctx, c.pause(retry.Now(ctx))) }
 
 // pause keeps a second between writes, and at most 500 in an hour.
 func (c *Client) pause(now time.Time) time.Duration {

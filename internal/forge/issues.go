@@ -93,5 +93,9 @@ func (c *Client) editIssue(ctx context.Context, number int, edit *github.IssueRe
 	return c.write(ctx, fmt.Sprintf("editing issue %d", number), func() error {
 		_, _, err := c.api.Issues.Edit(ctx, c.owner, c.name, number, edit)
 		return err
-	}, harmlessTwice)
+	}, func() (bool, error) {
+		issues, err := c.Issues(ctx)
+		i := slices.IndexFunc(issues, func(p Post) bool { return p.Number == number })
+		return i < 0 || edit.Body != nil && issues[i].Body == *edit.Body, err
+	})
 }

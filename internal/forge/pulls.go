@@ -134,7 +134,5 @@ func (c *Client) RequestReviews(ctx context.Context, number int, reviewers []str
 	return c.write(ctx, "requesting reviews", func() error {
 		_, _, err := c.api.PullRequests.RequestReviewers(ctx, c.owner, c.name, number, request)
 		return err
-	}, harmlessTwice)
+	}, func() (bool, error) { return false, nil }) // Asking twice is harmless.
 }
-
-func harmlessTwice() (bool, error) { return false, nil }

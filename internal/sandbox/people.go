@@ -12,8 +12,10 @@ import (
 // Pulls returns copies of the pull requests, oldest first.
 func (g *GitHub) Pulls() []Issue { return g.copies(true) }
 
-// Issues returns copies of the issues that are no pull requests.
-func (g *GitHub) Issues() []Issue { return g.copies(false) }
+// Issues returns copies of the open issues that are no pull requests.
+func (g *GitHub) Issues() []Issue {
+	return slices.DeleteFunc(g.copies(false), func(i Issue) bool { return !i.Open })
+}
 
 func (g *GitHub) copies(pulls bool) (all []Issue) {
 	defer g.as(Person)()
@@ -76,8 +78,8 @@ func (g *GitHub) Propose(branch, body string, files Files) int {
 	return g.add(Issue{Title: "A contribution", Body: body, Author: "contributor", Branch: branch, Head: head, Fork: true}).Number
 }
 
-// Close closes a pull request, and leaves its branch.
-func (g *GitHub) Close(number int) {
+// Decline closes a pull request, and leaves its branch.
+func (g *GitHub) Decline(number int) {
 	defer g.as(Person)()
 	g.close(g.issues[number-1], Person)
 }

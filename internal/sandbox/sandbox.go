@@ -57,7 +57,7 @@ func IsWrite(r *http.Request) bool {
 
 // New starts an empty registry with its Hub API.
 func New(now time.Time) (*Sandbox, error) {
-	s := &Sandbox{Clock: &Clock{now: now}, Registry: newRegistry(), urls: map[Service]string{}, faults: map[Service][]*Fault{}}
+	s := &Sandbox{Clock: NewClock(now), Registry: newRegistry(), urls: map[Service]string{}, faults: map[Service][]*Fault{}}
 	if err := errors.Join(s.listen(RegistryAPI, s.Registry.registryAPI()), s.listen(HubAPI, s.Registry.hubAPI())); err != nil {
 		s.Close()
 		return nil, err
@@ -119,6 +119,9 @@ type Clock struct {
 	mu  sync.Mutex
 	now time.Time
 }
+
+// NewClock starts a clock at a time.
+func NewClock(now time.Time) *Clock { return &Clock{now: now} }
 
 // Now returns the sandbox's time.
 func (c *Clock) Now() time.Time {

@@ -1,0 +1,97 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/imagebump/imagebump/internal/sandbox"
+	"github.com/imagebump/imagebump/internal/sandbox/sandboxtest"
+)
+
+// BenchmarkReport times whole, cold processes. docs/speed.md has the method.
+func BenchmarkReport(b *testing.B) {
+	// A child that Go starts inherits its parent's peak memory; one that GNU time starts does not.
+	gnuTime, err := exec.LookPath("time")
+	if err != nil {
+		b.Skip("skipped: GNU time is not installed")
+	}
+	binary := buildBinary(b)
+	for _, c := range []struct {
+		name    string
+		copies  int
+		latency time.Duration
+	}{{"loopback", 1, 0}, {"50ms", 1, 50 * time.Millisecond}, {"tenfold", 10, 0}} {
+		b.Run(c.name, func(b *testing.B) {
+			box, dir := sandboxtest.New(b, ""), multiplied(b, c.copies)
+			sandboxtest.PushReferenceTags(b, box, nil)
+			box.Inject(sandbox.Delay(c.latency), sandbox.RegistryAPI, sandbox.HubAPI)
+			var cpu time.Duration
+			var peakKiB int
+			for b.Loop() {
+				var measured strings.Builder
+				cmd := exec.CommandContext(b.Context(), gnuTime, "--format=%M", binary, "report", "--include", "agentic,multinode", "--dir", dir,
+					"--hub-url", box.URL(sandbox.HubAPI), "--registry-url", box.URL(sandbox.RegistryAPI))
+				cmd.Stderr = &measured
+				out, err := cmd.Output()
+				must(b, err)
+				contains(b, string(out), fmt.Sprintf("%d recipes: %d to update", 208*c.copies, 125*c.copies))
+				kiB, err := strconv.Atoi(strings.TrimSpace(measured.String()))
+				must(b, err)
+				cpu, peakKiB = cpu+cmd.ProcessState.UserTime()+cmd.ProcessState.SystemTime(), max(peakKiB, kiB)
+			}
+			requests, runs := box.Requests(), float64(b.N)
+			b.ReportMetric(cpu.Seconds()/runs, "cpu-s/op")
+			b.ReportMetric(float64(peakKiB)/1024, "peak-MiB")
+			b.ReportMetric(float64(len(requests))/runs, "requests/op")
+			b.ReportMetric(float64(sandboxtest.Count(requests, "GET", "/manifests/"))/runs, "manifest-GETs/op")
+		})
+	}
+}
+
+func buildBinary(t testing.TB) string {
+	binary := filepath.Join(t.TempDir(), "imagebump")
+	if out, err := exec.CommandContext(t.Context(), "go", "build", "-buildvcs=false", "-o", binary, ".").CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, out)
+	}
+	return binary
+}
+
+// multiplied copies InferenceX so that each copy of a recipe has a key, a family
+// and companions of its own, in the same master file.
+func multiplied(b *testing.B, copies int) string {
+	files, err := sandbox.ReadFiles(os.DirFS(sandboxtest.Reference(b, "inferencex")))
+	must(b, err)
+	const companions = "benchmarks/multi_node/srt-slurm-recipes/"
+	names := regexp.MustCompile(`(?m)^([a-z][\w.-]+:|  model-prefix: )`)
+	paths := regexp.MustCompile(`CONFIG_FILE=(recipes/|` + companions + `)`)
+	dir := b.TempDir()
+	write := func(path, content string) {
+		must(b, os.MkdirAll(filepath.Dir(filepath.Join(dir, path)), 0o700))
+		must(b, os.WriteFile(filepath.Join(dir, path), []byte(content), 0o600))
+	}
+	for path, original := range files {
+		content := original
+		for i := 1; i < copies; i++ {
+			prefix := fmt.Sprint("copy", i)
+			if rest, ok := strings.CutPrefix(path, companions); ok {
+				write(companions+prefix+"/"+rest, original)
+			} else if filepath.Dir(path) == "configs" && strings.HasSuffix(path, "-master.yaml") {
+				content += "\n" + names.ReplaceAllStringFunc(paths.ReplaceAllString(original, "${0}"+prefix+"/"), func(name string) string {
+					if strings.HasPrefix(name, " ") {
+						return name + prefix
+					}
+					return prefix + name
+				})
+			}
+		}
+		write(path, content)
+	}
+	return dir
+}

@@ -1,0 +1,224 @@
+package main
+
+import (
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/imagebump/imagebump/internal/sandbox"
+	"github.com/imagebump/imagebump/internal/sandbox/sandboxtest"
+)
+
+var (
+	simulatedDays = flag.Int("simulation.days", 0, "how many days to simulate (default a short time)")
+	simulatedSeed = flag.Uint64("simulation.seed", 1, "the simulation's seed")
+)
+
+const maxOpen, maxPerSKU = 4, 2
+
+// A simulation is upstream, the maintainers and the weather, all drawn from one seed.
+type simulation struct {
+	*world
+	random    *rand.Rand
+	interval  time.Duration
+	version   int
+	nightlies []string
+	pushed    int
+
+	personal map[int]string  // The last commit of a person on each pull request.
+	refused  map[string]bool // "key image" of all that was closed or reverted.
+	seen     int             // The last pull request that was judged.
+	tally    map[string]int
+}
+
+func TestSimulation(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct {
+		interval time.Duration
+		days     int
+	}{"hourly": {time.Hour, 4}, "daily": {24 * time.Hour, 90}} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			if *simulatedDays > 0 {
+				c.days = *simulatedDays
+			}
+			s := newSimulation(t, c.interval)
+			for end := s.Clock.Now().AddDate(0, 0, c.days); s.Clock.Now().Before(end) && !t.Failed(); s.Clock.Advance(c.interval) {
+				s.upstream()
+				s.maintainers()
+				s.runAndJudge()
+			}
+			t.Logf("seed %d, %d days: %v", *simulatedSeed, c.days, s.tally)
+			if s.tally["open"] < maxOpen {
+				t.Error("too little happened to show anything")
+			}
+		})
+	}
+}
+
+func newSimulation(t *testing.T, interval time.Duration) *simulation {
+	var recipes string
+	for _, r := range []string{"a h200", "a-mtp h200", "b h200", "c h200", "d b200", "e gb200"} {
+		recipes += recipe(strings.Fields(r)[0], strings.Fields(r)[1], "v0.20.0")
+	}
+	recipes += recipe("m", "b200", nightly(0)) + recipe("n", "b200", nightly(0))
+	return &simulation{
+		world:  newWorld(t, twoImages, recipes, fmt.Sprintf("limits: {open: %d, per-sku: %d}", maxOpen, maxPerSKU)),
+		random: rand.New(rand.NewPCG(*simulatedSeed, uint64(interval))), interval: interval, version: 21,
+		personal: map[int]string{}, refused: map[string]bool{}, tally: map[string]int{},
+	}
+}
+
+// every makes something happen about once in so many days, and counts it.
+func (s *simulation) every(days float64, what string) bool {
+	happens := s.random.Float64() < s.interval.Hours()/24/days
+	if happens {
+		s.tally[what]++
+	}
+	return happens
+}
+
+func (s *simulation) upstream() {
+	if s.every(12, "releases") {
+		s.version++
+		s.Registry.Push(vllm, fmt.Sprintf("v0.%d.0", s.version), s.Clock.Now(), "amd64", "arm64")
+	}
+	if s.every(1, "nightlies") {
+		s.pushed++
+		s.nightlies = append(s.nightlies, nightly(s.pushed))
+		s.Registry.Push(vllm, nightly(s.pushed), s.Clock.Now(), "amd64", "arm64")
+	}
+	if len(s.nightlies) > 14 {
+		s.Registry.Prune(vllm, s.nightlies[0])
+		s.nightlies = s.nightlies[1:]
+	}
+}
+
+var markedTarget = regexp.MustCompile(`"key":"([^"]+)","sku":"([^"]+)","from":"([^"]+)","to":"([^"]+)"`)
+
+type target struct{ key, sku, from, to string }
+
+func targets(p sandbox.Issue) (all []target) {
+	for _, m := range markedTarget.FindAllStringSubmatch(p.Body, -1) {
+		all = append(all, target{m[1], m[2], m[3], m[4]})
+	}
+	return all
+}
+
+func (s *simulation) maintainers() {
+	if s.every(2, "changelog entries") {
+		s.appendEntry()
+	}
+	for _, p := range s.openPulls() {
+		sweeps := append([]sandbox.Run{{}}, p.Sweeps()...)
+		switch state := sweeps[len(sweeps)-1].State; {
+		case state == sandbox.Running && s.every(1.2, "ended sweeps"):
+			outcomes := []sandbox.State{sandbox.Green, sandbox.Green, sandbox.Green, sandbox.Failed, sandbox.Failed, sandbox.Cancelled}
+			s.EndSweep(p.Number, outcomes[s.random.IntN(len(outcomes))], []string{clusterLog, engineLog, "unheard of"}[s.random.IntN(3)])
+		case state == sandbox.Green && s.every(2, "merges"):
+			if s.Merge(p.Number) && s.random.IntN(5) == 0 {
+				s.revert(p)
+			}
+		case s.every(15, "closures"):
+			s.Decline(p.Number)
+			s.refuse(p)
+		case s.every(25, "people's commits"):
+			s.personal[p.Number] = s.Commit(p.Branch, "Fix a flag", sandbox.Files{fmt.Sprint("fix", p.Number): s.Clock.Now().String()})
+		case s.every(60, "bumps by hand"):
+			s.setImages(p, func(t target) string { return t.to })
+		}
+	}
+}
+
+func (s *simulation) setImages(p sandbox.Issue, image func(target) string) {
+	recipes := s.Read(sandbox.Main, master)
+	for _, t := range targets(p) {
+		recipes = regexp.MustCompile(`(?m)^`+t.key+`:\n.*`).ReplaceAllString(recipes, t.key+":\n  image: "+image(t))
+	}
+	s.Commit(sandbox.Main, "Change images by hand", sandbox.Files{master: recipes})
+}
+
+func (s *simulation) revert(p sandbox.Issue) {
+	s.tally["reverts"]++
+	s.setImages(p, func(t target) string { return t.from })
+	s.refuse(p)
+}
+
+func (s *simulation) refuse(p sandbox.Issue) {
+	for _, t := range targets(p) {
+		s.refused[t.key+" "+t.to] = true
+	}
+}
+
+func (s *simulation) runAndJudge() {
+	s.LosesLabelRuns = s.random.IntN(4) == 0
+	before, outage, healthy := len(s.openPulls()), false, false
+	switch weather := s.random.IntN(25); weather {
+	case 0, 1:
+		outage = true
+		s.tally["registry outages"]++
+		defer s.Inject(sandbox.Status([]int{http.StatusServiceUnavailable, http.StatusUnauthorized}[weather]), sandbox.RegistryAPI, sandbox.HubAPI)()
+	case 2, 3: // GitHub fails in mid-run, with or without carrying the writes out.
+		s.tally["GitHub outages"]++
+		fault := []sandbox.Fault{sandbox.Status(http.StatusBadGateway), sandbox.Lie(http.StatusBadGateway)}[weather-2]
+		defer s.Inject(fault.After(s.random.Int64N(30)), sandbox.GitHubAPI)()
+	default:
+		healthy = true
+	}
+	o := s.execute(sandboxtest.Context(s, s.Sandbox), "run", "--format", "json")
+	for _, outcome := range o.PullRequests {
+		if outcome.Action != "none" && outcome.Action != "wait" && outcome.Action != "hold" {
+			s.tally[string(outcome.Action)]++
+		}
+	}
+	s.tally["runs"]++
+	switch writes := s.writes(); {
+	case outage && (o.code != 1 || len(writes) > 0 || len(s.openPulls()) != before):
+		s.Errorf("in an outage, the run exits %d and writes %q", o.code, writes)
+	case healthy && o.code != 0:
+		s.Errorf("the run exits %d: %s", o.code, o.stderr)
+	case healthy && len(writes) > 0:
+		s.writesNothing("run")
+	}
+	if s.judge(); s.Failed() {
+		s.Logf("on %v the run did %q", s.Clock.Now(), o.actions())
+	}
+}
+
+func (s *simulation) judge() {
+	open := map[string]int{}
+	for _, p := range s.Pulls() {
+		if slices.ContainsFunc(p.Sweeps(), func(r sandbox.Run) bool { return r.CancelledBy == sandbox.Bot }) {
+			s.Errorf("the bot cancelled a sweep of %d", p.Number)
+		}
+		if commit, ok := s.personal[p.Number]; ok && (p.Head != commit || p.ClosedBy == sandbox.Bot) {
+			s.Errorf("a person's commit on %d is lost", p.Number)
+		} else if !ok && len(p.Sweeps()) > 1 {
+			s.Errorf("%d was swept %d times", p.Number, len(p.Sweeps()))
+		}
+		all := targets(p)
+		for _, t := range all {
+			if p.Number > s.seen && s.refused[t.key+" "+t.to] {
+				s.Errorf("%d offers %s for %s again", p.Number, t.to, t.key)
+			}
+			if p.Open {
+				open["key "+t.key]++
+			}
+		}
+		if s.seen = max(s.seen, p.Number); p.Open {
+			open["all"]++
+			open["sku "+all[0].sku]++
+		}
+	}
+	for what, n := range open {
+		if limit := map[string]int{"all": maxOpen, "sku": maxPerSKU, "key": 1}[what[:3]]; n > limit {
+			s.Errorf("%d pull requests are open for %s", n, what)
+		}
+	}
+}

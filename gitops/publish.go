@@ -1,0 +1,45 @@
+package gitops
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/imagebump/imagebump/internal/forge"
+)
+
+// Publish makes the dashboard issue show the sections, and returns its URL. It
+// writes only when they differ from what it shows.
+func (r *Repo) Publish(ctx context.Context, title string, sections []string) (string, error) {
+	ours, err := r.dashboards(ctx)
+	if err != nil {
+		return "", err
+	}
+	body := marker{Kind: kindDashboard}.below(sections)
+	if len(ours) == 0 {
+		created, err := r.forge.CreateIssue(ctx, title, body)
+		if err != nil {
+			return "", err
+		}
+		if ours, _ = r.dashboards(ctx); len(ours) < 2 { // Unless another first run made one too.
+			return created.URL, nil
+		}
+	}
+	if shown := strings.ReplaceAll(ours[0].Body, "\r\n", "\n"); strings.TrimSpace(shown) != strings.TrimSpace(body) {
+		err = r.forge.EditIssue(ctx, ours[0].Number, body)
+	}
+	for _, twin := range ours[1:] {
+		err = errors.Join(err, r.forge.CloseIssue(ctx, twin.Number))
+	}
+	return ours[0].URL, err
+}
+
+// dashboards returns the open ones, oldest first.
+func (r *Repo) dashboards(ctx context.Context) ([]forge.Post, error) {
+	issues, err := r.forge.Issues(ctx)
+	return slices.DeleteFunc(issues, func(issue forge.Post) bool {
+		m, _ := readMarker(issue.Body)
+		return m.Kind != kindDashboard || !r.trusts(ctx, issue)
+	}), err
+}
