@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"runtime"
 	"slices"
 	"strings"
+	"sync"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/imagebump/imagebump/bumper/internal/recipe"
 	"github.com/imagebump/imagebump/bumper/internal/tag"
@@ -62,16 +62,20 @@ func (s *subject) customBuild() verdict {
 func (s *survey) plan(ctx context.Context, recipes []*recipe.Recipe, how strategy) (*Plan, error) {
 	subjects := make([]*subject, len(recipes))
 	failures := make([]error, len(recipes))
-	var group errgroup.Group // The registry bounds its own requests.
+	var group sync.WaitGroup                              // The registry bounds its own requests.
+	parsers := make(chan struct{}, runtime.GOMAXPROCS(0)) // A parse takes many times its file's size.
 	for i, r := range recipes {
 		subjects[i] = &subject{Recipe: r, survey: s, runner: s.tree.rules.runner(r.SKU), overrides: how.overrides}
-		group.Go(func() error {
+		group.Go(func() {
 			subjects[i].judge(ctx, how)
-			failures[i] = subjects[i].checkFiles()
-			return nil
+			parsers <- struct{}{}
+			defer func() { <-parsers }()
+			if ctx.Err() == nil {
+				failures[i] = subjects[i].checkFiles()
+			}
 		})
 	}
-	_ = group.Wait() // The failures are kept in order, so that the first is always the same.
+	group.Wait() // The failures are kept in order, so that the first is always the same.
 	if err := cmp.Or(ctx.Err(), cmp.Or(failures...)); err != nil {
 		return nil, err
 	}

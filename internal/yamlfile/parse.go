@@ -59,6 +59,10 @@ func parse(path string, data []byte) (*File, error) {
 	return f, nil
 }
 
+// DropDocuments frees the trees, which are many times the file's size. The
+// nodes that a caller has kept can still be spliced.
+func (f *File) DropDocuments() { f.Documents = nil }
+
 // Line returns the text of a line, counted from 1, without its ending.
 func (f *File) Line(number int) string {
 	if number < 1 || number > len(f.lines) {

@@ -57,6 +57,7 @@ func ReadCompanion(fsys fs.FS, path string) (*Companion, error) {
 			}
 		}
 	}
+	file.DropDocuments()
 	return c, nil
 }
 

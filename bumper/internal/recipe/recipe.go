@@ -108,6 +108,7 @@ func inFile(file *yamlfile.File) ([]*Recipe, error) {
 			recipes = append(recipes, newRecipe(file, pair, image))
 		}
 	}
+	file.DropDocuments()
 	return recipes, nil
 }
 
