@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -28,6 +29,8 @@ func TestMain(m *testing.M) {
 	}})
 }
 
+var update = flag.Bool("update", false, "rewrite the expected output in the scripts")
+
 // TestScripts runs testdata/script. In each, images.txt fills the registry, and
 // the folder repo becomes the origin, of which the script starts in a clone.
 func TestScripts(t *testing.T) {
@@ -35,6 +38,7 @@ func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir:                 filepath.Join(sandboxtest.Root(), "testdata", "script"),
 		RequireExplicitExec: true,
+		UpdateScripts:       *update,
 		Setup:               setUpScript,
 		Cmds:                map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "pulls": pulls, "pull": pull},
 	})

@@ -60,7 +60,7 @@ func (p *page) put(word string, style lipgloss.Style, column, gap, indent int) {
 	word = Inert(word)
 	width := lipgloss.Width(word)
 	if p.column > 0 {
-		if column = max(column, p.column+gap); column+width > p.width {
+		if column = max(column, p.column+gap); column+width > p.width && column > indent {
 			p.end()
 			column = indent
 		}
