@@ -171,6 +171,15 @@ func convert[From, To any](items []From, one func(From) To) []To {
 	return converted
 }
 
+// do sends a request below the repository's path, for which go-github has no fit method.
+func (c *Client) do(ctx context.Context, method, path string, body, answer any) (*github.Response, error) {
+	req, err := c.api.NewRequest(method, fmt.Sprintf("repos/%s/%s/%s", c.owner, c.name, path), body)
+	if err != nil {
+		return nil, err
+	}
+	return c.api.Do(ctx, req, answer)
+}
+
 // write makes one write. GitHub can carry it out and still answer 5xx, so before
 // another attempt happened is asked whether there is need.
 func (c *Client) write(ctx context.Context, what string, send func() error, happened func() (bool, error)) error {

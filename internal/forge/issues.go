@@ -3,6 +3,7 @@ package forge
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"slices"
 
 	"github.com/google/go-github/v62/github"
@@ -48,16 +49,28 @@ func (c *Client) Comment(ctx context.Context, number int, body string) error {
 	})
 }
 
-func issue(i *github.Issue) Post {
-	return Post{i.GetNumber(), i.GetHTMLURL(), i.GetBody(), i.GetUser().GetLogin(), isStranger(i.GetUser(), i.GetAuthorAssociation())}
+// An issue is read without go-github's type, which fails on Gitea's "repository".
+type issue struct {
+	Number      int          `json:"number"`
+	URL         string       `json:"html_url"`
+	Body        string       `json:"body"`
+	User        *github.User `json:"user"`
+	Association string       `json:"author_association"`
+	Pull        *struct{}    `json:"pull_request"`
+}
+
+func (i issue) post() Post {
+	return Post{i.Number, i.URL, i.Body, i.User.GetLogin(), isStranger(i.User, i.Association)}
 }
 
 // Issues returns the open issues that are no pull requests, oldest first.
 func (c *Client) Issues(ctx context.Context) ([]Post, error) {
-	issues, err := all("listing issues", func(page github.ListOptions) ([]*github.Issue, *github.Response, error) {
-		return c.api.Issues.ListByRepo(ctx, c.owner, c.name, &github.IssueListByRepoOptions{State: "open", Sort: "created", Direction: "asc", ListOptions: page})
+	issues, err := all("listing issues", func(page github.ListOptions) (issues []issue, resp *github.Response, err error) {
+		path := fmt.Sprintf("issues?state=open&sort=created&direction=asc&page=%d&per_page=%d", page.Page, page.PerPage)
+		resp, err = c.do(ctx, http.MethodGet, path, nil, &issues)
+		return issues, resp, err
 	})
-	posts := convert(slices.DeleteFunc(issues, (*github.Issue).IsPullRequest), issue)
+	posts := convert(slices.DeleteFunc(issues, func(i issue) bool { return i.Pull != nil }), issue.post)
 	slices.SortFunc(posts, func(a, b Post) int { return a.Number - b.Number })
 	return posts, err
 }
@@ -65,8 +78,9 @@ func (c *Client) Issues(ctx context.Context) ([]Post, error) {
 // CreateIssue opens an issue.
 func (c *Client) CreateIssue(ctx context.Context, title, body string) (created Post, err error) {
 	err = c.write(ctx, "creating an issue", func() error {
-		i, _, err := c.api.Issues.Create(ctx, c.owner, c.name, &github.IssueRequest{Title: &title, Body: &body})
-		created = issue(i)
+		var answer issue
+		_, err := c.do(ctx, http.MethodPost, "issues", github.IssueRequest{Title: &title, Body: &body}, &answer)
+		created = answer.post()
 		return err
 	}, func() (bool, error) {
 		issues, err := c.Issues(ctx)
@@ -91,7 +105,7 @@ func (c *Client) CloseIssue(ctx context.Context, number int) error {
 
 func (c *Client) editIssue(ctx context.Context, number int, edit *github.IssueRequest) error {
 	return c.write(ctx, fmt.Sprintf("editing issue %d", number), func() error {
-		_, _, err := c.api.Issues.Edit(ctx, c.owner, c.name, number, edit)
+		_, err := c.do(ctx, http.MethodPatch, fmt.Sprint("issues/", number), edit, nil)
 		return err
 	}, func() (bool, error) {
 		issues, err := c.Issues(ctx)

@@ -39,13 +39,11 @@ func (c *Client) writeLabels(ctx context.Context, method string, number int, lab
 		Labels []string `json:"labels"`
 	}
 	return c.write(ctx, fmt.Sprintf("labelling pull request %d", number), func() error {
-		path := fmt.Sprintf("repos/%s/%s/issues/%d/labels", c.owner, c.name, number)
-		req, err := c.api.NewRequest(method, path, body{labels})
-		if labels == nil {
-			req, err = c.api.NewRequest(method, path, nil)
-		}
-		if err == nil {
-			_, err = c.api.Do(ctx, req, nil)
+		var err error
+		if path := fmt.Sprintf("issues/%d/labels", number); labels == nil {
+			_, err = c.do(ctx, method, path, nil, nil)
+		} else {
+			_, err = c.do(ctx, method, path, body{labels}, nil)
 		}
 		return err
 	}, func() (bool, error) {
