@@ -1,0 +1,111 @@
+name: imagebump
+description: Keep the container images of LLM benchmark recipes fresh, without wasting a GPU sweep
+branding:
+  icon: package
+  color: green
+
+inputs:
+  command:
+    description: report, run, bump or check
+    default: report
+  token:
+    description: For run and bump. Give a GitHub App's token, since a label that the workflow's own adds starts no sweep.
+    default: ${{ github.token }}
+  filter:
+    description: Terms that recipe keys must match, separated by spaces
+  engine:
+    description: For bump, vllm, sglang or the name of a configured image
+  target:
+    description: For bump, a version, a full tag, latest or nightly
+  dry-run:
+    description: For run and bump, show the actions without doing them
+    default: "false"
+  include:
+    description: Opt-in kinds of recipe, such as agentic,multinode
+  dir:
+    description: The recipe repository's folder
+    default: .
+  config:
+    description: A config file in place of the repository's own
+  args:
+    description: Further flags, separated by spaces, such as --one-pr --variant rocm720
+  dockerhub-username:
+    description: A Docker Hub account, for higher rate limits
+  dockerhub-token:
+    description: That account's access token
+
+outputs:
+  updates:
+    description: How many recipes have a proven newer image
+    value: ${{ steps.imagebump.outputs.updates }}
+  current:
+    description: How many recipes are up to date
+    value: ${{ steps.imagebump.outputs.current }}
+  held:
+    description: How many recipes a rule keeps where they are
+    value: ${{ steps.imagebump.outputs.held }}
+  skipped:
+    description: How many recipes are on untracked images
+    value: ${{ steps.imagebump.outputs.skipped }}
+  unknown:
+    description: How many recipes could not be looked up
+    value: ${{ steps.imagebump.outputs.unknown }}
+  missing:
+    description: How many pins are gone from the registry
+    value: ${{ steps.imagebump.outputs.missing }}
+  opened:
+    description: How many pull requests were opened
+    value: ${{ steps.imagebump.outputs.opened }}
+  pull-requests:
+    description: Their URLs, separated by spaces
+    value: ${{ steps.imagebump.outputs.pull-requests }}
+  errors:
+    description: How many errors check found
+    value: ${{ steps.imagebump.outputs.errors }}
+  warnings:
+    description: How many warnings check found
+    value: ${{ steps.imagebump.outputs.warnings }}
+
+runs:
+  using: composite
+  steps:
+    # Its own cache can hash only files within the workspace, which the action's are not.
+    - uses: actions/setup-go@v6
+      with:
+        go-version-file: ${{ github.action_path }}/go.mod
+        cache: false
+
+    - id: source
+      shell: bash
+      run: echo "hash=$(cat "$GITHUB_ACTION_PATH"/go.{mod,sum} | git hash-object --stdin)" >>"$GITHUB_OUTPUT"
+
+    - uses: actions/cache@v4
+      with:
+        path: ${{ runner.temp }}/imagebump/go
+        key: imagebump-${{ runner.os }}-${{ runner.arch }}-${{ steps.source.outputs.hash }}
+
+    - shell: bash
+      env:
+        GOCACHE: ${{ runner.temp }}/imagebump/go/build
+        GOMODCACHE: ${{ runner.temp }}/imagebump/go/modules
+        GOWORK: "off"
+        CGO_ENABLED: "0"
+      run: go build -C "$GITHUB_ACTION_PATH" -buildvcs=false -modcacherw -o "$RUNNER_TEMP/imagebump/imagebump" ./cmd/imagebump
+
+    - id: imagebump
+      shell: bash
+      env:
+        INPUT_COMMAND: ${{ inputs.command }}
+        INPUT_TOKEN: ${{ inputs.token }}
+        INPUT_FILTER: ${{ inputs.filter }}
+        INPUT_ENGINE: ${{ inputs.engine }}
+        INPUT_TARGET: ${{ inputs.target }}
+        INPUT_DRY_RUN: ${{ inputs.dry-run }}
+        INPUT_INCLUDE: ${{ inputs.include }}
+        INPUT_DIR: ${{ inputs.dir }}
+        INPUT_CONFIG: ${{ inputs.config }}
+        INPUT_ARGS: ${{ inputs.args }}
+        INPUT_DOCKERHUB_USERNAME: ${{ inputs.dockerhub-username }}
+        INPUT_DOCKERHUB_TOKEN: ${{ inputs.dockerhub-token }}
+        WORKFLOW_TOKEN: ${{ github.token }}
+      run: bash "$GITHUB_ACTION_PATH/action/run.sh"
