@@ -22,6 +22,8 @@ linters:
     - unparam
     - usestdlibvars
   settings:
+    modernize:
+      disable: [stringsbuilder] # Our few loops that use += are short, and read better so.
     nolintlint:
       require-explanation: true
       require-specific: true

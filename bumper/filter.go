@@ -18,7 +18,7 @@ type filter struct {
 // newFilter needs the keys, since a term that is a whole key means that one alone.
 func newFilter(terms, keys []string) filter {
 	var f filter
-	for _, term := range strings.Fields(strings.Join(terms, " ")) {
+	for term := range strings.FieldsSeq(strings.Join(terms, " ")) {
 		var alternatives []string
 		for word := range strings.SplitSeq(term, ",") {
 			if i := slices.IndexFunc(keys, func(key string) bool { return strings.EqualFold(key, word) }); i >= 0 {

@@ -50,13 +50,9 @@ func chooseScheduled(ctx context.Context, s *subject) (verdict, error) {
 	case tag.Floating:
 		return s.chooseDigest(ctx)
 	case tag.Custom:
-		return s.customBuild(), nil
+		return held(reasonCustomBuild, "the pin is a custom build, and a generic one is no substitute; move it with imagebump bump --override-pins"), nil
 	}
 	return s.chooseNightly(ctx)
-}
-
-func (s *subject) customBuild() verdict {
-	return held(reasonCustomBuild, "%s is a custom build, and a generic one is no substitute; move it with imagebump bump --override-pins", s.pin.Name)
 }
 
 func (s *survey) plan(ctx context.Context, recipes []*recipe.Recipe, how strategy) (*Plan, error) {

@@ -31,13 +31,14 @@ func (r *run) apply(ctx context.Context, p *pull, d decision) error {
 	if err := r.confirm(ctx, p); err != nil {
 		return err
 	}
-	switch {
-	case d.action == ActionRelabel:
+	switch d.action {
+	case ActionRelabel:
 		return r.relabel(ctx, p)
-	case d.action == ActionClose || d.action == ActionReplace:
+	case ActionClose, ActionReplace:
 		return r.close(ctx, p, d)
+	default:
+		return r.finish(ctx, p)
 	}
-	return r.finish(ctx, p)
 }
 
 // confirm looks once more just before a write that could cancel a sweep or close

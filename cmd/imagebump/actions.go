@@ -24,20 +24,14 @@ func (a *app) tellActionsResult(r job.Result, view render.View) error {
 		view = render.Bump // The summary has not seen the plan.
 	}
 	var urls []string
-	missing := 0
 	for _, o := range r.PullRequests {
 		if (o.Action == gitops.ActionOpen || o.Action == gitops.ActionFinish) && r.Applied && o.URL != "" {
 			urls = append(urls, text.Plain(o.URL))
 		}
 	}
-	for _, recipe := range r.Recipes {
-		if recipe.Missing {
-			missing++
-		}
-	}
 	outputs := fmt.Sprintf("updates=%d\ncurrent=%d\nheld=%d\nskipped=%d\nunknown=%d\nmissing=%d\nopened=%d\npull-requests=%s\n",
 		r.Count(bumper.StatusUpdate), r.Count(bumper.StatusCurrent), r.Count(bumper.StatusHeld), r.Count(bumper.StatusSkipped),
-		r.Count(bumper.StatusUnknown), missing, len(urls), strings.Join(urls, " "))
+		r.Count(bumper.StatusUnknown), r.DeadPins(), len(urls), strings.Join(urls, " "))
 	return a.tellActions(render.Printer{Format: render.Markdown, Verbose: a.verbose}.Result(r, view, nil), outputs)
 }
 

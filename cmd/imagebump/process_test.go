@@ -17,6 +17,7 @@ import (
 	"testing"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/imagebump/imagebump/internal/sandbox"
 	"github.com/imagebump/imagebump/internal/sandbox/sandboxtest"
@@ -139,7 +140,7 @@ func TestNoTokenIsInGitsArguments(t *testing.T) {
 
 func TestBumpAsks(t *testing.T) {
 	t.Parallel()
-	for answer, pulls := range map[string]int{"y\n": 1, " YES \n": 1, "\n": 0, "no\n": 0, "": 0} {
+	for answer, pulls := range map[string]int{"y\n": 1, "YES\r\n": 1, "\n": 0, "no\n": 0, "": 0} {
 		w := simpleWorld(t)
 		var screen strings.Builder
 		terminal := stream{&screen, true, 80}
@@ -162,9 +163,7 @@ func TestEveryCommandHasAnExampleAndEveryFlagIsInTheManual(t *testing.T) {
 	visit = func(cmd *cobra.Command) {
 		contains(t, cmd.Example, "imagebump ")
 		if !strings.Contains(cmd.CommandPath(), "completion") {
-			for line := range strings.Lines(cmd.LocalFlags().FlagUsages()) {
-				contains(t, manual, strings.Fields(line[strings.Index(line, "--"):])[0])
-			}
+			cmd.LocalFlags().VisitAll(func(flag *pflag.Flag) { contains(t, manual, "--"+flag.Name) })
 		}
 		for _, child := range cmd.Commands() {
 			visit(child)

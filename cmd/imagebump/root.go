@@ -69,7 +69,7 @@ or input; 3 updates wait (report --exit-code).`,
 		SilenceErrors:     true,
 		SilenceUsage:      true,
 		Version:           versionName(),
-		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { return a.prepare() },
+		PersistentPreRunE: func(*cobra.Command, []string) error { return a.prepare() },
 	}
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)

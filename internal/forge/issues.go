@@ -100,7 +100,7 @@ func (c *Client) EditIssue(ctx context.Context, number int, body string) error {
 
 // CloseIssue closes an issue.
 func (c *Client) CloseIssue(ctx context.Context, number int) error {
-	return c.editIssue(ctx, number, &github.IssueRequest{State: github.String("closed")})
+	return c.editIssue(ctx, number, &github.IssueRequest{State: new("closed")})
 }
 
 func (c *Client) editIssue(ctx context.Context, number int, edit *github.IssueRequest) error {

@@ -101,7 +101,7 @@ func (c *Client) Create(ctx context.Context, draft Pull) (created Pull, err erro
 func (c *Client) Edit(ctx context.Context, p Pull) error {
 	edit := &github.PullRequest{Title: &p.Title, Body: &p.Body}
 	if !p.Open {
-		edit.State = github.String("closed")
+		edit.State = new("closed")
 	}
 	return c.write(ctx, fmt.Sprintf("editing pull request %d", p.Number), func() error {
 		_, _, err := c.api.PullRequests.Edit(ctx, c.owner, c.name, p.Number, edit)

@@ -63,6 +63,16 @@ func (r Result) Count(status bumper.Status) (n int) {
 	return n
 }
 
+// DeadPins returns how many recipes are on a tag that is gone.
+func (r Result) DeadPins() (n int) {
+	for _, recipe := range r.Recipes {
+		if recipe.Missing {
+			n++
+		}
+	}
+	return n
+}
+
 // failure returns the first look-up or action that failed, or nil.
 func (r Result) failure() error {
 	var failed []string

@@ -68,7 +68,7 @@ func outlineOf(r job.Result, view View, verbose bool) outline {
 	o := outline{headline: Total(r)}
 	o.add("Could not be looked up", false, byReason(r.Recipes, bumper.StatusUnknown)...)
 	if view != Bump {
-		o.add("Dead pins: the tag is gone from the registry", false, group{rows: deadPins(r.Recipes)})
+		o.add("Dead pins: the tag is gone from the registry", false, deadPins(r.Recipes)...)
 	}
 	o.add(pullsTitle(r), false, pulls(r)...)
 	if view == Bump && len(r.PullRequests) == 0 {
@@ -109,7 +109,7 @@ func Total(r job.Result) string {
 		}
 	}
 	line := text.Count(len(r.Recipes), "recipe") + ": " + strings.Join(parts, ", ")
-	if dead := len(deadPins(r.Recipes)); dead > 0 {
+	if dead := r.DeadPins(); dead > 0 {
 		line += "; " + text.Count(dead, "dead pin")
 	}
 	return line
@@ -136,16 +136,20 @@ func move(key, from, to string) row {
 	return r
 }
 
-func deadPins(recipes []bumper.Result) (rows []row) {
+// deadPins groups them by what is to become of them.
+func deadPins(recipes []bumper.Result) (groups []group) {
 	for _, r := range recipes {
-		if fate := string(r.Status); r.Missing {
-			if r.Status == bumper.StatusHeld {
-				fate += ": " + r.Reason
-			}
-			rows = append(rows, row{key: r.Key, from: short(r.Current), note: fate})
+		if !r.Missing {
+			continue
 		}
+		fate := group{badge: string(r.Status), note: r.Reason, tone: bad}
+		i := slices.IndexFunc(groups, func(g group) bool { return g.note == fate.note })
+		if i < 0 {
+			i, groups = len(groups), append(groups, fate)
+		}
+		groups[i].rows = append(groups[i].rows, row{key: r.Key, from: short(r.Current)})
 	}
-	return rows
+	return groups
 }
 
 // byReason groups the recipes of a status. What all of a group have to say is said once.

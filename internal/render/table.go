@@ -151,11 +151,7 @@ func (p *page) group(g group, column int) {
 			p.put(r.from, normal, column, 2, indent+step)
 			p.put(strings.TrimPrefix(images, r.from+" "), normal, 0, 1, indent+step)
 		}
-		if images == "" {
-			p.flow(r.note, normal, column, max(column, indent+step))
-		} else {
-			p.flow(r.note, p.faint, 0, indent+step)
-		}
+		p.flow(r.note, normal, column, max(column, indent+step))
 		p.end()
 	}
 }

@@ -37,8 +37,8 @@ var reasons = map[string]Phrase{
 	"declined":  {"a person closed or reverted this bump in %[1]s", "该升级已在 %[1]s 中被人工关闭或回退"},
 	"resting":   {"the family rests after %[1]s, until %[2]s", "继 %[1]s 之后暂停升级，%[2]s 起恢复"},
 	"canary":    {"the canary %[1]s goes first for this image and SKU", "同一镜像和 SKU 先由金丝雀 %[1]s 验证"},
-	"budget":    {"limits.open pull requests are open", "未关闭的 PR 数量已达 limits.open 上限"},
-	"sku-limit": {"limits.per-sku pull requests are open for %[1]s", "%[1]s 上未关闭的 PR 数量已达 limits.per-sku 上限"},
+	"budget":    {"the limit of open pull requests (limits.open) is reached", "未关闭的 PR 数量已达 limits.open 上限"},
+	"sku-limit": {"the limit of open pull requests for %[1]s (limits.per-sku) is reached", "%[1]s 上未关闭的 PR 数量已达 limits.per-sku 上限"},
 	"open-pr":   {"%[1]s is open for these recipes", "这些配方已有未关闭的 %[1]s"},
 	"other-pr":  {"%[1]s, which is somebody else's, changes the same image", "他人提交的 %[1]s 正在修改同一镜像"},
 }

@@ -2,7 +2,10 @@
 // in it without moving any other byte.
 package yamlfile
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
 // Kind is the shape of a Node.
 type Kind uint8
@@ -77,9 +80,9 @@ func (n *Node) entry(key string, seen map[*Node]bool, depth int) Pair {
 		return Pair{}
 	}
 	seen[n] = true
-	for i := len(n.Pairs) - 1; i >= 0; i-- {
-		if n.Pairs[i].Key == key {
-			return n.Pairs[i]
+	for _, pair := range slices.Backward(n.Pairs) {
+		if pair.Key == key {
+			return pair
 		}
 	}
 	for _, pair := range n.Pairs {

@@ -67,7 +67,7 @@ func Parse(name string) Tag {
 	var letters, stream []string
 	for part := range strings.SplitSeq(name, "-") {
 		letter := t.take(part)
-		if strings.Contains("NFt", letter) {
+		if strings.ContainsAny(letter, "NFt") {
 			stream = append(stream, part)
 		}
 		letters = append(letters, letter)

@@ -112,7 +112,7 @@ func FuzzParse(f *testing.F) {
 	f.Fuzz(func(t *testing.T, first, second string) {
 		for _, parse := range []func(string) tag.Tag{tag.Parse, tag.ParseGeneric} {
 			a, b := parse(first), parse(second)
-			if a.Name != first || a.Compare(a) != 0 || a.Comparable(b) && a.Compare(b) != -b.Compare(a) {
+			if a.Name != first || a.Compare(parse(first)) != 0 || a.Comparable(b) && a.Compare(b) != -b.Compare(a) {
 				t.Errorf("%q and %q have no consistent order", first, second)
 			}
 			if token := a.Variant.Toolkit; token != "" && tag.Line(token) == "" {
