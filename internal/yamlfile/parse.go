@@ -151,6 +151,9 @@ func (f *File) parseBlock(data []byte, firstLine, index int) (root *Node, err er
 		if syntax, ok := errors.AsType[yaml.Error](err); ok && syntax.GetToken() != nil {
 			line, message = firstLine-1+syntax.GetToken().Position.Line, syntax.GetMessage()
 		}
+		if at, cause := lookAlike(source); cause != "" {
+			return nil, f.Errorf(firstLine+at, "invalid YAML: %s", cause)
+		}
 		return nil, f.Errorf(line, "invalid YAML: %s; mend the syntax on or just above this line", message)
 	}
 	var body ast.Node
