@@ -8,9 +8,8 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/imagebump/imagebump/bumper/internal/recipe"
+	"github.com/imagebump/imagebump/internal/parallel"
 	"github.com/imagebump/imagebump/internal/yamlfile"
 )
 
@@ -93,22 +92,18 @@ func loadBase(fsys fs.FS, head *Tree) *Tree {
 // images checks the recipes that are new, or whose image or runner changed.
 func (c checker) images(ctx context.Context, look *survey) []Finding {
 	found := make([][]Finding, len(c.head.recipes))
-	var group errgroup.Group
-	for i, r := range c.head.recipes {
+	_ = parallel.For(len(found), parallel.Unlimited, func(i int) (err error) { // A failure is a finding.
+		r := c.head.recipes[i]
 		old, p := c.base.byKey[r.Key], c.head.product(r.Image.Repository())
 		if p == nil || old != nil && old.Image.Same(r.Image) && old.SKU == r.SKU {
-			continue
-		}
-		group.Go(func() error {
-			s := &subject{Recipe: r, survey: look, runner: c.head.rules.runner(r.SKU), overrides: true}
-			var err error
-			if found[i], err = s.checkImage(ctx, p, old); err != nil {
-				found[i] = []Finding{s.finding("unverified", SeverityError, "%s could not be verified: %v", r.Image, err)}
-			}
 			return nil
-		})
-	}
-	_ = group.Wait() // A failure is a finding.
+		}
+		s := &subject{Recipe: r, survey: look, runner: c.head.rules.runner(r.SKU), overrides: true}
+		if found[i], err = s.checkImage(ctx, p, old); err != nil {
+			found[i] = []Finding{s.finding("unverified", SeverityError, "%s could not be verified: %v", r.Image, err)}
+		}
+		return err
+	})
 	return slices.Concat(found...)
 }
 

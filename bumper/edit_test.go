@@ -149,17 +149,20 @@ func TestBadFilesNameTheirCause(t *testing.T) {
 		bomb += fmt.Sprintf("a%d: &a%[1]d [*a%d, *a%[2]d]\n", i, i-1)
 	}
 	for source, want := range map[string]string{
-		good + "s:\n  image: [\n":            master + ":8: invalid YAML",
-		good + good:                          master + `:7: duplicate recipe "r"`,
-		good + "  image: a/b:v1\n":           master + ":7: duplicate image",
-		good + "s:\n\timage: a\n":            master + ":8: invalid YAML: the line is indented with a tab",
-		good + "s:\n  a:\u00a0b\n  c: d\n":   master + ":8: invalid YAML: the line has a no-break",
-		good + "s:\n  a：b\n  c: d\n":         master + ":8: invalid YAML: the key ends in a full-width colon",
-		"<<<<<<< HEAD\n" + good:              master + ":1: a merge-conflict marker",
-		"\xff\xfer\x00:\x00":                 "UTF-16",
-		"a: " + strings.Repeat("[", 100_000): "100 levels",
-		strings.Repeat("#", 16<<20+1):        "16 MiB",
-		bomb:                                 "no recipes in " + master,
+		good + "s:\n  image: [\n":                         master + ":8: invalid YAML",
+		good + good:                                       master + `:7: duplicate recipe "r"`,
+		good + "  image: a/b:v1\n":                        master + ":7: duplicate image",
+		good + "s:\n\timage: a\n":                         master + ":8: invalid YAML: the line is indented with a tab",
+		good + "s:\n  a:\u00a0b\n  c: d\n":                master + ":8: invalid YAML: the line has a no-break",
+		good + "s:\n  a：b\n  c: d\n":                      master + ":8: invalid YAML: the key ends in a full-width colon",
+		"a:\n" + strings.Repeat("  k: v\n", 20_000):       master + ":10002: one mapping has more than the limit of 10,000 keys",
+		"a: [" + strings.Repeat("b,", 300_000):            "500,000 tokens",
+		"a:\n  b: [\n" + strings.Repeat("k: v\n", 20_000): master + ":2: invalid YAML",
+		"<<<<<<< HEAD\n" + good:                           master + ":1: a merge-conflict marker",
+		"\xff\xfer\x00:\x00":                              "UTF-16",
+		"a: " + strings.Repeat("[", 100_000):              "100 levels",
+		strings.Repeat("#", 16<<20+1):                     "16 MiB",
+		bomb:                                              "no recipes in " + master,
 	} {
 		_, err := bumper.Load(files(source), bumper.DefaultRules())
 		contains(t, fmt.Sprint(err), want)

@@ -7,11 +7,11 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/imagebump/imagebump/bumper/internal/recipe"
 	"github.com/imagebump/imagebump/bumper/internal/tag"
+	"github.com/imagebump/imagebump/internal/parallel"
 )
 
 // A Plan is the outcome for some recipes, and the changes that follow from it.
@@ -57,22 +57,20 @@ func chooseScheduled(ctx context.Context, s *subject) (verdict, error) {
 
 func (s *survey) plan(ctx context.Context, recipes []*recipe.Recipe, how strategy) (*Plan, error) {
 	subjects := make([]*subject, len(recipes))
-	failures := make([]error, len(recipes))
-	var group sync.WaitGroup                              // The registry bounds its own requests.
 	parsers := make(chan struct{}, runtime.GOMAXPROCS(0)) // A parse takes many times its file's size.
-	for i, r := range recipes {
+	// The registry bounds its own requests.
+	err := parallel.For(len(recipes), parallel.Unlimited, func(i int) error {
+		r := recipes[i]
 		subjects[i] = &subject{Recipe: r, survey: s, runner: s.tree.rules.runner(r.SKU), overrides: how.overrides}
-		group.Go(func() {
-			subjects[i].judge(ctx, how)
-			parsers <- struct{}{}
-			defer func() { <-parsers }()
-			if ctx.Err() == nil {
-				failures[i] = subjects[i].checkFiles()
-			}
-		})
-	}
-	group.Wait() // The failures are kept in order, so that the first is always the same.
-	if err := cmp.Or(ctx.Err(), cmp.Or(failures...)); err != nil {
+		subjects[i].judge(ctx, how)
+		parsers <- struct{}{}
+		defer func() { <-parsers }()
+		if ctx.Err() != nil {
+			return nil
+		}
+		return subjects[i].checkFiles()
+	})
+	if err = cmp.Or(ctx.Err(), err); err != nil {
 		return nil, err
 	}
 	plan := &Plan{survey: s, subjects: make(map[string]*subject, len(subjects))}

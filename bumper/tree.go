@@ -23,6 +23,7 @@ type Tree struct {
 	recipes  []*recipe.Recipe
 	keys     []string
 	byKey    map[string]*recipe.Recipe
+	inUse    map[string][]tag.Reference // By SKU.
 
 	// These are read only when a change needs them.
 	changelog  func() (*changelog.Log, error)
@@ -57,11 +58,12 @@ func Load(fsys fs.FS, rules Rules) (*Tree, error) {
 func newTree(fsys fs.FS, rules Rules, recipes []*recipe.Recipe) *Tree {
 	t := &Tree{
 		fsys: fsys, rules: rules, products: rules.products(), recipes: recipes,
-		byKey: map[string]*recipe.Recipe{}, companions: map[string]*companionFile{},
+		byKey: map[string]*recipe.Recipe{}, inUse: map[string][]tag.Reference{}, companions: map[string]*companionFile{},
 	}
 	t.changelog = sync.OnceValues(t.openChangelog)
 	for _, r := range recipes {
 		t.keys, t.byKey[r.Key] = append(t.keys, r.Key), r
+		t.inUse[r.SKU] = appendNew(t.inUse[r.SKU], r.Image)
 		for _, name := range r.Companions {
 			t.companions[name] = newCompanionFile(fsys, name)
 		}
@@ -107,7 +109,7 @@ func (t *Tree) product(repository string) *product {
 // Has reports whether some recipe runs the image on the SKU.
 func (t *Tree) Has(image, sku string) bool {
 	wanted := tag.ParseReference(image)
-	return slices.ContainsFunc(t.recipes, func(r *recipe.Recipe) bool { return r.SKU == sku && sameImage(r.Image, wanted) })
+	return slices.ContainsFunc(t.inUse[sku], func(used tag.Reference) bool { return sameImage(used, wanted) })
 }
 
 // sameImage compares digests only where both references have one.

@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
+	"github.com/imagebump/imagebump/internal/parallel"
 )
 
 // Describe returns the facts of a tag from the cheapest source that has them.
@@ -70,22 +70,17 @@ func (c *Client) Chronology(ctx context.Context, repository string, tags []strin
 		return nil, fmt.Errorf("ordering %d tags of %s by push time is beyond the limit of %d; pin a release or a dated nightly", len(tags), repository, maxChronology)
 	}
 	images := make([]Image, len(tags))
-	var group errgroup.Group
-	group.SetLimit(parallelism)
-	for i, tag := range tags {
-		group.Go(func() (err error) {
-			if c.usesHub(repository) {
-				if _, err := c.hub.describe(ctx, repository, tag); err != nil && !errors.Is(err, ErrNotFound) {
-					return fmt.Errorf("ordering the tags of %s: %w; try again later, or use --hub-url off", repository, err)
-				}
+	if err := parallel.For(len(tags), parallelism, func(i int) (err error) {
+		if c.usesHub(repository) {
+			if _, err := c.hub.describe(ctx, repository, tags[i]); err != nil && !errors.Is(err, ErrNotFound) {
+				return fmt.Errorf("ordering the tags of %s: %w; try again later, or use --hub-url off", repository, err)
 			}
-			if images[i], err = c.Describe(ctx, repository, tag); errors.Is(err, ErrNotFound) {
-				return nil
-			}
-			return err
-		})
-	}
-	if err := group.Wait(); err != nil {
+		}
+		if images[i], err = c.Describe(ctx, repository, tags[i]); errors.Is(err, ErrNotFound) {
+			return nil
+		}
+		return err
+	}); err != nil {
 		return nil, err
 	}
 	images = slices.DeleteFunc(images, func(i Image) bool { return i.Tag == "" })

@@ -8,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/sync/errgroup"
+	"github.com/imagebump/imagebump/internal/parallel"
 )
 
 const (
@@ -74,17 +74,13 @@ func (h *hub) readPages(ctx context.Context, repository string) ([]hubTag, error
 	}
 	pages := make([][]hubTag, min(hubPages, max(first.Count-1, 0)/len(first.Results)+1))
 	pages[0] = first.Results
-	var group errgroup.Group
-	for i := 1; i < len(pages); i++ {
-		group.Go(func() error {
-			page, err := read(i + 1)
-			if pages[i] = page.Results; errors.Is(err, errForbidden) || errors.Is(err, ErrNotFound) {
-				return nil // The end came early.
-			}
-			return err
-		})
-	}
-	err = group.Wait()
+	err = parallel.For(len(pages)-1, parallel.Unlimited, func(i int) error {
+		page, err := read(i + 2)
+		if pages[i+1] = page.Results; errors.Is(err, errForbidden) || errors.Is(err, ErrNotFound) {
+			return nil // The end came early.
+		}
+		return err
+	})
 	if gap := slices.IndexFunc(pages, func(page []hubTag) bool { return len(page) == 0 }); gap >= 0 {
 		pages = pages[:gap]
 	}

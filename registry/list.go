@@ -4,8 +4,9 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"sync"
 	"time"
+
+	"github.com/imagebump/imagebump/internal/parallel"
 )
 
 const (
@@ -23,12 +24,14 @@ type Listing struct {
 // of the newest tags, so that describing them costs no further request.
 func (c *Client) List(ctx context.Context, repository string) (Listing, error) {
 	return c.listings.get(repository, func() (listing Listing, err error) {
-		var group sync.WaitGroup
-		if c.usesHub(repository) {
-			group.Go(func() { listing.LastPush = c.hub.preload(ctx, repository) })
-		}
-		listing.Tags, err = c.listNames(ctx, repository)
-		group.Wait()
+		err = parallel.For(2, parallel.Unlimited, func(i int) (err error) {
+			if i == 0 {
+				listing.Tags, err = c.listNames(ctx, repository)
+			} else if c.usesHub(repository) {
+				listing.LastPush = c.hub.preload(ctx, repository)
+			}
+			return err
+		})
 		return listing, err
 	})
 }

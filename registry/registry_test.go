@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -133,6 +135,7 @@ func TestBadServersEndInARetryOrAnError(t *testing.T) {
 		"429 with seconds":   {fault: sandbox.Status(429, "Retry-After", "30").Times(1), waits: 30 * time.Second},
 		"429 with Unix time": {fault: sandbox.Status(429, "Retry-After", fmt.Sprint(inHalfAMinute.Unix())).Times(1), waits: 30 * time.Second},
 		"429 with a date":    {fault: sandbox.Status(429, "Retry-After", inHalfAMinute.Format(http.TimeFormat)).Times(1), waits: 30 * time.Second},
+		"429 every minute":   {fault: sandbox.Status(429, "Retry-After", "60"), waits: time.Minute, fails: "429"},
 		"429 for hours":      {fault: sandbox.Status(429, "Retry-After", "21600"), fails: "429"},
 		"lasting 503":        {fault: sandbox.Status(503), fails: "503"},
 		"cut bodies":         {fault: sandbox.CutShort(), fails: "cut short"},
@@ -158,6 +161,14 @@ func TestBadServersEndInARetryOrAnError(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestABrokenKeychainHidesNoPublicImage(t *testing.T) {
+	dir, box := t.TempDir(), sandboxtest.New(t, twoTags)
+	must(t, os.WriteFile(filepath.Join(dir, "config.json"), []byte(`{"credsStore": "not-installed"}`), 0o600))
+	t.Setenv("DOCKER_CONFIG", dir)
+	_, err := sandboxtest.Client(t, sandboxtest.Options(box)).List(t.Context(), repo)
+	must(t, err)
 }
 
 func Example() {

@@ -58,7 +58,12 @@ func (k keychain) Resolve(target authn.Resource) (authn.Authenticator, error) {
 	if o := k.client.options; o.Token != "" && target.RegistryStr() == k.client.registryURL.Host {
 		return &authn.Basic{Username: o.Username, Password: o.Token}, nil
 	}
-	return authn.DefaultKeychain.Resolve(target)
+	found, err := authn.DefaultKeychain.Resolve(target)
+	if err != nil { // A broken credential helper must not hide public images.
+		k.client.options.Log.Warn("the Docker keychain is unreadable, so the registry is read anonymously", "registry", target.RegistryStr(), "error", err)
+		return authn.Anonymous, nil
+	}
+	return found, nil
 }
 
 // A route holds go-containerregistry to the configured base URL, of which it

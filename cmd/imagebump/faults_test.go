@@ -218,6 +218,16 @@ func TestRateLimitsAreObeyed(t *testing.T) {
 	}
 }
 
+func TestALimitThatIsTooLongEndsAllRequests(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, twoImages, recipe("a", "h200", "v0.20.0")+recipe("b", "b200", "v0.20.0"), "")
+	heal := w.Inject(sandbox.Status(http.StatusForbidden, "Retry-After", "3000").When(sandbox.IsWrite), sandbox.GitHubAPI)
+	contains(t, w.call(1, "run").stderr, "rate limit did not lift")
+	same(t, []string{"POST pulls"}, w.writes())
+	heal()
+	w.run(opens, "b open newer-image")
+}
+
 func TestNoTokenLeaksWhenAServerEchoesIt(t *testing.T) {
 	t.Parallel()
 	const hubToken = "dckr_pat_made-up-0123"

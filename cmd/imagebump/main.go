@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
 )
 
 func main() { os.Exit(process(context.Background())) }
@@ -13,6 +14,10 @@ func main() { os.Exit(process(context.Background())) }
 func process(ctx context.Context) int {
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	context.AfterFunc(ctx, stop) // A second signal kills.
+	context.AfterFunc(ctx, func() {
+		stop()                      // A second signal kills.
+		time.Sleep(3 * time.Second) // Only a long parse takes no notice of ctx, and it writes nothing.
+		os.Exit(1)
+	})
 	return execute(ctx, processEnv(), os.Args[1:])
 }

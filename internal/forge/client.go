@@ -35,6 +35,7 @@ func Transport(token string, log *slog.Logger) http.RoundTripper {
 		Timeout:   30 * time.Second,
 		LimitWait: time.Minute,
 		MaxWait:   15 * time.Minute,
+		Obedient:  true,
 		Secrets:   []string{token},
 		Log:       log,
 	}
@@ -117,7 +118,7 @@ func explain(what string, err error) error {
 	_, secondary := errors.AsType[*github.AbuseRateLimitError](err)
 	answer, answered := errors.AsType[*github.ErrorResponse](err)
 	switch {
-	case primary || secondary || answered && answer.Response.StatusCode == http.StatusTooManyRequests:
+	case primary || secondary || errors.Is(err, retry.ErrLimited) || answered && retry.IsLimit(answer.Response):
 		return &Error{http.StatusTooManyRequests, what + ": GitHub's rate limit did not lift in time; run again later"}
 	case !answered:
 		if transport, ok := errors.AsType[*url.Error](err); ok {

@@ -3,10 +3,14 @@ package job
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
+	"path/filepath"
 	"slices"
 
 	"github.com/imagebump/imagebump/bumper"
+	"github.com/imagebump/imagebump/internal/config"
 	"github.com/imagebump/imagebump/internal/git"
 	"github.com/imagebump/imagebump/internal/text"
 )
@@ -33,7 +37,7 @@ func (j Job) Check(ctx context.Context, c Check) ([]bumper.Finding, error) {
 	if err != nil {
 		return nil, err
 	}
-	settings, err := j.readConfig(tip)
+	settings, err := j.readBaseConfig(tip)
 	if err != nil {
 		return nil, fmt.Errorf("the base's config: %w", err)
 	}
@@ -51,6 +55,18 @@ func (j Job) Check(ctx context.Context, c Check) ([]bumper.Finding, error) {
 		err = cmp.Or(err, failure(fmt.Errorf("the check found %s", text.Count(len(errs), "error"))))
 	}
 	return findings, err
+}
+
+// readBaseConfig takes even the file of --config from the base, if the base has it.
+func (j Job) readBaseConfig(base fs.FS) (config.Config, error) {
+	dir, dirErr := filepath.Abs(j.Dir)
+	file, fileErr := filepath.Abs(j.ConfigPath)
+	if path, err := filepath.Rel(dir, file); j.ConfigPath != "" && errors.Join(dirErr, fileErr, err) == nil {
+		if data, err := fs.ReadFile(base, filepath.ToSlash(path)); err == nil {
+			return config.Parse(path, data)
+		}
+	}
+	return j.readConfig(base)
 }
 
 // parting returns the files of the base's tip, and of the commit where HEAD left it.

@@ -25,6 +25,9 @@ const (
 	maxBody      = 32 << 20
 )
 
+// ErrLimited means that a request was not sent, because of a rate limit.
+var ErrLimited = errors.New("the rate limit has not lifted")
+
 var errTooLarge = errors.New("the answer is larger than the limit of 32 MiB")
 
 // A Transport retries reads that fail, and any request that a rate limit
@@ -33,16 +36,25 @@ type Transport struct {
 	Base      http.RoundTripper
 	Timeout   time.Duration // For one attempt, with its body.
 	LimitWait time.Duration // The wait after a rate limit that names none.
-	MaxWait   time.Duration // A limit that asks for more is a failure.
+	MaxWait   time.Duration // For one request in all. A limit that asks for more is a failure.
 	Secrets   []string      // Masked in error bodies, beside the request's own.
 	Log       *slog.Logger
+	// Obedient sends nothing more while a limit that it gave up on lasts. Otherwise
+	// a request is tried once, since the limit may be of one repository or method.
+	Obedient bool
 
-	silent sync.Map // Hosts that hang, with the error that they gave.
+	silent  sync.Map // Hosts that hang, with the error that they gave.
+	limited sync.Map // Hosts whose limit was given up on, with its end.
 }
 
 // RoundTrip implements http.RoundTripper. The answer's body is already read.
 func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
-	ctx, timeouts := req.Context(), 0
+	ctx, timeouts, patience := req.Context(), 0, t.MaxWait
+	if end, ok := t.limited.Load(req.URL.Host); ok && Now(ctx).Before(end.(time.Time)) {
+		if patience = 0; t.Obedient {
+			return nil, ErrLimited
+		}
+	}
 	for attempt := 1; ; attempt++ {
 		if err, ok := t.silent.Load(req.URL.Host); ok {
 			return nil, err.(error)
@@ -59,7 +71,10 @@ func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 			}
 		}
 		wait, again := t.pause(req, resp, err, attempt)
-		if !again || attempt == Attempts || wait > t.MaxWait {
+		if patience -= wait; !again || attempt == Attempts || patience < 0 {
+			if err == nil && IsLimit(resp) {
+				t.limited.Store(req.URL.Host, Now(ctx).Add(wait))
+			}
 			return resp, err
 		}
 		if wait > 5*time.Second {
@@ -80,7 +95,7 @@ func (t *Transport) pause(req *http.Request, resp *http.Response, err error, att
 		return Backoff(attempt), isRead && !errors.Is(err, errTooLarge)
 	}
 	wait, named := askedWait(resp.Header, Now(req.Context()))
-	if isLimit(resp) {
+	if IsLimit(resp) {
 		if !named {
 			wait = t.LimitWait
 		}
@@ -89,8 +104,9 @@ func (t *Transport) pause(req *http.Request, resp *http.Response, err error, att
 	return max(wait, Backoff(attempt)), isRead && resp.StatusCode >= http.StatusInternalServerError
 }
 
-// isLimit knows GitHub's 403s too, which only a header or the text gives away.
-func isLimit(resp *http.Response) bool {
+// IsLimit reports whether an answer is a rate limit's. It knows GitHub's 403s
+// too, which only a header or the text gives away.
+func IsLimit(resp *http.Response) bool {
 	if resp.StatusCode != http.StatusForbidden {
 		return resp.StatusCode == http.StatusTooManyRequests
 	}

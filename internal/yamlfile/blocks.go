@@ -64,7 +64,7 @@ func split(data []byte) [][]block {
 		blocks := &documents[len(documents)-1]
 		if isContent && depth == indent && isItem == isList && line[depth] != '\t' && text[0] != ':' {
 			*blocks = append(*blocks, here)
-		} else {
+		} else if isContent || depth > 0 { // Comments between entries need no parsing.
 			(*blocks)[len(*blocks)-1].end = here.end
 		}
 	}

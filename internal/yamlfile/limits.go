@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"unicode/utf8"
 
+	"github.com/goccy/go-yaml/lexer"
 	"github.com/goccy/go-yaml/token"
 )
 
@@ -14,11 +15,17 @@ import (
 const (
 	MaxSize  = 16 << 20
 	MaxDepth = 100
+
+	// Within one top-level entry. goccy's time is quadratic in the keys of a mapping.
+	maxTokens = 500_000
+	maxKeys   = 10_000
 )
 
 const (
 	tooLarge = "the file is larger than the limit of 16 MiB; split it"
 	tooDeep  = "nesting is deeper than the limit of 100 levels; flatten it"
+	tooLong  = "one entry is longer than the limit of 500,000 tokens; split it"
+	tooWide  = "one mapping has more than the limit of 10,000 keys; split it"
 )
 
 // ReadBytes reads a file of at most MaxSize bytes of UTF-8 text.
@@ -67,13 +74,25 @@ func checkText(path string, data []byte) error {
 	return nil
 }
 
-// overflow returns the line at which tokens nest far beyond the limit, or 0.
-// It is an estimate that keeps the parser from exhausting memory; the exact
-// limit is applied to the tree.
-func overflow(tokens token.Tokens) int {
-	var columns []int
+// tokenize returns the tokens of a block, or the line and the words of the limit
+// that they pass. A token costs hundreds of bytes, so ever longer samples spare
+// us lexing all of a bomb.
+func tokenize(source string) (tokens token.Tokens, line int, excess string) {
+	for sample := 64 << 10; ; sample *= 2 {
+		tokens = lexer.Tokenize(source[:min(len(source), sample)])
+		if line, excess = overflow(tokens); excess != "" || sample >= len(source) {
+			return tokens, line, excess
+		}
+	}
+}
+
+// overflow keeps the parser from exhausting memory or time. Its depth is only
+// an estimate; the exact limit is applied to the tree.
+func overflow(tokens token.Tokens) (line int, excess string) {
+	type level struct{ column, keys int }
+	var levels []level
 	flow := 0
-	for _, t := range tokens {
+	for i, t := range tokens {
 		switch t.Type {
 		case token.SequenceStartType, token.MappingStartType:
 			flow++
@@ -81,21 +100,28 @@ func overflow(tokens token.Tokens) int {
 			flow--
 		case token.SequenceEntryType, token.MappingKeyType, token.MappingValueType:
 			if flow > 0 {
-				continue
+				break
 			}
-			column := t.Position.Column
+			here := level{column: t.Position.Column}
 			if t.Type == token.MappingValueType && t.Prev != nil {
-				column = t.Prev.Position.Column
+				here = level{t.Prev.Position.Column, 1}
 			}
-			for len(columns) > 0 && columns[len(columns)-1] >= column {
-				columns = columns[:len(columns)-1]
+			for ; len(levels) > 0 && levels[len(levels)-1].column >= here.column; levels = levels[:len(levels)-1] {
+				if last := levels[len(levels)-1]; last.column == here.column {
+					here.keys += last.keys
+				}
 			}
-			columns = append(columns, column)
+			if levels = append(levels, here); here.keys > maxKeys {
+				return t.Position.Line, tooWide
+			}
 		default:
 		}
-		if flow+len(columns) > 2*MaxDepth {
-			return t.Position.Line
+		if flow+len(levels) > 2*MaxDepth {
+			return t.Position.Line, tooDeep
+		}
+		if i == maxTokens {
+			return t.Position.Line, tooLong
 		}
 	}
-	return 0
+	return 0, ""
 }

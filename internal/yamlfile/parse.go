@@ -1,6 +1,7 @@
 package yamlfile
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -9,9 +10,9 @@ import (
 
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
-	"github.com/goccy/go-yaml/lexer"
 	"github.com/goccy/go-yaml/parser"
-	"golang.org/x/sync/errgroup"
+
+	"github.com/imagebump/imagebump/internal/parallel"
 )
 
 // A File is a parsed YAML file and the bytes that it came from.
@@ -83,16 +84,12 @@ func (f *File) Errorf(line int, format string, args ...any) error {
 // alone (half of a flow mapping, say) is parsed again with all that follows.
 func (f *File) parseDocument(blocks []block) (*Node, error) {
 	roots := make([]*Node, len(blocks))
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i, b := range blocks {
-		group.Go(func() (err error) {
-			roots[i], err = f.parseBlock(f.Data[b.start:b.end], b.line, len(f.blocks)+i)
-			return err
-		})
-	}
-	var fault *Error
-	if err := group.Wait(); errors.As(err, &fault) && fault.Message == tooDeep {
+	err := parallel.For(len(blocks), runtime.GOMAXPROCS(0), func(i int) (err error) {
+		b := blocks[i]
+		roots[i], err = f.parseBlock(f.Data[b.start:b.end], b.line, len(f.blocks)+i)
+		return err
+	})
+	if isExcess(err) {
 		return nil, err
 	}
 	var root *Node
@@ -101,9 +98,12 @@ func (f *File) parseDocument(blocks []block) (*Node, error) {
 		isRest := part == nil || !continues(root, part)
 		if isRest {
 			b.end = blocks[len(blocks)-1].end
-			var err error
-			if part, err = f.parseBlock(f.Data[b.start:b.end], b.line, len(f.blocks)); err != nil {
-				return nil, err
+			var restErr error
+			switch part, restErr = f.parseBlock(f.Data[b.start:b.end], b.line, len(f.blocks)); {
+			case isExcess(restErr): // The rest is too much only because this block did not stand alone.
+				return nil, cmp.Or(err, f.Errorf(b.line, discontinued))
+			case restErr != nil:
+				return nil, restErr
 			}
 		}
 		f.blocks = append(f.blocks, b)
@@ -111,7 +111,7 @@ func (f *File) parseDocument(blocks []block) (*Node, error) {
 		case root == nil:
 			root = part
 		case !continues(root, part):
-			return nil, f.Errorf(b.line, "invalid YAML: this line does not continue the entries above; check its indentation and colon")
+			return nil, f.Errorf(b.line, discontinued)
 		default:
 			root.Pairs, root.Items = append(root.Pairs, part.Pairs...), append(root.Items, part.Items...)
 		}
@@ -120,6 +120,13 @@ func (f *File) parseDocument(blocks []block) (*Node, error) {
 		}
 	}
 	return root, nil
+}
+
+const discontinued = "invalid YAML: this line does not continue the entries above; check its indentation and colon"
+
+func isExcess(err error) bool {
+	fault, ok := errors.AsType[*Error](err)
+	return ok && (fault.Message == tooDeep || fault.Message == tooLong || fault.Message == tooWide)
 }
 
 func continues(root, part *Node) bool {
@@ -136,14 +143,9 @@ func (f *File) parseBlock(data []byte, firstLine, index int) (root *Node, err er
 		}
 	}()
 	source := plainEndings.Replace(string(data))
-	// A token costs hundreds of bytes, so a sample spares us lexing a bomb.
-	const sample = 64 << 10
-	tokens := lexer.Tokenize(source[:min(len(source), sample)])
-	if len(source) > sample && overflow(tokens) == 0 {
-		tokens = lexer.Tokenize(source)
-	}
-	if line := overflow(tokens); line > 0 {
-		return nil, f.Errorf(firstLine-1+line, tooDeep)
+	tokens, line, excess := tokenize(source)
+	if excess != "" {
+		return nil, f.Errorf(firstLine-1+line, "%s", excess)
 	}
 	parsed, err := parser.Parse(tokens, 0, parser.AllowDuplicateMapKey())
 	if err != nil {

@@ -8,9 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/imagebump/imagebump/bumper/internal/tag"
+	"github.com/imagebump/imagebump/internal/parallel"
 	"github.com/imagebump/imagebump/internal/yamlfile"
 )
 
@@ -60,22 +59,16 @@ func Paths(fsys fs.FS, patterns []string) ([]string, error) {
 
 // Read returns the recipes of the files, in their order.
 func Read(fsys fs.FS, paths []string) ([]*Recipe, error) {
-	files, failures := make([]*yamlfile.File, len(paths)), make([]error, len(paths))
-	var group errgroup.Group
-	group.SetLimit(4)
-	for i, path := range paths {
-		group.Go(func() error {
-			files[i], failures[i] = yamlfile.Read(fsys, path)
-			return nil
-		})
+	files := make([]*yamlfile.File, len(paths))
+	if err := parallel.For(len(paths), 4, func(i int) (err error) {
+		files[i], err = yamlfile.Read(fsys, paths[i])
+		return err
+	}); err != nil {
+		return nil, err
 	}
-	_ = group.Wait() // The failures are kept in order, so that the first is always the same.
 	var recipes []*Recipe
 	byKey := map[string]*Recipe{}
-	for i, file := range files {
-		if failures[i] != nil {
-			return nil, failures[i]
-		}
+	for _, file := range files {
 		found, err := inFile(file)
 		if err != nil {
 			return nil, err
