@@ -56,44 +56,56 @@ func (t *Tree) Explain(ctx context.Context, reg Registry, now time.Time, key str
 		if s.pin.Kind == tag.Release && !s.home.generic {
 			e.Stream = s.pin.Variant.String()
 		}
-		if s.pin.Kind != tag.Custom {
+		if s.pin.Kind == tag.Release || s.pin.Variant.Toolkit != "" { // A nightly's default is anybody's guess.
 			e.Toolkit = s.home.line(s.pin.Variant, s.pin.Version)
 		}
-		e.Candidates = append(e.Candidates, s.leadingCandidates()...)
+		e.Candidates = append(e.Candidates, s.leadingCandidates(ctx)...)
 	}
 	e.Recipe = s.result()
 	return e, nil
 }
 
-// leadingCandidates adds the winner, and the tags that lost to it without a look-up.
-func (s *subject) leadingCandidates() []Candidate {
+// leadingCandidates adds the winner, and the tags that lost to it without being weighed.
+func (s *subject) leadingCandidates(ctx context.Context) []Candidate {
 	const olderShown = 3
 	if s.target == nil {
 		return s.candidates
 	}
-	winner := Candidate{Tag: s.target.Name, Chosen: true, Why: "is the newest usable tag, and its manifest has " + s.runner.platform()}
+	weighed := func(name string) bool {
+		return name == s.target.Name || slices.ContainsFunc(s.candidates, func(c Candidate) bool { return c.Tag == name })
+	}
 	var older []tag.Tag
 	if s.pin.Kind == tag.Release {
-		for _, variants := range s.versions(s.home) {
-			for _, t := range variants {
-				weighed := slices.ContainsFunc(s.candidates, func(c Candidate) bool { return c.Tag == t.Name })
-				if order := t.Compare(s.target.Tag); order == 0 && t.Name != winner.Tag && !weighed {
-					if _, unfit := s.unfit(s.home, t, s.pin.Variant); !unfit {
-						s.reject(t.Name, "", "is not the recipe's own variant")
-					}
-				} else if order < 0 && t.Variant == s.target.Variant && t.Compare(s.pin) > 0 {
-					older = append(older, t)
+		for _, t := range slices.Concat(s.versions(s.home)...) {
+			if order := t.Compare(s.target.Tag); order == 0 && !weighed(t.Name) {
+				if _, unfit := s.unfit(s.home, t, s.pin.Variant); !unfit {
+					s.reject(t.Name, "", "is not the recipe's own variant")
 				}
+			} else if order < 0 && t.Variant == s.target.Variant && t.Compare(s.pin) > 0 {
+				older = append(older, t)
 			}
 		}
 	} else {
-		older = where(s.home.nightlies, func(t tag.Tag) bool {
-			weighed := slices.ContainsFunc(s.candidates, func(c Candidate) bool { return c.Tag == t.Name })
-			return t.Comparable(s.pin) && t.Name != winner.Tag && t.Name != s.pin.Name && t.Compare(s.pin) >= 0 && !weighed
-		})
+		older = s.nightliesAfterPin(ctx)
 	}
+	older = where(older, func(t tag.Tag) bool { return !weighed(t.Name) })
 	for _, t := range older[:min(len(older), olderShown)] {
-		s.reject(t.Name, "", "is not newer than "+winner.Tag)
+		s.reject(t.Name, "", "is not newer than the winner")
 	}
-	return slices.Insert(s.candidates, 0, winner)
+	return slices.Insert(s.candidates, 0, Candidate{s.target.Name, true, "is the newest usable tag, and its manifest has " + s.runner.platform()})
+}
+
+// nightliesAfterPin returns those of the pin's stream, newest first.
+func (s *subject) nightliesAfterPin(ctx context.Context) (later []tag.Tag) {
+	stream := where(s.home.nightlies, s.pin.Comparable)
+	if s.pin.Kind != tag.CommitNightly {
+		return where(stream, func(t tag.Tag) bool { return t.Name != s.pin.Name && t.Compare(s.pin) >= 0 })
+	}
+	images, _ := s.byPushTime(ctx, s.home, stream) // The winner came from this answer.
+	for _, image := range images {
+		if t := s.home.tags[image.Tag]; s.isAfterPin(&target{t, s.home.product, image}) {
+			later = append(later, t)
+		}
+	}
+	return later
 }

@@ -90,6 +90,20 @@ func TestATagWithoutAManifestIsRejected(t *testing.T) {
 	}
 }
 
+func TestExplainRanksCommitNightliesByPushTime(t *testing.T) {
+	oldest := "nightly-" + strings.Repeat("0f", 20)
+	b := newBench(t, images(vllmROCm, "nightly-"+shaA+" 3", "nightly-"+shaB+" 2", "nightly-"+shaC+" 1", oldest+" 20"))
+	e, err := b.load(files(recipe("r", "mi355x", vllmROCm+":"+oldest))).Explain(t.Context(), b.client(), today, "r")
+	must(t, err)
+	var order []string
+	for _, c := range e.Candidates {
+		order = append(order, strings.TrimPrefix(c.Tag, "nightly-"))
+	}
+	if !slices.Equal(order, []string{shaC, shaB, shaA}) || e.Toolkit != "" {
+		t.Errorf("got %+v", e)
+	}
+}
+
 func TestDigests(t *testing.T) {
 	b := newBench(t, images(vllm, "v0.20.0", "v0.21.0", "nightly 1"))
 	digest := func(tag, arch string) string { return b.Registry.Digest(vllm, tag, arch) }
