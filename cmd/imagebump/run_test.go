@@ -368,6 +368,56 @@ func TestABumpsPullRequestIsNeverReplaced(t *testing.T) {
 	same(t, []string{"a open requested"}, w.call(0, "bump vllm v0.20.0 --allow-downgrade --yes").actions())
 }
 
+func TestASiblingThatCameLateWaitsAndSaysSo(t *testing.T) {
+	t.Parallel()
+	w := simpleWorld(t)
+	w.run(opens)
+	w.Commit(sandbox.Main, "Add a sibling", sandbox.Files{master: recipe("a", "h200", "v0.20.0") + recipe("a-mtp", "h200", "v0.20.0")})
+	contains(t, w.execute(sandboxtest.Context(t, w.Sandbox), "run").stdout, "was opened without it", "a-mtp  v0.20.0 → v0.21.0")
+	w.Merge(1)
+	w.run("a-mtp open newer-image")
+}
+
+func TestAPullRequestThatTheBaseHalfReachedIsRebuiltForTheRest(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, twoImages, recipe("a", "h200", "v0.20.0")+recipe("a-mtp", "h200", "v0.20.0"), "")
+	w.neverSwept("run")
+	w.Commit(sandbox.Main, "Bump one by hand", sandbox.Files{master: recipe("a", "h200", "v0.21.0") + recipe("a-mtp", "h200", "v0.20.0")})
+	w.appendEntry()
+	same(t, []string{"a-mtp rebuild conflict"}, w.call(0, "run").actions())
+	w.wantFinished(w.pull(1))
+	contains(t, w.Diff(1), "+- config-keys:\n+    - a-mtp\n+  description:")
+}
+
+func TestAFloatingTagsDigestMovesOnceInTheInterval(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, vllm+":nightly 1", recipe("a", "h200", "nightly@sha256:"+strings.Repeat("0", 64)), "")
+	w.run(opens)
+	w.Merge(1)
+	w.Registry.Push(vllm, "nightly", w.Clock.Now(), "amd64")
+	w.run("a wait resting")
+	w.Clock.Advance(week)
+	w.run(opens)
+}
+
+func TestWithoutALabelOrAChangelog(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, twoImages, recipe("a", "h200", "v0.20.0"), "{changelog: off, dashboard: false, sweep: {label: off}, pull-request: {languages: [en]}}").overHTTP()
+	w.call(0, "run")
+	same(t, []string{"POST git-receive-pack", "POST pulls"}, w.writes())
+	same(t, master+"\n", w.Diff(1, "--name-only"))
+	same(t, "[Klaud Cold] Update a vLLM image to v0.21.0", w.pull(1).Title)
+	w.run("a none never-swept")
+}
+
+func TestRecipesInASubfolder(t *testing.T) {
+	t.Parallel()
+	w := worldOf(t, sandboxtest.New(t, twoImages), sandbox.Files{"sub/" + master: recipe("a", "h200", "v0.20.0"), "sub/" + changelog: oldEntry, "top.md": "stays"})
+	w.dir = filepath.Join(w.dir, "sub")
+	w.run(opens)
+	same(t, "sub/"+master+"\nsub/"+changelog+"\n", w.Diff(1, "--name-only"))
+}
+
 func TestAFilterLeavesOtherPullRequestsAlone(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, twoImages, recipe("a", "h200", "v0.20.0")+recipe("b", "b200", "v0.20.0"), "")

@@ -85,7 +85,7 @@ func (s *simulation) every(days float64, what string) bool {
 }
 
 func (s *simulation) upstream() {
-	if s.every(12, "releases") {
+	if s.every(9, "releases") {
 		s.version++
 		s.Registry.Push(vllm, fmt.Sprintf("v0.%d.0", s.version), s.Clock.Now(), "amd64", "arm64")
 	}
@@ -118,7 +118,7 @@ func (s *simulation) maintainers() {
 	for _, p := range s.openPulls() {
 		sweeps := append([]sandbox.Run{{}}, p.Sweeps()...)
 		switch state := sweeps[len(sweeps)-1].State; {
-		case state == sandbox.Running && s.every(1.2, "ended sweeps"):
+		case state == sandbox.Running && s.every(3, "ended sweeps"):
 			outcomes := []sandbox.State{sandbox.Green, sandbox.Green, sandbox.Green, sandbox.Failed, sandbox.Failed, sandbox.Cancelled}
 			s.EndSweep(p.Number, outcomes[s.random.IntN(len(outcomes))], []string{clusterLog, engineLog, "unheard of"}[s.random.IntN(3)])
 		case state == sandbox.Green && s.every(2, "merges"):
@@ -196,6 +196,10 @@ func (s *simulation) judge() {
 	for _, p := range s.Pulls() {
 		if slices.ContainsFunc(p.Sweeps(), func(r sandbox.Run) bool { return r.CancelledBy == sandbox.Bot }) {
 			s.Errorf("the bot cancelled a sweep of %d", p.Number)
+		}
+		replaced := strings.Contains(p.Body, `"closed":"newer`) || strings.Contains(p.Body, `"closed":"pruned"`)
+		if replaced && slices.ContainsFunc(p.Sweeps(), func(r sandbox.Run) bool { return r.State == sandbox.Green }) {
+			s.Errorf("the bot threw away the green sweep of %d", p.Number)
 		}
 		if commit, ok := s.personal[p.Number]; ok && (p.Head != commit || p.ClosedBy == sandbox.Bot) {
 			s.Errorf("a person's commit on %d is lost", p.Number)

@@ -118,5 +118,22 @@ func pulls(r job.Result) []group {
 			active = append(active, g)
 		}
 	}
-	return append(active, idle...)
+	return slices.Concat(active, idle, leftOut(r))
+}
+
+// leftOut accounts for the updates that no pull request has.
+func leftOut(r job.Result) []group {
+	covered := map[string]bool{}
+	for _, o := range r.PullRequests {
+		for _, key := range o.Keys {
+			covered[key] = true
+		}
+	}
+	g := group{badge: string(gitops.ActionWait), tone: caution, note: "its family's pull request was opened without it, or this image was declined for it"}
+	for _, recipe := range r.Recipes {
+		if recipe.Status == bumper.StatusUpdate && !covered[recipe.Key] && len(covered) > 0 {
+			g.rows = append(g.rows, move(recipe.Key, recipe.Current, recipe.Target))
+		}
+	}
+	return []group{g}
 }
