@@ -66,10 +66,10 @@ func outlineOf(r job.Result, view View, verbose bool) outline {
 		return opened(r)
 	}
 	o := outline{headline: Total(r)}
-	o.add("Could not be looked up", false, byReason(r.Recipes, bumper.StatusUnknown)...)
 	if view != Bump {
 		o.add("Dead pins: the tag is gone from the registry", false, deadPins(r.Recipes)...)
 	}
+	o.add("Could not be looked up", false, byReason(r.Recipes, bumper.StatusUnknown)...)
 	o.add(pullsTitle(r), false, pulls(r)...)
 	if view == Bump && len(r.PullRequests) == 0 {
 		o.add("Edits", false, families(r.Recipes)...)

@@ -3,6 +3,7 @@ package render
 import (
 	"bytes"
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
@@ -68,7 +69,7 @@ func resultJSON(r job.Result, failure error) string {
 		Dashboard    string           `json:"dashboard,omitempty"`
 		Files        []file           `json:"files,omitempty"`
 		Error        string           `json:"error,omitempty"`
-	}{Schema: schema, Recipes: orEmpty(r.Recipes), PullRequests: orEmpty(r.PullRequests), Applied: r.Applied, Dashboard: r.Dashboard}
+	}{Schema: schema, Recipes: deadFirst(r.Recipes), PullRequests: orEmpty(r.PullRequests), Applied: r.Applied, Dashboard: r.Dashboard}
 	for _, f := range r.Files {
 		document.Files = append(document.Files, file{f.Path, patch(f)})
 	}
@@ -76,6 +77,11 @@ func resultJSON(r job.Result, failure error) string {
 		document.Error = failure.Error()
 	}
 	return encode(document)
+}
+
+func deadFirst(recipes []bumper.Result) []bumper.Result {
+	dead := slices.DeleteFunc(orEmpty(recipes), func(r bumper.Result) bool { return !r.Missing })
+	return append(dead, slices.DeleteFunc(slices.Clone(recipes), func(r bumper.Result) bool { return r.Missing })...)
 }
 
 // orEmpty makes JSON say [] and not null.
