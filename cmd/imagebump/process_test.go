@@ -36,7 +36,7 @@ func (w *world) command(args ...string) *exec.Cmd {
 func (w *world) signInAsApp() {
 	key, err := rsa.GenerateKey(rand.Reader, 2048)
 	must(w, err)
-	w.AppKey = &key.PublicKey
+	w.InstallApp(&key.PublicKey)
 	w.variables["IMAGEBUMP_APP_KEY"] = string(pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(key)}))
 	w.variables["IMAGEBUMP_APP_ID"], w.variables["GITHUB_TOKEN"] = "4242", ""
 }

@@ -98,10 +98,10 @@ func (c *call) signedIn() bool {
 		return slices.Contains(c.tokens, credential)
 	}
 	var claims jwt.RegisteredClaims
-	if c.AppKey == nil {
+	if c.appKey == nil {
 		return false
 	}
-	_, err := jwt.ParseWithClaims(credential, &claims, func(*jwt.Token) (any, error) { return c.AppKey, nil })
+	_, err := jwt.ParseWithClaims(credential, &claims, func(*jwt.Token) (any, error) { return c.appKey, nil })
 	return err == nil && claims.Issuer == fmt.Sprint(AppID)
 }
 

@@ -29,7 +29,6 @@ const (
 // A GitHub is one repository with its pull requests, issues and CI.
 type GitHub struct {
 	// Quirks. Set them between requests.
-	AppKey         *rsa.PublicKey
 	HeadLag        int  // How many reads of a pull request still show its old head.
 	LosesLabelRuns bool // A label starts no sweep.
 
@@ -40,6 +39,7 @@ type GitHub struct {
 	mu     sync.Mutex
 	issues []*Issue // By number, from 1.
 	tokens []string
+	appKey *rsa.PublicKey
 	runs   int
 	merges map[[2]string]merge // By base and head.
 	err    error               // The first failure of git.
@@ -96,6 +96,12 @@ func (g *GitHub) CloneURL() string { return g.web + "/" + Repository + ".git" }
 // PullURL is a pull request's address for people.
 func (g *GitHub) PullURL(number int) string {
 	return fmt.Sprintf("%s/%s/pull/%d", g.web, fullName, number)
+}
+
+// InstallApp lets the App with AppID and this key sign in.
+func (g *GitHub) InstallApp(key *rsa.PublicKey) {
+	defer g.as(Person)()
+	g.appKey = key
 }
 
 // Err returns the first failure of the sandbox's own git commands.
