@@ -46,7 +46,7 @@ func (a *app) tellActionsFindings(findings []bumper.Finding) error {
 		to = a.stdout
 	}
 	fmt.Fprint(to, render.Annotations(findings))
-	errs := render.Errors(findings)
+	errs := job.Errors(findings)
 	return a.tellActions(render.Printer{Format: render.Markdown}.Findings(findings), fmt.Sprintf("errors=%d\nwarnings=%d\n", errs, len(findings)-errs))
 }
 

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -26,10 +27,7 @@ pull requests, and says what is left to do. It keeps files that exist.`,
 			if err == nil {
 				out.WriteString("\n" + scaffold.NextSteps(o))
 			}
-			if printErr := a.print(out.String()); err == nil {
-				return printErr
-			}
-			return err
+			return cmp.Or(err, a.print(out.String()))
 		},
 	}
 	cmd.Flags().StringVar(&o.Action, "action", "", "where the action lives, as `owner/repo@ref` (default a placeholder to replace)")

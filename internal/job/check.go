@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
-	"slices"
 
 	"github.com/imagebump/imagebump/bumper"
 	"github.com/imagebump/imagebump/internal/config"
@@ -51,10 +50,20 @@ func (j Job) Check(ctx context.Context, c Check) ([]bumper.Finding, error) {
 		proposal.URL = fmt.Sprintf("%s/%s/pull/%d", j.GitHub.server(), proposal.Repository, c.Number)
 	}
 	findings, err := bumper.Check(ctx, reg, settings.Rules, proposal)
-	if errs := slices.DeleteFunc(slices.Clone(findings), func(f bumper.Finding) bool { return f.Severity != bumper.SeverityError }); len(errs) > 0 {
-		err = cmp.Or(err, failure(fmt.Errorf("the check found %s", text.Count(len(errs), "error"))))
+	if errs := Errors(findings); errs > 0 {
+		err = cmp.Or(err, failure(fmt.Errorf("the check found %s", text.Count(errs, "error"))))
 	}
 	return findings, err
+}
+
+// Errors counts the findings that fail a check.
+func Errors(findings []bumper.Finding) (n int) {
+	for _, f := range findings {
+		if f.Severity == bumper.SeverityError {
+			n++
+		}
+	}
+	return n
 }
 
 // readBaseConfig takes even the file of --config from the base, if the base has it.

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/imagebump/imagebump/bumper"
+	"github.com/imagebump/imagebump/internal/job"
 	"github.com/imagebump/imagebump/internal/text"
 )
 
@@ -23,21 +24,12 @@ func (p Printer) Findings(findings []bumper.Finding) string {
 	}
 }
 
-// Errors counts the findings that fail a check.
-func Errors(findings []bumper.Finding) (n int) {
-	for _, f := range findings {
-		if f.Severity == bumper.SeverityError {
-			n++
-		}
-	}
-	return n
-}
-
 func tally(findings []bumper.Finding) string {
 	if len(findings) == 0 {
 		return "No findings in what this change touches."
 	}
-	return text.Count(Errors(findings), "error") + ", " + text.Count(len(findings)-Errors(findings), "warning")
+	errs := job.Errors(findings)
+	return text.Count(errs, "error") + ", " + text.Count(len(findings)-errs, "warning")
 }
 
 func place(f bumper.Finding) string {
