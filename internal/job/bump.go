@@ -26,9 +26,11 @@ func (j Job) Bump(ctx context.Context, b Bump) (Result, error) {
 	if b.Local {
 		return j.bumpWorkTree(ctx, b)
 	}
-	if _, err := j.target(ctx); err != nil && b.DryRun {
-		j.Log.Warn("planning from the work tree, without a look at open pull requests", "why", err)
-		return j.bumpWorkTree(ctx, b)
+	if b.DryRun {
+		if _, err := j.target(ctx); err != nil {
+			j.Log.Warn("planning from the work tree, without a look at open pull requests", "why", err)
+			return j.bumpWorkTree(ctx, b)
+		}
 	}
 	return j.onBase(ctx, func(repo *gitops.Repo, s session) (Result, error) {
 		plan, err := s.tree.Bump(ctx, s.registry, retry.Now(ctx), b.Request)

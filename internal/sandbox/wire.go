@@ -5,6 +5,7 @@ import (
 	_ "embed"
 	"encoding/json"
 	"strings"
+	"sync"
 	"text/template"
 	"time"
 )
@@ -15,7 +16,10 @@ import (
 //go:embed wire.tmpl
 var wireSource string
 
-var wire = template.Must(template.New("").Funcs(template.FuncMap{
+// wire is parsed on demand, since of all commands only the demo needs it.
+var wire = sync.OnceValue(func() *template.Template { return template.Must(template.New("").Funcs(wireFuncs).Parse(wireSource)) })
+
+var wireFuncs = template.FuncMap{
 
 	"text": func(s string) (string, error) {
 		quoted, err := json.Marshal(s)
@@ -34,7 +38,7 @@ var wire = template.Must(template.New("").Funcs(template.FuncMap{
 	"urls": func(names string) string {
 		return `"` + strings.Join(strings.Fields(names), `_url":"about:blank","`) + `_url":"about:blank"`
 	},
-}).Parse(wireSource))
+}
 
 // A view is what a template shows.
 type view struct {
@@ -55,7 +59,7 @@ func (v view) Of(issue *Issue) view { return view{Web: v.Web, Issue: issue} }
 func (c *call) send(status int, template string, v view) {
 	v.Web = c.web + "/" + fullName
 	var body bytes.Buffer
-	c.note(wire.ExecuteTemplate(&body, template, v))
+	c.note(wire().ExecuteTemplate(&body, template, v))
 	c.w.Header().Set("Content-Type", "application/json")
 	c.w.WriteHeader(status)
 	_, _ = body.WriteTo(c.w) // The client may have gone.
