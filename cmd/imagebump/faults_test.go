@@ -263,12 +263,12 @@ func TestNoTokenLeavesItsHost(t *testing.T) {
 			rw.Header().Set("Link", "<"+base+r.URL.Path+`?page=2>; rel="next"`)
 			next.ServeHTTP(rw, r)
 		})
-		for _, fault := range []sandbox.Fault{redirect, redirect.On("/tags"), redirect.On("/manifests/"), redirect.On("POST"), link} {
+		for _, fault := range []sandbox.Fault{redirect, redirect.On("/tags"), redirect.On("/manifests/"), redirect.On("POST"), redirect.When(sandbox.IsWrite), link} {
 			for _, service := range []sandbox.Service{sandbox.GitHubAPI, sandbox.GitServer, sandbox.RegistryAPI, sandbox.HubAPI} {
 				w := simpleWorld(t).overHTTP()
 				w.variables["DOCKERHUB_USERNAME"], w.variables["DOCKERHUB_TOKEN"] = "someone", "dckr_pat_made-up-0123"
 				w.Inject(fault, service)
-				w.execute(sandboxtest.Context(t, w.Sandbox), "run", "--dry-run")
+				w.execute(sandboxtest.Context(t, w.Sandbox), "run")
 			}
 		}
 	}
