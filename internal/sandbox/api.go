@@ -43,21 +43,28 @@ func (g *GitHub) routes() http.Handler {
 		"GET" + repo + "/pulls/{number}/commits":              (*call).listCommits,
 		"POST" + repo + "/pulls/{number}/requested_reviewers": (*call).requestReviews,
 
-		"GET" + repo + "/issues":                    (*call).listIssues,
-		"POST" + repo + "/issues":                   (*call).createIssue,
-		"PATCH" + repo + "/issues/{number}":         func(c *call) { c.edit("issue") },
-		"POST" + repo + "/issues/{number}/labels":   func(c *call) { c.label(slices.Concat(c.issue.Labels, c.in.Labels)) },
-		"PUT" + repo + "/issues/{number}/labels":    func(c *call) { c.label(c.in.Labels) },
-		"DELETE" + repo + "/issues/{number}/labels": func(c *call) { c.setLabels(c.issue, Bot, nil); c.w.WriteHeader(http.StatusNoContent) },
-		"GET" + repo + "/issues/{number}/events":    func(c *call) { c.send(http.StatusOK, "events", view{Events: paged(c, c.issue.Events)}) },
-		"GET" + repo + "/issues/{number}/comments":  func(c *call) { c.send(http.StatusOK, "comments", view{Comments: paged(c, c.issue.Comments)}) },
-		"POST" + repo + "/issues/{number}/comments": (*call).createComment,
+		"GET" + repo + "/issues":                            (*call).listIssues,
+		"POST" + repo + "/issues":                           (*call).createIssue,
+		"PATCH" + repo + "/issues/{number}":                 func(c *call) { c.edit("issue") },
+		"POST" + repo + "/issues/{number}/labels":           func(c *call) { c.label(slices.Concat(c.issue.Labels, c.in.Labels)) },
+		"PUT" + repo + "/issues/{number}/labels":            func(c *call) { c.label(c.in.Labels) },
+		"DELETE" + repo + "/issues/{number}/labels":         func(c *call) { c.setLabels(c.issue, Bot, nil); c.w.WriteHeader(http.StatusNoContent) },
+		"GET" + repo + "/issues/{number}/events":            func(c *call) { c.send(http.StatusOK, "events", view{Events: paged(c, c.issue.Events)}) },
+		"GET" + repo + "/issues/{number}/comments":          func(c *call) { c.send(http.StatusOK, "comments", view{Comments: paged(c, c.issue.Comments)}) },
+		"POST" + repo + "/issues/{number}/comments":         (*call).createComment,
+		"PATCH" + repo + "/issues/comments/{id}":            (*call).editComment,
+		"DELETE" + repo + "/issues/{number}/labels/{label}": (*call).removeLabel,
 
-		"GET" + repo + "/commits/{commit}/check-runs": (*call).listChecks,
-		"GET" + repo + "/actions/jobs/{id}/logs": func(c *call) {
-			c.w.Header().Set("Location", c.logs+"/"+c.r.PathValue("id")+"?signature=sandbox")
-			c.w.WriteHeader(http.StatusFound)
-		},
+		"GET" + repo + "/commits/{commit}/check-runs":          (*call).listChecks,
+		"GET" + repo + "/actions/jobs/{id}/logs":               func(c *call) { c.redirectToStore("logs") },
+		"GET" + repo + "/actions/runs":                         (*call).listRuns,
+		"GET" + repo + "/actions/runs/{id}/artifacts":          (*call).listArtifacts,
+		"GET" + repo + "/actions/artifacts/{id}/zip":           (*call).redirectToArtifact,
+		"POST" + repo + "/actions/runs/{id}/rerun":             (*call).rerun,
+		"POST" + repo + "/actions/runs/{id}/rerun-failed-jobs": (*call).rerun,
+
+		"GET" + repo + "/labels/{label}":             (*call).showLabel,
+		"GET" + repo + "/rules/branches/{branch...}": func(c *call) { c.send(http.StatusOK, "rules", view{Texts: c.Rules}) },
 	} {
 		routes.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
 			defer g.as(Bot)()
@@ -130,6 +137,9 @@ func (c *call) list(template string, wanted func(*Issue) bool) {
 	found := slices.DeleteFunc(slices.Clone(c.issues), func(i *Issue) bool {
 		return !wanted(i) || query.Get("state") != "all" && i.Open == (query.Get("state") == "closed")
 	})
+	if query.Get("sort") == "updated" {
+		slices.SortStableFunc(found, func(a, b *Issue) int { return a.Updated.Compare(b.Updated) })
+	}
 	if query.Get("direction") != "asc" {
 		slices.Reverse(found)
 	}
@@ -211,12 +221,41 @@ func (c *call) createComment() {
 		c.invalid("the body is missing")
 		return
 	}
-	comment := Comment{Bot, *c.in.Body, c.clock.Now()}
+	c.comments++
+	comment := Comment{c.comments, Bot, *c.in.Body, c.clock.Now()}
 	c.issue.Comments = append(c.issue.Comments, comment)
 	c.send(http.StatusCreated, "created-comment", view{Comments: []Comment{comment}})
 }
 
 func (c *call) listChecks() {
-	checks := c.checkRuns(func(check checkRun) bool { return check.Commit == c.r.PathValue("commit") })
+	checks := c.checkRuns(c.r.PathValue("commit"))
 	c.send(http.StatusOK, "check-runs", view{Checks: paged(c, checks), Total: len(checks)})
+}
+
+func (c *call) editComment() {
+	for _, issue := range c.issues {
+		if i := slices.IndexFunc(issue.Comments, func(comment Comment) bool { return comment.ID == number(c.r, "id", 0) }); i >= 0 && c.in.Body != nil {
+			issue.Comments = slices.Clone(issue.Comments) // People hold copies.
+			issue.Comments[i].Body = *c.in.Body
+			c.send(http.StatusOK, "created-comment", view{Comments: issue.Comments[i:]})
+			return
+		}
+	}
+	refuse(c.w, http.StatusNotFound, "Not Found")
+}
+
+func (c *call) removeLabel() {
+	if name := c.r.PathValue("label"); slices.Contains(c.issue.Labels, name) {
+		c.label(slices.DeleteFunc(slices.Clone(c.issue.Labels), func(label string) bool { return label == name }))
+	} else {
+		refuse(c.w, http.StatusNotFound, "Label does not exist")
+	}
+}
+
+func (c *call) showLabel() {
+	if c.r.PathValue("label") == SweepLabel {
+		c.send(http.StatusOK, "label", view{Texts: []string{SweepLabel}})
+	} else {
+		refuse(c.w, http.StatusNotFound, "Not Found")
+	}
 }

@@ -1,18 +1,13 @@
 package sandbox
 
 import (
-	"bytes"
-	"compress/gzip"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"maps"
-	"net/http"
 	"os"
 	"os/exec"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -25,6 +20,9 @@ type bare struct{ dir string }
 
 // Files are contents by path.
 type Files map[string]string
+
+// Deleted is the content that removes a file in a commit.
+const Deleted = "\x00deleted"
 
 // ReadFiles reads a whole folder.
 func ReadFiles(fsys fs.FS) (Files, error) {
@@ -61,16 +59,12 @@ func (b bare) create() error {
 	if err := os.MkdirAll(b.dir, 0o700); err != nil {
 		return err
 	}
-	for _, args := range [][]string{
-		{"init", "--quiet", "--bare", "--template=", "--initial-branch=" + Main},
-		{"config", "receive.autogc", "false"},
-		{"config", "receive.hideRefs", "refs/pull"},
-	} {
-		if _, err := b.git("", args...); err != nil {
-			return err
-		}
+	if _, err := b.git("", "init", "--quiet", "--bare", "--template=", "--initial-branch="+Main); err != nil {
+		return err
 	}
-	return nil
+	const config = "[core]\nbare = true\nfsync = none\n[receive]\nautogc = false\nhideRefs = refs/pull\n" +
+		"[http]\nreceivepack = true\n[uploadpack]\nallowFilter = true\nallowAnySHA1InWant = true\n"
+	return os.WriteFile(filepath.Join(b.dir, "config"), []byte(config), 0o600)
 }
 
 // ref returns "" for one that does not exist.
@@ -92,6 +86,10 @@ func (b bare) commit(ref, parent, message string, when time.Time, files Files) (
 		fmt.Fprintf(&stream, "from %s\n", parent)
 	}
 	for _, path := range slices.Sorted(maps.Keys(files)) {
+		if files[path] == Deleted {
+			fmt.Fprintf(&stream, "D %s\n", path)
+			continue
+		}
 		fmt.Fprintf(&stream, "M 100644 inline %s\ndata %d\n%s\n", path, len(files[path]), files[path])
 	}
 	_, err := b.git(stream.String(), "fast-import", "--quiet", "--force")
@@ -146,36 +144,4 @@ func (b bare) mergeFile(versions [3]string) (string, bool) {
 	}
 	merged, err := b.git("", append([]string{"merge-file", "--stdout"}, names...)...)
 	return merged, err == nil
-}
-
-// ServeHTTP speaks git's smart protocol.
-func (b bare) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	service, advertises := path.Base(r.URL.Path), r.Method == http.MethodGet
-	if advertises {
-		service = r.URL.Query().Get("service")
-	}
-	if service != "git-upload-pack" && service != "git-receive-pack" {
-		http.NotFound(w, r)
-		return
-	}
-	var out bytes.Buffer
-	args, kind := []string{strings.TrimPrefix(service, "git-"), "--stateless-rpc", "."}, "result"
-	if advertises {
-		args, kind = slices.Insert(args, 1, "--advertise-refs"), "advertisement"
-		fmt.Fprintf(&out, "%04x# service=%s\n0000", len("0000# service=\n")+len(service), service)
-	}
-	// A push that has arrived is carried out, whether or not its client waits.
-	cmd := b.command(context.WithoutCancel(r.Context()), args...)
-	cmd.Stdin, cmd.Stdout = r.Body, &out
-	if r.Header.Get("Content-Encoding") == "gzip" {
-		if unpacked, err := gzip.NewReader(r.Body); err == nil {
-			cmd.Stdin = unpacked
-		}
-	}
-	if err := cmd.Run(); err != nil && out.Len() == 0 { // A shallow fetch hangs up early, which git calls a failure.
-		http.Error(w, err.Error(), http.StatusInternalServerError)
-		return
-	}
-	w.Header().Set("Content-Type", "application/x-"+service+"-"+kind)
-	_, _ = io.Copy(w, &out) // The client may have gone.
 }

@@ -29,20 +29,22 @@ const (
 // A GitHub is one repository with its pull requests, issues and CI.
 type GitHub struct {
 	// Quirks. Set them between requests.
-	HeadLag        int  // How many reads of a pull request still show its old head.
-	LosesLabelRuns bool // A label starts no sweep.
+	HeadLag        int      // How many reads of a pull request still show its old head.
+	LosesLabelRuns bool     // A label starts no sweep.
+	DraftsSweep    bool     // A labelled draft starts one.
+	Rules          []string // The types of the rules that every branch is said to have.
 
 	clock          *Clock
 	api, web, logs string
 	repo           bare
 
-	mu     sync.Mutex
-	issues []*Issue // By number, from 1.
-	tokens []string
-	appKey *rsa.PublicKey
-	runs   int
-	merges map[[2]string]merge // By base and head.
-	err    error               // The first failure of git.
+	mu             sync.Mutex
+	issues         []*Issue // By number, from 1.
+	tokens         []string
+	appKey         *rsa.PublicKey
+	runs, comments int
+	merges         map[[2]string]merge // By base and head.
+	err            error               // The first failure of git.
 }
 
 // An Issue is an issue or, with a Branch, a pull request.
@@ -56,6 +58,7 @@ type Issue struct {
 	Comments                 []Comment
 	Events                   []Event
 	Runs                     []Run
+	Checks                   map[string]string // The conclusions of checks that are no sweep's, by name.
 	Created, Updated, Closed time.Time
 	ClosedBy                 string
 
@@ -65,11 +68,12 @@ type Issue struct {
 
 // A Comment is one on an issue.
 type Comment struct {
+	ID           int
 	Author, Body string
 	At           time.Time
 }
 
-// An Event is a label being put on or taken off.
+// An Event is a label being put on or taken off, or a reopening.
 type Event struct {
 	Kind, Label, Actor string
 	At                 time.Time
@@ -81,7 +85,7 @@ func (s *Sandbox) Host(dir string, files Files) error {
 	if err := g.repo.create(); err != nil {
 		return err
 	}
-	err := errors.Join(s.listen(GitHubAPI, g.routes()), s.listen(GitServer, http.HandlerFunc(g.serveGit)), s.listen(LogStore, http.HandlerFunc(g.serveLog)))
+	err := errors.Join(s.listen(GitHubAPI, g.routes()), s.listen(GitServer, http.HandlerFunc(g.serveGit)), s.listen(LogStore, g.store()))
 	s.GitHub, g.api, g.web, g.logs = g, s.URL(GitHubAPI), s.URL(GitServer), s.URL(LogStore)
 	g.Commit(Main, "Add the recipes", files)
 	return errors.Join(err, g.Err())
@@ -140,7 +144,7 @@ func (g *GitHub) notice(pusher string) {
 		default:
 			p.shownHead, p.lag, p.Head, p.Updated = p.Head, g.HeadLag, head, g.clock.Now()
 			g.note(g.repo.setRef(fmt.Sprintf("pull/%d/head", p.Number), head))
-			g.startRun(p, pusher)
+			g.startRun(p, head, pusher)
 		}
 	}
 }
@@ -155,7 +159,7 @@ func (g *GitHub) add(issue Issue) *Issue {
 }
 
 func (g *GitHub) close(issue *Issue, actor string) {
-	issue.Open, issue.Closed, issue.ClosedBy = false, g.clock.Now(), actor
+	issue.Open, issue.Closed, issue.Updated, issue.ClosedBy = false, g.clock.Now(), g.clock.Now(), actor
 	issue.cancelSweep(actor)
 }
 
@@ -173,8 +177,8 @@ func (g *GitHub) setLabels(issue *Issue, actor string, labels []string) {
 	for _, label := range issue.Labels {
 		if !slices.Contains(old, label) {
 			issue.Events = append(issue.Events, Event{"labeled", label, actor, g.clock.Now()})
-			if strings.Contains(label, "sweep") && !g.LosesLabelRuns {
-				g.startRun(issue, actor)
+			if strings.Contains(label, "sweep") {
+				g.startLabelRun(issue, actor)
 			}
 		}
 	}
@@ -205,5 +209,6 @@ func (g *GitHub) serveGit(w http.ResponseWriter, r *http.Request) {
 	if IsWrite(r) {
 		defer g.as(Bot)()
 	}
-	g.repo.ServeHTTP(w, r)
+	_, path, _ := strings.Cut(r.URL.Path, ".git")
+	g.repo.serve(w, r, path)
 }

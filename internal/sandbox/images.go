@@ -104,9 +104,7 @@ func (r *Registry) Load(table string, now time.Time) error {
 // Prune removes a tag and its manifest.
 func (r *Registry) Prune(repository, tag string) {
 	r.LoseManifest(repository, tag)
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	delete(r.images[repository], tag)
+	r.Untag(repository, tag)
 }
 
 // LoseManifest leaves a tag listed, with nothing behind it.
@@ -129,4 +127,11 @@ func (r *Registry) Digest(repository, tag, arch string) string {
 		return img.platforms[i].Digest
 	}
 	return img.digest
+}
+
+// Untag removes a tag, and leaves its digest to be served.
+func (r *Registry) Untag(repository, tag string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	delete(r.images[repository], tag)
 }

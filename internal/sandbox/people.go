@@ -30,8 +30,9 @@ func (g *GitHub) copies(pulls bool) (all []Issue) {
 
 // Git runs a command that reads the bare repository.
 func (g *GitHub) Git(args ...string) string {
-	defer g.as(Person)()
-	out, err := g.repo.git("", args...)
+	g.as(Bot)()                         // Pull requests follow the last push first.
+	out, err := g.repo.git("", args...) // Without the lock, since it may clone from this very server.
+	defer g.as(Bot)()
 	g.note(err)
 	return out
 }
@@ -89,6 +90,7 @@ func (g *GitHub) Reopen(number int) {
 	defer g.as(Person)()
 	p := g.issues[number-1]
 	p.Open, p.ClosedBy = true, ""
+	p.Events = append(p.Events, Event{Kind: "reopened", Actor: Person, At: g.clock.Now()})
 	g.note(g.repo.setRef("heads/"+p.Branch, p.Head))
 }
 
@@ -115,7 +117,8 @@ func (g *GitHub) SetLabels(number int, labels ...string) {
 // Comment comments as somebody who is no collaborator.
 func (g *GitHub) Comment(number int, body string) {
 	defer g.as(Person)()
-	g.issues[number-1].Comments = append(g.issues[number-1].Comments, Comment{"contributor", body, g.clock.Now()})
+	g.comments++
+	g.issues[number-1].Comments = append(g.issues[number-1].Comments, Comment{g.comments, "contributor", body, g.clock.Now()})
 }
 
 // Rewrite replaces the body of an issue or a pull request.

@@ -23,7 +23,7 @@ const (
 	HubAPI      Service = "hub"
 	GitHubAPI   Service = "github"
 	GitServer   Service = "git"
-	LogStore    Service = "logs" // Where job logs redirect to.
+	LogStore    Service = "logs" // Where job logs and artifacts redirect to.
 )
 
 // A Sandbox is all the services, on one clock.

@@ -49,6 +49,8 @@ type view struct {
 	Comments  []Comment
 	Events    []Event
 	Checks    []checkRun
+	Runs      []Run
+	Artifacts []listedArtifact
 	Total     int
 	Texts     []string
 }

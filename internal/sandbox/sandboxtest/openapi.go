@@ -61,16 +61,17 @@ func Validate(t testing.TB, box *sandbox.Sandbox, report func(error)) {
 }
 
 func exchange(routes routers.Router, github http.Handler, answer *httptest.ResponseRecorder, r *http.Request) error {
-	route, parameters, err := routes.FindRoute(r)
+	described := r.Clone(r.Context())
+	if before, branch, found := strings.Cut(r.URL.Path, "/rules/branches/"); found { // The router takes no slash in a parameter.
+		described.URL.Path, described.URL.RawPath = before+"/rules/branches/"+strings.ReplaceAll(branch, "/", "-"), ""
+	}
+	route, parameters, err := routes.FindRoute(described)
 	request := &openapi3filter.RequestValidationInput{Request: r, PathParams: parameters, Route: route, Options: &openapi3filter.Options{SkipSettingDefaults: true}}
 	if err == nil {
 		err = openapi3filter.ValidateRequest(r.Context(), request)
 	}
 	github.ServeHTTP(answer, r)
-	switch {
-	case route == nil && strings.HasSuffix(r.URL.Path, "/requested_reviewers"): // Our part of the description lacks it.
-		return nil
-	case err != nil:
+	if err != nil {
 		return err
 	}
 	response := &openapi3filter.ResponseValidationInput{RequestValidationInput: request, Status: answer.Code, Header: answer.Header()}
