@@ -21,15 +21,23 @@ type Check struct {
 
 // Checks returns the check runs of a commit.
 func (c *Client) Checks(ctx context.Context, commit string) ([]Check, error) {
-	return all("listing check runs", func(page github.ListOptions) ([]Check, *github.Response, error) {
-		result, resp, err := c.api.Checks.ListCheckRunsForRef(ctx, c.owner, c.name, commit, &github.ListCheckRunsOptions{ListOptions: page})
-		if result == nil {
-			return nil, resp, err
+	const what = "listing check runs"
+	total := 0
+	checks, err := all(what, func(page int) ([]checkJSON, *github.Response, error) {
+		var answer struct {
+			Total  int         `json:"total_count"`
+			Checks []checkJSON `json:"check_runs"`
 		}
-		return convert(result.CheckRuns, func(r *github.CheckRun) Check {
-			return Check{r.GetID(), r.GetCheckSuite().GetID(), r.GetName(), r.GetHTMLURL(), r.GetStatus() != "completed", r.GetConclusion()}
-		}), resp, err
+		resp, err := c.do(ctx, http.MethodGet, pageOf("commits/"+commit+"/check-runs", page), nil, &answer)
+		total = answer.Total
+		return answer.Checks, resp, err
 	})
+	if err == nil && len(checks) < total {
+		return nil, doubtful(what)
+	}
+	return convert(checks, func(r checkJSON) Check {
+		return Check{r.ID, r.Suite.ID, r.Name, r.URL, r.Status != "completed", r.Conclusion}
+	}), err
 }
 
 // logTail is how much of a log is read: a job's last words are its telling ones.

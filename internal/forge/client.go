@@ -64,14 +64,14 @@ func Connect(ctx context.Context, base *url.URL, repository, token string, log *
 	c.api = github.NewClient(c.http)
 	c.api.BaseURL, c.api.UserAgent = base, "imagebump"
 	c.owner, c.name, _ = strings.Cut(repository, "/")
-	repo, _, err := c.api.Repositories.Get(ctx, c.owner, c.name)
-	if err != nil {
+	var repo repositoryJSON
+	if _, err := c.do(ctx, http.MethodGet, "", nil, &repo); err != nil {
 		return nil, explain("reading "+repository, err)
 	}
-	if owner, name, ok := strings.Cut(repo.GetFullName(), "/"); ok && !strings.EqualFold(repo.GetFullName(), repository) {
+	if owner, name, ok := strings.Cut(repo.FullName, "/"); ok && !strings.EqualFold(repo.FullName, repository) {
 		c.owner, c.name = owner, name
 	}
-	c.DefaultBranch = repo.GetDefaultBranch()
+	c.DefaultBranch = repo.DefaultBranch
 	return c, nil
 }
 
@@ -150,18 +150,43 @@ const (
 )
 
 // all reads every page. It takes only the number from a "next" link, never its host.
-func all[T any](what string, read func(github.ListOptions) ([]T, *github.Response, error)) ([]T, error) {
+func all[T any](what string, read func(page int) ([]T, *github.Response, error)) ([]T, error) {
 	var items []T
 	for page := 1; page <= maxPages; page++ {
-		more, resp, err := read(github.ListOptions{Page: page, PerPage: pageSize})
+		more, resp, err := read(page)
 		if err != nil {
 			return nil, explain(what, err)
 		}
-		if items = append(items, more...); len(more) == 0 || !strings.Contains(resp.Header.Get("Link"), `rel="next"`) {
+		if more == nil {
+			return nil, doubtful(what)
+		}
+		items = append(items, more...)
+		if len(more) == 0 || !strings.Contains(resp.Header.Get("Link"), `rel="next"`) {
 			return items, nil
 		}
 	}
 	return nil, &Error{text: fmt.Sprintf("%s: the list goes beyond the limit of %d pages; check GITHUB_API_URL", what, maxPages)}
+}
+
+// list reads a whole list that is a bare array.
+func list[T any](ctx context.Context, c *Client, what, path string) ([]T, error) {
+	return all(what, func(page int) (items []T, resp *github.Response, err error) {
+		resp, err = c.do(ctx, http.MethodGet, pageOf(path, page), nil, &items)
+		return items, resp, err
+	})
+}
+
+func pageOf(path string, page int) string {
+	separator := "?"
+	if strings.Contains(path, "?") {
+		separator = "&"
+	}
+	return fmt.Sprintf("%s%spage=%d&per_page=%d", path, separator, page, pageSize)
+}
+
+// doubtful is the error for a 200 that lacks what every true answer has.
+func doubtful(what string) error {
+	return &Error{text: what + ": GitHub's answer is empty or incomplete; run again later"}
 }
 
 func convert[From, To any](items []From, one func(From) To) []To {
@@ -172,9 +197,10 @@ func convert[From, To any](items []From, one func(From) To) []To {
 	return converted
 }
 
-// do sends a request below the repository's path, for which go-github has no fit method.
+// do sends a request below the repository's path. Answers are read into types of
+// our own, since go-github's fail on fields that we never need.
 func (c *Client) do(ctx context.Context, method, path string, body, answer any) (*github.Response, error) {
-	req, err := c.api.NewRequest(method, fmt.Sprintf("repos/%s/%s/%s", c.owner, c.name, path), body)
+	req, err := c.api.NewRequest(method, strings.TrimSuffix(fmt.Sprintf("repos/%s/%s/%s", c.owner, c.name, path), "/"), body)
 	if err != nil {
 		return nil, err
 	}

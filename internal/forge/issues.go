@@ -11,37 +11,32 @@ import (
 
 // A Post is an issue or a comment.
 type Post struct {
-	Number    int // Of an issue.
+	ID        int64 // Of a comment.
+	Number    int   // Of an issue.
 	URL, Body string
 	Author    string
 	Stranger  bool // Its author is neither an app nor a collaborator.
 }
 
-func isStranger(user *github.User, association string) bool {
-	strangers := []string{"NONE", "CONTRIBUTOR", "FIRST_TIMER", "FIRST_TIME_CONTRIBUTOR", "MANNEQUIN"}
-	return user.GetType() != "Bot" && slices.Contains(strangers, association)
-}
-
 // Login returns the token's user, or "" for a token that has none, such as an App's.
 func (c *Client) Login(ctx context.Context) string {
-	user, _, _ := c.api.Users.Get(ctx, "")
-	return user.GetLogin()
+	var user userJSON
+	if req, err := c.api.NewRequest(http.MethodGet, "user", nil); err == nil {
+		_, _ = c.api.Do(ctx, req, &user) // A refusal means that there is none.
+	}
+	return user.Login
 }
 
 // Comments returns the comments of a pull request.
 func (c *Client) Comments(ctx context.Context, number int) ([]Post, error) {
-	return all(fmt.Sprintf("listing the comments of pull request %d", number), func(page github.ListOptions) ([]Post, *github.Response, error) {
-		comments, resp, err := c.api.Issues.ListComments(ctx, c.owner, c.name, number, &github.IssueListCommentsOptions{ListOptions: page})
-		return convert(comments, func(i *github.IssueComment) Post {
-			return Post{URL: i.GetHTMLURL(), Body: i.GetBody(), Author: i.GetUser().GetLogin(), Stranger: isStranger(i.GetUser(), i.GetAuthorAssociation())}
-		}), resp, err
-	})
+	comments, err := list[postJSON](ctx, c, fmt.Sprintf("listing the comments of pull request %d", number), fmt.Sprintf("issues/%d/comments", number))
+	return convert(comments, postJSON.post), err
 }
 
 // Comment posts a comment on a pull request.
 func (c *Client) Comment(ctx context.Context, number int, body string) error {
 	return c.write(ctx, fmt.Sprintf("commenting on pull request %d", number), func() error {
-		_, _, err := c.api.Issues.CreateComment(ctx, c.owner, c.name, number, &github.IssueComment{Body: &body})
+		_, err := c.do(ctx, http.MethodPost, fmt.Sprintf("issues/%d/comments", number), github.IssueComment{Body: &body}, nil)
 		return err
 	}, func() (bool, error) {
 		comments, err := c.Comments(ctx, number)
@@ -49,28 +44,10 @@ func (c *Client) Comment(ctx context.Context, number int, body string) error {
 	})
 }
 
-// An issue is read without go-github's type, which fails on Gitea's "repository".
-type issue struct {
-	Number      int          `json:"number"`
-	URL         string       `json:"html_url"`
-	Body        string       `json:"body"`
-	User        *github.User `json:"user"`
-	Association string       `json:"author_association"`
-	Pull        *struct{}    `json:"pull_request"`
-}
-
-func (i issue) post() Post {
-	return Post{i.Number, i.URL, i.Body, i.User.GetLogin(), isStranger(i.User, i.Association)}
-}
-
 // Issues returns the open issues that are no pull requests, oldest first.
 func (c *Client) Issues(ctx context.Context) ([]Post, error) {
-	issues, err := all("listing issues", func(page github.ListOptions) (issues []issue, resp *github.Response, err error) {
-		path := fmt.Sprintf("issues?state=open&sort=created&direction=asc&page=%d&per_page=%d", page.Page, page.PerPage)
-		resp, err = c.do(ctx, http.MethodGet, path, nil, &issues)
-		return issues, resp, err
-	})
-	posts := convert(slices.DeleteFunc(issues, func(i issue) bool { return i.Pull != nil }), issue.post)
+	issues, err := list[postJSON](ctx, c, "listing issues", "issues?state=open&sort=created&direction=asc")
+	posts := convert(slices.DeleteFunc(issues, func(i postJSON) bool { return i.Pull != nil }), postJSON.post)
 	slices.SortFunc(posts, func(a, b Post) int { return a.Number - b.Number })
 	return posts, err
 }
@@ -78,7 +55,7 @@ func (c *Client) Issues(ctx context.Context) ([]Post, error) {
 // CreateIssue opens an issue.
 func (c *Client) CreateIssue(ctx context.Context, title, body string) (created Post, err error) {
 	err = c.write(ctx, "creating an issue", func() error {
-		var answer issue
+		var answer postJSON
 		_, err := c.do(ctx, http.MethodPost, "issues", github.IssueRequest{Title: &title, Body: &body}, &answer)
 		created = answer.post()
 		return err
@@ -112,4 +89,9 @@ func (c *Client) editIssue(ctx context.Context, number int, edit *github.IssueRe
 		i := slices.IndexFunc(issues, func(p Post) bool { return p.Number == number })
 		return i < 0 || edit.Body != nil && issues[i].Body == *edit.Body, err
 	})
+}
+
+func (p postJSON) post() Post {
+	strangers := []string{"NONE", "CONTRIBUTOR", "FIRST_TIMER", "FIRST_TIME_CONTRIBUTOR", "MANNEQUIN"}
+	return Post{p.ID, p.Number, p.URL, p.Body, p.User.Login, p.User.Type != "Bot" && slices.Contains(strangers, p.Association)}
 }

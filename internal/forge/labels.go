@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/google/go-github/v62/github"
 )
 
 // HasLabel ignores letter case, as GitHub does.
@@ -61,13 +59,11 @@ type LabelEvent struct {
 
 // LabelEvents returns the history of one label, oldest first.
 func (c *Client) LabelEvents(ctx context.Context, number int, label string) ([]LabelEvent, error) {
-	events, err := all(fmt.Sprintf("listing the events of pull request %d", number), func(page github.ListOptions) ([]*github.IssueEvent, *github.Response, error) {
-		return c.api.Issues.ListIssueEvents(ctx, c.owner, c.name, number, &page)
-	})
+	events, err := list[eventJSON](ctx, c, fmt.Sprintf("listing the events of pull request %d", number), fmt.Sprintf("issues/%d/events", number))
 	var history []LabelEvent
 	for _, e := range events {
-		if kind := e.GetEvent(); strings.EqualFold(e.GetLabel().GetName(), label) && (kind == "labeled" || kind == "unlabeled") {
-			history = append(history, LabelEvent{kind == "labeled", e.GetActor().GetLogin(), e.GetCreatedAt().Time})
+		if strings.EqualFold(e.Label.Name, label) && (e.Event == "labeled" || e.Event == "unlabeled") {
+			history = append(history, LabelEvent{e.Event == "labeled", e.Actor.Login, e.At})
 		}
 	}
 	return history, err

@@ -2,8 +2,10 @@ package forge
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -27,45 +29,46 @@ type Pull struct {
 	Closed           time.Time
 }
 
-func (c *Client) pull(p *github.PullRequest) Pull {
+func (c *Client) pull(p pullJSON) Pull {
 	return Pull{
-		Number: p.GetNumber(), URL: p.GetHTMLURL(), Title: p.GetTitle(), Body: p.GetBody(), Author: p.GetUser().GetLogin(),
-		Branch: p.GetHead().GetRef(), Head: p.GetHead().GetSHA(), Base: p.GetBase().GetRef(),
-		Local: strings.EqualFold(p.GetHead().GetRepo().GetFullName(), c.owner+"/"+c.name),
-		Open:  p.GetState() == "open", Draft: p.GetDraft(), Merged: p.GetMerged() || p.MergedAt != nil, Mergeable: p.Mergeable,
-		Labels:  convert(p.Labels, (*github.Label).GetName),
-		Created: p.GetCreatedAt().Time, Updated: p.GetUpdatedAt().Time, Closed: p.GetClosedAt().Time,
+		Number: p.Number, URL: p.URL, Title: p.Title, Body: p.Body, Author: p.User.Login,
+		Branch: p.Head.Ref, Head: p.Head.SHA, Base: p.Base.Ref,
+		Local: strings.EqualFold(p.Head.Repo.FullName, c.owner+"/"+c.name),
+		Open:  p.State == "open", Draft: p.Draft, Merged: p.Merged || !p.MergedAt.IsZero(), Mergeable: p.Mergeable,
+		Labels:  convert(p.Labels, func(l labelJSON) string { return l.Name }),
+		Created: p.Created, Updated: p.Updated, Closed: p.Closed,
 	}
 }
 
 // Pulls returns every pull request, open or not, oldest first. In that order a
 // new one cannot shift the pages while they are read.
 func (c *Client) Pulls(ctx context.Context) ([]Pull, error) {
-	pulls, err := c.list(ctx, github.PullRequestListOptions{State: "all", Sort: "created", Direction: "asc"})
+	pulls, err := c.list(ctx, "state=all&sort=created&direction=asc")
 	slices.SortStableFunc(pulls, func(a, b Pull) int { return a.Number - b.Number })
 	return slices.CompactFunc(pulls, func(a, b Pull) bool { return a.Number == b.Number }), err
 }
 
-func (c *Client) list(ctx context.Context, options github.PullRequestListOptions) ([]Pull, error) {
-	return all("listing pull requests", func(page github.ListOptions) ([]Pull, *github.Response, error) {
-		options.ListOptions = page
-		pulls, resp, err := c.api.PullRequests.List(ctx, c.owner, c.name, &options)
-		return convert(pulls, c.pull), resp, err
-	})
+func (c *Client) list(ctx context.Context, query string) ([]Pull, error) {
+	pulls, err := list[pullJSON](ctx, c, "listing pull requests", "pulls?"+query)
+	return convert(pulls, c.pull), err
 }
 
 // Pull reads one afresh.
 func (c *Client) Pull(ctx context.Context, number int) (Pull, error) {
-	p, _, err := c.api.PullRequests.Get(ctx, c.owner, c.name, number)
-	if err != nil {
-		return Pull{}, explain(fmt.Sprintf("reading pull request %d", number), err)
+	what := fmt.Sprintf("reading pull request %d", number)
+	var p pullJSON
+	if _, err := c.do(ctx, http.MethodGet, fmt.Sprint("pulls/", number), nil, &p); err != nil {
+		return Pull{}, explain(what, err)
+	}
+	if p.Number != number {
+		return Pull{}, doubtful(what)
 	}
 	return c.pull(p), nil
 }
 
 // OpenFrom returns the open pull request of a branch, or the zero Pull.
 func (c *Client) OpenFrom(ctx context.Context, branch string) (Pull, error) {
-	pulls, err := c.list(ctx, github.PullRequestListOptions{State: "open", Head: c.owner + ":" + branch})
+	pulls, err := c.list(ctx, "state=open&head="+url.QueryEscape(c.owner+":"+branch))
 	for _, p := range pulls { // Gitea ignores the filter.
 		if p.Local && p.Branch == branch {
 			return p, err
@@ -81,12 +84,14 @@ func (c *Client) Create(ctx context.Context, draft Pull) (created Pull, err erro
 		return created.Open, err
 	}
 	err = c.write(ctx, "creating the pull request", func() error {
-		p, _, err := c.api.PullRequests.Create(ctx, c.owner, c.name, &github.NewPullRequest{
+		var p pullJSON
+		_, err := c.do(ctx, http.MethodPost, "pulls", github.NewPullRequest{
 			Title: &draft.Title, Head: &draft.Branch, Base: &draft.Base, Body: &draft.Body, Draft: &draft.Draft,
-		})
-		if err == nil {
-			created = c.pull(p)
+		}, &p)
+		if err == nil && p.Number == 0 {
+			return errors.New("the answer names no pull request")
 		}
+		created = c.pull(p)
 		return err
 	}, exists)
 	if status := Status(err); status == http.StatusUnprocessableEntity || status == http.StatusConflict {
@@ -99,12 +104,12 @@ func (c *Client) Create(ctx context.Context, draft Pull) (created Pull, err erro
 
 // Edit sets the title, body and state in one write. It never reopens.
 func (c *Client) Edit(ctx context.Context, p Pull) error {
-	edit := &github.PullRequest{Title: &p.Title, Body: &p.Body}
+	edit := github.IssueRequest{Title: &p.Title, Body: &p.Body}
 	if !p.Open {
 		edit.State = new("closed")
 	}
 	return c.write(ctx, fmt.Sprintf("editing pull request %d", p.Number), func() error {
-		_, _, err := c.api.PullRequests.Edit(ctx, c.owner, c.name, p.Number, edit)
+		_, err := c.do(ctx, http.MethodPatch, fmt.Sprint("pulls/", p.Number), edit, nil)
 		return err
 	}, func() (bool, error) {
 		now, err := c.Pull(ctx, p.Number)
@@ -114,10 +119,8 @@ func (c *Client) Edit(ctx context.Context, p Pull) error {
 
 // Commits returns the hashes of a pull request's commits, oldest first.
 func (c *Client) Commits(ctx context.Context, number int) ([]string, error) {
-	return all(fmt.Sprintf("listing the commits of pull request %d", number), func(page github.ListOptions) ([]string, *github.Response, error) {
-		commits, resp, err := c.api.PullRequests.ListCommits(ctx, c.owner, c.name, number, &page)
-		return convert(commits, (*github.RepositoryCommit).GetSHA), resp, err
-	})
+	commits, err := list[branchJSON](ctx, c, fmt.Sprintf("listing the commits of pull request %d", number), fmt.Sprintf("pulls/%d/commits", number))
+	return convert(commits, func(commit branchJSON) string { return commit.SHA }), err
 }
 
 // RequestReviews asks people, and teams spelt organisation/team.
@@ -132,7 +135,7 @@ func (c *Client) RequestReviews(ctx context.Context, number int, reviewers []str
 		}
 	}
 	return c.write(ctx, "requesting reviews", func() error {
-		_, _, err := c.api.PullRequests.RequestReviewers(ctx, c.owner, c.name, number, request)
+		_, err := c.do(ctx, http.MethodPost, fmt.Sprintf("pulls/%d/requested_reviewers", number), request, nil)
 		return err
 	}, func() (bool, error) { return false, nil }) // Asking twice is harmless.
 }

@@ -12,8 +12,8 @@ import (
 // A Checkout is a user's work tree. Nothing is ever written to it.
 type Checkout struct {
 	Repo
-	top, objects, hash string
-	shallow            bool
+	top, objectDir, hash string
+	shallow              bool
 }
 
 // OpenCheckout finds the repository that holds dir.
@@ -26,7 +26,7 @@ func OpenCheckout(ctx context.Context, dir string) (*Checkout, error) {
 	if err != nil || len(facts) < 5 {
 		return nil, fmt.Errorf("%s is not a git checkout (%w); run in a clone of the recipe repository, or give one with --dir", dir, err)
 	}
-	c.top, c.objects, c.hash, c.shallow, c.prefix = facts[0], facts[1], facts[2], facts[3] == "true", facts[4]
+	c.top, c.objectDir, c.hash, c.shallow, c.prefix = facts[0], facts[1], facts[2], facts[3] == "true", facts[4]
 	return c, nil
 }
 
@@ -66,8 +66,14 @@ func (r *Repo) MergeBase(ctx context.Context, a, b string) (string, error) {
 	return r.text(ctx, "merge-base", "--end-of-options", a, b)
 }
 
-// Tracks reports whether HEAD has a file.
+// Top is the root of the work tree.
+func (c *Checkout) Top() string { return c.top }
+
+// Prefix is the way from the root to the working folder: empty, or ending in a slash.
+func (r *Repo) Prefix() string { return r.prefix }
+
+// Tracks reports whether HEAD has a file, named from the root.
 func (c *Checkout) Tracks(ctx context.Context, path string) bool {
-	_, err := c.text(ctx, "cat-file", "-e", "HEAD:./"+path)
+	_, err := c.text(ctx, "cat-file", "-e", "HEAD:"+path)
 	return err == nil
 }

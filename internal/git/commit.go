@@ -77,9 +77,9 @@ func (s *Scratch) writeTree(ctx context.Context, d Draft) (string, error) {
 	}
 	var entries strings.Builder
 	for path, data := range d.Files {
-		old := from.entries[path]
-		if old == nil {
-			return "", fmt.Errorf("%s is not in commit %s", path, d.From)
+		old, _, err := from.find(path)
+		if err != nil {
+			return "", fmt.Errorf("in commit %s: %w", d.From, err)
 		}
 		blob, err := s.do(ctx, call{args: []string{"hash-object", "-w", "--no-filters", "--stdin"}, stdin: data})
 		if err != nil {

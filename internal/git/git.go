@@ -24,6 +24,8 @@ type Repo struct {
 	prefix string   // Of the folder that holds the recipes, within each tree.
 	config []string // Keys and values in turn. They travel in the environment, where no process list shows them.
 	token  string
+
+	objects objectReader
 }
 
 // A call is one run of git.
@@ -55,17 +57,23 @@ func (r *Repo) environment() []string {
 	return append(env, "GIT_CONFIG_COUNT="+strconv.Itoa(count), "GIT_TERMINAL_PROMPT=0", "GIT_OPTIONAL_LOCKS=0", "LC_ALL=C")
 }
 
-// do returns git's output, also when git fails.
-func (r *Repo) do(ctx context.Context, c call) ([]byte, error) {
-	bounded, cancel := context.WithTimeout(ctx, longestCall)
-	defer cancel()
-	cmd := exec.CommandContext(bounded, "git", c.args...)
-	var stderr bytes.Buffer
-	cmd.Dir, cmd.Env, cmd.Stderr = r.dir, append(r.environment(), c.env...), &stderr
+func (r *Repo) command(ctx context.Context, c call) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, "git", c.args...)
+	cmd.Dir, cmd.Env = r.dir, append(r.environment(), c.env...)
 	if c.stdin != nil {
 		cmd.Stdin = bytes.NewReader(c.stdin)
 	}
 	cmd.WaitDelay = time.Second // A helper may outlive git, and hold its pipes.
+	return cmd
+}
+
+// do returns git's output, also when git fails.
+func (r *Repo) do(ctx context.Context, c call) ([]byte, error) {
+	bounded, cancel := context.WithTimeout(ctx, longestCall)
+	defer cancel()
+	cmd := r.command(bounded, c)
+	var stderr bytes.Buffer
+	cmd.Stderr = &stderr
 	out, err := cmd.Output()
 	switch {
 	case err == nil:

@@ -54,7 +54,7 @@ func NewScratch(ctx context.Context, checkout *Checkout, token string) (*Scratch
 	}
 	_, err = s.text(ctx, "init", "--quiet", "--bare", "--template=", "--object-format="+checkout.hash)
 	if err == nil && !s.shallow { // Borrowing the checkout's objects makes the fetch small.
-		err = os.WriteFile(filepath.Join(dir, "objects", "info", "alternates"), []byte(checkout.objects+"\n"), 0o600)
+		err = os.WriteFile(filepath.Join(dir, "objects", "info", "alternates"), []byte(checkout.objectDir+"\n"), 0o600)
 	}
 	if err != nil {
 		return nil, errors.Join(err, s.Close())
@@ -76,9 +76,13 @@ func (s *Scratch) adopt(ctx context.Context, checkout *Checkout) {
 }
 
 // Close removes the repository.
-func (s *Scratch) Close() error { return os.RemoveAll(s.dir) }
+func (s *Scratch) Close() error {
+	s.Repo.Close()
+	return os.RemoveAll(s.dir)
+}
 
 // Fetch copies refs of origin, such as refs/heads/topic/*, under the same names.
+// One of them must exist: under protocol v2, a shallow fetch of nothing fails.
 func (s *Scratch) Fetch(ctx context.Context, refs ...string) error {
 	if s.shallow { // Amending a commit needs its parent.
 		return s.fetch(ctx, refs, "--depth=2")

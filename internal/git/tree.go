@@ -3,116 +3,128 @@ package git
 import (
 	"bytes"
 	"context"
+	"encoding/hex"
+	"fmt"
 	"io/fs"
+	"maps"
 	"path"
 	"slices"
-	"strconv"
 	"strings"
+	"sync"
 	"time"
 )
 
-// A Tree is the files of a commit, as an [fs.FS] that reads each on demand.
+// A Tree is the files of a commit, as an [fs.FS] that reads each folder and each
+// file on demand. It is safe for concurrent use.
 type Tree struct {
-	entries map[string]*entry
-	read    func(hash string) ([]byte, error)
+	*store
+	prefix string // Of the folder that is shown as the root.
 }
 
-// Tree lists a commit's files. Reading them later is bound to ctx too.
+// Tree returns the files of a commit below the repository's working folder.
+// Reading them later is bound to ctx too.
 func (r *Repo) Tree(ctx context.Context, commit string) (*Tree, error) {
-	out, err := r.do(ctx, call{args: []string{"ls-tree", "-r", "-t", "-l", "-z", "--full-tree", commit}})
-	if err != nil {
-		return nil, err
+	s := &store{
+		read: func(name string) (object, error) { return r.object(ctx, name) },
+		root: &entry{name: ".", mode: modeFolder, hash: commit + "^{tree}"},
 	}
-	t := &Tree{
-		entries: map[string]*entry{".": {name: ".", mode: modeFolder}},
-		read:    func(hash string) ([]byte, error) { return r.do(ctx, call{args: []string{"cat-file", "blob", hash}}) },
-	}
-	for _, record := range records(out) {
-		facts, full, _ := strings.Cut(record, "\t")
-		name, inside := strings.CutPrefix(full, r.prefix)
-		if f, parent := strings.Fields(facts), t.entries[path.Dir(name)]; inside && len(f) == 4 && parent != nil {
-			size, _ := strconv.ParseInt(f[3], 10, 64) // A folder has none.
-			t.entries[name] = &entry{name: path.Base(name), mode: f[0], hash: f[2], size: size}
-			parent.children = append(parent.children, fs.FileInfoToDirEntry(t.entries[name]))
-		}
-	}
-	return t, nil
+	_, err := s.list(s.root)
+	return &Tree{s, r.prefix}, err
 }
 
-// find resolves the links on the way to name, and the last too if asked.
-func (t *Tree) find(name string, followLast bool) (*entry, error) {
+// find resolves the links on the way to name, but not one at its end.
+func (t *Tree) find(name string) (*entry, string, error) {
 	const maxLinks = 16
 	absent := &fs.PathError{Op: "open", Path: name, Err: fs.ErrNotExist}
-	parts := strings.Split(name, "/")
-	for i, links := 0, 0; links <= maxLinks; i++ {
-		here, last := path.Join(parts[:i+1]...), i == len(parts)-1
-		switch e := t.entries[here]; {
-		case e == nil:
-			return nil, absent
-		case e.mode == modeLink && (!last || followLast):
-			target, err := t.read(e.hash)
+	here, parts := t.root, strings.Split(path.Clean(t.prefix+name), "/")
+	for i, links := 0, 0; i < len(parts) && parts[i] != "."; i++ {
+		children, err := t.list(here)
+		if err != nil {
+			return nil, "", err
+		}
+		here = children[parts[i]]
+		if here == nil || links > maxLinks {
+			return nil, "", absent
+		}
+		if here.mode == modeLink && i < len(parts)-1 {
+			target, err := t.content(here)
 			if err != nil {
-				return nil, err
+				return nil, "", err
 			}
-			parts = strings.Split(path.Join(path.Dir(here), string(target), path.Join(parts[i+1:]...)), "/")
-			i, links = -1, links+1
-		case last:
-			return e, nil
+			parts = strings.Split(path.Join(path.Join(parts[:i]...), string(target.data), path.Join(parts[i+1:]...)), "/")
+			here, i, links = t.root, -1, links+1
 		}
 	}
-	return nil, absent
+	return here, path.Join(parts...), nil
 }
 
 // Open implements [fs.FS], for files.
 func (t *Tree) Open(name string) (fs.File, error) {
-	e, err := t.find(name, true)
+	e, err := t.follow(name)
 	if err != nil {
 		return nil, err
 	}
-	data, err := t.read(e.hash)
-	return file{bytes.NewReader(data), e}, err
+	blob, err := t.content(e)
+	return file{bytes.NewReader(blob.data), info{e, t.store}}, err
 }
 
 // Stat implements [fs.StatFS].
-func (t *Tree) Stat(name string) (fs.FileInfo, error) { return t.find(name, true) }
+func (t *Tree) Stat(name string) (fs.FileInfo, error) {
+	e, err := t.follow(name)
+	if err != nil {
+		return nil, err
+	}
+	_, err = t.content(e) // Size cannot fail, so this does in its place.
+	return info{e, t.store}, err
+}
 
 // Lstat implements [fs.ReadLinkFS].
-func (t *Tree) Lstat(name string) (fs.FileInfo, error) { return t.find(name, false) }
+func (t *Tree) Lstat(name string) (fs.FileInfo, error) {
+	e, _, err := t.find(name)
+	if err != nil {
+		return nil, err
+	}
+	return info{e, t.store}, nil
+}
 
 // ReadLink implements [fs.ReadLinkFS].
 func (t *Tree) ReadLink(name string) (string, error) {
-	e, err := t.find(name, false)
+	e, _, err := t.find(name)
 	if err != nil {
 		return "", err
 	}
-	target, err := t.read(e.hash)
-	return string(target), err
+	target, err := t.content(e)
+	return string(target.data), err
 }
 
 // ReadDir implements [fs.ReadDirFS].
 func (t *Tree) ReadDir(name string) ([]fs.DirEntry, error) {
-	e, err := t.find(name, true)
+	e, err := t.follow(name)
 	if err != nil {
 		return nil, err
 	}
-	return slices.SortedFunc(slices.Values(e.children), func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) }), nil
+	children, err := t.list(e)
+	var entries []fs.DirEntry
+	for _, child := range slices.Sorted(maps.Keys(children)) {
+		entries = append(entries, fs.FileInfoToDirEntry(info{children[child], t.store}))
+	}
+	return entries, err
 }
 
 const (
-	modeFolder    = "040000"
+	modeFolder    = "40000"
 	modeLink      = "120000"
 	modeSubmodule = "160000"
 )
 
-// An entry is an [fs.FileInfo].
+// An entry is a file or a folder of a tree.
 type entry struct {
 	name, mode, hash string
-	size             int64
-	children         []fs.DirEntry
+	children         map[string]*entry // Nil until it is listed.
 }
 
-func (e *entry) Name() string       { return e.name }
-func (e *entry) Size() int64        { return e.size }
+func (e *entry) Name() string { return e.name }
+
 func (e *entry) ModTime() time.Time { return time.Time{} }
 func (e *entry) IsDir() bool        { return e.Mode().IsDir() }
 func (e *entry) Sys() any           { return nil }
@@ -129,8 +141,89 @@ func (e *entry) Mode() fs.FileMode {
 
 type file struct {
 	*bytes.Reader
-	entry *entry
+	info info
 }
 
-func (f file) Stat() (fs.FileInfo, error) { return f.entry, nil }
+func (f file) Stat() (fs.FileInfo, error) { return f.info, nil }
 func (f file) Close() error               { return nil }
+
+// A store holds the folders of one commit that have been read.
+type store struct {
+	read func(name string) (object, error)
+	root *entry
+	mu   sync.Mutex
+	last object // A file is opened right after its size is asked for.
+}
+
+// Root returns the whole commit.
+func (t *Tree) Root() *Tree { return &Tree{store: t.store} }
+
+// list returns the entries of a folder, by name.
+func (s *store) list(folder *entry) (map[string]*entry, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if folder.children != nil || folder.mode != modeFolder {
+		return folder.children, nil
+	}
+	tree, err := s.read(folder.hash)
+	if err != nil {
+		return nil, err
+	}
+	folder.children = map[string]*entry{}
+	// Each entry is "mode name", a NUL, and the hash as bytes.
+	for rest, hashSize := tree.data, len(tree.hash)/2; len(rest) > hashSize; rest = rest[hashSize:] {
+		var header []byte
+		header, rest, _ = bytes.Cut(rest, []byte{0})
+		if len(rest) < hashSize {
+			return nil, fmt.Errorf("the tree %s is damaged", tree.hash)
+		}
+		mode, name, _ := strings.Cut(string(header), " ")
+		folder.children[name] = &entry{name: name, mode: mode, hash: hex.EncodeToString(rest[:hashSize])}
+	}
+	return folder.children, nil
+}
+
+// content returns a file's object, and nothing for a folder.
+func (s *store) content(e *entry) (object, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if e.Mode().IsDir() {
+		return object{}, nil
+	}
+	if s.last.hash != e.hash {
+		blob, err := s.read(e.hash)
+		if err != nil {
+			return object{}, err
+		}
+		s.last = blob
+	}
+	return s.last, nil
+}
+
+// follow is find that resolves a link at the end too.
+func (t *Tree) follow(name string) (*entry, error) {
+	const maxLinks = 16
+	for range maxLinks {
+		e, full, err := t.find(name)
+		if err != nil || e.mode != modeLink {
+			return e, err
+		}
+		target, err := t.content(e)
+		if err != nil {
+			return nil, err
+		}
+		t, name = t.Root(), path.Join(path.Dir(full), string(target.data))
+	}
+	return nil, &fs.PathError{Op: "open", Path: name, Err: fs.ErrNotExist}
+}
+
+// An info is an [fs.FileInfo]. Only its size costs a read.
+type info struct {
+	*entry
+	store *store
+}
+
+func (i info) Size() int64 {
+	blob, _ := i.store.content(i.entry) // Stat and Open report the failure.
+	return blob.size
+}
