@@ -70,7 +70,7 @@ runs:
   using: composite
   steps:
     # Its own cache can hash only files within the workspace, which the action's are not.
-    - uses: actions/setup-go@v6
+    - uses: actions/setup-go@924ae3a1cded613372ab5595356fb5720e22ba16 # v6.5.0
       with:
         go-version-file: ${{ github.action_path }}/go.mod
         cache: false
@@ -79,7 +79,7 @@ runs:
       shell: bash
       run: echo "hash=$(cat "$GITHUB_ACTION_PATH"/go.{mod,sum} | git hash-object --stdin)" >>"$GITHUB_OUTPUT"
 
-    - uses: actions/cache@v4
+    - uses: actions/cache@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
       with:
         path: ${{ runner.temp }}/imagebump/go
         key: imagebump-${{ runner.os }}-${{ runner.arch }}-${{ steps.source.outputs.hash }}

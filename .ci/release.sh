@@ -21,7 +21,13 @@ for binary in "$scratch"/{installed,archive}/imagebump; do
 done
 
 # With the action at ./ actionlint also checks the inputs that init's workflows give it.
-"$scratch/installed/imagebump" init >/dev/null
+audit() { zizmor --offline --persona auditor --quiet "$@"; }
+"$scratch/installed/imagebump" init --action ./ >/dev/null
 actionlint
-"$scratch/installed/imagebump" init --action ./ --force >/dev/null
+audit .
+
+# Only the user can pin their copy of imagebump, so that one finding is excused.
+"$scratch/installed/imagebump" init --force | grep 'pinned to a commit'
 actionlint
+sed -i '/uses: REPLACE-WITH-OWNER/s/#.*/# zizmor: ignore[unpinned-uses]/' .github/workflows/imagebump*.yml
+audit .

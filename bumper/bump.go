@@ -90,7 +90,7 @@ func (t *Tree) newBump(request Request) (bump, error) {
 func (b bump) choose(ctx context.Context, s *subject) (verdict, error) {
 	kind := tag.Release
 	switch {
-	case b.Exact && b.Target == s.pin.Name && !s.missing && s.Image.Digest == "":
+	case b.Exact && b.Target == s.pin.Name && !s.missing && s.Image.Digest == "" && !s.tree.rules.AlwaysDigest:
 		return s.current("it is already on " + b.Target), nil
 	case b.Exact:
 		kind = s.home.parse(b.Target).Kind
@@ -100,10 +100,20 @@ func (b bump) choose(ctx context.Context, s *subject) (verdict, error) {
 	if refusal := s.pinnedAgainst(kind); refusal.reason != "" && !b.OverridePins {
 		return refusal, nil
 	}
+	if b.Exact && s.hasUnknownTokens() && s.home.parse(b.Target).Stream != s.pin.Stream && !b.OverridePins {
+		return held(reasonCustomBuild, "%s lacks the pin's suffix %s; add --override-pins to drop it", b.Target, s.pin.Stream), nil
+	}
 	if err := s.describePin(ctx); err != nil {
 		return verdict{}, err
 	}
 	found, refusal, err := b.find(ctx, s)
+	if found == nil && err == nil && s.hasUnknownTokens() && !b.Exact {
+		if !b.OverridePins {
+			return held(reasonCustomBuild, "%s has no image with the pin's suffix %s; add --override-pins to drop it", b.Target, s.pin.Stream), nil
+		}
+		s.dropsTokens = true
+		found, refusal, err = b.find(ctx, s)
+	}
 	switch {
 	case found == nil:
 		return refusal, err
@@ -207,7 +217,7 @@ func (b bump) findNightly(ctx context.Context, s *subject, c *catalog) (*target,
 	var obstacle rejection
 	for _, like := range b.streams(s, c) {
 		found, loss, err := s.newestNightly(ctx, c, like, func(*target) bool { return true })
-		if found != nil && like.Comparable(s.pin) && !s.missing {
+		if found != nil && like.Comparable(s.pin) && !s.tagGone && !s.missing {
 			if order, known := s.order(found); known && order <= 0 {
 				return nil, s.current("it is already on the newest nightly of its stream"), nil
 			}

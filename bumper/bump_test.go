@@ -9,7 +9,7 @@ import (
 
 func TestBump(t *testing.T) {
 	table := images(vllm, "v0.18.0-cu130", "v0.20.0", "v0.20.0-cu129", "v0.21.0", "v0.21.0-ubuntu2404", "v0.21.0-cu129", "v0.21.0-x86_64 30 amd64",
-		"v0.22.0 0.1", "v0.23.0rc1", "kimi-k3", "latest", "nightly 0", "nightly-"+shaA+" 2", "nightly-"+shaB+" 1") +
+		"v0.20.0-efa", "v0.21.0-efa", "v0.22.0 0.1", "v0.23.0rc1", "kimi-k3", "latest", "nightly 0", "nightly-"+shaA+" 2", "nightly-"+shaB+" 1") +
 		images(sglang, "v0.5.12-rocm700-mi35x", "v0.5.18-rocm720-mi35x", "v0.5.18-rocm720-mi30x") +
 		images(sglangROCm, "v0.5.18-rocm720-mi35x-20260905 1")
 	type request = bumper.Request
@@ -30,6 +30,10 @@ func TestBump(t *testing.T) {
 		{"backwards", "b200", newImage, request{Target: "v0.20.0"}, "held downgrade v0.20.0", "--allow-downgrade"},
 		{"backwards, allowed", "b200", newImage, request{Target: "v0.20.0", AllowDowngrade: true}, "update requested v0.20.0", ""},
 		{"a custom build", "b200", vllm + ":kimi-k3", request{Target: "v0.21.0"}, "held custom-build", "--override-pins"},
+		{"an unknown suffix stays", "b200", oldImage + "-efa", request{Target: "v0.21.0"}, "update requested v0.21.0-efa", ""},
+		{"it is not dropped unasked", "b200", oldImage + "-efa", request{Target: "v0.22.0"}, "held custom-build", "--override-pins"},
+		{"not by a full tag either", "b200", oldImage + "-efa", request{Target: "v0.21.0-cu129"}, "held custom-build", "--override-pins"},
+		{"but it is when asked", "b200", oldImage + "-efa", request{Target: "v0.22.0", OverridePins: true}, "update requested v0.22.0", ""},
 		{"a floating tag", "b200", vllm + ":latest", request{Target: "v0.21.0"}, "held floating-tag", ""},
 		{"another kind", "b200", oldImage, request{Target: "nightly"}, "held other-kind", ""},
 		{"a hold", "b200", oldImage + " # imagebump: hold", request{Target: "v0.21.0"}, "held hold v0.21.0", ""},

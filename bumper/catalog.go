@@ -131,3 +131,17 @@ func isPlatformDigest(image registry.Image, digest string) bool {
 func serves(image registry.Image, digest string) bool {
 	return digest == image.Digest || isPlatformDigest(image, digest)
 }
+
+// isServed asks for a tag or a digest in the cheapest way that the registry has.
+func isServed(ctx context.Context, reg Registry, repository, identifier string) (bool, error) {
+	if cheap, ok := reg.(interface {
+		Serves(ctx context.Context, repository, identifier string) (bool, error)
+	}); ok {
+		return cheap.Serves(ctx, repository, identifier)
+	}
+	_, err := reg.Prove(ctx, repository, identifier)
+	if isAbsent(err) {
+		return false, nil
+	}
+	return err == nil, err
+}

@@ -51,9 +51,12 @@ func newChange(subjects []*subject) Change {
 		if t.Kind.IsNightly() {
 			trial = t.Stream + " (" + t.Kind.String() + ")"
 		}
+		if t.Kind == tag.Release && t.Name == s.pin.Name { // The version was swept before, on another digest.
+			trial += "@" + t.image.Digest
+		}
 		c.Targets = append(c.Targets, Target{
 			Key: s.Key, SKU: s.SKU, From: s.Image.String(), To: s.reference(t).String(),
-			Trial:   t.product.repository + ":" + trial + " on " + s.SKU,
+			Trial:   cmp.Or(t.product.sameAs, t.product.repository) + ":" + trial + " on " + s.SKU,
 			Nightly: t.Kind.IsNightly() || t.Kind == tag.Floating,
 			Rolling: t.Kind == tag.Floating,
 		})
@@ -66,7 +69,7 @@ var notInBranch = regexp.MustCompile(`[^\w.-]+|\.{2,}|^\.|\.(lock)?$`)
 func branchName(s *subject) string {
 	const longestFamily, shortDigest = 100, len("sha256:") + 12
 	name := s.Family[:min(len(s.Family), longestFamily)] + "-" + s.target.Name
-	if s.target.Kind == tag.Floating { // Its name alone would be the same each time.
+	if s.target.Kind == tag.Floating || s.target.Name == s.pin.Name { // Its name alone would be the same each time.
 		name += "-" + s.target.image.Digest[len("sha256:"):shortDigest]
 	}
 	return "imagebump/" + notInBranch.ReplaceAllString(name, "-")
@@ -87,7 +90,12 @@ func byUrgency(a, b Change) int {
 // describe gathers the facts for the text. The notes need a look at the files.
 func describe(subjects []*subject, withNotes bool) text.Pull {
 	rules := subjects[0].tree.rules
-	pull := text.Pull{Prefix: rules.TitlePrefix, Languages: rules.Languages, Now: subjects[0].now}
+	pull := text.Pull{Now: subjects[0].now, Conventions: text.Conventions{
+		Prefix: rules.TitlePrefix, Languages: rules.Languages, Style: text.Style(rules.Style), Conventional: rules.ConventionalCommit, Disclosure: rules.Disclosure,
+	}}
+	if rest := restOfCurves(subjects); len(rest) > 0 {
+		pull.Notes = append(pull.Notes, text.WholeCurve(rest))
+	}
 	for _, s := range subjects {
 		move := s.move()
 		i := slices.IndexFunc(pull.Moves, func(m text.Move) bool { return m.From == move.From && m.To == move.To })
@@ -98,7 +106,7 @@ func describe(subjects []*subject, withNotes bool) text.Pull {
 		m.Keys = append(m.Keys, s.Key)
 		m.Platforms, m.Runners = appendNew(m.Platforms, s.runner.platform()), appendNew(m.Runners, s.SKU)
 		for _, companion := range s.companions {
-			if len(companion.Images) > 0 {
+			if len(companion.Spelling(s.Image)) > 0 {
 				m.Companions = appendNew(m.Companions, companion.File.Path)
 			}
 		}
@@ -133,6 +141,9 @@ func (s *subject) move() text.Move {
 			m.From.Tag = strings.TrimPrefix(s.pin.Name+"@"+s.Image.Digest, "@")
 		}
 	}
+	if s.pin.Kind != tag.Floating && s.pin.Name == t.Name {
+		m.From.Pushed, m.From.Digest, m.From.ByDigest, m.To.ByDigest = time.Time{}, s.Image.Digest, s.Image.Digest != "", true
+	}
 	m.Release, m.Compare = t.product.links(s.pin, t.Tag)
 	return m
 }
@@ -141,7 +152,7 @@ func (s *subject) move() text.Move {
 func (s *subject) notes() []text.Phrase {
 	var notes []text.Phrase
 	t := s.target
-	if _, known := s.order(t); !known && s.missing && s.reason == reasonNewerNightly {
+	if _, known := s.order(t); !known && s.tagGone && s.reason == reasonNewerNightly {
 		notes = append(notes, text.OrderUnproven)
 	}
 	if s.pin.Kind != tag.Custom && s.pin.Variant != t.Variant {
@@ -151,6 +162,17 @@ func (s *subject) notes() []text.Phrase {
 	from, to := s.home.line(s.pin.Variant, s.pin.Version), t.product.line(t.Variant, t.Version)
 	if from != to && said(s.pin) && said(t.Tag) {
 		notes = append(notes, text.ToolkitChanged(from, to, s.pin.Variant.Toolkit == "" && t.Variant.Toolkit == ""))
+	}
+	if s.pin.Kind.IsNightly() && t.Kind.IsNightly() && !said(s.pin) && !said(t.Tag) {
+		now, since := t.product.lineOn(cmp.Or(t.image.Pushed, t.Date))
+		before, _ := s.home.lineOn(cmp.Or(s.pinTime(), since.AddDate(0, 0, -1)))
+		switch {
+		case before == now || before == "":
+		case !s.pinTime().IsZero():
+			notes = append(notes, text.ToolkitChanged(before, now, true))
+		case s.now.Before(since.AddDate(0, 3, 0)):
+			notes = append(notes, text.ToolkitMayHaveChanged(before, now, since))
+		}
 	}
 	notes = append(notes, s.staleComments()...)
 	for _, companion := range s.companions {

@@ -77,7 +77,7 @@ func loadBase(fsys fs.FS, head *Tree) *Tree {
 	paths, _ := recipe.Paths(fsys, head.rules.Files)
 	var recipes []*recipe.Recipe
 	for _, path := range paths {
-		found, err := recipe.Read(fsys, []string{path})
+		found, err := recipe.Layout(head.rules.Layout).Read(fsys, []string{path})
 		if err != nil {
 			data, _ := yamlfile.ReadBytes(fsys, path)
 			found = where(head.recipes, func(r *recipe.Recipe) bool {
@@ -112,7 +112,18 @@ func (c checker) companions() ([]Finding, error) {
 	var findings []Finding
 	for _, r := range c.head.recipes {
 		var differing []Finding
-		for _, name := range r.Companions {
+		old := c.base.byKey[r.Key]
+		moved := old != nil && !old.Image.Same(r.Image)
+		for _, setting := range r.Settings {
+			if moved && setting.Image.Same(old.Image) {
+				differing = append(differing, Finding{
+					Rule: reasonCompanionMismatch, Severity: SeverityError, File: r.File.Path, Line: setting.Node.Line, Key: r.Key,
+					Message: "this setting still has " + old.Image.String(), Suggestion: r.Image.String(),
+				})
+			}
+		}
+		for _, link := range r.Companions {
+			name := link.Path
 			if !c.touches(r, name) {
 				continue
 			}
@@ -120,7 +131,13 @@ func (c checker) companions() ([]Finding, error) {
 			if err != nil {
 				return nil, err
 			}
-			if node := companion.Differing(r.Image); node != nil && !c.differedBefore(r, name, node) {
+			node := companion.Differing(r.Image, link.Selectors)
+			if moved && node == nil && !slices.ContainsFunc(link.Selectors, func(s string) bool { return s != "" }) {
+				for _, left := range companion.Spelling(old.Image) {
+					node = cmp.Or(node, left.Node)
+				}
+			}
+			if node != nil && !c.differedBefore(r, name, node) {
 				theirs := recipe.ImageAt(node)
 				differing = append(differing, Finding{
 					Rule: reasonCompanionMismatch, Severity: SeverityError, File: companion.File.Path, Line: node.Line, Key: r.Key,
@@ -145,7 +162,7 @@ func (c checker) touches(r *recipe.Recipe, name string) bool {
 		return false
 	}
 	old := c.base.byKey[r.Key]
-	if old == nil || !old.Image.Same(r.Image) || !slices.Contains(old.Companions, name) {
+	if old == nil || !old.Image.Same(r.Image) || !slices.ContainsFunc(old.Companions, func(l recipe.Link) bool { return l.Path == name }) {
 		return true
 	}
 	before, _ := readIfPresent(c.Base, name)
@@ -155,11 +172,11 @@ func (c checker) touches(r *recipe.Recipe, name string) bool {
 
 func (c checker) differedBefore(r *recipe.Recipe, name string, node *yamlfile.Node) bool {
 	old := c.base.byKey[r.Key]
-	if old == nil || !old.Image.Same(r.Image) || !slices.Contains(old.Companions, name) {
+	if old == nil || !old.Image.Same(r.Image) || !slices.ContainsFunc(old.Companions, func(l recipe.Link) bool { return l.Path == name }) {
 		return false
 	}
 	companion, err := c.base.companions[name].read()
-	return err == nil && slices.ContainsFunc(companion.Images, func(n *yamlfile.Node) bool { return recipe.ImageAt(n).Same(recipe.ImageAt(node)) })
+	return err == nil && len(companion.Spelling(recipe.ImageAt(node))) > 0
 }
 
 // readIfPresent returns nothing for a file that is not in the repository.

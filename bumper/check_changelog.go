@@ -34,7 +34,7 @@ func (c checker) changelog() ([]Finding, error) {
 	}
 	var diff changelog.Diff
 	if !bytes.Equal(before, after) {
-		diff = changelog.Compare(path, before, after)
+		diff = changelog.Compare(path, before, after, c.head.rules.EntryFields)
 	}
 	var findings []Finding
 	if diff.Rewritten != nil {
@@ -133,7 +133,7 @@ func (c checker) missingEntry(r *recipe.Recipe) Finding {
 		Descriptions: []string{fmt.Sprintf("Update %s image from %s to %s", name, cmp.Or(c.base.byKey[r.Key].Image.Tag, "no tag"), cmp.Or(r.Image.Tag, r.Image.Digest, "no tag"))},
 		Link:         cmp.Or(c.URL, "XXX"),
 	}
-	if slices.Equal(r.Scenarios, []string{recipe.AgenticScenario}) {
+	if slices.Equal(r.Scenarios, []string{c.head.rules.Layout.AgenticScenario}) {
 		entry.Scenarios = r.Scenarios
 	}
 	return Finding{

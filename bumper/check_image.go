@@ -23,6 +23,12 @@ func (s *subject) checkImage(ctx context.Context, p *product, old *recipe.Recipe
 	switch {
 	case err != nil:
 		return nil, err
+	case fault.Rule == "" && s.keepsOldDigest(old):
+		fault = s.finding("stale-digest", SeverityError, "the tag changes to %s, but the digest is still that of %s, so the old image would run", s.pin.Name, old.Image.Tag)
+		if s.pinned.Digest != "" {
+			fault.Suggestion = s.Image.Moved(s.home.repository, s.pin.Name, s.pinned.Digest).String()
+		}
+		return []Finding{fault}, nil
 	case fault.Rule != "":
 		fault.Suggestion = cmp.Or(fault.Suggestion, s.substitute(ctx, old))
 		return []Finding{fault}, nil
@@ -39,7 +45,9 @@ func (s *subject) checkImage(ctx context.Context, p *product, old *recipe.Recipe
 func (s *subject) imageFault(ctx context.Context) (Finding, error) {
 	var err error
 	if s.pin.Name != "" || s.Image.Digest == "" {
-		if s.pinned, err = s.registry.Prove(ctx, s.home.repository, cmp.Or(s.pin.Name, "latest")); isAbsent(err) {
+		if s.pinned, err = s.registry.Prove(ctx, s.home.repository, cmp.Or(s.pin.Name, "latest")); isAbsent(err) && s.Image.Digest != "" {
+			err = nil // The digest is what runs.
+		} else if isAbsent(err) {
 			return s.finding(reasonTagNotFound, SeverityError, "%s is not in the registry", s.Image), nil
 		} else if err != nil {
 			return Finding{}, err
@@ -131,4 +139,9 @@ func (s *subject) moveWarnings(ctx context.Context, old *recipe.Recipe) ([]Findi
 		warnings = append(warnings, warning)
 	}
 	return warnings, nil
+}
+
+func (s *subject) keepsOldDigest(old *recipe.Recipe) bool {
+	return old != nil && s.Image.Digest != "" && s.Image.Digest == old.Image.Digest && s.Image.Tag != old.Image.Tag &&
+		s.Image.Tag != "" && old.Image.Tag != "" && !serves(s.pinned, s.Image.Digest)
 }

@@ -121,3 +121,14 @@ func TestCheckSaysWhatItCouldNotVerify(t *testing.T) {
 	b.Inject(sandbox.Status(http.StatusServiceUnavailable), sandbox.RegistryAPI)
 	b.expectFindings(bumper.Proposal{Base: files(recipe("r", "h200", oldImage)), Head: files(recipe("r", "h200", newImage), changelog, oldEntry+newEntry)}, "error unverified")
 }
+
+func TestCheckOfDigests(t *testing.T) {
+	b := checkBench(t)
+	old, now := "@"+b.Registry.Digest(vllm, "v0.20.0", ""), "@"+b.Registry.Digest(vllm, "v0.21.0", "")
+	moveTo := func(image string) bumper.Proposal {
+		return bumper.Proposal{Base: files(recipe("r", "h200", oldImage+old)), Head: files(recipe("r", "h200", image), changelog, oldEntry+newEntry)}
+	}
+	b.expectFindings(moveTo(newImage+old), "error stale-digest "+master+":2 → "+newImage+now)
+	b.Registry.Untag(vllm, "v0.21.0")
+	b.expectFindings(moveTo(newImage + now))
+}

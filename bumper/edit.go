@@ -43,10 +43,15 @@ func files(changes []Change) ([]File, error) {
 	}
 	for _, c := range changes {
 		for _, s := range c.subjects {
-			add(s.File, s.imageEdit(s.Node))
+			add(s.File, s.imageEdit(recipe.Spelling{Node: s.Node, Image: s.Image}))
+			for _, setting := range s.Settings {
+				if setting.Image.Same(s.Image) {
+					add(s.File, s.imageEdit(setting))
+				}
+			}
 			for _, companion := range s.companions {
-				for _, node := range companion.Images {
-					add(companion.File, s.imageEdit(node))
+				for _, spelling := range companion.Spelling(s.Image) {
+					add(companion.File, s.imageEdit(spelling))
 				}
 				moved, _ := s.frameworkEdits(companion)
 				add(companion.File, moved...)
@@ -78,28 +83,29 @@ func withEntries(all []File, changes []Change) ([]File, error) {
 		file.Warning = log.Path + " lacks its final newline, so one is added before the entry"
 	}
 	for _, c := range changes {
-		entry := changelog.Entry{Descriptions: c.pull().Descriptions(), Link: tree.rules.Placeholder, Scenarios: []string{recipe.AgenticScenario}}
+		entry := changelog.Entry{Descriptions: c.pull().Descriptions(), Link: tree.rules.Placeholder, Scenarios: []string{tree.rules.Layout.AgenticScenario}}
 		for _, s := range c.subjects {
 			entry.Keys = append(entry.Keys, s.Key)
 			if !slices.Equal(s.Scenarios, entry.Scenarios) { // It would leave another scenario unswept.
 				entry.Scenarios = nil
 			}
 		}
+		entry.Keys = append(entry.Keys, restOfCurves(c.subjects)...)
 		file.New = log.Append(file.New, entry)
 	}
 	return append(all, file), nil
 }
 
 // imageEdit keeps the spelling that the image has at that very place.
-func (s *subject) imageEdit(node *yamlfile.Node) yamlfile.Edit {
-	old, to := recipe.ImageAt(node), s.reference(s.target)
+func (s *subject) imageEdit(spelling recipe.Spelling) yamlfile.Edit {
+	node, old, to := spelling.Node, spelling.Image, s.reference(s.target)
 	return yamlfile.Edit{Node: node, Old: old.String(), New: old.Moved(to.Repository(), to.Tag, to.Digest).String()}
 }
 
 // frameworkEdits moves the identity.frameworks entries that spell the old tag or
 // version, and points out the others.
 func (s *subject) frameworkEdits(c *recipe.Companion) (edits []yamlfile.Edit, stale []text.Phrase) {
-	if len(c.Images) == 0 { // It runs an alias, which stays.
+	if len(c.Spelling(s.Image)) == 0 { // It runs an alias, which stays.
 		return nil, nil
 	}
 	from, to := s.pin, s.target
@@ -145,4 +151,18 @@ func (s *subject) staleComments() []text.Phrase {
 		search(companion.File, 1, companion.File.Lines())
 	}
 	return notes
+}
+
+// restOfCurves returns the agentic keys that stay, but whose results a sweep of
+// the moving ones would replace.
+func restOfCurves(moving []*subject) (keys []string) {
+	tree := moving[0].tree
+	for _, r := range tree.recipes {
+		onCurve := slices.ContainsFunc(moving, func(s *subject) bool { return s.Agentic && s.Curve == r.Curve })
+		moves := slices.ContainsFunc(moving, func(s *subject) bool { return s.Key == r.Key })
+		if tree.rules.WholeCurves && tree.rules.Changelog != "" && r.Agentic && r.Curve != "" && onCurve && !moves {
+			keys = append(keys, r.Key)
+		}
+	}
+	return keys
 }

@@ -92,7 +92,7 @@ func TestAnAnchorMovesForAllOrNone(t *testing.T) {
 }
 
 func TestCompanions(t *testing.T) {
-	const companion = "base:\n  model: {container: OLD}\n  identity:\n    container: {image: \"OLD\"}\n    frameworks: {vllm: VERSION, dynamo: 0.20.0}\n  note: KEEP\n"
+	const companion = "base:\n  model: {container: OLD}\n  identity:\n    container: {image: \"OLD\"}\n    frameworks: {vllm: VERSION, dynamo: 0.20.0}\n  frontend: {container_image: OLD} # KEEP\n  roles: {a: {container: other/image:v1}}\n"
 	before, after := spell(strings.Replace(companion, "VERSION", "0.20.0", 1), oldImage), spell(strings.Replace(companion, "VERSION", "0.21.0", 1), newImage)
 	one := func(names ...string) string { return recipe("a", "gb200", oldImage, withCompanions(names...)) }
 	b := editBench(t)
@@ -169,4 +169,32 @@ func TestBadFilesNameTheirCause(t *testing.T) {
 	}
 	b := editBench(t)
 	b.expect(b.plan(files(bomb+good+"  scenarios: {fixed-seq-len: *a59}\n")), moves)
+}
+
+func TestSettingsAndOddCompanions(t *testing.T) {
+	b := editBench(t)
+	source := recipe("a", "gb200", "OLD", withCompanions("recipes/x.yaml"), "      - PREFILL_IMAGE=OLD\n      - CLIENT_IMAGE=a/b:v1\n") + recipe("b", "h200", "OLD")
+	if got := b.edited(b.plan(files(spell(source, oldImage), folder+"x.yaml", "a: b")))[master]; got != spell(source, newImage) {
+		t.Errorf("got %s", got)
+	}
+	b.expect(b.plan(files(spell(source, oldImage), folder+"x.yaml", "a: [")), "held companion-invalid v0.21.0", moves)
+	absent := b.plan(files(spell(source, oldImage)))
+	contains(t, absent.Recipes[0].Message, "companions.external")
+	b.rules.Layout.External = []string{"recipes/**"}
+	b.expect(b.plan(files(spell(source, oldImage))), moves, moves)
+
+	// A file that spells no image ties nothing, and each recipe has the blocks that it selects.
+	sharing := recipe("a", "gb200", oldImage, withCompanions("recipes/x.yaml:override_a")) + recipe("b", "gb200", newImage, withCompanions("recipes/x.yaml:override_b"))
+	for _, companion := range []string{"name: x", "base: {model: {container: " + newImage + "}}\noverride_a: {model: {container: " + oldImage + "}}\noverride_b: {}"} {
+		b.expect(b.plan(files(sharing, folder+"x.yaml", companion)), moves, "current up-to-date")
+	}
+}
+
+func TestRecipesThatGoTogether(t *testing.T) {
+	b := editBench(t)
+	b.rules.Together = []string{"a,b"}
+	if plan := b.plan(files(recipe("a", "h200", oldImage) + recipe("b", "b200", oldImage) + recipe("c", "b200", oldImage))); len(plan.Changes) != 2 {
+		t.Errorf("got %+v", plan.Changes)
+	}
+	b.expect(b.plan(files(recipe("a", "h200", oldImage)+recipe("b", "b200", oldImage+" # imagebump: hold"))), "held together v0.21.0", "held hold v0.21.0")
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/imagebump/imagebump/bumper/internal/recipe"
 	"github.com/imagebump/imagebump/bumper/internal/tag"
+	"github.com/imagebump/imagebump/internal/lists"
 )
 
 // An Explanation is how the scheduled choice for one recipe came about.
@@ -39,14 +40,14 @@ func (t *Tree) Explain(ctx context.Context, reg Registry, now time.Time, key str
 	r := t.recipes[i]
 	// Recipes on the same image may be tied to this one, and then decide with it.
 	fellows := where(t.recipes, func(other *recipe.Recipe) bool {
-		return other.Node == r.Node || other.Image.Same(r.Image) && len(r.Companions) > 0
+		return len(t.rules.Together) > 0 || other.Node == r.Node || other.Image.Same(r.Image) && len(r.Companions) > 0
 	})
 	plan, err := newSurvey(t, reg, now).plan(ctx, fellows, strategy{choose: chooseScheduled})
 	if err != nil {
 		return Explanation{}, err
 	}
 	s := plan.subjects[r.Key]
-	e := Explanation{GPU: s.runner.GPU, Companions: append([]string{}, r.Companions...), Candidates: []Candidate{}}
+	e := Explanation{GPU: s.runner.GPU, Companions: append([]string{}, lists.Map(r.Companions, func(l recipe.Link) string { return l.Path })...), Candidates: []Candidate{}}
 	if s.runner.known() {
 		e.Platform = s.runner.platform()
 	}

@@ -26,8 +26,8 @@ func (t *Tree) ties(moving []*subject) []*tie {
 			all = append(all, byAnchor[s.Node])
 		}
 		for _, companion := range s.companions {
-			if path := companion.File.Path; byPath[path] == nil && len(companion.Images) > 0 {
-				byPath[path] = &tie{reason: reasonSharedCompanion, what: path}
+			if path := companion.File.Path + s.Image.Tag; byPath[path] == nil && len(companion.Spelling(s.Image)) > 0 {
+				byPath[path] = &tie{reason: reasonSharedCompanion, what: companion.File.Path}
 				all = append(all, byPath[path])
 			}
 		}
@@ -37,11 +37,15 @@ func (t *Tree) ties(moving []*subject) []*tie {
 		if len(byPath) == 0 {
 			continue
 		}
-		for _, name := range r.Companions {
-			if path, err := t.companions[name].resolve(); err == nil {
-				byPath[path].join(r)
+		for _, link := range r.Companions {
+			if path, err := t.companions[link.Path].resolve(); err == nil {
+				byPath[path+r.Image.Tag].join(r)
 			}
 		}
+	}
+	for _, terms := range t.rules.Together {
+		f := newFilter([]string{terms}, t.keys)
+		all = append(all, &tie{reasonTogether, "an entry of `together`", where(t.recipes, func(r *recipe.Recipe) bool { return f.matches(r.Key) })})
 	}
 	return where(all, func(shared *tie) bool { return len(shared.recipes) > 1 })
 }
@@ -97,7 +101,9 @@ func (p *Plan) moving(r *recipe.Recipe) *subject {
 // holdIfStrained reports whether it had to hold a recipe of the tie.
 func (p *Plan) holdIfStrained(shared *tie) bool {
 	destination := func(r *recipe.Recipe) string {
-		if s := p.moving(r); s != nil {
+		if s := p.moving(r); s != nil && shared.reason == reasonTogether {
+			return "anywhere"
+		} else if s != nil {
 			to := s.reference(s.target)
 			return to.Repository() + ":" + to.Tag + "@" + to.Digest
 		}

@@ -23,7 +23,7 @@ func (s *subject) chooseNightly(ctx context.Context) (verdict, error) {
 	if err := s.describePin(ctx); err != nil {
 		return verdict{}, err
 	}
-	if s.pin.Kind == tag.CommitNightly && !s.missing && s.pinned.Pushed.IsZero() {
+	if s.pin.Kind == tag.CommitNightly && !s.tagGone && s.pinned.Pushed.IsZero() {
 		return held(reasonUnordered, "the registry gives no push time for the pin, so nothing can be proven newer; bump it by its full tag"), nil
 	}
 	best, obstacle, err := s.newestNightly(ctx, s.home, s.pin, s.isAfterPin)
@@ -43,7 +43,7 @@ func (s *subject) chooseNightly(ctx context.Context) (verdict, error) {
 // isAfterPin gives a dead pin the benefit of the doubt, and a live one none.
 func (s *subject) isAfterPin(t *target) bool {
 	order, known := s.order(t)
-	return t.Name != s.pin.Name && (known && order > 0 || !known && s.missing)
+	return t.Name != s.pin.Name && (known && order > 0 || !known && s.tagGone)
 }
 
 // newestNightly proves the newest usable tag of like's stream. It stops at the
@@ -150,7 +150,7 @@ func (s *subject) lastPush(ctx context.Context) (time.Time, error) {
 
 // chooseDigest moves a floating tag that is pinned by digest to what it holds now.
 func (s *subject) chooseDigest(ctx context.Context) (verdict, error) {
-	if s.Image.Digest == "" || s.pin.Name == "" || s.missing {
+	if s.Image.Digest == "" || s.pin.Name == "" || s.tagGone {
 		return held(reasonFloatingTag, "%s names no version to move on from; pin a release or a nightly with: imagebump bump %s latest %s --override-pins",
 			cmp.Or(s.pin.Name, "an image without a tag"), s.home.engine, s.Key), nil
 	}
@@ -158,7 +158,7 @@ func (s *subject) chooseDigest(ctx context.Context) (verdict, error) {
 	switch {
 	case found == nil:
 		return loss.verdict(), err
-	case serves(found.image, s.Image.Digest):
+	case serves(found.image, s.Image.Digest) && !s.missing:
 		return s.current(s.pin.Name + " still has the pinned digest"), nil
 	}
 	return verdict{StatusUpdate, reasonNewerDigest, s.pin.Name + " has moved to another digest", found}, nil

@@ -3,7 +3,6 @@ package bumper
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"runtime"
 	"slices"
 	"strings"
@@ -127,7 +126,7 @@ func (s *subject) decide(ctx context.Context, how strategy) (verdict, error) {
 
 func (s *subject) kindsToInclude() []string {
 	var kinds []string
-	if s.Agentic() {
+	if s.Agentic {
 		kinds = append(kinds, "agentic")
 	}
 	if s.Multinode {
@@ -147,23 +146,26 @@ func (s *subject) checkFiles() error {
 	if !s.File.Spelt(s.Node, s.Image.String()) {
 		obstacle = held(reasonUneditable, inOnePiece, s.File.Path, s.Node.Line)
 	}
-	for _, name := range s.Companions {
-		file := s.tree.companions[name]
+	for _, link := range s.Companions {
+		file := s.tree.companions[link.Path]
 		if _, err := file.resolve(); err != nil {
-			obstacle = cmp.Or(obstacle, held(reasonCompanionMissing, "its companion %s %v, so the image there cannot move with it", name, err))
+			if !link.External {
+				obstacle = cmp.Or(obstacle, held(reasonCompanionMissing, "its companion %s %v; if it lives in another repository and takes the recipe's image, list it under companions.external", link.Path, err))
+			}
 			continue
 		}
 		companion, err := file.read()
 		if err != nil {
-			return fmt.Errorf("%w (a companion of %s)", err, s.Key)
+			obstacle = cmp.Or(obstacle, held(reasonCompanionInvalid, "its companion cannot be read: %v", err))
+			continue
 		}
 		s.companions = append(s.companions, companion)
-		if node := companion.Differing(s.Image); node != nil {
+		if node := companion.Differing(s.Image, link.Selectors); node != nil {
 			obstacle = cmp.Or(obstacle, held(reasonCompanionMismatch, "%s:%d has %s, not the recipe's image; make them agree first", companion.File.Path, node.Line, recipe.ImageAt(node)))
 		}
-		for _, node := range companion.Images {
-			if !companion.File.Spelt(node, recipe.ImageAt(node).String()) {
-				obstacle = cmp.Or(obstacle, held(reasonUneditable, inOnePiece, companion.File.Path, node.Line))
+		for _, spelling := range companion.Spelling(s.Image) {
+			if !companion.File.Spelt(spelling.Node, spelling.Image.String()) {
+				obstacle = cmp.Or(obstacle, held(reasonUneditable, inOnePiece, companion.File.Path, spelling.Node.Line))
 			}
 		}
 	}

@@ -49,6 +49,9 @@ func TestChoosingATag(t *testing.T) {
 		{"a young nightly pin stays", "b200", vllm, "nightly-" + shaB, []string{"nightly-" + shaB + " 3", "nightly-" + shaA + " 1"}, "held too-new nightly-" + shaA, ""},
 		{"a dead nightly moves at once", "b200", vllm, "nightly-" + shaB, []string{"nightly-" + shaA + " 1"}, "update newer-nightly nightly-" + shaA + " missing", ""},
 		{"a stream stalls", "b200", vllm, "cu130-nightly-" + shaB, []string{"cu130-nightly-" + shaB + " 23", "nightly-" + shaA + " 1"}, "held line-ended", "stalled"},
+		{"an unknown suffix stays", "b200", vllm, "v0.33.0-efa", []string{"v0.34.0", "v0.34.0-efa", "v0.35.0"}, "update newer-release v0.34.0-efa", ""},
+		{"without a successor it is a custom build", "b200", vllm, "v0.33.0-efa", []string{"v0.34.0"}, "held custom-build", "efa"},
+		{"vLLM's second name", "gh200", "vllm/vllm", "v0.33.0", []string{"v0.34.0"}, "update newer-release v0.34.0", ""},
 		{"a floating tag", "b200", vllm, "latest", []string{"v0.21.0"}, "held floating-tag", ""},
 		{"a custom build", "b200", vllm, "kimi-k3", []string{"v0.21.0"}, "held custom-build", ""},
 		{"an unknown runner", "vr200-x", vllm, "v0.20.0", []string{"v0.21.0"}, "held unknown-runner", "sku: vr200"},
@@ -122,7 +125,7 @@ func TestDigests(t *testing.T) {
 		contains(t, plan.Changes[0].Body()[0], "digest `sha256:")
 	}
 	b.expect(b.plan(files(recipe("r", "gb200", vllm+":nightly@"+digest("nightly", "")))), "current up-to-date")
-	if n := sandboxtest.Count(b.Requests(), stale); n > 0 {
+	if n := sandboxtest.Count(b.Requests(), "GET", stale); n > 0 {
 		t.Errorf("the old digest was fetched %d times", n)
 	}
 }
@@ -252,4 +255,42 @@ func TestTheTextOfAChange(t *testing.T) {
 
 	dead := b.plan(files(strings.Replace(recipe("k", "mi325x", vllmROCm+":nightly-"+shaA), "k:", `"@alice #12 ..":`, 1))).Changes[0]
 	contains(t, dead.Body()[0], "it is unproven that the new one is later", "`@alice #12 ..`")
+}
+
+func TestTheDigestIsWhatRuns(t *testing.T) {
+	b := newBench(t, images(vllm, "v0.25.0", "nightly-"+shaA+" 40", "nightly-"+shaB+" 1"))
+	release, nightly := "v0.25.0@"+b.Registry.Digest(vllm, "v0.25.0", ""), "nightly-"+shaA+"@"+b.Registry.Digest(vllm, "nightly-"+shaA, "")
+	pins := files(recipe("a", "h200", vllm+":"+release) + recipe("b", "h200", vllm+":"+nightly))
+	b.Registry.Untag(vllm, "nightly-"+shaA)
+	b.Registry.Push(vllm, "v0.25.0", today.AddDate(0, 0, -5), "amd64")
+	b.expect(b.plan(pins), "current up-to-date", "update newer-nightly nightly-"+shaB)
+
+	dead := b.plan(files(recipe("a", "h200", vllm+":v0.25.0@sha256:"+strings.Repeat("0", 64))))
+	b.expect(dead, "update newer-digest v0.25.0 missing")
+	contains(t, b.edited(dead)[master], "v0.25.0@"+b.Registry.Digest(vllm, "v0.25.0", ""))
+	contains(t, b.edited(dead)[changelog], "from v0.25.0@sha256:000")
+	if standing := dead.Assess(t.Context(), dead.Changes[0].Targets[0]); standing != (bumper.Standing{}) {
+		t.Errorf("the new digest stands as %+v", standing)
+	}
+
+	b.rules.AlwaysDigest = true
+	contains(t, b.edited(b.plan(files(recipe("a", "h200", vllm+":v0.24.0"))))[master], "v0.25.0@sha256:")
+}
+
+func TestABareNightlyFollowsTheDefaultToolkit(t *testing.T) {
+	b, november := newBench(t, images(vllmROCm, "nightly-"+shaA+" 1")), time.Date(2026, 11, 10, 0, 0, 0, 0, time.UTC)
+	b.Registry.Push(vllmROCm, "nightly-"+shaB, november, "amd64")
+	for pin, says := range map[string]string{shaA: "from ROCm 7.2 to ROCm 10.0**, because", shaC: "from ROCm 7.2 to ROCm 10.0** if the old nightly"} {
+		plan, err := b.load(files(recipe("r", "mi355x", vllmROCm+":nightly-"+pin))).Plan(t.Context(), b.client(), november)
+		must(t, err)
+		contains(t, plan.Changes[0].Body()[0], says)
+	}
+}
+
+func TestATitleNamesOnlyATagThatAllGoTo(t *testing.T) {
+	b := newBench(t, images(vllm, "v0.20.0", "v0.20.0-cu129", "v0.21.0", "v0.21.0-cu129", "v0.20.1"))
+	c := b.plan(files(recipe("k", "h200", oldImage) + recipe("k-mtp", "h200", oldImage+"-cu129") + recipe("k-x", "h200", vllm+":v0.20.1"))).Changes[0]
+	if c.Title != "[Klaud Cold] Update k (+2 more) vLLM images / 更新 k 等 3 个配方的 vLLM 镜像" || strings.Count(c.Body()[0], "The registry serves") != 2 {
+		t.Errorf("got %s\n%s", c.Title, c.Body()[0])
+	}
 }

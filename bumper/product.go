@@ -6,6 +6,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/imagebump/imagebump/bumper/internal/tag"
 )
@@ -19,11 +20,13 @@ type product struct {
 	gpu        string           // Of a tag whose tokens do not say.
 	toolkits   []toolkitDefault // Oldest first.
 	graceOS    string           // The OS variant that Grace runners prefer.
+	sameAs     string           // The repository that this is a second name of.
 	generic    bool             // From the config: we do not know its variants.
 }
 
-// A toolkitDefault is the token that a tag without one means, from a version on.
-type toolkitDefault struct{ since, token string }
+// A toolkitDefault is the token that a tag without one means: from a version on,
+// and for nightlies from a day on.
+type toolkitDefault struct{ since, day, token string }
 
 const (
 	vllmSource   = "https://github.com/vllm-project/vllm"
@@ -33,15 +36,19 @@ const (
 var products = []product{
 	{
 		repository: "vllm/vllm-openai", engine: "vllm", name: "vLLM", upstream: vllmSource, gpu: cuda,
-		toolkits: []toolkitDefault{{"v0.0", "cu129"}, {"v0.20.0rc0", "cu130"}}, graceOS: "ubuntu2404",
+		toolkits: []toolkitDefault{{"v0.0", "", "cu129"}, {"v0.20.0rc0", "2026-04-27", "cu130"}}, graceOS: "ubuntu2404",
+	},
+	{
+		repository: "vllm/vllm", sameAs: "vllm/vllm-openai", engine: "vllm", name: "vLLM", upstream: vllmSource, gpu: cuda,
+		toolkits: []toolkitDefault{{"v0.0", "", "cu129"}, {"v0.20.0rc0", "2026-04-27", "cu130"}}, graceOS: "ubuntu2404",
 	},
 	{
 		repository: "vllm/vllm-openai-rocm", engine: "vllm", name: "vLLM", upstream: vllmSource, gpu: rocm,
-		toolkits: []toolkitDefault{{"v0.0", "rocm72"}, {"v0.33.0rc0", "rocm100"}},
+		toolkits: []toolkitDefault{{"v0.0", "", "rocm72"}, {"v0.33.0rc0", "2026-11-02", "rocm100"}},
 	},
 	{
 		repository: "lmsysorg/sglang", engine: "sglang", name: "SGLang", upstream: sglangSource, gpu: cuda,
-		toolkits: []toolkitDefault{{"v0.0", "cu129"}, {"v0.5.11rc0", "cu130"}},
+		toolkits: []toolkitDefault{{"v0.0", "", "cu129"}, {"v0.5.11rc0", "2026-05-05", "cu130"}},
 	},
 	{repository: "lmsysorg/sglang-rocm", engine: "sglang", name: "SGLang", upstream: sglangSource, gpu: rocm},
 }
@@ -96,6 +103,17 @@ func (p *product) line(variant tag.Variant, at tag.Version) string {
 		}
 	}
 	return tag.Line(token)
+}
+
+// lineOn names the toolkit of a bare nightly of some day, and the day on which
+// it became the default.
+func (p *product) lineOn(day time.Time) (line string, since time.Time) {
+	for _, rule := range p.toolkits {
+		if start, _ := time.Parse(time.DateOnly, rule.day); !day.Before(start) {
+			line, since = tag.Line(rule.token), start
+		}
+	}
+	return line, since
 }
 
 // misfit says why a tag's name rules out a runner, or returns "".

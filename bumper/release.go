@@ -34,6 +34,15 @@ func (s *subject) chooseRelease(ctx context.Context) (verdict, error) {
 			return s.tooYoung(young), err
 		}
 	}
+	if s.missing && !s.tagGone { // The tag was pushed again.
+		found, _, err := s.try(ctx, s.registry.Prove, s.home, s.pin)
+		if found != nil || err != nil {
+			return verdict{StatusUpdate, reasonNewerDigest, "the pinned digest is gone, and " + s.pin.Name + " has another now", found}, err
+		}
+	}
+	if obstacle.reason == "" && s.hasUnknownTokens() {
+		return held(reasonCustomBuild, "no newer release has the suffix %s, so the pin counts as a custom build; move it with imagebump bump --override-pins", s.pin.Stream), nil
+	}
 	switch obstacle.reason {
 	case "":
 		return s.current("no newer release exists"), nil
@@ -48,13 +57,21 @@ func (s *subject) versions(c *catalog) [][]tag.Tag {
 	return where(s.versionsWithRCs(c), func(variants []tag.Tag) bool { return !variants[0].Version.IsRC() || s.pin.Version.IsRC() })
 }
 
+func (s *subject) hasUnknownTokens() bool {
+	return s.pin.Kind == tag.Release && s.pin.Stream != "" && !s.home.generic
+}
+
 func (s *subject) versionsWithRCs(c *catalog) [][]tag.Tag {
-	if !c.generic || s.pin.Kind != tag.Release {
+	if c.generic && s.pin.Kind != tag.Release {
 		return c.releases
+	}
+	stream := ""
+	if s.pin.Kind == tag.Release && !s.dropsTokens {
+		stream = s.pin.Stream
 	}
 	var versions [][]tag.Tag
 	for _, variants := range c.releases {
-		if same := where(variants, s.pin.Comparable); len(same) > 0 {
+		if same := where(variants, func(t tag.Tag) bool { return t.Stream == stream }); len(same) > 0 {
 			versions = append(versions, same)
 		}
 	}

@@ -38,6 +38,8 @@ const (
 	reasonUnordered         = "unordered"
 	reasonCompanionMissing  = "companion-missing"
 	reasonCompanionMismatch = "companion-mismatch"
+	reasonCompanionInvalid  = "companion-invalid"
+	reasonTogether          = "together"
 	reasonSharedAnchor      = "shared-anchor"
 	reasonSharedCompanion   = "shared-companion"
 	reasonUneditable        = "uneditable"
@@ -63,7 +65,7 @@ type Result struct {
 	Target  string    `json:"target,omitempty"`
 	Digest  string    `json:"digest,omitempty"`
 	Pushed  time.Time `json:"pushed,omitzero"`
-	Missing bool      `json:"missing"` // The pinned tag is gone from the registry.
+	Missing bool      `json:"missing"` // The pinned digest, or without one the tag, is gone from the registry.
 }
 
 func (s *subject) result() Result {

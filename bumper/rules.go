@@ -1,6 +1,7 @@
 package bumper
 
 import (
+	"cmp"
 	"slices"
 	"time"
 )
@@ -10,20 +11,29 @@ type Rules struct {
 	Files     []string // Patterns of the recipe files.
 	Changelog string   // Empty for none.
 	Include   []string // The opt-in kinds: "agentic", "multinode".
+	Layout    Layout
 
 	MinAge          time.Duration // How long a release waits.
 	NightlyInterval time.Duration // How long a nightly pin stays.
+	AlwaysDigest    bool          // Every target gets a digest, not only that of a pin with one.
 
-	Holds   []Hold
-	Runners []Runner     // Beside the built-in ones, which they override.
-	Images  []Repository // Beside vLLM's and SGLang's.
+	Holds    []Hold
+	Together []string     // Filters whose recipes move in one change or not at all.
+	Runners  []Runner     // Beside the built-in ones, which they override.
+	Images   []Repository // Beside vLLM's and SGLang's.
 
-	TitlePrefix string
-	Placeholder string   // Stands for the pull request's URL in the changelog.
-	Languages   []string // "en", "zh"
+	TitlePrefix        string
+	Placeholder        string   // Stands for the pull request's URL in the changelog.
+	Languages          []string // "en", "zh"
+	Style              string   // Of a pull request: "classic" (also when empty) or "folded".
+	ConventionalCommit bool
+	Disclosure         bool // A body says that no AI model wrote it.
+
+	EntryFields []string // The optional fields of a changelog entry; nil for InferenceX's.
+	WholeCurves bool     // An agentic entry lists every key of its model, precision, SKU and framework.
 }
 
-// DefaultRules are the conventions of InferenceX.
+// DefaultRules are those of the preset inferencex-classic.
 func DefaultRules() Rules {
 	const day = 24 * time.Hour
 	return Rules{
@@ -34,6 +44,16 @@ func DefaultRules() Rules {
 		TitlePrefix:     "[Klaud Cold]",
 		Placeholder:     "PRLINK_PLACEHOLDER",
 		Languages:       []string{"en", "zh"},
+		Style:           "classic",
+		EntryFields:     []string{"scenario-type", "evals-only", "all-evals", "no-evals", "append-only", "eval-min-prefill-ep", "retired"},
+		Layout: Layout{
+			Settings:        []string{"CONFIG_FILE", "EVAL_CONFIG_FILE"},
+			Fields:          []string{"srt-recipe", "eval-srt-recipe"},
+			FolderField:     "srt-recipe-dir",
+			SingleNode:      "benchmarks/single_node/srt-slurm-recipes",
+			MultiNode:       "benchmarks/multi_node/srt-slurm-recipes",
+			AgenticScenario: "agentic-coding",
+		},
 	}
 }
 
@@ -66,15 +86,19 @@ const (
 )
 
 var runners = []Runner{
+	{"a100", "amd64", cuda, ""},
+	{"l40s", "amd64", cuda, ""},
 	{"h100", "amd64", cuda, ""},
 	{"h200", "amd64", cuda, ""},
 	{"b200", "amd64", cuda, ""},
 	{"b300", "amd64", cuda, ""},
 	{"rtx6000pro", "amd64", cuda, ""},
+	{"gh200", "arm64", cuda, ""},
 	{"gb200", "arm64", cuda, ""},
 	{"gb300", "arm64", cuda, ""},
 	{"mi300x", "amd64", rocm, "mi30x"},
 	{"mi325x", "amd64", rocm, "mi30x"},
+	{"mi350x", "amd64", rocm, "mi35x"},
 	{"mi355x", "amd64", rocm, "mi35x"},
 }
 
@@ -91,3 +115,28 @@ func (r Rules) runner(sku string) Runner {
 func (r Runner) known() bool { return r.Arch != "" }
 
 func (r Runner) platform() string { return "linux/" + r.Arch }
+
+// A Layout says how recipes name the files that launch them. Paths begin in the
+// folder above the master's configs/. An empty field has InferenceX's value.
+type Layout struct {
+	Settings              []string // Name a companion as NAME=path in additional-settings.
+	Fields                []string // Of a row; name a companion.
+	FolderField           string   // Of a recipe; the folder of those.
+	SingleNode, MultiNode string   // The folders of companions.
+	External              []string // Patterns of companions that live in another repository.
+	AgenticScenario       string
+}
+
+// withDefaults lets rules that name only what they need keep their meaning.
+func (r Rules) withDefaults() Rules {
+	standard, l := DefaultRules(), &r.Layout
+	for field, fallback := range map[*[]string][]string{&l.Settings: standard.Layout.Settings, &l.Fields: standard.Layout.Fields, &r.EntryFields: standard.EntryFields} {
+		if *field == nil {
+			*field = fallback
+		}
+	}
+	l.FolderField, l.AgenticScenario = cmp.Or(l.FolderField, standard.Layout.FolderField), cmp.Or(l.AgenticScenario, standard.Layout.AgenticScenario)
+	l.SingleNode, l.MultiNode = cmp.Or(l.SingleNode, standard.Layout.SingleNode), cmp.Or(l.MultiNode, standard.Layout.MultiNode)
+	r.Style = cmp.Or(r.Style, standard.Style)
+	return r
+}

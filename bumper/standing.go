@@ -42,7 +42,7 @@ func (p *Plan) Assess(ctx context.Context, earlier Target) Standing {
 		return Standing{Unknown: true}
 	}
 	standing.Pruned, standing.Held = pruned, s.pinHold() != "" || s.tagHold(to.Tag) != ""
-	if order, known := s.order(old); known && old.Comparable(s.pin) {
+	if order, known := s.order(old); known && old.Comparable(s.pin) && old.Name != s.pin.Name {
 		standing.Reached = order <= 0
 	} else {
 		standing.Reached = !s.Image.Same(tag.ParseReference(earlier.From))
@@ -62,13 +62,22 @@ func (p *Plan) whole() bool { return len(p.subjects) == len(p.survey.tree.recipe
 func (s *subject) lookUp(ctx context.Context, p *product, ref tag.Reference) (t *target, pruned bool, err error) {
 	t = &target{Tag: p.parse(ref.Tag), product: p}
 	c, err := s.catalog(ctx, p)
-	if err != nil || !c.lists(ref.Tag) {
-		return t, true, err
+	if err != nil {
+		return t, false, err
 	}
-	if t.image, err = s.registry.Describe(ctx, p.repository, ref.Tag); isAbsent(err) {
-		return t, true, nil
+	pruned = !c.lists(ref.Tag)
+	if !pruned {
+		t.image, err = s.registry.Describe(ctx, p.repository, ref.Tag)
+		if isAbsent(err) {
+			pruned, err = true, nil
+		}
 	}
-	return t, ref.Digest != "" && !serves(t.image, ref.Digest), err
+	if err == nil && ref.Digest != "" { // The digest is what runs.
+		var served bool
+		served, err = isServed(ctx, s.registry, p.repository, ref.Digest)
+		pruned = !served
+	}
+	return t, pruned, err
 }
 
 // Retarget makes the one change that takes each target's Key to its To, with

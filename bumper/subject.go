@@ -21,9 +21,11 @@ type subject struct {
 	runner Runner
 	pin    tag.Tag
 
-	pinned    registry.Image // Zero until describePin.
-	missing   bool
-	overrides bool // Holds do not count.
+	pinned      registry.Image // Zero until describePin.
+	tagGone     bool
+	missing     bool // What the recipe runs is gone: its digest, or without one its tag.
+	dropsTokens bool
+	overrides   bool // Holds do not count.
 
 	verdict
 	candidates []Candidate
@@ -67,18 +69,23 @@ func (s *subject) reject(name, reason, why string) rejection {
 func (s *subject) locate(ctx context.Context, p *product) (err error) {
 	s.pin = p.parse(s.Image.Tag)
 	if s.home, err = s.catalog(ctx, p); err == nil && (s.Image.Tag != "" || s.Image.Digest == "") {
-		s.missing = !s.home.lists(cmp.Or(s.Image.Tag, "latest"))
+		s.tagGone = !s.home.lists(cmp.Or(s.Image.Tag, "latest"))
+	}
+	if s.missing = s.tagGone; err == nil && s.Image.Digest != "" {
+		var served bool
+		served, err = isServed(ctx, s.registry, p.repository, s.Image.Digest)
+		s.missing = err == nil && !served
 	}
 	return err
 }
 
 // describePin learns the pin's push time and digests, unless it is gone.
 func (s *subject) describePin(ctx context.Context) (err error) {
-	if s.missing || s.pin.Name == "" {
+	if s.tagGone || s.pin.Name == "" {
 		return nil
 	}
 	if s.pinned, err = s.registry.Describe(ctx, s.home.repository, s.pin.Name); isAbsent(err) {
-		s.missing, err = true, nil
+		s.tagGone, s.missing, err = true, s.missing || s.Image.Digest == "", nil
 	}
 	return err
 }
@@ -122,7 +129,7 @@ func (s *subject) reference(t *target) tag.Reference {
 	switch {
 	case isPlatformDigest(s.pinned, s.Image.Digest):
 		digest, _ = platformDigest(t.image, s.runner)
-	case s.Image.Digest != "":
+	case s.Image.Digest != "" || s.tree.rules.AlwaysDigest:
 		digest = t.image.Digest
 	}
 	return s.Image.Moved(t.product.repository, t.Name, digest)

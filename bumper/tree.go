@@ -1,6 +1,7 @@
 package bumper
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -38,6 +39,7 @@ type companionFile struct {
 
 // Load reads the recipes of a repository. An error names the file to mend.
 func Load(fsys fs.FS, rules Rules) (*Tree, error) {
+	rules = rules.withDefaults()
 	paths, err := recipe.Paths(fsys, rules.Files)
 	if err != nil {
 		return nil, err
@@ -45,7 +47,7 @@ func Load(fsys fs.FS, rules Rules) (*Tree, error) {
 	if len(paths) == 0 {
 		return nil, fmt.Errorf("no recipes: no file matches %s; run in the root of the recipe repository, give it with --dir, or set `files` in the config", strings.Join(rules.Files, " or "))
 	}
-	recipes, err := recipe.Read(fsys, paths)
+	recipes, err := recipe.Layout(rules.Layout).Read(fsys, paths)
 	if err != nil {
 		return nil, err
 	}
@@ -64,8 +66,8 @@ func newTree(fsys fs.FS, rules Rules, recipes []*recipe.Recipe) *Tree {
 	for _, r := range recipes {
 		t.keys, t.byKey[r.Key] = append(t.keys, r.Key), r
 		t.inUse[r.SKU] = appendNew(t.inUse[r.SKU], r.Image)
-		for _, name := range r.Companions {
-			t.companions[name] = newCompanionFile(fsys, name)
+		for _, link := range r.Companions {
+			t.companions[link.Path] = newCompanionFile(fsys, link.Path)
 		}
 	}
 	for _, h := range rules.Holds {
@@ -109,7 +111,15 @@ func (t *Tree) product(repository string) *product {
 // Has reports whether some recipe runs the image on the SKU.
 func (t *Tree) Has(image, sku string) bool {
 	wanted := tag.ParseReference(image)
-	return slices.ContainsFunc(t.inUse[sku], func(used tag.Reference) bool { return sameImage(used, wanted) })
+	return slices.ContainsFunc(t.inUse[sku], func(used tag.Reference) bool { return sameImage(t.firstName(used), t.firstName(wanted)) })
+}
+
+// firstName spells an image in the first of its repository's names.
+func (t *Tree) firstName(image tag.Reference) tag.Reference {
+	if p := t.product(image.Repository()); p != nil {
+		image.Name = cmp.Or(p.sameAs, p.repository)
+	}
+	return image
 }
 
 // sameImage compares digests only where both references have one.

@@ -222,7 +222,7 @@ func (r *run) close(ctx context.Context, p *pull, d decision) error {
 	}
 	_, said, err := r.findComment(ctx, p, kindClosing)
 	if err == nil && !said {
-		err = r.forge.Comment(ctx, p.Number, marker{Kind: kindClosing}.below(text.Closing(d.reason, d.action == ActionReplace, r.policy.Languages)))
+		err = r.forge.Comment(ctx, p.Number, marker{Kind: kindClosing}.below(text.Closing(d.reason, d.action == ActionReplace, r.policy.voice())))
 	}
 	if err == nil {
 		err = r.confirm(ctx, p) // The comments took seconds.

@@ -1,11 +1,15 @@
 package gitops
 
-import "time"
+import (
+	"time"
+
+	"github.com/imagebump/imagebump/gitops/internal/sweep"
+)
 
 // facts are all that decides the fate of an open pull request of ours.
 type facts struct {
 	Standing // Of its targets together.
-	sweep    sweep
+	sweep    sweep.State
 
 	manual       bool // Made by a person's bump.
 	reopened     bool
@@ -22,7 +26,7 @@ type facts struct {
 
 // decide is the table of "The life of a pull request". The first row that matches wins.
 func decide(f facts) decision {
-	failed, replaceable := f.sweep == sweepFailed, !f.manual
+	failed, replaceable := f.sweep == sweep.Failed, !f.manual
 	for _, row := range []struct {
 		when   bool
 		action Action
@@ -33,14 +37,14 @@ func decide(f facts) decision {
 		{f.reopened, ActionHold, "reopened"},
 		{f.humanCommits, ActionHold, "human-commits"},
 
-		{f.sweep == sweepRunning, ActionNone, "sweep-running"},
-		{f.sweep == sweepUnreadable, ActionNone, "sweep-unreadable"},
+		{f.sweep == sweep.Running, ActionNone, "sweep-running"},
+		{f.sweep == sweep.Unreadable, ActionNone, "sweep-unreadable"},
 
 		{f.Gone, ActionClose, "recipe-gone"},
 		{f.Reached, ActionClose, "reached"},
 
-		{f.sweep == sweepGreen, ActionNone, "sweep-green"},
-		{f.sweep == sweepStopped, ActionNone, "sweep-stopped"},
+		{f.sweep == sweep.Green, ActionNone, "sweep-green"},
+		{f.sweep == sweep.Stopped, ActionNone, "sweep-stopped"},
 
 		{failed && replaceable && f.NewerRelease, ActionReplace, "newer-release"},
 		{failed && replaceable && f.NewerNightly && f.rested, ActionReplace, "newer-nightly"},

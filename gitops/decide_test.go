@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/imagebump/imagebump/internal/forge"
+	"github.com/imagebump/imagebump/gitops/internal/sweep"
 	"github.com/imagebump/imagebump/internal/text"
 )
 
@@ -41,7 +41,7 @@ func TestDecide(t *testing.T) {
 		"never unlabelled":               "hold label-removed",
 	} {
 		words := strings.Fields(found)
-		f := facts{sweep: sweep(words[0])}
+		f := facts{sweep: sweep.State(words[0])}
 		for _, word := range words[1:] {
 			*flagsOf(&f)[word] = true
 		}
@@ -58,7 +58,7 @@ func TestNoCombinationOfFactsWastesASweepOrLosesWork(t *testing.T) {
 		flags = append(flags, flag)
 	}
 	reasons := map[string]bool{}
-	for _, f.sweep = range []sweep{sweepNever, sweepRunning, sweepGreen, sweepFailed, sweepStopped, sweepUnreadable} {
+	for _, f.sweep = range []sweep.State{sweep.Never, sweep.Running, sweep.Green, sweep.Failed, sweep.Stopped, sweep.Unreadable} {
 		for bits := range 2 << len(flags) {
 			for i, flag := range flags {
 				*flag = bits>>i&1 == 1
@@ -68,8 +68,8 @@ func TestNoCombinationOfFactsWastesASweepOrLosesWork(t *testing.T) {
 			reasons[d.reason] = true
 			restarts := d.action == ActionFinish || d.action == ActionRebuild || d.action == ActionRelabel
 			writes := d.action != ActionNone && d.action != ActionHold
-			if restarts && f.sweep != sweepNever || d.action == ActionReplace && f.manual ||
-				writes && (f.Unknown || f.humanCommits || f.sweep == sweepRunning || f.sweep == sweepUnreadable) {
+			if restarts && f.sweep != sweep.Never || d.action == ActionReplace && f.manual ||
+				writes && (f.Unknown || f.humanCommits || f.sweep == sweep.Running || f.sweep == sweep.Unreadable) {
 				t.Fatalf("%+v gives %s", f, d.action)
 			}
 		}
@@ -77,44 +77,6 @@ func TestNoCombinationOfFactsWastesASweepOrLosesWork(t *testing.T) {
 	for reason := range reasons {
 		if phrase := text.Reason(reason, "", time.Time{}); phrase.EN == phrase.ZH || strings.Contains(phrase.EN+phrase.ZH, "%") {
 			t.Errorf("the reason %s reads %q", reason, phrase)
-		}
-	}
-}
-
-func TestSweepState(t *testing.T) {
-	for _, c := range []struct {
-		checks            string // name=conclusion, with ; between runs.
-		unlabelled, plain bool
-		want              sweep
-	}{
-		{checks: "", want: sweepNever},
-		{checks: "setup=success,single-node a=skipped,lint=failure", want: sweepNever},
-		{checks: "setup=", want: sweepRunning},
-		{checks: "setup=", unlabelled: true, want: sweepNever},
-		{checks: "canary / a=success,collect=", want: sweepRunning},
-		{checks: "agentic a=", unlabelled: true, want: sweepRunning},
-		{checks: "multi-node a=failure,eval / b=cancelled", want: sweepFailed},
-		{checks: "check-changelog=failure", want: sweepFailed},
-		{checks: "single-node a=success,single-node b=cancelled", want: sweepStopped},
-		{checks: "single-node a=success;single-node a=skipped", want: sweepGreen},
-		{checks: "check-changelog=failure;check-changelog=success,single-node a=success", want: sweepGreen},
-		{checks: "lint=success", plain: true, want: sweepGreen},
-		{checks: "lint=failure", plain: true, want: sweepFailed},
-	} {
-		var checks []forge.Check
-		for suite, run := range strings.Split(c.checks, ";") {
-			for check := range strings.SplitSeq(run, ",") {
-				if name, conclusion, ok := strings.Cut(check, "="); ok {
-					checks = append(checks, forge.Check{Suite: int64(suite), Name: name, Conclusion: conclusion, Pending: conclusion == ""})
-				}
-			}
-		}
-		policy := DefaultPolicy()
-		if c.plain {
-			policy.SweepLabel = ""
-		}
-		if got, _ := policy.classify(checks, !c.unlabelled); got != c.want {
-			t.Errorf("%+v is %s", c, got)
 		}
 	}
 }

@@ -135,5 +135,5 @@ func (r *run) postDiagnosis(ctx context.Context, p *pull) error {
 		}
 	}
 	m := marker{Kind: kindDiagnosis, Cause: d.Cause, Signature: d.signature}
-	return r.forge.Comment(ctx, p.Number, m.below(d.Sections(r.policy.Languages)))
+	return r.forge.Comment(ctx, p.Number, m.below(d.Sections(r.policy.voice())))
 }

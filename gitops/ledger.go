@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/imagebump/imagebump/gitops/internal/sweep"
 	"github.com/imagebump/imagebump/internal/forge"
 	"github.com/imagebump/imagebump/internal/git"
 	"github.com/imagebump/imagebump/internal/text"
@@ -123,10 +124,10 @@ func (l *ledger) canary(t Target, inBase, usable func(image string) bool) (strin
 	for _, p := range slices.Backward(l.open) {
 		theirs, found := p.target(sameTrial)
 		switch {
-		case !found || p.Draft:
-		case p.sweep == sweepGreen && !t.Nightly:
+		case !found || p.dormant:
+		case p.sweep == sweep.Green && !t.Nightly:
 			return t.To, nil
-		case p.sweep == sweepGreen && follows(theirs.To):
+		case p.sweep == sweep.Green && follows(theirs.To):
 			return theirs.To, nil
 		case p.holdsTurn():
 			blocker = p
@@ -146,13 +147,13 @@ func (l *ledger) canary(t Target, inBase, usable func(image string) bool) (strin
 // holdsTurn reports whether the followers of a canary must wait for it.
 func (p *pull) holdsTurn() bool {
 	switch p.sweep {
-	case sweepFailed:
+	case sweep.Failed:
 		return p.diagnosis.Cause == causeCluster || p.diagnosis.Cause == causeImage
-	case sweepNever: // Unless no sweep is going to start.
+	case sweep.Never: // Unless no sweep is going to start.
 		return !p.labelRemoved && !p.Pruned && !p.Held
-	case sweepGreen, sweepStopped:
+	case sweep.Green, sweep.Stopped:
 		return false
-	case sweepRunning, sweepUnreadable:
+	case sweep.Running, sweep.Unreadable:
 	}
 	return true
 }

@@ -30,6 +30,8 @@ type marker struct {
 	Kind      string `json:"kind,omitempty"`
 	Cause     string `json:"cause,omitempty"`
 	Signature string `json:"signature,omitempty"`
+
+	Scope string `json:"scope,omitempty"` // The folder that the run worked in.
 }
 
 // The kinds of comment and issue.

@@ -14,7 +14,7 @@ const markerV1 = `<!-- imagebump:v1 {"family":"f","targets":[{"key":"k","sku":"b
 	`"link_file":"log.yaml","placeholder":"LINK","manual":true,"closed":"pruned","reopened":true,"relabel":1,"kind":"diagnosis","cause":"image","signature":"s"} -->`
 
 func TestAStoredMarkerIsReadWhole(t *testing.T) {
-	want := marker{"f", []Target{{"k", "b200", "a/b:1", "a/b:2", "t", true, true}}, "log.yaml", "LINK", true, "pruned", true, 1, kindDiagnosis, causeImage, "s"}
+	want := marker{"f", []Target{{"k", "b200", "a/b:1", "a/b:2", "t", true, true}}, "log.yaml", "LINK", true, "pruned", true, 1, kindDiagnosis, causeImage, "s", ""}
 	got, _ := readMarker("Text that quotes <!-- imagebump:v1 {} -->\r\n" + markerV1 + "\r\nA person's note.")
 	if diff := cmp.Diff(want, got); diff != "" || want.String() != markerV1 {
 		t.Errorf("%s\nwritten as %s", diff, want)

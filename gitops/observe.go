@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/imagebump/imagebump/gitops/internal/sweep"
 	"github.com/imagebump/imagebump/internal/forge"
 	"github.com/imagebump/imagebump/internal/git"
 	"github.com/imagebump/imagebump/internal/retry"
@@ -27,6 +28,7 @@ type pull struct {
 	remaining   []Target // Those that the base still lacks.
 	linkPending bool
 	needsLabel  bool
+	dormant     bool // A draft, where drafts start no sweep.
 	labelEvents int
 	diagnosis   *diagnosis
 }
@@ -46,8 +48,12 @@ func (r *run) survey(ctx context.Context) error {
 		// Only somebody who may push can make a branch here, so a fork cannot pose as us.
 		onOurBranch := p.Local && strings.HasPrefix(p.Branch, branchPrefix)
 		switch ours := onOurBranch && marked && len(m.Targets) > 0 && p.Base == r.baseName; {
+		case ours && !r.inScope(ctx, p, m):
+			if p.Open {
+				r.others = append(r.others, p)
+			}
 		case ours && p.Open:
-			r.open = append(r.open, &pull{Pull: p, marker: m, facts: facts{sweep: sweepUnreadable}})
+			r.open = append(r.open, &pull{Pull: p, marker: m, facts: facts{sweep: sweep.Unreadable}, dormant: p.Draft && !r.policy.DraftsSweep})
 		case p.Open:
 			r.others = append(r.others, p)
 		case ours:
@@ -61,7 +67,7 @@ func (r *run) survey(ctx context.Context) error {
 }
 
 func (r *run) fetchBranches(ctx context.Context) (err error) {
-	if err = r.scratch.Fetch(ctx, branches+branchPrefix+"*"); err == nil {
+	if err = r.scratch.Fetch(ctx, branches+r.baseName, branches+branchPrefix+"*"); err == nil {
 		r.heads, err = r.scratch.Heads(ctx, branches)
 	}
 	return err
@@ -87,10 +93,10 @@ func (r *run) observe(ctx context.Context, p *pull) error {
 		return nil
 	case err != nil:
 		return err
-	case state == sweepFailed:
+	case state == sweep.Failed:
 		p.diagnosis, err = r.readDiagnosis(ctx, p, failed)
 		p.diagnosed = err == nil && p.diagnosis.posted
-	case state == sweepNever && !p.humanCommits:
+	case state == sweep.Never && !p.humanCommits:
 		err = errors.Join(r.observeConflict(ctx, p), r.observeLabel(ctx, p))
 	}
 	if err == nil {
@@ -130,13 +136,13 @@ func (r *run) linkFile(ctx context.Context, p *pull) ([]byte, error) {
 
 // readSweep looks below the head too when people have added commits, since the
 // swept commit need not be the head.
-func (r *run) readSweep(ctx context.Context, p *pull) (sweep, []forge.Check, error) {
+func (r *run) readSweep(ctx context.Context, p *pull) (sweep.State, []forge.Check, error) {
 	const commitsRead = 10
 	labelled, commits := r.policy.labelled(p.Labels), []string{p.Head}
 	if p.humanCommits {
 		all, err := r.forge.Commits(ctx, p.Number)
 		if err != nil {
-			return sweepUnreadable, nil, err
+			return sweep.Unreadable, nil, err
 		}
 		slices.Reverse(all)
 		commits = slices.Compact(append(commits, all[:min(len(all), commitsRead)]...))
@@ -144,17 +150,18 @@ func (r *run) readSweep(ctx context.Context, p *pull) (sweep, []forge.Check, err
 	for _, commit := range commits {
 		checks, err := r.forge.Checks(ctx, commit)
 		if err != nil {
-			return sweepUnreadable, nil, err
+			return sweep.Unreadable, nil, err
 		}
-		state, failed := r.policy.classify(checks, labelled)
-		if p.linkPending && !labelled && state != sweepRunning { // CI only objects to the placeholder.
-			return sweepNever, nil, nil
+		reading := r.policy.sweepRules().Read(checks, r.policy.sweepLabels(p.Labels))
+		state, failed := reading.State, reading.Failed
+		if p.linkPending && !labelled && state != sweep.Running { // CI only objects to the placeholder.
+			return sweep.Never, nil, nil
 		}
-		if state != sweepNever {
+		if state != sweep.Never {
 			return state, failed, nil
 		}
 	}
-	return sweepNever, nil, nil
+	return sweep.Never, nil, nil
 }
 
 func (r *run) observeConflict(ctx context.Context, p *pull) error {
@@ -187,7 +194,7 @@ func (r *run) observeLabel(ctx context.Context, p *pull) error {
 	case !p.HasLabel(label):
 		p.needsLabel = len(events) == 0 || relabel > 0 && len(events) == relabel+1 && last.Actor == p.Author
 		p.labelRemoved, p.unfinished = !p.needsLabel, p.unfinished || p.needsLabel
-	case last.Added && !p.Draft && p.Mergeable != nil && *p.Mergeable && (relabel == 0 || relabel == len(events)):
+	case last.Added && !p.dormant && p.Mergeable != nil && *p.Mergeable && (relabel == 0 || relabel == len(events)):
 		p.idle = min(r.now.Sub(last.At), r.now.Sub(p.head.Time))
 	}
 	return nil

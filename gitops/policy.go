@@ -5,6 +5,9 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/imagebump/imagebump/gitops/internal/sweep"
+	"github.com/imagebump/imagebump/internal/text"
 )
 
 // A Policy says how pull requests are opened and looked after. Start from [DefaultPolicy].
@@ -16,13 +19,16 @@ type Policy struct {
 	SweepLabel  string      // Starts the sweep. When empty, every check counts as one.
 	OtherLabels []string    // Patterns of further labels that start a sweep.
 	SweepJobs   []string    // How the names of a sweep's jobs begin.
+	IgnoredJobs []string    // Parts of the names of jobs that only report.
 	SweepGates  []string    // Jobs whose failure fails the sweep, but which are none.
+	DraftsSweep bool        // A labelled draft starts a sweep too.
 	Signatures  []Signature // Tried before the built-in ones.
 
-	Labels    []string
-	Reviewers []string // People, and teams as organisation/team.
-	Draft     bool
-	Languages []string // Of comments: "en", "zh".
+	Labels      []string
+	Reviewers   []string // People, and teams as organisation/team.
+	Draft       bool
+	Languages   []string // Of comments: "en", "zh".
+	FoldChinese bool     // The Chinese of a comment opens on a click.
 }
 
 // DefaultPolicy has the conventions of InferenceX.
@@ -38,13 +44,22 @@ func DefaultPolicy() Policy {
 }
 
 // labelled reports whether one of the labels starts a sweep.
-func (p Policy) labelled(labels []string) bool {
-	return slices.ContainsFunc(labels, func(label string) bool {
+func (p Policy) labelled(labels []string) bool { return len(p.sweepLabels(labels)) > 0 }
+
+// sweepLabels returns those of the labels that start a sweep.
+func (p Policy) sweepLabels(labels []string) []string {
+	return slices.DeleteFunc(slices.Clone(labels), func(label string) bool {
 		equal := func(other string) bool { return strings.EqualFold(other, label) }
 		matches := func(pattern string) bool {
 			matched, _ := path.Match(strings.ToLower(pattern), strings.ToLower(label)) // A malformed pattern matches nothing.
 			return matched
 		}
-		return equal(p.SweepLabel) || !slices.ContainsFunc(p.Labels, equal) && slices.ContainsFunc(p.OtherLabels, matches)
+		return !equal(p.SweepLabel) && (slices.ContainsFunc(p.Labels, equal) || !slices.ContainsFunc(p.OtherLabels, matches))
 	})
 }
+
+func (p Policy) sweepRules() sweep.Rules {
+	return sweep.Rules{AnyCheck: p.SweepLabel == "", Jobs: p.SweepJobs, Ignored: p.IgnoredJobs, Gates: p.SweepGates}
+}
+
+func (p Policy) voice() text.Voice { return text.Voice{Languages: p.Languages, Folded: p.FoldChinese} }

@@ -55,6 +55,7 @@ func (r *run) propose(ctx context.Context, change Change, targets []Target) Outc
 		}
 		change = rest
 	}
+	change = r.scoped(change)
 	// The name may be taken by a pull request for other keys, or by a person's work.
 	for n, name := 2, change.Branch; r.isTaken(change.Branch); n++ {
 		change.Branch = fmt.Sprintf("%s-%d", name, n)

@@ -1,6 +1,7 @@
 package gitops
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -16,7 +17,7 @@ func (r *Repo) Publish(ctx context.Context, title string, sections []string) (st
 	if err != nil {
 		return "", err
 	}
-	body := marker{Kind: kindDashboard}.below(sections)
+	body := marker{Kind: kindDashboard, Scope: r.scope()}.below(sections)
 	if len(ours) == 0 {
 		created, err := r.forge.CreateIssue(ctx, title, body)
 		if err != nil {
@@ -40,6 +41,6 @@ func (r *Repo) dashboards(ctx context.Context) ([]forge.Post, error) {
 	issues, err := r.forge.Issues(ctx)
 	return slices.DeleteFunc(issues, func(issue forge.Post) bool {
 		m, _ := readMarker(issue.Body)
-		return m.Kind != kindDashboard || !r.trusts(ctx, issue)
+		return m.Kind != kindDashboard || cmp.Or(m.Scope, r.scope()) != r.scope() || !r.trusts(ctx, issue)
 	}), err
 }

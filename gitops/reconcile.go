@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/imagebump/imagebump/gitops/internal/sweep"
 	"github.com/imagebump/imagebump/internal/forge"
 	"github.com/imagebump/imagebump/internal/git"
 	"github.com/imagebump/imagebump/internal/retry"
@@ -161,7 +162,7 @@ func (r *run) admit(ctx context.Context, change Change) (Change, decision, error
 			refusal = d
 			continue
 		}
-		if r.policy.Canary && !r.policy.Draft {
+		if r.policy.Canary && (!r.policy.Draft || r.policy.DraftsSweep) {
 			var blocker *pull
 			if t.To, blocker = r.followCanary(ctx, t); blocker != nil {
 				return change, waitFor("canary", blocker.name()), nil
@@ -185,6 +186,7 @@ func (r *run) admit(ctx context.Context, change Change) (Change, decision, error
 	if d, over := r.overBudget(change, r.policy); over {
 		return change, d, nil
 	}
+	change = r.scoped(change)
 	d, err := r.rightOfWay(change, because(ActionOpen, "newer-image"))
 	return change, d, err
 }
@@ -217,9 +219,10 @@ func (r *run) rightOfWay(change Change, opening decision) (decision, error) {
 
 func (r *run) openNew(ctx context.Context, change Change, d decision) Outcome {
 	p := &pull{
-		Pull:   forge.Pull{Branch: change.Branch, Title: change.Title, Draft: r.policy.Draft},
-		marker: marker{Family: change.Family, Targets: change.Targets, Manual: d.reason == "requested"},
-		facts:  facts{sweep: sweepNever},
+		Pull:    forge.Pull{Branch: change.Branch, Title: change.Title, Draft: r.policy.Draft},
+		marker:  marker{Family: change.Family, Targets: change.Targets, Manual: d.reason == "requested", Scope: r.scope()},
+		dormant: r.policy.Draft && !r.policy.DraftsSweep,
+		facts:   facts{sweep: sweep.Never},
 	}
 	err := r.write(func() error {
 		if err := r.create(ctx, p, change); err != nil {

@@ -31,7 +31,7 @@ type Repo struct {
 	token   string
 
 	baseName, baseTip string
-	base              fs.FS
+	base              *git.Tree
 }
 
 // Open fetches the base branch into a temporary repository, which Close removes.
@@ -77,6 +77,9 @@ func (r *Repo) fetchBase(ctx context.Context, name string) (err error) {
 // Base returns the files at the tip of the base branch. Reading them is bound to
 // the context of Open.
 func (r *Repo) Base() fs.FS { return r.base }
+
+// Root is [Repo.Base] from the repository's root, when Dir is a subfolder.
+func (r *Repo) Root() fs.FS { return r.base.Root() }
 
 // Close removes the temporary repository.
 func (r *Repo) Close() error { return r.scratch.Close() }

@@ -87,3 +87,12 @@ func (c *Client) Chronology(ctx context.Context, repository string, tags []strin
 	slices.SortFunc(images, func(a, b Image) int { return cmp.Or(b.Pushed.Compare(a.Pushed), cmp.Compare(a.Tag, b.Tag)) })
 	return images, nil
 }
+
+// Serves reports whether the registry has a tag or a digest. It costs no pull.
+func (c *Client) Serves(ctx context.Context, repository, identifier string) (bool, error) {
+	_, err := c.head(ctx, repository, identifier)
+	if errors.Is(err, ErrNotFound) {
+		return false, nil
+	}
+	return err == nil, err
+}

@@ -83,9 +83,7 @@ func (r *runner) run(inputs map[string]string) (log string, outputs map[string]s
 
 func TestTheAction(t *testing.T) {
 	t.Parallel()
-	r := &runner{world: newWorld(t, twoImages, recipe("a", "h200", "v0.20.0")+recipe("b", "b200", "v0.21.0"), ""), temp: t.TempDir()}
-	must(t, yaml.Unmarshal([]byte(readFile(t, sandboxtest.Root(), "action.yml")), &r.action))
-	delete(r.variables, "GITHUB_TOKEN")
+	r := newRunner(newWorld(t, twoImages, recipe("a", "h200", "v0.20.0")+recipe("b", "b200", "v0.21.0"), ""))
 
 	// As actions/checkout leaves it: shallow, detached, and with its own token.
 	r.appendEntry()
@@ -132,4 +130,39 @@ func TestTheAction(t *testing.T) {
 	}
 	same(t, "", r.inCheckout("status", "--porcelain"))
 	same(t, 1, len(r.openPulls()))
+}
+
+func newRunner(w *world) *runner {
+	r := &runner{world: w, temp: w.TempDir()}
+	must(w, yaml.Unmarshal([]byte(readFile(w, sandboxtest.Root(), "action.yml")), &r.action))
+	delete(r.variables, "GITHUB_TOKEN")
+	return r
+}
+
+// thinClones are the checkouts that actions/checkout makes.
+var thinClones = []string{"--depth=1", "--filter=blob:none"}
+
+// cloneThinly replaces the checkout by one over HTTP with protocol v2.
+func (w *world) cloneThinly(flag, url string) {
+	w.dir = filepath.Join(w.TempDir(), "workspace")
+	w.Git("-c", "protocol.version=2", "clone", "--quiet", flag, url, w.dir)
+	same(w, "true", strings.TrimSpace(w.inCheckout(map[string][]string{
+		thinClones[0]: {"rev-parse", "--is-shallow-repository"}, thinClones[1]: {"config", "remote.origin.promisor"},
+	}[flag]...)))
+}
+
+func TestTheActionOnFirstContact(t *testing.T) {
+	t.Parallel()
+	for _, flag := range thinClones {
+		r := newRunner(todaysWorld(t, recipe("a", "h200", "v0.20.0"), ""))
+		r.Commit(sandbox.Main, "Add notes", sandbox.Files{"notes.md": "unrelated"})
+		r.cloneThinly(flag, r.CloneURL())
+		for _, opened := range []string{"1", "0"} {
+			r.Requests()
+			log, outputs, _ := r.run(map[string]string{"command": "run", "token": sandbox.Token})
+			if writes := r.writes(); outputs["opened"] != opened || opened == "0" && len(writes) > 0 {
+				t.Fatalf("after %s, it wrote %q:\n%s", flag, writes, log)
+			}
+		}
+	}
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -37,7 +38,7 @@ func (a *app) tellActionsResult(r job.Result, view render.View) error {
 
 // tellActionsFindings also annotates the lines. The runner reads both streams,
 // so a format that a program may parse keeps stdout to itself.
-func (a *app) tellActionsFindings(findings []bumper.Finding) error {
+func (a *app) tellActionsFindings(ctx context.Context, findings []bumper.Finding) error {
 	if !a.inActions() {
 		return nil
 	}
@@ -45,7 +46,7 @@ func (a *app) tellActionsFindings(findings []bumper.Finding) error {
 	if a.format == string(render.Table) {
 		to = a.stdout
 	}
-	fmt.Fprint(to, render.Annotations(findings))
+	fmt.Fprint(to, render.Annotations(findings, a.job.Prefix(ctx)))
 	errs := job.Errors(findings)
 	return a.tellActions(render.Printer{Format: render.Markdown}.Findings(findings), fmt.Sprintf("errors=%d\nwarnings=%d\n", errs, len(findings)-errs))
 }

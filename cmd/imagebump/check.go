@@ -38,7 +38,7 @@ its config from REF. In GitHub Actions the event supplies every flag.`,
 			if _, failed := errors.AsType[job.Failure](err); err != nil && !failed {
 				return err
 			}
-			return cmp.Or(a.print(a.printer(a.stdout).Findings(findings)), a.tellActionsFindings(findings), err)
+			return cmp.Or(a.print(a.printer(a.stdout).Findings(findings)), a.tellActionsFindings(cmd.Context(), findings), err)
 		},
 	}
 	flags := cmd.Flags()

@@ -16,10 +16,14 @@ func newInit(a *app) *cobra.Command {
 		Short: "Write a commented config and the workflows",
 		Long: `Init writes the config, its JSON Schema, the scheduled workflow and the gate for
 pull requests, and says what is left to do. It keeps files that exist.`,
-		Example: "  imagebump init --action my-org/imagebump@v1.0.0",
+		Example: "  imagebump init --action my-org/imagebump@COMMIT",
 		Args:    takes(0, 0, "no arguments; name the folder with --dir"),
-		RunE: func(*cobra.Command, []string) error {
-			files, err := scaffold.Write(a.job.Dir, o)
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			root, err := a.job.Prepare(cmd.Context(), &o)
+			if err != nil {
+				return err
+			}
+			files, err := scaffold.Write(root, o)
 			var out strings.Builder
 			for _, file := range files {
 				out.WriteString(file + "\n")

@@ -67,13 +67,6 @@ func startServer(t *testing.T, cmd *exec.Cmd, address string) {
 	t.Fatalf("%s does not listen", cmd.Path)
 }
 
-func writeFiles(t *testing.T, dir string, files sandbox.Files) {
-	for path, content := range files {
-		must(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, path)), 0o755))
-		must(t, os.WriteFile(filepath.Join(dir, path), []byte(content), 0o644))
-	}
-}
-
 // push uploads a real image, or for several architectures an index, and returns its digest.
 func push(t *testing.T, reference string, daysAgo int, architectures ...string) string {
 	var pushed interface {
@@ -203,42 +196,45 @@ func TestIntegrationWithGitea(t *testing.T) {
 		}
 		return string(answer)
 	}
-	const repo = "/repos/" + user + "/recipes"
-	api(http.MethodPost, "/user/repos", `{"name": "recipes", "private": true, "default_branch": "main"}`)
-	api(http.MethodPost, repo+"/labels", `{"name": "`+sandbox.SweepLabel+`", "color": "#ededed"}`)
+	for i, flag := range thinClones {
+		name := fmt.Sprint("recipes", i)
+		repo, origin := "/repos/"+user+"/"+name, url+"/"+user+"/"+name+".git"
+		api(http.MethodPost, "/user/repos", `{"name": "`+name+`", "private": true, "default_branch": "main"}`)
+		api(http.MethodPost, repo+"/labels", `{"name": "`+sandbox.SweepLabel+`", "color": "#ededed"}`)
 
-	w, origin := simpleWorld(t), url+"/"+user+"/recipes.git"
-	signedIn := strings.Replace(origin, "//", "//"+user+":"+token+"@", 1)
-	w.inCheckout("push", "--quiet", signedIn, sandbox.Main)
-	w.inCheckout("remote", "set-url", "origin", origin)
-	w.variables["GITHUB_API_URL"], w.variables["GITHUB_SERVER_URL"], w.variables["GITHUB_TOKEN"], w.variables["GITHUB_REPOSITORY"] = url+"/api/v1", url, token, ""
-	for strings.Contains(api(http.MethodGet, repo, ""), `"empty":true`) { // Gitea takes a push in a moment later.
-		time.Sleep(100 * time.Millisecond)
-	}
-	run := func() output { // On the real clock, since Gitea is.
-		o := w.execute(t.Context(), "run", "--format", "json")
-		if o.code != 0 {
-			t.Fatal(o.stdout, o.stderr)
+		r := newRunner(simpleWorld(t))
+		signedIn := strings.Replace(origin, "//", "//"+user+":"+token+"@", 1)
+		r.inCheckout("push", "--quiet", signedIn, sandbox.Main)
+		r.cloneThinly(flag, signedIn)
+		r.inCheckout("remote", "set-url", "origin", origin)
+		r.variables["GITHUB_API_URL"], r.variables["GITHUB_SERVER_URL"], r.variables["GITHUB_REPOSITORY"] = url+"/api/v1", url, ""
+		for strings.Contains(api(http.MethodGet, repo, ""), `"empty":true`) { // Gitea takes a push in a moment later.
+			time.Sleep(100 * time.Millisecond)
 		}
-		return o
-	}
-	first := run()
-	same(t, []string{opens}, first.actions())
+		run := func(opened string) string {
+			log, outputs, _ := r.run(map[string]string{"command": "run", "token": token})
+			if outputs["opened"] != opened {
+				t.Fatal(log)
+			}
+			return log
+		}
+		run("1")
 
-	var pull struct {
-		URL    string `json:"html_url"`
-		Labels []struct{ Name string }
-		Head   struct{ SHA string }
-	}
-	must(t, json.Unmarshal([]byte(api(http.MethodGet, repo+"/pulls/1", "")), &pull))
-	same(t, "[{"+sandbox.SweepLabel+"}]", fmt.Sprint(pull.Labels))
-	same(t, oldEntry+"\n- config-keys:\n    - a\n  description:\n    - \"Update vLLM image from v0.20.0 to v0.21.0\"\n  pr-link: "+pull.URL+"\n",
-		api(http.MethodGet, repo+"/raw/"+changelog+"?ref="+pull.Head.SHA, ""))
+		var pull struct {
+			URL    string `json:"html_url"`
+			Labels []struct{ Name string }
+			Head   struct{ SHA string }
+		}
+		must(t, json.Unmarshal([]byte(api(http.MethodGet, repo+"/pulls/1", "")), &pull))
+		same(t, "[{"+sandbox.SweepLabel+"}]", fmt.Sprint(pull.Labels))
+		same(t, oldEntry+"\n- config-keys:\n    - a\n  description:\n    - \"Update vLLM image from v0.20.0 to v0.21.0\"\n  pr-link: "+pull.URL+"\n",
+			api(http.MethodGet, repo+"/raw/"+changelog+"?ref="+pull.Head.SHA, ""))
 
-	refs := w.inCheckout("ls-remote", signedIn)
-	w.variables["GITHUB_API_URL"] = readOnlyProxy(t, url) + "/api/v1"
-	same(t, []string{"a none sweep-unreadable"}, run().actions())
-	same(t, refs, w.inCheckout("ls-remote", signedIn))
+		refs := r.inCheckout("ls-remote", signedIn)
+		r.variables["GITHUB_API_URL"] = readOnlyProxy(t, url) + "/api/v1"
+		contains(t, run("0"), "state cannot be read")
+		same(t, refs, r.inCheckout("ls-remote", signedIn))
+	}
 }
 
 // readOnlyProxy fails the test on a write.

@@ -215,3 +215,10 @@ func readFile(t testing.TB, path ...string) string {
 	must(t, err)
 	return string(data)
 }
+
+func writeFiles(t *testing.T, dir string, files sandbox.Files) {
+	for path, content := range files {
+		must(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, path)), 0o755))
+		must(t, os.WriteFile(filepath.Join(dir, path), []byte(content), 0o644))
+	}
+}

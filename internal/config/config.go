@@ -3,65 +3,41 @@
 package config
 
 import (
-	"errors"
-	"io/fs"
 	"slices"
 	"strings"
 
 	"github.com/imagebump/imagebump/bumper"
 	"github.com/imagebump/imagebump/gitops"
-	"github.com/imagebump/imagebump/internal/yamlfile"
+	"github.com/imagebump/imagebump/internal/text"
 )
-
-// Path is where a repository keeps its config.
-const Path = ".github/imagebump.yaml"
 
 // Kinds are the kinds of recipe that are opt-in.
 var Kinds = []string{"agentic", "multinode"}
 
 // A Config is all that a repository can set.
 type Config struct {
+	Preset    string
 	Rules     bumper.Rules
 	Policy    gitops.Policy
 	Dashboard bool
-}
-
-// Default is the config of a repository that has none.
-func Default() Config { return Config{bumper.DefaultRules(), gitops.DefaultPolicy(), true} }
-
-// Find returns the path and the bytes of a repository's config; the path is
-// empty if it has none. It knows the .yml spelling, lest that be silently ignored.
-func Find(fsys fs.FS) (string, []byte, error) {
-	for _, path := range []string{Path, strings.TrimSuffix(Path, "yaml") + "yml"} {
-		if data, err := yamlfile.ReadBytes(fsys, path); !errors.Is(err, fs.ErrNotExist) {
-			return path, data, err
-		}
-	}
-	return "", nil, nil
-}
-
-// Parse reads a config; path only names it in errors.
-func Parse(path string, data []byte) (Config, error) {
-	file, err := yamlfile.Parse(path, data)
-	if err != nil {
-		return Config{}, err
-	}
-	c, d := Default(), &decoder{file: file}
-	for i, document := range file.Documents {
-		v := value{decoder: d, node: document, line: document.Line}
-		if i > 0 {
-			v.fail("the config has a second YAML document; join the two")
-		}
-		c.read(v)
-	}
-	c.Policy.NightlyInterval, c.Policy.Languages = c.Rules.NightlyInterval, c.Rules.Languages
-	return c, d.err
+	Settings  []Setting // The same again, for people.
 }
 
 func (c *Config) read(v value) {
 	rules, policy := &c.Rules, &c.Policy
-	var labels value
+	labels := v
 	v.mapping(keys{
+		"preset":           func(v value) { c.Preset = v.oneOf(Presets...) },
+		"agentic-scenario": func(v value) { rules.Layout.AgenticScenario = v.word() },
+		"companions":       c.readCompanions,
+		"digests":          func(v value) { rules.AlwaysDigest = v.oneOf("keep", "always") == "always" },
+		"together":         func(v value) { rules.Together = each(v, readTogether) },
+		"changelog-entry": func(v value) {
+			v.mapping(keys{
+				"fields":       func(v value) { rules.EntryFields = v.words() },
+				"whole-curves": func(v value) { rules.WholeCurves = v.boolean() },
+			})
+		},
 		"files": func(v value) {
 			if rules.Files = each(v, func(v value) string { return v.glob(v.path()) }); len(rules.Files) == 0 {
 				v.want("a list of at least one pattern")
@@ -108,16 +84,21 @@ func (c *Config) readSweep(v value) {
 				v.want("a list of at least one beginning of a job's name")
 			}
 		},
-		"gates":      func(v value) { policy.SweepGates = each(v, value.word) },
-		"signatures": func(v value) { policy.Signatures = each(v, readSignature) },
+		"drafts":       func(v value) { policy.DraftsSweep = v.boolean() },
+		"ignored-jobs": func(v value) { policy.IgnoredJobs = each(v, value.word) },
+		"gates":        func(v value) { policy.SweepGates = each(v, value.word) },
+		"signatures":   func(v value) { policy.Signatures = each(v, readSignature) },
 	})
 }
 
 // readPullRequest returns the place of the labels, which are checked against the sweep's.
 func (c *Config) readPullRequest(v value) (labels value) {
-	rules, policy := &c.Rules, &c.Policy
+	rules, policy, labels := &c.Rules, &c.Policy, v
 	v.mapping(keys{
-		"title-prefix": func(v value) { rules.TitlePrefix = v.matching(`.{0,60}`, "at most 60 characters") },
+		"style":         func(v value) { rules.Style = v.oneOf(string(text.Classic), string(text.Folded)) },
+		"commit":        func(v value) { rules.ConventionalCommit = v.oneOf("bilingual", "conventional") == "conventional" },
+		"ai-disclosure": func(v value) { rules.Disclosure = v.boolean() },
+		"title-prefix":  func(v value) { rules.TitlePrefix = v.matching(`.{0,60}`, "at most 60 characters") },
 		"placeholder": func(v value) {
 			rules.Placeholder = v.matching(`[A-Za-z]([\w./:-]*\w)?`, "one word, such as PRLINK_PLACEHOLDER")
 		},
@@ -196,3 +177,18 @@ func readSignature(v value) (signature gitops.Signature) {
 	}, "pattern", "cause")
 	return signature
 }
+
+func (c *Config) readCompanions(v value) {
+	layout := &c.Rules.Layout
+	v.mapping(keys{
+		"settings":     func(v value) { layout.Settings = v.words() },
+		"fields":       func(v value) { layout.Fields = v.words() },
+		"folder-field": func(v value) { layout.FolderField = v.word() },
+		"single-node":  func(v value) { layout.SingleNode = v.path() },
+		"multi-node":   func(v value) { layout.MultiNode = v.path() },
+		"external":     func(v value) { layout.External = each(v, value.deepGlob) },
+	})
+}
+
+// readTogether takes a filter, or a list of keys as one.
+func readTogether(v value) string { return strings.Join(each(v, value.word), ",") }

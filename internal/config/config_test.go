@@ -10,15 +10,18 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/fstest"
 	"time"
 
 	"github.com/goccy/go-yaml"
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/imagebump/imagebump/bumper"
 	"github.com/imagebump/imagebump/gitops"
 	"github.com/imagebump/imagebump/internal/config"
+	"github.com/imagebump/imagebump/internal/lists"
 	"github.com/imagebump/imagebump/internal/sandbox/sandboxtest"
 )
 
@@ -52,14 +55,16 @@ images: [{repository: "nvcr.io#nvidia/trt", name: TensorRT-LLM}]
 
 func parse(t *testing.T, source string) config.Config {
 	t.Helper()
-	c, err := config.Parse("c.yaml", []byte(source))
+	c, err := load(source, classicTree)
 	must(t, err)
 	return c
 }
 
 func TestEveryKey(t *testing.T) {
 	want := config.Config{
+		Preset: config.Classic,
 		Rules: bumper.Rules{
+			Layout: bumper.DefaultRules().Layout, EntryFields: bumper.DefaultRules().EntryFields, Style: "classic",
 			Files: []string{"recipes/*.yml"}, Include: []string{"agentic"}, MinAge: 36 * time.Hour, Placeholder: "XXX", Languages: []string{"zh"},
 			Holds:   []bumper.Hold{{Recipes: "*-ab,b200", Reason: "a study", Until: time.Date(2027, 1, 31, 0, 0, 0, 0, time.UTC)}, {Tags: "v1.*"}, {Tags: "v2.*"}},
 			Runners: []bumper.Runner{{SKU: "mi450x", Arch: "amd64", GPU: "rocm", Token: "mi45x"}},
@@ -72,17 +77,16 @@ func TestEveryKey(t *testing.T) {
 		},
 	}
 	for _, source := range []string{everything, "\ufeff---" + strings.ReplaceAll(everything, "\n", "\r\n")} {
-		if diff := cmp.Diff(want, parse(t, source), cmp.Transformer("text", (*regexp.Regexp).String)); diff != "" {
+		if diff := cmp.Diff(want, parse(t, source), cmp.Transformer("text", (*regexp.Regexp).String), withoutSettings); diff != "" {
 			t.Error(diff)
 		}
 	}
 }
 
 func TestTheseGiveTheDefaults(t *testing.T) {
-	template, err := os.ReadFile(templates + "imagebump.yaml")
-	must(t, err)
-	for _, source := range []string{"", "# Nothing yet.\n", "---\n", "holds:\nlimits:\n", string(template)} {
-		if diff := cmp.Diff(config.Default(), parse(t, source)); diff != "" {
+	want := config.Config{Preset: config.Classic, Rules: bumper.DefaultRules(), Policy: gitops.DefaultPolicy(), Dashboard: true}
+	for _, source := range []string{"", "# Nothing yet.\n", "---\n", "holds:\nlimits:\n"} {
+		if diff := cmp.Diff(want, parse(t, source), withoutSettings); diff != "" {
 			t.Errorf("%.40q: %s", source, diff)
 		}
 	}
@@ -121,7 +125,7 @@ func TestFaults(t *testing.T) {
 	}
 	maps.Copy(all, faults)
 	for source, want := range all {
-		if _, err := config.Parse("c.yaml", []byte(source)); !strings.Contains(fmt.Sprint(err), want) {
+		if _, err := load(source, classicTree); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("%q gives %v, want %s", source, err, want)
 		}
 	}
@@ -130,7 +134,6 @@ func TestFaults(t *testing.T) {
 type schemaNode struct {
 	Properties map[string]schemaNode
 	Items      *schemaNode
-	Default    json.RawMessage
 }
 
 func TestTheSchemaIsInStepWithTheCode(t *testing.T) {
@@ -158,9 +161,7 @@ func TestTheSchemaIsInStepWithTheCode(t *testing.T) {
 	must(t, json.Unmarshal(data, &root))
 	var visit func(node schemaNode, around string)
 	visit = func(node schemaNode, around string) {
-		if node.Default != nil && !cmp.Equal(config.Default(), parse(t, fmt.Sprintf(around, node.Default))) {
-			t.Errorf("%s is not the default", fmt.Sprintf(around, node.Default))
-		}
+
 		if node.Items != nil {
 			visit(*node.Items, fmt.Sprintf(around, "[%s]"))
 		}
@@ -168,7 +169,7 @@ func TestTheSchemaIsInStepWithTheCode(t *testing.T) {
 			return
 		}
 		// The code names all its keys when it meets one that is like none of them.
-		_, err := config.Parse("c.yaml", fmt.Appendf(nil, around, "{zzzzzzzzzzzz: 1}"))
+		_, err := load(fmt.Sprintf(around, "{zzzzzzzzzzzz: 1}"), classicTree)
 		if want := "use one of " + strings.Join(slices.Sorted(maps.Keys(node.Properties)), ", "); !strings.HasSuffix(fmt.Sprint(err), want) {
 			t.Errorf("the code says %v, and the schema %s", err, want)
 		}
@@ -180,4 +181,71 @@ func TestTheSchemaIsInStepWithTheCode(t *testing.T) {
 		}
 	}
 	visit(root, "%s")
+}
+
+var withoutSettings = cmpopts.IgnoreFields(config.Config{}, "Settings")
+
+func tree(paths ...string) config.Folder {
+	fsys := fstest.MapFS{}
+	for _, path := range paths {
+		fsys[path] = &fstest.MapFile{Data: []byte("r: {image: a/b:1, runner: h200}")}
+	}
+	return config.Folder{Files: fsys, Root: fsys}
+}
+
+var classicTree = tree("configs/a-master.yaml", "recipes/a.yml")
+
+func load(source string, folder config.Folder) (config.Config, error) {
+	return config.Load(folder, config.File{Path: "c.yaml", Data: []byte(source)})
+}
+
+func TestTheFilesChooseThePreset(t *testing.T) {
+	const master, log = "configs/a-master.yaml", "perf-changelog.yaml"
+	moved := tree("inferencex-e2e/"+master, "inferencex-e2e/"+log)
+	within := config.Folder{Files: tree(master, log).Files, Root: moved.Root, Prefix: "inferencex-e2e/"}
+	for _, c := range []struct {
+		source string
+		folder config.Folder
+		want   string // The preset, the first pattern and the changelog.
+	}{
+		{"", tree(master), "inferencex-classic configs/*-master.yaml " + log},
+		{"", tree(".github/" + master), "inferencex-classic configs/*-master.yaml " + log},
+		{"", moved, "inferencex inferencex-e2e/configs/*-master.yaml inferencex-e2e/" + log},
+		{"", within, "inferencex configs/*-master.yaml " + log},
+		{"preset: inferencex", tree(master, log), "inferencex configs/*-master.yaml " + log},
+		{"files: inferencex-e2e/configs/*.yaml", moved, "inferencex-classic inferencex-e2e/configs/*.yaml " + log},
+		{"{files: configs/*.yaml, changelog: " + log + "}", moved, "inferencex inferencex-e2e/configs/*.yaml inferencex-e2e/" + log},
+	} {
+		got, err := load(c.source, c.folder)
+		must(t, err)
+		if said := fmt.Sprint(got.Preset, " ", got.Rules.Files[0], " ", got.Rules.Changelog); said != c.want {
+			t.Errorf("%q gives %s, want %s", c.source, said, c.want)
+		}
+	}
+}
+
+func TestTheRepositorysHoldsSurviveASubfoldersConfig(t *testing.T) {
+	c, err := config.Load(classicTree, config.File{Path: "root", Data: []byte("{holds: [{recipes: a}], dashboard: off}")}, config.File{Path: "own", Data: []byte("holds: [{recipes: b}]")})
+	if must(t, err); len(c.Rules.Holds) != 2 || !c.Dashboard {
+		t.Errorf("got %+v", c)
+	}
+}
+
+// What `imagebump config` prints must read back as the same config.
+func TestSettingsSpellTheConfig(t *testing.T) {
+	for _, source := range append(lists.Map(config.Presets, func(name string) string { return "preset: " + name }), everything) {
+		want, spelt, group := parse(t, source), "", ""
+		for _, s := range want.Settings {
+			if parent, key, nested := strings.Cut(s.Key, "."); nested {
+				if parent != group {
+					spelt += parent + ":\n"
+				}
+				group, s.Key = parent, "  "+key
+			}
+			spelt += s.Key + ": " + s.Value + "\n"
+		}
+		if diff := cmp.Diff(want, parse(t, spelt), cmp.Transformer("text", (*regexp.Regexp).String), withoutSettings); diff != "" {
+			t.Error(diff)
+		}
+	}
 }

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/bmatcuk/doublestar/v4"
+
 	"github.com/imagebump/imagebump/internal/suggest"
 	"github.com/imagebump/imagebump/internal/text"
 	"github.com/imagebump/imagebump/internal/yamlfile"
@@ -184,6 +186,18 @@ func (v value) regexp() *regexp.Regexp {
 	pattern, err := regexp.Compile(v.word())
 	if err != nil {
 		v.want(fmt.Sprintf("a regular expression (%v)", err))
+	}
+	return pattern
+}
+
+// words is a list that is empty rather than nil, which would mean the default.
+func (v value) words() []string { return append([]string{}, each(v, value.word)...) }
+
+// deepGlob is a pattern of paths, in which ** stands for any folders.
+func (v value) deepGlob() string {
+	pattern := v.path()
+	if !doublestar.ValidatePattern(pattern) {
+		v.want("a pattern in which * stands for any part of one name, and ** for any folders")
 	}
 	return pattern
 }

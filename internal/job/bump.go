@@ -58,7 +58,7 @@ func (j Job) Bump(ctx context.Context, b Bump) (Result, error) {
 }
 
 func (j Job) bumpWorkTree(ctx context.Context, b Bump) (Result, error) {
-	s, err := j.openWorkTree()
+	s, err := j.openWorkTree(ctx)
 	if err != nil {
 		return Result{}, err
 	}

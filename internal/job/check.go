@@ -3,13 +3,9 @@ package job
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
-	"path/filepath"
 
 	"github.com/imagebump/imagebump/bumper"
-	"github.com/imagebump/imagebump/internal/config"
 	"github.com/imagebump/imagebump/internal/git"
 	"github.com/imagebump/imagebump/internal/text"
 )
@@ -24,7 +20,7 @@ type Check struct {
 // Check judges the work tree against its merge base. The config is the base's,
 // so that a change cannot switch off its own gate.
 func (j Job) Check(ctx context.Context, c Check) ([]bumper.Finding, error) {
-	head, err := j.workTree()
+	head, err := j.folder(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -32,11 +28,12 @@ func (j Job) Check(ctx context.Context, c Check) ([]bumper.Finding, error) {
 	if err != nil {
 		return nil, err
 	}
-	tip, fork, err := parting(ctx, checkout, c.Bases)
+	defer checkout.Close()
+	tip, fork, err := baseTrees(ctx, checkout, c.Bases)
 	if err != nil {
 		return nil, err
 	}
-	settings, err := j.readBaseConfig(tip)
+	settings, err := j.readBaseConfig(checkout, head, tip)
 	if err != nil {
 		return nil, fmt.Errorf("the base's config: %w", err)
 	}
@@ -44,7 +41,7 @@ func (j Job) Check(ctx context.Context, c Check) ([]bumper.Finding, error) {
 	if err != nil {
 		return nil, err
 	}
-	proposal := bumper.Proposal{Base: fork, Head: head, Number: c.Number, Title: c.Title, Body: c.Body}
+	proposal := bumper.Proposal{Base: fork, Head: head.Files, Number: c.Number, Title: c.Title, Body: c.Body}
 	proposal.Repository, _ = j.GitHub.repository(ctx, checkout) // Without one, a link is judged by its number alone.
 	if c.Number != 0 && proposal.Repository != "" {
 		proposal.URL = fmt.Sprintf("%s/%s/pull/%d", j.GitHub.server(), proposal.Repository, c.Number)
@@ -54,6 +51,12 @@ func (j Job) Check(ctx context.Context, c Check) ([]bumper.Finding, error) {
 		err = cmp.Or(err, failure(fmt.Errorf("the check found %s", text.Count(errs, "error"))))
 	}
 	return findings, err
+}
+
+// Prefix is the way from the repository's root to Dir, which annotations need.
+func (j Job) Prefix(ctx context.Context) string {
+	folder, _ := j.folder(ctx) // The command has found any fault.
+	return folder.Prefix
 }
 
 // Errors counts the findings that fail a check.
@@ -66,20 +69,8 @@ func Errors(findings []bumper.Finding) (n int) {
 	return n
 }
 
-// readBaseConfig takes even the file of --config from the base, if the base has it.
-func (j Job) readBaseConfig(base fs.FS) (config.Config, error) {
-	dir, dirErr := filepath.Abs(j.Dir)
-	file, fileErr := filepath.Abs(j.ConfigPath)
-	if path, err := filepath.Rel(dir, file); j.ConfigPath != "" && errors.Join(dirErr, fileErr, err) == nil {
-		if data, err := fs.ReadFile(base, filepath.ToSlash(path)); err == nil {
-			return config.Parse(path, data)
-		}
-	}
-	return j.readConfig(base)
-}
-
-// parting returns the files of the base's tip, and of the commit where HEAD left it.
-func parting(ctx context.Context, checkout *git.Checkout, names []string) (tip, fork *git.Tree, err error) {
+// baseTrees returns the files of the base's tip, and of the commit where HEAD left it.
+func baseTrees(ctx context.Context, checkout *git.Checkout, names []string) (tip, fork *git.Tree, err error) {
 	const cure = "in Actions, check out with fetch-depth: 0"
 	for _, name := range names {
 		base, err := checkout.Resolve(ctx, name)

@@ -1,13 +1,10 @@
 package job
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"regexp"
 	"strings"
 
@@ -79,7 +76,7 @@ func (j Job) target(ctx context.Context) (t target, err error) {
 		t.app, err = forge.NewApp(api, g.AppID, g.AppKey, j.Log)
 	}
 	if err == nil {
-		_, err = j.workTree()
+		_, err = j.folder(ctx)
 	}
 	if err == nil {
 		_, err = j.newRegistry()
@@ -97,7 +94,7 @@ func (j Job) target(ctx context.Context) (t target, err error) {
 func (j Job) Ready(ctx context.Context) error {
 	_, err := j.target(ctx)
 	if err == nil && j.ConfigPath != "" {
-		_, err = j.readConfig(nil)
+		_, err = j.Config(ctx)
 	}
 	return err
 }
@@ -119,7 +116,8 @@ func (j Job) onBase(ctx context.Context, work func(*gitops.Repo, session) (Resul
 		return Result{}, Failure{err}
 	}
 	defer repo.Close()
-	c, err := j.readConfig(j.configHome(ctx, t.checkout, repo.Base()))
+	base := config.Folder{Files: repo.Base(), Root: repo.Root(), Prefix: t.checkout.Prefix()}
+	c, err := j.readConfig(base, j.configHome(ctx, t.checkout, base))
 	if err != nil {
 		return Result{}, err
 	}
@@ -129,21 +127,4 @@ func (j Job) onBase(ctx context.Context, work func(*gitops.Repo, session) (Resul
 	}
 	j.Log.Info("looking up images")
 	return work(repo, s)
-}
-
-// configHome returns the base, unless the only config is a new one in the work
-// tree: somebody who is trying it out expects its holds and limits to count.
-func (j Job) configHome(ctx context.Context, checkout *git.Checkout, base fs.FS) fs.FS {
-	local := os.DirFS(j.Dir)
-	localPath, localData, _ := config.Find(local)
-	basePath, baseData, _ := config.Find(base)
-	switch {
-	case j.ConfigPath != "" || localPath == "" || bytes.Equal(localData, baseData):
-	case basePath == "" && !checkout.Tracks(ctx, localPath):
-		j.Log.Warn("the base branch has no config yet, so the work tree's is used", "file", localPath)
-		return local
-	default:
-		j.Log.Warn("the work tree's config differs from the base branch's, which is used; name it with --config to use it instead", "file", localPath)
-	}
-	return base
 }

@@ -8,15 +8,12 @@ import (
 	"fmt"
 	"io/fs"
 	"log/slog"
-	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/imagebump/imagebump/bumper"
 	"github.com/imagebump/imagebump/gitops"
 	"github.com/imagebump/imagebump/internal/config"
 	"github.com/imagebump/imagebump/internal/retry"
-	"github.com/imagebump/imagebump/internal/yamlfile"
 	"github.com/imagebump/imagebump/registry"
 )
 
@@ -46,6 +43,7 @@ func failure(err error) error {
 
 // A Result is what was found, and what was done about it or would be.
 type Result struct {
+	Preset       string
 	Recipes      []bumper.Result
 	PullRequests []gitops.Outcome
 	Dashboard    string        // Its URL.
@@ -115,44 +113,21 @@ func (j Job) newRegistry() (*registry.Client, error) {
 	return registry.New(j.Registry)
 }
 
-func (j Job) workTree() (fs.FS, error) {
-	if info, err := os.Stat(j.Dir); err != nil || !info.IsDir() {
-		return nil, fmt.Errorf("%s is not a folder; give the root of the recipe repository with --dir", j.Dir)
-	}
-	return os.DirFS(j.Dir), nil
-}
-
-func (j Job) openWorkTree() (session, error) {
-	fsys, err := j.workTree()
+func (j Job) openWorkTree(ctx context.Context) (session, error) {
+	folder, err := j.folder(ctx)
 	if err != nil {
 		return session{}, err
 	}
-	c, err := j.readConfig(fsys)
+	c, err := j.readConfig(folder, folder)
 	if err != nil {
 		return session{}, err
 	}
-	return j.newSession(fsys, c)
-}
-
-// readConfig reads the file of --config, or else the one in fsys.
-func (j Job) readConfig(fsys fs.FS) (config.Config, error) {
-	path, data, err := j.ConfigPath, []byte(nil), error(nil)
-	if path == "" {
-		path, data, err = config.Find(fsys)
-	} else if data, err = yamlfile.ReadBytes(os.DirFS(filepath.Dir(path)), filepath.Base(path)); errors.Is(err, fs.ErrNotExist) {
-		err = fmt.Errorf("the config %s does not exist; check --config, or create one with imagebump init", path)
-	}
-	if err != nil {
-		return config.Config{}, err
-	}
-	c, err := config.Parse(path, data)
-	c.Rules.Include = append(c.Rules.Include, j.Include...)
-	return c, err
+	return j.newSession(folder.Files, c)
 }
 
 // Report plans the work tree, as if it had no pull requests yet.
 func (j Job) Report(ctx context.Context, filter []string, withFiles bool) (Result, error) {
-	s, err := j.openWorkTree()
+	s, err := j.openWorkTree(ctx)
 	if err != nil {
 		return Result{}, err
 	}
@@ -161,7 +136,7 @@ func (j Job) Report(ctx context.Context, filter []string, withFiles bool) (Resul
 	if err != nil {
 		return Result{}, err
 	}
-	result := Result{Recipes: plan.Recipes, PullRequests: gitops.Preview(ctx, source{s, plan}, s.Policy)}
+	result := Result{Preset: s.Preset, Recipes: plan.Recipes, PullRequests: gitops.Preview(ctx, source{s, plan}, s.Policy)}
 	if withFiles {
 		if result.Files, err = j.warned(plan.Files()); err != nil {
 			return Result{}, err
@@ -182,7 +157,7 @@ func (j Job) warned(files []bumper.File, err error) ([]bumper.File, error) {
 
 // Explain gives the reasons for one recipe of the work tree.
 func (j Job) Explain(ctx context.Context, key string) (bumper.Explanation, error) {
-	s, err := j.openWorkTree()
+	s, err := j.openWorkTree(ctx)
 	if err != nil {
 		return bumper.Explanation{}, err
 	}

@@ -23,12 +23,12 @@ func (j Job) Run(ctx context.Context, filter []string, dry bool) (Result, error)
 		if err != nil {
 			return Result{}, err
 		}
-		result := Result{Recipes: plan.Recipes, Applied: !dry}
+		result := Result{Preset: s.Preset, Recipes: plan.Recipes, Applied: !dry}
 		if result.PullRequests, err = repo.Reconcile(ctx, gitops.Job{Source: source{s, plan}, Policy: s.Policy, DryRun: dry}); err != nil {
 			return result, Failure{err}
 		}
 		if s.Dashboard && !dry && len(filter) == 0 {
-			result.Dashboard, err = j.publish(ctx, repo, result, s.Policy.Languages)
+			result.Dashboard, err = j.publish(ctx, repo, result, text.Voice{Languages: s.Policy.Languages, Folded: s.Policy.FoldChinese})
 		}
 		return result, cmp.Or(result.failure(), failure(err))
 	})
@@ -42,13 +42,13 @@ func (j Job) tryChangelog(plan *bumper.Plan) (err error) {
 	return err
 }
 
-func (j Job) publish(ctx context.Context, repo *gitops.Repo, result Result, languages []string) (string, error) {
+func (j Job) publish(ctx context.Context, repo *gitops.Repo, result Result, voice text.Voice) (string, error) {
 	overtaken := slices.ContainsFunc(result.PullRequests, func(o gitops.Outcome) bool { return o.Reason == "overtaken" })
 	if overtaken || result.failure() != nil {
 		j.Log.Warn("the dashboard is left as it is, since this run did not see everything")
 		return "", nil
 	}
-	d := dashboard(result, languages)
+	d := dashboard(result, voice)
 	url, err := repo.Publish(ctx, d.Title(), d.Sections())
 	if err != nil {
 		err = fmt.Errorf("the dashboard: %w, or set `dashboard: false` in the config", err)
@@ -57,8 +57,8 @@ func (j Job) publish(ctx context.Context, repo *gitops.Repo, result Result, lang
 }
 
 // dashboard sorts by what does not change from run to run.
-func dashboard(result Result, languages []string) text.Dashboard {
-	d := text.Dashboard{Language: languages}
+func dashboard(result Result, voice text.Voice) text.Dashboard {
+	d := text.Dashboard{Voice: voice}
 	for _, o := range result.PullRequests {
 		switch {
 		case o.Action == gitops.ActionClose || o.Action == gitops.ActionReplace:

@@ -90,14 +90,15 @@ func markdownFindings(findings []bumper.Finding) string {
 
 // Annotations are the workflow commands that put findings on their lines. The
 // runner decodes these escapes, so no finding can start a command of its own.
-func Annotations(findings []bumper.Finding) string {
+// GitHub wants paths from the repository's root, to which prefix leads.
+func Annotations(findings []bumper.Finding, prefix string) string {
 	data := strings.NewReplacer("%", "%25", "\n", "%0A")
 	property := strings.NewReplacer("%", "%25", ":", "%3A", ",", "%2C")
 	var out strings.Builder
 	for _, f := range findings {
 		fmt.Fprintf(&out, "::%s ", f.Severity)
 		if f.File != "" {
-			fmt.Fprintf(&out, "file=%s,line=%d,", property.Replace(Inert(f.File)), max(f.Line, 1))
+			fmt.Fprintf(&out, "file=%s,line=%d,", property.Replace(Inert(prefix+f.File)), max(f.Line, 1))
 		}
 		lines := []string{f.Message}
 		if f.Suggestion != "" {

@@ -67,7 +67,7 @@ func outlineOf(r job.Result, view View, verbose bool) outline {
 	}
 	o := outline{headline: Total(r)}
 	if view != Bump {
-		o.add("Dead pins: the tag is gone from the registry", false, deadPins(r.Recipes)...)
+		o.add("Dead pins: the image is gone from the registry", false, deadPins(r.Recipes)...)
 	}
 	o.add("Could not be looked up", false, byReason(r.Recipes, bumper.StatusUnknown)...)
 	o.add(pullsTitle(r), false, pulls(r)...)
@@ -84,6 +84,9 @@ func outlineOf(r job.Result, view View, verbose bool) outline {
 		o.add("Untracked", true, byReason(r.Recipes, bumper.StatusSkipped)...)
 	} else if view == Report {
 		o.footer = append(o.footer, untracked(r.Recipes)...)
+	}
+	if view == Report {
+		o.footer = append(o.footer, "Preset: "+r.Preset+". imagebump config shows the settings.")
 	}
 	if r.Dashboard != "" {
 		o.footer = append(o.footer, "Dashboard: "+r.Dashboard)

@@ -63,13 +63,14 @@ func resultJSON(r job.Result, failure error) string {
 	}
 	document := struct {
 		Schema       int              `json:"schema"`
+		Preset       string           `json:"preset,omitempty"`
 		Recipes      []bumper.Result  `json:"recipes"`
 		PullRequests []gitops.Outcome `json:"pull_requests"`
 		Applied      bool             `json:"applied"`
 		Dashboard    string           `json:"dashboard,omitempty"`
 		Files        []file           `json:"files,omitempty"`
 		Error        string           `json:"error,omitempty"`
-	}{Schema: schema, Recipes: deadFirst(r.Recipes), PullRequests: orEmpty(r.PullRequests), Applied: r.Applied, Dashboard: r.Dashboard}
+	}{Schema: schema, Preset: r.Preset, Recipes: deadFirst(r.Recipes), PullRequests: orEmpty(r.PullRequests), Applied: r.Applied, Dashboard: r.Dashboard}
 	for _, f := range r.Files {
 		document.Files = append(document.Files, file{f.Path, patch(f)})
 	}

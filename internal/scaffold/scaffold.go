@@ -4,7 +4,7 @@ package scaffold
 import (
 	"bytes"
 	"cmp"
-	"embed"
+	_ "embed"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -16,8 +16,17 @@ import (
 	"github.com/imagebump/imagebump/internal/config"
 )
 
-//go:embed templates
-var templates embed.FS
+var (
+	//go:embed templates/imagebump.schema.json
+	schema []byte
+	//go:embed templates/schedule.yml
+	scheduleWorkflow string
+	//go:embed templates/check.yml
+	checkWorkflow string
+)
+
+// pinned matches a place of the action that cannot change under its users.
+var pinned = regexp.MustCompile(`@[0-9a-f]{40}$|^\./`)
 
 // placeholder stands for the action's home in the templates.
 const placeholder = "REPLACE-WITH-OWNER/imagebump@main"
@@ -26,6 +35,10 @@ const placeholder = "REPLACE-WITH-OWNER/imagebump@main"
 type Options struct {
 	Action string // owner/repo@ref or ./path; empty keeps the placeholder.
 	Force  bool
+
+	Folder  string        // Where the pins are, if not at the root.
+	Include []string      // Opt-in kinds.
+	Preset  config.Config // What applies without a config.
 }
 
 var actionHome = regexp.MustCompile(`^([\w.-]+/[\w./-]+@[\w./-]+|\./[\w./-]*)$`)
@@ -40,34 +53,48 @@ func Write(dir string, o Options) (lines []string, err error) {
 		return nil, fmt.Errorf("%w; give the root of the recipe repository with --dir", err)
 	}
 	defer root.Close()
-	existing, _, _ := config.Find(root.FS())
-	for _, file := range []struct{ template, path string }{
-		{"imagebump.yaml", cmp.Or(existing, config.Path)},
-		{"imagebump.schema.json", ".github/imagebump.schema.json"},
-		{"schedule.yml", ".github/workflows/imagebump.yml"},
-		{"check.yml", ".github/workflows/imagebump-check.yml"},
-	} {
-		data, err := templates.ReadFile("templates/" + file.template)
+	files, err := o.files(root.FS())
+	if err != nil {
+		return nil, err
+	}
+	for _, file := range files {
+		line, err := o.write(root, file)
 		if err != nil {
-			return lines, err
-		}
-		if o.Action != "" {
-			data = regexp.MustCompile(placeholder+`.*`).ReplaceAllLiteral(data, []byte(o.Action))
-		}
-		line, err := write(root, file.path, data, o.Force)
-		if err != nil {
-			return lines, fmt.Errorf("writing %s: %w; mend that and run init again", file.path, err)
+			return lines, fmt.Errorf("writing %s: %w; mend that and run init again", file.Path, err)
 		}
 		lines = append(lines, line)
 	}
 	return lines, nil
 }
 
-func write(root *os.Root, path string, data []byte, force bool) (string, error) {
+func (o Options) files(root fs.FS) ([]config.File, error) {
+	existing, _ := config.Find(root) // One that cannot be read is kept like any other.
+	settings, err := configFile(o, schema)
+	return []config.File{
+		{Path: cmp.Or(existing.Path, config.Path), Data: settings},
+		{Path: ".github/imagebump.schema.json", Data: schema},
+		{Path: ".github/workflows/imagebump.yml", Data: o.workflow(scheduleWorkflow)},
+		{Path: ".github/workflows/imagebump-check.yml", Data: o.workflow(checkWorkflow)},
+	}, err
+}
+
+// workflow fills a template in. Each ends in the inputs of the action.
+func (o Options) workflow(template string) []byte {
+	if o.Action != "" {
+		template = regexp.MustCompile(placeholder+`.*`).ReplaceAllLiteralString(template, o.Action)
+	}
+	if o.Folder != "" {
+		template += fmt.Sprintf("          dir: %q\n", o.Folder)
+	}
+	return []byte(template)
+}
+
+func (o Options) write(root *os.Root, file config.File) (string, error) {
+	path, data := file.Path, file.Data
 	switch old, err := root.ReadFile(path); {
 	case err == nil && bytes.Equal(old, data):
 		return "kept   " + path + " (it is up to date)", nil
-	case err == nil && !force:
+	case err == nil && !o.Force:
 		return "kept   " + path + " (it exists; --force overwrites it)", nil
 	case err != nil && !errors.Is(err, fs.ErrNotExist):
 		return "", err
@@ -89,7 +116,9 @@ func NextSteps(o Options) string {
 		"Commit the files, then start the workflow \"imagebump\" by hand as a dry run.",
 	}
 	if o.Action == "" {
-		steps = append([]string{"In both workflows, replace " + placeholder + "\nwith the place of your copy of imagebump."}, steps...)
+		steps = append([]string{"In both workflows, replace " + placeholder + "\nwith your copy of imagebump, pinned to a commit: owner/repo@<40 hex digits>."}, steps...)
+	} else if !pinned.MatchString(o.Action) {
+		steps = append([]string{"In both workflows, pin " + o.Action + " to the full hash of a commit that\nyou trust. A tag or a branch can be moved, and zizmor refuses one."}, steps...)
 	}
 	out := "Left to do:\n"
 	for i, step := range steps {

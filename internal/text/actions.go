@@ -57,7 +57,7 @@ func Reason(code, waitsFor string, until time.Time) Phrase {
 func PullNumber(number int) string { return fmt.Sprintf("#%d", number) }
 
 // Closing is the comment on a pull request that the bot closes.
-func Closing(reason string, replaced bool, languages Languages) []string {
+func Closing(reason string, replaced bool, voice Voice) []string {
 	var comment page
 	comment.line(Phrase{"Closing this pull request: %s.", "关闭此 PR：%s。"}, Reason(reason, "", time.Time{}))
 	if replaced {
@@ -66,5 +66,5 @@ func Closing(reason string, replaced bool, languages Languages) []string {
 			"新镜像会另开 PR，以免扫描结果被误算到其他镜像上。",
 		})
 	}
-	return comment.sections(languages)
+	return comment.sections(voice)
 }

@@ -8,11 +8,11 @@ import (
 // A Dashboard is the state of all bumps. It shows dates and never ages, so that
 // it changes only when something happens.
 type Dashboard struct {
-	Open     []OpenPull
-	Waiting  []Wait
-	Dead     []Pin
-	Held     []Pin
-	Language Languages
+	Open    []OpenPull
+	Waiting []Wait
+	Dead    []Pin
+	Held    []Pin
+	Voice   Voice
 }
 
 // An OpenPull is a row of the dashboard.
@@ -57,6 +57,8 @@ var holdReasons = map[string]Phrase{
 	"unordered":          {"its tags cannot be ordered", "无法确定标签的先后顺序"},
 	"companion-missing":  {"a companion file is missing", "缺少配套的配置文件"},
 	"companion-mismatch": {"a companion file has another image", "配套配置文件中的镜像不一致"},
+	"companion-invalid":  {"a companion file does not parse", "配套配置文件无法解析"},
+	"together":           {"it moves only together with other recipes", "须与其他配方一同升级"},
 	"shared-anchor":      {"it shares its image through an anchor", "通过锚点与其他配方共用镜像"},
 	"shared-companion":   {"it shares a companion file", "与其他配方共用配置文件"},
 	"uneditable":         {"its image cannot be edited in place", "镜像字段无法原地修改"},
@@ -64,7 +66,7 @@ var holdReasons = map[string]Phrase{
 
 // Title is the title.
 func (d Dashboard) Title() string {
-	return strings.Join(d.Language.pick(Phrase{"Image bump dashboard", "镜像升级看板"}), " / ")
+	return strings.Join(d.Voice.pick(Phrase{"Image bump dashboard", "镜像升级看板"}), " / ")
 }
 
 // Sections returns the body, one section for each language.
@@ -99,7 +101,7 @@ func (d Dashboard) Sections() []string {
 		}
 		body.line(same("| %s | %s |"), cells(pin.Key), why)
 	}
-	return body.sections(d.Language)
+	return body.sections(d.Voice)
 }
 
 func (p *page) table(title, columns Phrase, rows int) {

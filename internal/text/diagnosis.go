@@ -41,7 +41,7 @@ var causes = map[string]struct{ verdict, advice Phrase }{
 }
 
 // Sections returns the comment, one section for each language.
-func (d Diagnosis) Sections(languages Languages) []string {
+func (d Diagnosis) Sections(voice Voice) []string {
 	const longestLine = 300
 	var comment page
 	cause := causes[d.Cause]
@@ -82,5 +82,5 @@ func (d Diagnosis) Sections(languages Languages) []string {
 		cause.advice.ZH = d.Advice.ZH
 	}
 	comment.line(Phrase{"What to try: %s", "处理建议：%s"}, cause.advice)
-	return comment.sections(languages)
+	return comment.sections(voice)
 }

@@ -2,6 +2,7 @@ package text
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -68,7 +69,7 @@ func Clip(s string, limit int) string {
 }
 
 // Fit joins the sections of a text within limit bytes. Each section gives up
-// whole lines, and keeps its headings and check boxes.
+// whole lines, and keeps its headings, check boxes and folds.
 func Fit(sections []string, limit int) string {
 	whole := strings.Join(sections, "\n")
 	if len(whole) <= limit {
@@ -83,7 +84,7 @@ func Fit(sections []string, limit int) string {
 			switch {
 			case room >= 0:
 				out.WriteString(line)
-			case strings.HasPrefix(line, "#") || strings.HasPrefix(line, "- [ ]"):
+			case isFrame(line):
 				out.WriteString("\n" + line)
 				cut = false
 			case !cut && line != "\n":
@@ -94,4 +95,14 @@ func Fit(sections []string, limit int) string {
 		out.WriteString("\n")
 	}
 	return out.String()
+}
+
+// Fold hides Markdown behind a summary.
+func Fold(summary, content string) string {
+	return "<details><summary>" + summary + "</summary>\n\n" + strings.Trim(content, "\n") + "\n\n</details>\n"
+}
+
+// isFrame recognises the lines that a shortened text must keep.
+func isFrame(line string) bool {
+	return slices.ContainsFunc([]string{"#", "- [ ]", "<details>", "</details>"}, func(start string) bool { return strings.HasPrefix(line, start) })
 }

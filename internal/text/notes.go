@@ -1,6 +1,9 @@
 package text
 
-import "fmt"
+import (
+	"fmt"
+	"time"
+)
 
 // What a pull request points out to its reviewer.
 
@@ -49,3 +52,19 @@ func StaleFramework(path string, line int, engine, value string) Phrase {
 }
 
 func place(path string, line int) string { return Code(fmt.Sprintf("%s:%d", path, line)) }
+
+// ToolkitMayHaveChanged is for a bare nightly whose push date is lost.
+func ToolkitMayHaveChanged(from, to string, since time.Time) Phrase {
+	return Phrase{
+		"**The toolkit changes from %s to %s** if the old nightly, whose date is unknown, is from before %s. Upstream changed its default then.",
+		"上游在 %[3]s 调整了默认工具链。旧 nightly 的日期未知；如果早于该日期，**工具链将由 %[1]s 变为 %[2]s**。",
+	}.with(from, to, Date(since))
+}
+
+// WholeCurve says why an entry has recipes that do not move.
+func WholeCurve(keys []string) Phrase {
+	return Phrase{
+		"The changelog entry also lists %s. Their image stays, but an agentic sweep replaces the whole curve of this model and SKU.",
+		"changelog 条目中还列出了 %s。这些配方的镜像不变，但 agentic 扫描会替换该模型在此 SKU 上的整条曲线。",
+	}.with(list(codes(keys)))
+}

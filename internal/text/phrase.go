@@ -31,20 +31,6 @@ func list(items []string) Phrase {
 	return Phrase{strings.Join(items, ", "), strings.Join(items, "、")}
 }
 
-// Languages are the codes of the languages to write: "en", "zh" or both.
-type Languages []string
-
-// pick returns the wanted halves of p, English first.
-func (l Languages) pick(p Phrase) []string {
-	switch {
-	case !slices.Contains(l, "zh"):
-		return []string{p.EN}
-	case !slices.Contains(l, "en"):
-		return []string{p.ZH}
-	}
-	return []string{p.EN, p.ZH}
-}
-
 // A page is Markdown that grows in both languages at once, so that neither can
 // lack a fact of the other.
 type page struct{ en, zh strings.Builder }
@@ -70,8 +56,15 @@ func (p *page) heading(title Phrase) {
 }
 
 // sections returns the page once for each language.
-func (p *page) sections(languages Languages) []string {
-	return languages.pick(Phrase{p.en.String(), "## 中文说明\n\n" + p.zh.String()})
+func (p *page) sections(voice Voice) []string {
+	sections := voice.pick(Phrase{p.en.String(), "## 中文说明\n\n" + p.zh.String()})
+	if voice.Folded {
+		sections = voice.pick(Phrase{p.en.String(), p.zh.String()})
+	}
+	if voice.Folded && len(sections) == 2 {
+		sections[1] = Fold("中文", sections[1])
+	}
+	return sections
 }
 
 // Date spells the day of t.
@@ -94,4 +87,28 @@ func Count(n int, thing string) string {
 		return "1 " + thing
 	}
 	return fmt.Sprintf("%d %ss", n, thing)
+}
+
+// A Voice says which languages are written, and how they are laid out.
+type Voice struct {
+	Languages []string // "en", "zh" or both.
+	Folded    bool     // The Chinese opens on a click.
+}
+
+// pick returns the wanted halves of p, English first.
+func (v Voice) pick(p Phrase) []string {
+	switch {
+	case !slices.Contains(v.Languages, "zh"):
+		return []string{p.EN}
+	case !slices.Contains(v.Languages, "en"):
+		return []string{p.ZH}
+	}
+	return []string{p.EN, p.ZH}
+}
+
+// fold adds a part that opens on a click.
+func (p *page) fold(summary Phrase, content *page) {
+	p.blank()
+	p.en.WriteString(Fold(summary.EN, content.en.String()))
+	p.zh.WriteString(Fold(summary.ZH, content.zh.String()))
 }

@@ -1,6 +1,7 @@
 package text
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -11,10 +12,10 @@ import (
 
 // A Pull is the facts of one pull request.
 type Pull struct {
-	Moves     []Move // The first names the pull request.
-	Prefix    string
-	Languages Languages
-	Now       time.Time
+	Moves []Move   // The first names the pull request.
+	Notes []Phrase // Of all moves together.
+	Conventions
+	Now time.Time
 }
 
 // A Move takes some recipes from one image to another.
@@ -37,6 +38,7 @@ type Image struct {
 	Repository, Tag, Digest string
 	Pushed                  time.Time // Zero when unknown.
 	Gone                    bool
+	ByDigest                bool // Its tag alone does not tell it from the other end.
 }
 
 const maxTitle = 256
@@ -57,7 +59,14 @@ func (p Pull) Title() string {
 }
 
 func (p Pull) title(longestKey int, tag string) string {
-	return strings.TrimSpace(p.Prefix + " " + strings.Join(p.Languages.pick(p.headline(longestKey, tag)), " / "))
+	halves := p.voice().pick(p.headline(longestKey, tag))
+	if p.Style == Classic {
+		return strings.TrimSpace(p.Prefix + " " + strings.Join(halves, " / "))
+	}
+	for i, half := range halves {
+		halves[i] = strings.TrimSpace(p.Prefix + " " + half)
+	}
+	return strings.Join(halves, " / ")
 }
 
 func (p Pull) headline(longestKey int, tag string) Phrase {
@@ -74,6 +83,12 @@ func (p Pull) headline(longestKey int, tag string) Phrase {
 	case len(keys) > 1:
 		subject.EN += " (+mtp)"
 	}
+	switch {
+	case slices.ContainsFunc(p.Moves, func(m Move) bool { return m.Product != first.Product }):
+		return Phrase{"Update %s images", "更新 %s的镜像"}.with(subject)
+	case slices.ContainsFunc(p.Moves, func(m Move) bool { return m.To.Tag != first.To.Tag }):
+		return Phrase{"Update %s %s images", "更新 %s的 %s 镜像"}.with(subject, Plain(first.Product))
+	}
 	return Phrase{"Update %[1]s %[2]s image to %[4]s", "将 %s的 %s 镜像%s至 %s"}.with(subject, Plain(first.Product), first.verb(), tag)
 }
 
@@ -84,11 +99,13 @@ func (m Move) verb() string {
 	return "升级"
 }
 
-// CommitMessage has an English subject, and the Chinese in its body.
+// CommitMessage has an English subject.
 func (p Pull) CommitMessage() string {
 	headline := p.headline(maxTitle, p.Moves[0].To.Tag)
 	message := headline.EN + "\n\n"
-	if slices.Contains(p.Languages, "zh") {
+	if p.Conventional {
+		message = "chore(deps): update" + strings.TrimPrefix(message, "Update")
+	} else if slices.Contains(p.Languages, "zh") {
 		message += headline.ZH + "\n\n"
 	}
 	return message + strings.Join(p.Descriptions(), "\n") + "\n"
@@ -114,10 +131,10 @@ func (p Pull) Descriptions() []string {
 }
 
 func (i Image) label() string {
-	if i.Tag == "" {
-		return "no tag"
+	if i.ByDigest {
+		return strings.TrimPrefix(i.Tag+"@"+i.Digest, "@")
 	}
-	return i.Tag
+	return cmp.Or(i.Tag, "no tag")
 }
 
 func (i Image) day() string {
@@ -132,75 +149,22 @@ func (i Image) day() string {
 
 func (i Image) name() string { return Code(strings.TrimSuffix(i.Repository+":"+i.Tag, ":")) }
 
-// Body returns the description, one section for each language.
-func (p Pull) Body() []string {
-	var body page
-	body.heading(Phrase{"Summary", "概述"})
-	for i, move := range p.Moves {
-		if i > 0 {
-			body.blank()
-		}
-		move.summarize(&body, p.Now)
-	}
-	body.heading(Phrase{"Verification", "验证"})
-	for _, move := range p.Moves {
-		move.verify(&body)
-	}
-	body.bullet(Phrase{
-		"Every edited file was parsed again, and only the intended values differ. The image has not been run: that is the sweep's job.",
-		"所有改动过的文件都已重新解析，确认只有预期的值发生变化。镜像尚未实际运行，这一步由扫描完成。",
-	})
-	body.heading(Phrase{"Test plan", "测试计划"})
-	body.line(Phrase{"- [ ] The benchmark sweep passes on the new image", "- [ ] 新镜像通过基准测试扫描"})
-	return body.sections(p.Languages)
+// Conventions are how a repository wants its pull requests worded.
+type Conventions struct {
+	Prefix       string
+	Languages    []string
+	Style        Style
+	Conventional bool // The commit's subject has a type, and all of it is English.
+	Disclosure   bool // The body says that no AI model wrote it.
 }
 
-func (m Move) summarize(body *page, now time.Time) {
-	body.line(Phrase{"Update the %[1]s image from %[2]s to %[4]s.\n", "将 %s 镜像从 %s %s至 %s。\n"},
-		Plain(m.Product), Code(m.From.label()), m.verb(), Code(m.To.label()))
-	age := Phrase{"push date unknown", "推送日期未知"}
-	switch {
-	case m.From.Gone:
-		age = Phrase{"**no longer in the registry**", "**已从镜像仓库中删除**"}
-	case !m.From.Pushed.IsZero():
-		age = Phrase{"pushed %s, %s old", "推送于 %s，距今 %s"}.with(Date(m.From.Pushed), Span(now.Sub(m.From.Pushed)))
-	}
-	body.bullet(Phrase{"Old: %s, %s", "旧镜像：%s，%s"}, m.From.name(), age)
-	pushed := Phrase{"push date unknown", "推送日期未知"}
-	if !m.To.Pushed.IsZero() {
-		pushed = Phrase{"pushed %s", "推送于 %s"}.with(Date(m.To.Pushed))
-	}
-	body.bullet(Phrase{"New: %s, %s, digest %s", "新镜像：%s，%s，digest 为 %s"}, m.To.name(), pushed, Code(m.To.Digest))
-	body.bullet(Phrase{"Recipes:", "涉及的配方："})
-	for _, key := range m.Keys {
-		body.line(same("  - %s"), Code(key))
-	}
-	if m.Release != "" {
-		body.bullet(Phrase{"[Release notes](%s)", "[发布说明](%s)"}, m.Release)
-	}
-	if m.Compare != "" {
-		body.bullet(Phrase{"[Upstream changes](%s)", "[上游变更对比](%s)"}, m.Compare)
-	}
-	for _, note := range m.Notes {
-		body.bullet(same("%s"), note)
-	}
-}
+// A Style is a layout of the title and the body.
+type Style string
 
-func (m Move) verify(body *page) {
-	body.bullet(Phrase{"The registry serves %s, and its manifest has %s, as needed on %s.", "镜像仓库中存在 %s，其 manifest 包含 %[3]s 所需的 %[2]s 平台。"},
-		m.To.name(), list(codes(m.Platforms)), list(codes(m.Runners)))
-	if len(m.Companions) > 0 {
-		body.bullet(Phrase{"These multi-node config files move in the same commit:", "以下多节点配置文件在同一提交中同步更新："})
-	}
-	for _, path := range m.Companions {
-		body.line(same("  - %s"), Code(path))
-	}
-}
+// The styles.
+const (
+	Classic Style = "classic" // Headings, and the Chinese under one of its own.
+	Folded  Style = "folded"  // The change first; proofs and Chinese open on a click.
+)
 
-func codes(items []string) []string {
-	coded := make([]string, len(items))
-	for i, item := range items {
-		coded[i] = Code(item)
-	}
-	return coded
-}
+func (c Conventions) voice() Voice { return Voice{c.Languages, c.Style != Classic} }

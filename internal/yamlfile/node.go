@@ -4,6 +4,7 @@ package yamlfile
 
 import (
 	"fmt"
+	"iter"
 	"slices"
 )
 
@@ -113,33 +114,6 @@ func (n *Node) Repeated(key string) (Pair, bool) {
 	return Pair{}, false
 }
 
-// Find returns the values of every entry with the given key at any depth. It
-// visits each node once, however many aliases lead to it.
-func (n *Node) Find(key string) []*Node {
-	var found []*Node
-	seen := map[*Node]bool{}
-	var visit func(*Node)
-	visit = func(n *Node) {
-		if n == nil || seen[n] {
-			return
-		}
-		if n.Anchor != "" {
-			seen[n] = true
-		}
-		for _, pair := range n.Pairs {
-			if pair.Key == key {
-				found = append(found, pair.Value)
-			}
-			visit(pair.Value)
-		}
-		for _, item := range n.Items {
-			visit(item)
-		}
-	}
-	visit(n)
-	return found
-}
-
 // An Error is a fault in a file that a person has to mend.
 type Error struct {
 	Path    string
@@ -152,4 +126,44 @@ func (e *Error) Error() string {
 		return fmt.Sprintf("%s: %s", e.Path, e.Message)
 	}
 	return fmt.Sprintf("%s:%d: %s", e.Path, e.Line, e.Message)
+}
+
+// Find returns the values of every entry with the given key at any depth.
+func (n *Node) Find(key string) (found []*Node) {
+	for node := range n.All() {
+		for _, pair := range node.Pairs {
+			if pair.Key == key {
+				found = append(found, pair.Value)
+			}
+		}
+	}
+	return found
+}
+
+// Scalars yields every scalar value at any depth.
+func (n *Node) Scalars() iter.Seq[*Node] {
+	return func(yield func(*Node) bool) {
+		for node := range n.All() {
+			if node.Kind == Scalar && !yield(node) {
+				return
+			}
+		}
+	}
+}
+
+// All yields n and every node below it, each once however many aliases lead to it.
+func (n *Node) All() iter.Seq[*Node] {
+	return func(yield func(*Node) bool) { n.walk(map[*Node]bool{}, yield) }
+}
+
+func (n *Node) walk(seen map[*Node]bool, yield func(*Node) bool) bool {
+	if n == nil || seen[n] {
+		return true
+	}
+	if n.Anchor != "" {
+		seen[n] = true
+	}
+	return yield(n) &&
+		!slices.ContainsFunc(n.Pairs, func(pair Pair) bool { return !pair.Value.walk(seen, yield) }) &&
+		!slices.ContainsFunc(n.Items, func(item *Node) bool { return !item.walk(seen, yield) })
 }

@@ -32,7 +32,7 @@ type Diff struct {
 }
 
 // Compare reads the change from before to after.
-func Compare(path string, before, after []byte) Diff {
+func Compare(path string, before, after []byte, optionalFields []string) Diff {
 	oldLines, newLines := slices.Collect(strings.Lines(string(before))), slices.Collect(strings.Lines(string(after)))
 	diff := Diff{Rewritten: firstRewrite(oldLines, newLines)}
 	if diff.Rewritten == nil {
@@ -54,7 +54,7 @@ func Compare(path string, before, after []byte) Diff {
 	for _, item := range items(file) {
 		if start := startOf(item); !isOld(item) {
 			diff.Added = append(diff.Added, Added{start, item.Get("config-keys").List(), item.Get("scenario-type").List(), item.Get("pr-link")})
-			diff.Invalid = append(diff.Invalid, fieldFaults(item)...)
+			diff.Invalid = append(diff.Invalid, fieldFaults(item, optionalFields)...)
 			if previous > 0 && diff.Rewritten == nil {
 				diff.Invalid = append(diff.Invalid, separatorFaults(newLines, start, len(oldLines))...)
 			}
@@ -176,9 +176,8 @@ func separatorFaults(lines []string, start, oldCount int) []Fault {
 	return nil
 }
 
-var fields = []string{"config-keys", "description", "pr-link", "scenario-type", "evals-only", "all-evals", "append-only"}
-
-func fieldFaults(item *yamlfile.Node) []Fault {
+func fieldFaults(item *yamlfile.Node, optional []string) []Fault {
+	fields := append([]string{"config-keys", "description", "pr-link"}, optional...)
 	var faults []Fault
 	for _, pair := range item.Pairs {
 		if !slices.Contains(fields, pair.Key) {

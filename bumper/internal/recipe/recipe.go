@@ -13,9 +13,6 @@ import (
 	"github.com/imagebump/imagebump/internal/yamlfile"
 )
 
-// AgenticScenario is the scenario that makes a recipe agentic.
-const AgenticScenario = "agentic-coding"
-
 // A Recipe is a top-level key with an image.
 type Recipe struct {
 	Key     string
@@ -25,16 +22,15 @@ type Recipe struct {
 	Image   tag.Reference
 
 	Runner, SKU, Family string
-	Multinode           bool
+	Curve               string // What its results are published under.
+	Multinode, Agentic  bool
 	Scenarios           []string
-	Companions          []string // Paths as named; they may not exist.
+	Companions          []Link
+	Settings            []Spelling // NAME=image in the recipe itself.
 
 	Held       bool // By a comment on its image line.
 	HoldReason string
 }
-
-// Agentic reports whether the recipe has an agentic scenario.
-func (r *Recipe) Agentic() bool { return slices.Contains(r.Scenarios, AgenticScenario) }
 
 // Paths returns the files that the patterns match, each once.
 func Paths(fsys fs.FS, patterns []string) ([]string, error) {
@@ -58,7 +54,7 @@ func Paths(fsys fs.FS, patterns []string) ([]string, error) {
 }
 
 // Read returns the recipes of the files, in their order.
-func Read(fsys fs.FS, paths []string) ([]*Recipe, error) {
+func (l Layout) Read(fsys fs.FS, paths []string) ([]*Recipe, error) {
 	files := make([]*yamlfile.File, len(paths))
 	if err := parallel.For(len(paths), 4, func(i int) (err error) {
 		files[i], err = yamlfile.Read(fsys, paths[i])
@@ -69,7 +65,7 @@ func Read(fsys fs.FS, paths []string) ([]*Recipe, error) {
 	var recipes []*Recipe
 	byKey := map[string]*Recipe{}
 	for _, file := range files {
-		found, err := inFile(file)
+		found, err := l.inFile(file)
 		if err != nil {
 			return nil, err
 		}
@@ -84,7 +80,7 @@ func Read(fsys fs.FS, paths []string) ([]*Recipe, error) {
 	return recipes, nil
 }
 
-func inFile(file *yamlfile.File) ([]*Recipe, error) {
+func (l Layout) inFile(file *yamlfile.File) ([]*Recipe, error) {
 	var recipes []*Recipe
 	for _, document := range file.Documents {
 		for _, pair := range document.Pairs {
@@ -98,7 +94,7 @@ func inFile(file *yamlfile.File) ([]*Recipe, error) {
 			if strings.TrimSpace(image.Value.Text()) == "" {
 				return nil, file.Errorf(image.Line, "the image of recipe %q is not a name; write it as repository:tag", pair.Key)
 			}
-			recipes = append(recipes, newRecipe(file, pair, image))
+			recipes = append(recipes, l.newRecipe(file, pair, image))
 		}
 	}
 	file.DropDocuments()
@@ -114,21 +110,25 @@ func isTemplate(pair yamlfile.Pair) bool {
 
 var holdComment = regexp.MustCompile(`(?i)#\s*imagebump:\s*hold\b[\s:]*(.*)`)
 
-func newRecipe(file *yamlfile.File, pair, image yamlfile.Pair) *Recipe {
+func (l Layout) newRecipe(file *yamlfile.File, pair, image yamlfile.Pair) *Recipe {
 	body := pair.Value
 	r := &Recipe{
-		Key:        pair.Key,
-		File:       file,
-		KeyLine:    pair.Line,
-		Node:       image.Value,
-		Image:      ImageAt(image.Value),
-		Runner:     body.Get("runner").Text(),
-		Multinode:  slices.Contains([]string{"true", "yes", "on"}, strings.ToLower(body.Get("multinode").Text())),
-		Scenarios:  scenariosOf(body),
-		Companions: companionsOf(body),
+		Key:       pair.Key,
+		File:      file,
+		KeyLine:   pair.Line,
+		Node:      image.Value,
+		Image:     ImageAt(image.Value),
+		Runner:    body.Get("runner").Text(),
+		Multinode: slices.Contains([]string{"true", "yes", "on"}, strings.ToLower(body.Get("multinode").Text())),
+		Scenarios: l.scenariosOf(body),
+		Settings:  spellings(body),
 	}
+	r.Agentic, r.Companions = slices.Contains(r.Scenarios, l.AgenticScenario), l.links(r, body)
 	r.SKU, _, _ = strings.Cut(strings.TrimPrefix(strings.ToLower(r.Runner), "cluster:"), "-")
 	r.Family = familyOf(r, body)
+	if prefix := body.Get("model-prefix").Text(); prefix != "" {
+		r.Curve = strings.Join([]string{prefix, body.Get("precision").Text(), r.SKU, body.Get("framework").Text()}, " ")
+	}
 	for _, line := range []int{image.Line, image.Value.Line} {
 		if m := holdComment.FindStringSubmatch(file.Line(line)); m != nil {
 			r.Held, r.HoldReason = true, strings.TrimSpace(m[1])
@@ -137,12 +137,12 @@ func newRecipe(file *yamlfile.File, pair, image yamlfile.Pair) *Recipe {
 	return r
 }
 
-func scenariosOf(body *yamlfile.Node) []string {
+func (l Layout) scenariosOf(body *yamlfile.Node) []string {
 	scenarios := body.Get("scenarios")
 	if scenarios == nil { // Older trees have only this kind, under another key.
 		return []string{"fixed-seq-len"}
 	}
-	names := []string{"fixed-seq-len", AgenticScenario} // These may be merged in.
+	names := []string{"fixed-seq-len", l.AgenticScenario} // These may be merged in.
 	for _, pair := range scenarios.Pairs {
 		if !slices.Contains(names, pair.Key) && pair.Key != "<<" {
 			names = append(names, pair.Key)
@@ -160,7 +160,7 @@ func familyOf(r *Recipe, body *yamlfile.Node) string {
 	if r.Multinode {
 		parts = append(parts, "multinode")
 	}
-	if r.Agentic() {
+	if r.Agentic {
 		parts = append(parts, "agentic")
 	}
 	return strings.ToLower(strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "-"))

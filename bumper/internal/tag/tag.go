@@ -36,7 +36,8 @@ type Tag struct {
 	Date    time.Time
 	Hash    string
 	// Stream is what must stay the same from one tag to the next: for a nightly,
-	// its name without version, date and hash.
+	// its name without version, date and hash; for a release, the tokens that we
+	// do not know.
 	Stream  string
 	Variant Variant
 }
@@ -49,7 +50,7 @@ var shapes = []struct {
 	letters *regexp.Regexp
 	kind    Kind
 }{
-	{regexp.MustCompile(`^Vt*$`), Release},                  // v0.5.12.post1-cu130-runtime
+	{regexp.MustCompile(`^V[t?]*$`), Release},               // v0.5.12.post1-cu130-runtime, v0.33.0-efa
 	{regexp.MustCompile(`^Vt*D[HC]?$`), DatedNightly},       // v0.5.17-rocm720-mi35x-20260818
 	{regexp.MustCompile(`^t*NF?t*D[HC]?t*$`), DatedNightly}, // nightly-dev-cu13-20260815-a5ba081f
 	{regexp.MustCompile(`^t*Nt*Ct*$`), CommitNightly},       // cu129-nightly-<40 hex>
@@ -64,11 +65,14 @@ var (
 // Parse reads a tag of a vLLM or SGLang repository.
 func Parse(name string) Tag {
 	t := Tag{Name: name}
-	var letters, stream []string
+	var letters, stream, unknown []string
 	for part := range strings.SplitSeq(name, "-") {
 		letter := t.take(part)
 		if strings.ContainsAny(letter, "NFt") {
 			stream = append(stream, part)
+		}
+		if letter == "?" {
+			unknown = append(unknown, part)
 		}
 		letters = append(letters, letter)
 	}
@@ -83,6 +87,8 @@ func Parse(name string) Tag {
 	}
 	if t.Kind.IsNightly() {
 		t.Stream = strings.Join(stream, "-")
+	} else if t.Kind == Release {
+		t.Stream = strings.Join(unknown, "-")
 	}
 	return t
 }

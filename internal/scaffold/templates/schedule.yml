@@ -22,8 +22,7 @@ on:
         type: string
 
 # The App's token does the writing.
-permissions:
-  contents: read
+permissions: {}
 
 concurrency:
   group: imagebump
@@ -31,16 +30,20 @@ concurrency:
 
 jobs:
   imagebump:
+    name: imagebump
+    permissions:
+      contents: read # To check the repository out.
+    environment: imagebump # Keeps the App's key from other workflows.
     runs-on: ubuntu-latest
     timeout-minutes: 45
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@93cb6efe18208431cddfb8368fd83d5badbf9bfd # v5.0.1
         with:
           persist-credentials: false
 
       # A label that is added with the workflow's own token starts no sweep.
       - id: app
-        uses: actions/create-github-app-token@v2
+        uses: actions/create-github-app-token@fee1f7d63c2ff003460e3d139729b119787bc349 # v2.2.2
         with:
           app-id: ${{ vars.IMAGEBUMP_APP_ID }}
           private-key: ${{ secrets.IMAGEBUMP_APP_KEY }}
@@ -50,7 +53,7 @@ jobs:
           permission-checks: read
           permission-actions: read
 
-      - uses: REPLACE-WITH-OWNER/imagebump@main # TODO: the place of your copy of imagebump
+      - uses: REPLACE-WITH-OWNER/imagebump@main # TODO: your copy of imagebump, pinned to a commit
         with:
           command: ${{ (inputs.engine || inputs.target) && 'bump' || 'run' }}
           token: ${{ steps.app.outputs.token }}

@@ -1,0 +1,120 @@
+//go:build integration && unix
+
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/goccy/go-yaml"
+
+	"github.com/imagebump/imagebump/internal/sandbox"
+	"github.com/imagebump/imagebump/internal/sandbox/sandboxtest"
+)
+
+// A release is the source and the binary of the last released commit.
+type release struct{ source, binary string }
+
+// .ci/run checks that commit out, and names the folder.
+func lastRelease(t testing.TB) release {
+	r := release{os.Getenv("IMAGEBUMP_RELEASED"), filepath.Join(t.TempDir(), "imagebump")}
+	if r.source == "" {
+		t.Skip("skipped: IMAGEBUMP_RELEASED names no checkout of the last release")
+	}
+	if out, err := exec.CommandContext(t.Context(), "go", "build", "-C", r.source, "-buildvcs=false", "-o", r.binary, "./cmd/imagebump").CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, out)
+	}
+	return r
+}
+
+func (r release) run(w *world, line string) string {
+	cmd := w.command(strings.Fields(line)...)
+	cmd.Path = r.binary
+	out, err := cmd.Output()
+	if len(out) == 0 {
+		w.Fatalf("the released %s: %v", line, err)
+	}
+	return string(out)
+}
+
+func TestIntegrationWithTheLastRelease(t *testing.T) {
+	old := lastRelease(t)
+	recipes := recipe("a", "h200", "v0.20.0") + recipe("b", "b200", "v0.20.0") + recipe("c", "b300", "v0.20.0") + recipe("d", "h100", "v0.20.0")
+
+	t.Run("what it stored", func(t *testing.T) {
+		w := newWorld(t, twoImages, recipes, "")
+		w.Clock.Advance(time.Since(sandboxtest.Today)) // It runs on the real clock.
+		old.run(w, "init --force")
+		w.Commit(sandbox.Main, "Set imagebump up", sandbox.Files{settings: readFile(t, w.dir, settings)})
+		w.LosesLabelRuns = true
+		old.run(w, "bump vllm latest a --yes")
+		w.LosesLabelRuns = false
+		old.run(w, "run")
+		w.EndSweep(2, sandbox.Failed, engineLog)
+		old.run(w, "run")
+		w.Decline(3)
+		w.appendEntry()
+		w.Clock.Advance(20 * time.Minute)
+		same(t, []string{"a rebuild conflict", "b none sweep-failed", "d none sweep-running", "c wait declined"}, w.call(0, "run").actions())
+		w.wantFinished(w.pull(1))
+		w.writesNothing("run")
+		same(t, []int{4, 1, 1}, []int{len(w.Pulls()), len(w.pull(2).Comments), len(w.Issues())})
+		contains(t, w.call(0, "config").stdout, `"preset": "inferencex-classic"`)
+	})
+
+	t.Run("its flags", func(t *testing.T) {
+		w := simpleWorld(t)
+		for _, command := range strings.Fields("report run bump explain check serve init demo version") {
+			help := w.execute(t.Context(), command, "--help").stdout
+			contains(t, help, regexp.MustCompile(`(?m)^ +(-\w, )?--[\w-]+`).FindAllString(old.run(w, command+" --help"), -1)...)
+		}
+	})
+
+	t.Run("its JSON", func(t *testing.T) {
+		w := newWorld(t, twoImages, recipes, "")
+		writeFiles(t, w.dir, sandbox.Files{master: strings.Replace(recipes, "v0.20.0", "v0.19.0", 1)})
+		for _, line := range []string{"report --diff", "run --dry-run", "bump vllm latest --dry-run", "explain a", "check --base HEAD"} {
+			line += " --format json"
+			var before, after any
+			must(t, json.Unmarshal([]byte(old.run(w, line)), &before))
+			must(t, json.Unmarshal([]byte(w.execute(t.Context(), strings.Fields(line)...).stdout), &after))
+			contains(t, strings.Join(fields("", after), ""), fields("", before)...)
+		}
+	})
+
+	t.Run("its action", func(t *testing.T) {
+		var before, after struct {
+			Inputs, Outputs map[string]struct{ Default string }
+		}
+		must(t, yaml.Unmarshal([]byte(readFile(t, old.source, "action.yml")), &before))
+		must(t, yaml.Unmarshal([]byte(readFile(t, sandboxtest.Root(), "action.yml")), &after))
+		for name, input := range before.Inputs {
+			contains(t, fmt.Sprint(after.Inputs), fmt.Sprint(name, ":", input))
+		}
+		contains(t, fmt.Sprint(after.Outputs), slices.Collect(maps.Keys(before.Outputs))...)
+	})
+}
+
+// fields spells the path and the type of each value of a JSON document.
+func fields(path string, value any) (all []string) {
+	switch value := value.(type) {
+	case map[string]any:
+		for key, item := range value {
+			all = append(all, fields(path+"."+key, item)...)
+		}
+	case []any:
+		for _, item := range value {
+			all = append(all, fields(path+"[]", item)...)
+		}
+	}
+	return append(all, fmt.Sprintf("<%s %T>", path, value))
+}

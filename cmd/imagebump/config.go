@@ -1,0 +1,19 @@
+package main
+
+import "github.com/spf13/cobra"
+
+func newConfig(a *app) *cobra.Command {
+	return &cobra.Command{
+		Use:     "config",
+		Short:   "Print the effective settings, and where each comes from",
+		Example: "  imagebump config\n  imagebump config --format json",
+		Args:    takes(0, 0, "no arguments"),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			c, err := a.job.Config(cmd.Context())
+			if err != nil {
+				return err
+			}
+			return a.print(a.printer(a.stdout).Settings(c))
+		},
+	}
+}

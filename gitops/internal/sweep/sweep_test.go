@@ -1,0 +1,74 @@
+package sweep
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/imagebump/imagebump/internal/forge"
+)
+
+func TestRead(t *testing.T) {
+	const link = "check-changelog=success,setup=cancelled,multi-node 1k1k /=cancelled"
+	for _, c := range []struct {
+		checks            string // name=conclusion, with ; between runs.
+		unlabelled, plain bool
+		want              State
+	}{
+		{checks: "", want: Never},
+		{checks: "setup=success,single-node a=skipped,lint=failure", want: Never},
+		{checks: "setup=", want: Running},
+		{checks: "setup=", unlabelled: true, want: Never},
+		{checks: "canary / a=success,collect=", want: Running},
+		{checks: "agentic a=", unlabelled: true, want: Running},
+		{checks: "multi-node a=failure,eval / b=cancelled", want: Failed},
+		{checks: "check-changelog=failure", want: Failed},
+		{checks: "single-node a=success,single-node b=cancelled", want: Stopped},
+		{checks: "single-node a=success;single-node a=skipped", want: Green},
+		{checks: "single-node a=failure;single-node a=success", want: Green},
+		{checks: "single-node a=cancelled;single-node /=skipped", want: Stopped},
+		{checks: "check-changelog=failure;check-changelog=success,single-node a=success", want: Green},
+		{checks: "check-changelog=failure,single-node /=skipped;setup=success,single-node a=success", want: Green},
+		{checks: link + ";setup=success,single-node 1k1k / a=success", want: Green},
+		{checks: link + ";setup=success,single-node 1k1k / a=success;lint=failure", want: Green},
+		{checks: "single-node ${{ matrix.name }}=cancelled;single-node a=success", want: Green},
+		{checks: "single-node queued=cancelled;single-node a=success", want: Green},
+		{checks: "single-node a=success;" + link, want: Green},
+		{checks: link, want: Never},
+		{checks: link + ";lint=success", want: Never},
+		{checks: link + ";setup=success,single-node /=skipped", want: Never},
+		{checks: link + ";" + link, want: Stopped},
+		{checks: link + ";canary / a=success,single-node 1k1k /=cancelled", want: Stopped},
+		{checks: "video / a=success", want: Green},
+		{checks: "multi-node a=success,multi-node al-gate / a=failure", want: Green},
+		{checks: "multi-node al-gate / a=success", want: Never},
+		{checks: "lint=success", plain: true, want: Green},
+		{checks: "lint=failure;test=success", plain: true, want: Failed},
+	} {
+		var checks []forge.Check
+		for suite, run := range strings.Split(c.checks, ";") {
+			for check := range strings.SplitSeq(run, ",") {
+				if name, conclusion, ok := strings.Cut(check, "="); ok {
+					checks = append(checks, forge.Check{Suite: int64(suite + 1), Name: name, Conclusion: conclusion, Pending: conclusion == ""})
+				}
+			}
+		}
+		rules := Rules{c.plain, []string{"canary /", "single-node ", "multi-node ", "agentic ", "eval /", "video /"}, []string{"al-gate"}, []string{"check-changelog", "setup"}}
+		labels := []string{"sweep"}
+		if c.unlabelled {
+			labels = nil
+		}
+		if got := rules.Read(checks, labels).State; got != c.want {
+			t.Errorf("%+v is %s", c, got)
+		}
+	}
+}
+
+func TestAReadingNamesTheRunThatSwept(t *testing.T) {
+	checks := []forge.Check{
+		{Suite: 1, Name: "gpu /", Conclusion: "cancelled"}, {Suite: 2, Name: "gpu / a", Conclusion: "failure"},
+		{Suite: 2, Name: "gpu / b", Conclusion: "cancelled"}, {Suite: 3, Name: "lint", Conclusion: "failure"},
+	}
+	if got := (Rules{Jobs: []string{"gpu "}}).Read(checks, nil); got.Suite != 2 || !got.Cancelled || len(got.Failed) != 1 {
+		t.Errorf("got %+v", got)
+	}
+}

@@ -1,0 +1,46 @@
+# InferenceX while its masters were in configs/. This file has every key, and the
+# other presets say how they differ from it.
+files: [configs/*-master.yaml, .github/configs/*-master.yaml]
+changelog: perf-changelog.yaml
+changelog-entry:
+  fields: [scenario-type, evals-only, all-evals, no-evals, append-only, eval-min-prefill-ep, retired]
+  whole-curves: false
+include: []
+agentic-scenario: agentic-coding
+companions:
+  settings: [CONFIG_FILE, EVAL_CONFIG_FILE]
+  fields: [srt-recipe, eval-srt-recipe]
+  folder-field: srt-recipe-dir
+  single-node: benchmarks/single_node/srt-slurm-recipes
+  multi-node: benchmarks/multi_node/srt-slurm-recipes
+  external: []
+min-age: 24h
+nightly-interval: 7d
+digests: keep
+limits:
+  open: 10
+  per-sku: 5
+sweep:
+  label: full-sweep-fail-fast
+  canary: true
+  drafts: false
+  other-labels: ["*sweep*"]
+  jobs: ["canary /", "single-node ", "multi-node ", "agentic ", "eval /"]
+  ignored-jobs: []
+  gates: [check-changelog, setup]
+  signatures: []
+dashboard: true
+pull-request:
+  style: classic
+  title-prefix: "[Klaud Cold]"
+  commit: bilingual
+  ai-disclosure: false
+  placeholder: PRLINK_PLACEHOLDER
+  languages: [en, zh]
+  labels: []
+  reviewers: []
+  draft: false
+holds: []
+together: []
+runners: []
+images: []
