@@ -19,7 +19,9 @@ import (
 
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 
-	"github.com/imagebump/imagebump/internal/retry"
+	"github.com/imagebump/imagebump/internal/base/clock"
+	"github.com/imagebump/imagebump/internal/base/memo"
+	"github.com/imagebump/imagebump/internal/base/retry"
 )
 
 // ErrNotFound means that the registry answered, and has no such image. Any
@@ -48,22 +50,26 @@ type Options struct {
 	// Timeout bounds one attempt at one request. The default is 10 seconds.
 	Timeout time.Duration
 	Log     *slog.Logger
+	Clock   Clock // For waiting between attempts; the machine's when nil.
 }
+
+// A Clock has Now() time.Time and Sleep(context.Context, time.Duration) error.
+type Clock = clock.Clock
 
 // parallelism bounds the requests in flight to one host.
 const parallelism = 12
 
 // A Client remembers every answer, failures too, so that each look-up is made
-// once. Make a new one for each run. It is safe for concurrent use.
+// once; a call that was cancelled leaves no trace. Make a new one for each run. It is safe for concurrent use.
 type Client struct {
 	options     Options
 	registryURL *url.URL
 	puller      *remote.Puller
 	hub         *hub // Nil when off.
 
-	listings  memo[string, Listing]
-	manifests memo[tagKey, Image]
-	heads     memo[tagKey, string]
+	listings  memo.Map[string, Listing]
+	manifests memo.Map[tagKey, Image]
+	heads     memo.Map[tagKey, string]
 }
 
 type tagKey struct{ repository, tag string }
@@ -71,8 +77,11 @@ type tagKey struct{ repository, tag string }
 // New makes a Client. It sends no request.
 func New(options Options) (*Client, error) {
 	options.Log = cmp.Or(options.Log, slog.New(slog.DiscardHandler))
-	base := http.DefaultTransport.(*http.Transport).Clone()
-	base.MaxIdleConnsPerHost = parallelism
+	base := http.DefaultTransport
+	if plain, ok := base.(*http.Transport); ok { // A program may have wrapped it.
+		plain = plain.Clone()
+		plain.MaxIdleConnsPerHost, base = parallelism, plain
+	}
 	transport := &retry.Transport{
 		Base:      base,
 		Timeout:   cmp.Or(options.Timeout, 10*time.Second),
@@ -80,6 +89,7 @@ func New(options Options) (*Client, error) {
 		MaxWait:   65 * time.Second, // The Hub's limit is by the minute.
 		Secrets:   []string{options.Token},
 		Log:       options.Log,
+		Clock:     clock.OrSystem(options.Clock),
 	}
 	c := &Client{options: options}
 	var err error

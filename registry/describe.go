@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/imagebump/imagebump/internal/parallel"
+	"github.com/imagebump/imagebump/internal/base/parallel"
 )
 
 // Describe returns the facts of a tag from the cheapest source that has them.

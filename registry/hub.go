@@ -12,6 +12,8 @@ import (
 	"net/url"
 	"strings"
 	"time"
+
+	"github.com/imagebump/imagebump/internal/base/memo"
 )
 
 // A hub is a client of the Docker Hub API.
@@ -21,8 +23,8 @@ type hub struct {
 	client  *http.Client
 	slots   chan struct{}
 
-	signIn  memo[struct{}, string]
-	tags    memo[tagKey, Image]
+	signIn  memo.Map[struct{}, string]
+	tags    memo.Map[tagKey, Image]
 	indexes hubIndexes
 }
 
@@ -84,7 +86,7 @@ func (h *hub) describe(ctx context.Context, repository, tag string) (Image, erro
 	if index.err != nil {
 		return Image{}, index.err
 	}
-	return h.tags.get(tagKey{repository, tag}, func() (Image, error) {
+	return h.tags.Get(ctx, tagKey{repository, tag}, func() (Image, error) {
 		found, err := hubGet[hubTag](ctx, h, h.tagsURL(repository).JoinPath(tag))
 		found.Name = tag
 		return found.image(), err
@@ -92,7 +94,7 @@ func (h *hub) describe(ctx context.Context, repository, tag string) (Image, erro
 }
 
 func hubGet[T hubTag | hubPage](ctx context.Context, h *hub, u *url.URL) (answer T, err error) {
-	token, err := h.signIn.get(struct{}{}, func() (string, error) { return h.accessToken(ctx) })
+	token, err := h.signIn.Get(ctx, struct{}{}, func() (string, error) { return h.accessToken(ctx) })
 	if err != nil {
 		return answer, err
 	}

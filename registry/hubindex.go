@@ -8,7 +8,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/imagebump/imagebump/internal/parallel"
+	"github.com/imagebump/imagebump/internal/base/memo"
+	"github.com/imagebump/imagebump/internal/base/parallel"
 )
 
 const (
@@ -33,7 +34,7 @@ type hubIndex struct {
 }
 
 type hubIndexes struct {
-	once memo[string, hubIndex]
+	once memo.Map[string, hubIndex]
 	done sync.Map
 }
 
@@ -46,13 +47,17 @@ func (i *hubIndexes) loaded(repository string) hubIndex {
 
 // preload reads a repository's index once, and returns its newest push.
 func (h *hub) preload(ctx context.Context, repository string) time.Time {
-	index, _ := h.indexes.once.get(repository, func() (hubIndex, error) {
+	index, _ := h.indexes.once.Get(ctx, repository, func() (hubIndex, error) {
 		tags, err := h.readPages(ctx, repository)
 		index := newHubIndex(tags)
 		if errors.Is(err, ErrNotFound) {
 			err = errors.New("the Hub API does not know the repository")
 		}
-		if index.err = err; err != nil && ctx.Err() == nil {
+		if ctx.Err() != nil {
+			return index, ctx.Err()
+		}
+		index.err = err
+		if err != nil {
 			h.options.Log.Warn("the Hub API is failing, so manifests are read instead", "repository", repository, "error", err)
 		}
 		h.indexes.done.Store(repository, index)
@@ -76,7 +81,8 @@ func (h *hub) readPages(ctx context.Context, repository string) ([]hubTag, error
 	pages[0] = first.Results
 	err = parallel.For(len(pages)-1, parallel.Unlimited, func(i int) error {
 		page, err := read(i + 2)
-		if pages[i+1] = page.Results; errors.Is(err, errForbidden) || errors.Is(err, ErrNotFound) {
+		pages[i+1] = page.Results
+		if errors.Is(err, errForbidden) || errors.Is(err, ErrNotFound) {
 			return nil // The end came early.
 		}
 		return err
@@ -91,7 +97,8 @@ func newHubIndex(tags []hubTag) hubIndex {
 	index := hubIndex{images: make(map[string]Image, len(tags))}
 	for _, tag := range tags {
 		image := tag.image()
-		if index.images[tag.Name] = image; image.Pushed.After(index.lastPush) {
+		index.images[tag.Name] = image
+		if image.Pushed.After(index.lastPush) {
 			index.lastPush = image.Pushed
 		}
 	}

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/imagebump/imagebump/internal/parallel"
+	"github.com/imagebump/imagebump/internal/base/parallel"
 )
 
 const (
@@ -23,7 +23,7 @@ type Listing struct {
 // List returns every tag of a repository. On Docker Hub it also reads the facts
 // of the newest tags, so that describing them costs no further request.
 func (c *Client) List(ctx context.Context, repository string) (Listing, error) {
-	return c.listings.get(repository, func() (listing Listing, err error) {
+	return c.listings.Get(ctx, repository, func() (listing Listing, err error) {
 		err = parallel.For(2, parallel.Unlimited, func(i int) (err error) {
 			if i == 0 {
 				listing.Tags, err = c.listNames(ctx, repository)

@@ -12,7 +12,7 @@ import (
 // head returns the digest that the registry serves for a tag or a digest, or
 // "" if it serves one without saying which. It costs no pull.
 func (c *Client) head(ctx context.Context, repository, identifier string) (string, error) {
-	return c.heads.get(tagKey{repository, identifier}, func() (string, error) {
+	return c.heads.Get(ctx, tagKey{repository, identifier}, func() (string, error) {
 		ref, err := c.reference(repository, identifier)
 		if err != nil {
 			return "", err
@@ -29,7 +29,7 @@ func (c *Client) head(ctx context.Context, repository, identifier string) (strin
 }
 
 func (c *Client) readManifest(ctx context.Context, repository, identifier string) (Image, error) {
-	return c.manifests.get(tagKey{repository, identifier}, func() (Image, error) {
+	return c.manifests.Get(ctx, tagKey{repository, identifier}, func() (Image, error) {
 		ref, err := c.reference(repository, identifier)
 		if err != nil {
 			return Image{}, err

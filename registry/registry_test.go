@@ -38,7 +38,7 @@ func TestEverySourceGivesTheSameFacts(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			box := sandboxtest.New(t, twoTags)
-			options, ctx := sandboxtest.Options(box), sandboxtest.Context(t, box)
+			options, ctx := sandboxtest.Options(box), t.Context()
 			c.quirk(box, &options)
 			client := sandboxtest.Client(t, options)
 			platform := func(tag, arch string) registry.Platform {
@@ -152,7 +152,7 @@ func TestBadServersEndInARetryOrAnError(t *testing.T) {
 			if strings.Contains(name, "hang") {
 				options.Timeout = 500 * time.Millisecond
 			}
-			listing, err := sandboxtest.Client(t, options).List(sandboxtest.Context(t, box), repo)
+			listing, err := sandboxtest.Client(t, options).List(t.Context(), repo)
 			if c.fails == "" && (err != nil || len(listing.Tags) != 2) || !strings.Contains(fmt.Sprint(err), c.fails) || errors.Is(err, registry.ErrNotFound) {
 				t.Errorf("got %q and %v", listing.Tags, err)
 			}

@@ -3,7 +3,6 @@
 package sandboxtest
 
 import (
-	"context"
 	"errors"
 	"os"
 	"path/filepath"
@@ -12,7 +11,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/imagebump/imagebump/internal/retry"
 	"github.com/imagebump/imagebump/internal/sandbox"
 	"github.com/imagebump/imagebump/registry"
 )
@@ -38,14 +36,9 @@ func Must(t testing.TB, err error) {
 	}
 }
 
-// Context runs on the sandbox's clock.
-func Context(t testing.TB, box *sandbox.Sandbox) context.Context {
-	return retry.WithClock(t.Context(), box.Clock)
-}
-
 // Options point a registry client at the sandbox.
 func Options(box *sandbox.Sandbox) registry.Options {
-	return registry.Options{HubURL: box.URL(sandbox.HubAPI), RegistryURL: box.URL(sandbox.RegistryAPI)}
+	return registry.Options{HubURL: box.URL(sandbox.HubAPI), RegistryURL: box.URL(sandbox.RegistryAPI), Clock: box.Clock}
 }
 
 // Client makes a fresh registry client, which remembers nothing.

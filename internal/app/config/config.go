@@ -1,0 +1,194 @@
+// Package config reads the config file, strictly: an unknown key or a bad value
+// is an error with its line and a suggestion.
+package config
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/imagebump/imagebump/bumper"
+	"github.com/imagebump/imagebump/gitops"
+	"github.com/imagebump/imagebump/internal/base/text"
+)
+
+// Kinds are the kinds of recipe that are opt-in.
+var Kinds = []string{"agentic", "multinode"}
+
+// A Config is all that a repository can set.
+type Config struct {
+	Preset    string
+	Rules     bumper.Rules
+	Policy    gitops.Policy
+	Dashboard bool
+	Settings  []Setting // The same again, for people.
+}
+
+func (c *Config) read(v value) {
+	rules, policy := &c.Rules, &c.Policy
+	labels := v
+	v.mapping(keys{
+		"preset":           func(v value) { c.Preset = v.oneOf(Presets...) },
+		"agentic-scenario": func(v value) { rules.Layout.AgenticScenario = v.word() },
+		"companions":       c.readCompanions,
+		"digests":          func(v value) { rules.AlwaysDigest = v.oneOf("keep", "always") == "always" },
+		"together":         func(v value) { rules.Together = each(v, readTogether) },
+		"changelog-entry": func(v value) {
+			v.mapping(keys{
+				"fields":       func(v value) { rules.EntryFields = v.words() },
+				"whole-curves": func(v value) { rules.WholeCurves = v.boolean() },
+			})
+		},
+		"files": func(v value) {
+			if rules.Files = each(v, func(v value) string { return v.glob(v.path()) }); len(rules.Files) == 0 {
+				v.want("a list of at least one pattern")
+			}
+		},
+		"changelog": func(v value) {
+			if rules.Changelog = ""; !v.isOff() {
+				rules.Changelog = v.path()
+			}
+		},
+		"include":          func(v value) { rules.Include = each(v, func(v value) string { return v.oneOf(Kinds...) }) },
+		"min-age":          func(v value) { rules.MinAge = v.duration() },
+		"nightly-interval": func(v value) { rules.NightlyInterval = v.duration() },
+		"limits": func(v value) {
+			v.mapping(keys{
+				"open":    func(v value) { policy.MaxOpen = v.count() },
+				"per-sku": func(v value) { policy.MaxPerSKU = v.count() },
+			})
+		},
+		"sweep":        c.readSweep,
+		"dashboard":    func(v value) { c.Dashboard = v.boolean() },
+		"pull-request": func(v value) { labels = c.readPullRequest(v) },
+		"holds":        func(v value) { rules.Holds = slices.Concat(each(v, readHold)...) },
+		"runners":      func(v value) { rules.Runners = each(v, readRunner) },
+		"images":       func(v value) { rules.Images = each(v, readImage) },
+	})
+	if slices.ContainsFunc(policy.Labels, func(label string) bool { return strings.EqualFold(label, policy.SweepLabel) }) {
+		labels.fail("pull-request.labels has the sweep label, which must be added last; remove it here")
+	}
+}
+
+func (c *Config) readSweep(v value) {
+	policy := &c.Policy
+	v.mapping(keys{
+		"label": func(v value) {
+			if policy.SweepLabel = ""; !v.isOff() {
+				policy.SweepLabel = v.text()
+			}
+		},
+		"canary":       func(v value) { policy.Canary = v.boolean() },
+		"other-labels": func(v value) { policy.OtherLabels = each(v, func(v value) string { return v.glob(v.word()) }) },
+		"jobs": func(v value) {
+			if policy.SweepJobs = each(v, value.prefix); len(policy.SweepJobs) == 0 {
+				v.want("a list of at least one beginning of a job's name")
+			}
+		},
+		"drafts":       func(v value) { policy.DraftsSweep = v.boolean() },
+		"ignored-jobs": func(v value) { policy.IgnoredJobs = each(v, value.word) },
+		"gates":        func(v value) { policy.SweepGates = each(v, value.word) },
+		"signatures":   func(v value) { policy.Signatures = each(v, readSignature) },
+	})
+}
+
+// readPullRequest returns the place of the labels, which are checked against the sweep's.
+func (c *Config) readPullRequest(v value) (labels value) {
+	rules, policy, labels := &c.Rules, &c.Policy, v
+	v.mapping(keys{
+		"style":         func(v value) { rules.Style = v.oneOf(string(text.Classic), string(text.Folded)) },
+		"commit":        func(v value) { rules.ConventionalCommit = v.oneOf("bilingual", "conventional") == "conventional" },
+		"ai-disclosure": func(v value) { rules.Disclosure = v.boolean() },
+		"title-prefix":  func(v value) { rules.TitlePrefix = v.matching(`.{0,60}`, "at most 60 characters") },
+		"placeholder": func(v value) {
+			rules.Placeholder = v.matching(`[A-Za-z]([\w./:-]*\w)?`, "one word, such as PRLINK_PLACEHOLDER")
+		},
+		"languages": func(v value) {
+			if rules.Languages = each(v, func(v value) string { return v.oneOf("en", "zh") }); len(rules.Languages) == 0 {
+				v.want("a list with en, zh or both")
+			}
+		},
+		"labels":    func(v value) { labels, policy.Labels = v, each(v, value.word) },
+		"reviewers": func(v value) { policy.Reviewers = each(v, value.word) },
+		"draft":     func(v value) { policy.Draft = v.boolean() },
+	})
+	return labels
+}
+
+// readHold returns one hold for each pattern of tags.
+func readHold(v value) []bumper.Hold {
+	var hold bumper.Hold
+	var tags []string
+	v.mapping(keys{
+		"recipes": func(v value) { hold.Recipes = strings.Join(each(v, value.word), ",") },
+		"tags": func(v value) {
+			tags = each(v, func(v value) string {
+				return v.matching(`[\w.*-]+`, "a tag without its repository, with * for any text")
+			})
+		},
+		"reason": func(v value) { hold.Reason = v.text() },
+		"until":  func(v value) { hold.Until = v.date() },
+	})
+	if len(tags) == 0 {
+		if hold.Recipes == "" {
+			v.fail(`this hold names nothing; add recipes or tags, or recipes: "*" to hold everything`)
+		}
+		return []bumper.Hold{hold}
+	}
+	holds := make([]bumper.Hold, len(tags))
+	for i, pattern := range tags {
+		hold.Tags = pattern
+		holds[i] = hold
+	}
+	return holds
+}
+
+func readRunner(v value) (runner bumper.Runner) {
+	v.mapping(keys{
+		"sku": func(v value) {
+			runner.SKU = strings.ToLower(v.matching(`[\w.]+`, "a runner's name up to its first dash, such as vr200"))
+		},
+		"arch": func(v value) { runner.Arch = v.oneOf("amd64", "arm64") },
+		"gpu":  func(v value) { runner.GPU = v.oneOf("cuda", "rocm") },
+		"token": func(v value) {
+			runner.Token = v.matching(`mi\d\dx`, "a GPU token of SGLang's ROCm tags, such as mi35x")
+		},
+	}, "sku", "arch", "gpu")
+	return runner
+}
+
+func readImage(v value) (image bumper.Repository) {
+	v.mapping(keys{
+		"repository": func(v value) {
+			image.Repository = v.matching(`([\w.-]+(:\d+)?[/#])?[a-z0-9][a-z0-9_./-]*`, "a repository without a tag, such as ghcr.io/owner/image")
+		},
+		"name": func(v value) {
+			image.Name = v.matching(`[\pL\pN][\pL\pN ._+-]{0,39}`, "a short name, such as TensorRT-LLM")
+		},
+	}, "repository")
+	return image
+}
+
+func readSignature(v value) (signature gitops.Signature) {
+	v.mapping(keys{
+		"pattern":   func(v value) { signature.Pattern = v.regexp() },
+		"cause":     func(v value) { signature.Cause = v.oneOf("cluster", "image", "engine") },
+		"advice":    func(v value) { signature.Advice = v.text() },
+		"advice-zh": func(v value) { signature.AdviceZH = v.text() },
+	}, "pattern", "cause")
+	return signature
+}
+
+func (c *Config) readCompanions(v value) {
+	layout := &c.Rules.Layout
+	v.mapping(keys{
+		"settings":     func(v value) { layout.Settings = v.words() },
+		"fields":       func(v value) { layout.Fields = v.words() },
+		"folder-field": func(v value) { layout.FolderField = v.word() },
+		"single-node":  func(v value) { layout.SingleNode = v.path() },
+		"multi-node":   func(v value) { layout.MultiNode = v.path() },
+		"external":     func(v value) { layout.External = each(v, value.deepGlob) },
+	})
+}
+
+// readTogether takes a filter, or a list of keys as one.
+func readTogether(v value) string { return strings.Join(each(v, value.word), ",") }

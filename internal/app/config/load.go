@@ -1,0 +1,104 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"github.com/imagebump/imagebump/bumper"
+	"github.com/imagebump/imagebump/internal/base/lists"
+	"github.com/imagebump/imagebump/internal/base/text"
+	"github.com/imagebump/imagebump/internal/base/yamlfile"
+)
+
+// Path is where a repository keeps its config.
+const Path = ".github/imagebump.yaml"
+
+// A File is a config as it is stored. The zero File stands for none.
+type File struct {
+	Path string // For messages.
+	Data []byte
+}
+
+// Find returns the config of a folder. It knows the .yml spelling, lest that be
+// silently ignored.
+func Find(fsys fs.FS) (File, error) {
+	for _, path := range []string{Path, strings.TrimSuffix(Path, "yaml") + "yml"} {
+		if data, err := yamlfile.ReadBytes(fsys, path); !errors.Is(err, fs.ErrNotExist) {
+			return File{path, data}, err
+		}
+	}
+	return File{}, nil
+}
+
+// Find returns the configs that apply: the repository's, and then the subfolder's own.
+func (f Folder) Find() ([]File, error) {
+	root, err := Find(f.Root)
+	if err != nil || f.Prefix == "" {
+		return lists.Where([]File{root}, File.exists), err
+	}
+	own, err := Find(f.Files)
+	if own.exists() {
+		own.Path = f.Prefix + own.Path
+	}
+	return lists.Where([]File{root, own}, File.exists), err
+}
+
+func (f File) exists() bool { return f.Path != "" }
+
+// A layer is a config file, and what `imagebump config` calls it.
+type layer struct {
+	file *yamlfile.File
+	name string // Empty for a user's, which is named with its lines.
+}
+
+// Load lays the last of the files over its preset. Of the others only the holds
+// count, since a hold must never be lost by working in a subfolder.
+func Load(folder Folder, files ...File) (Config, error) {
+	var own []layer
+	var stated Config
+	var holds []bumper.Hold
+	for _, file := range files {
+		parsed, err := yamlfile.Parse(file.Path, file.Data)
+		if err != nil {
+			return Config{}, err
+		}
+		own, holds = []layer{{file: parsed}}, append(holds, stated.Rules.Holds...)
+		if stated, err = merge(own); err != nil {
+			return Config{}, err
+		}
+	}
+	preset := cmp.Or(stated.Preset, choosePreset(folder, stated.Rules.Files))
+	c, err := merge(append(presetLayers(preset), own...))
+	if stated.Preset == "" {
+		c.Preset, c.Settings = preset, slices.Insert(c.Settings, 0, Setting{"preset", preset, "chosen by the files"})
+	}
+	if preset == InferenceX {
+		c.relocate(folder.Files)
+	}
+	c.Rules.Holds = append(holds, c.Rules.Holds...)
+	return c, err
+}
+
+// merge reads each layer over those before it.
+func merge(layers []layer) (c Config, err error) {
+	for _, l := range layers {
+		d := &decoder{file: l.file}
+		for i, document := range l.file.Documents {
+			v := value{decoder: d, node: document, line: document.Line}
+			if i > 0 {
+				v.fail("the config has a second YAML document; join the two")
+			}
+			c.read(v)
+			if d.err != nil {
+				return Config{}, d.err
+			}
+			c.record(l, document, "")
+		}
+	}
+	c.Policy.NightlyInterval, c.Policy.Languages = c.Rules.NightlyInterval, c.Rules.Languages
+	c.Policy.FoldChinese = c.Rules.Style != string(text.Classic)
+	return c, nil
+}

@@ -1,0 +1,87 @@
+package config
+
+import (
+	"embed"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"github.com/imagebump/imagebump/internal/base/lists"
+	"github.com/imagebump/imagebump/internal/base/yamlfile"
+)
+
+//go:embed presets
+var presetFiles embed.FS
+
+// The presets. Classic has every key, and lies beneath the others.
+const (
+	Classic    = "inferencex-classic"
+	InferenceX = "inferencex"
+)
+
+// Presets are their names, in the order in which their files are looked for.
+var Presets = []string{InferenceX, Classic}
+
+// projectFolder is where the preset inferencex expects its files.
+const projectFolder = "inferencex-e2e/"
+
+// A Folder is where a command works: a repository, or a subfolder of one.
+type Folder struct {
+	Files, Root fs.FS
+	Prefix      string // From the root: empty, or ending in a slash.
+}
+
+func presetLayer(name string) layer {
+	data, _ := presetFiles.ReadFile("presets/" + name + ".yaml") // A test reads them all.
+	file, _ := yamlfile.Parse(name, data)
+	return layer{file, "preset " + name}
+}
+
+// presetLayers returns a preset's files, the lowest first.
+func presetLayers(name string) []layer {
+	if name == Classic {
+		return []layer{presetLayer(Classic)}
+	}
+	return []layer{{presetLayer(Classic).file, "preset " + name}, presetLayer(name)}
+}
+
+// choosePreset lets the files decide. The user's own `files` keep the classic
+// preset wherever they match, so that a config older than presets means what it meant.
+func choosePreset(folder Folder, ownFiles []string) string {
+	if matchesAny(folder.Files, ownFiles) {
+		return Classic
+	}
+	for _, name := range Presets {
+		c, _ := merge(presetLayers(name))
+		if matchesAny(folder.Files, c.Rules.Files) || name == InferenceX && folder.Prefix == projectFolder && matchesAny(folder.Root, c.Rules.Files) {
+			return name
+		}
+	}
+	return Classic
+}
+
+func matchesAny(fsys fs.FS, patterns []string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
+		matches, _ := fs.Glob(fsys, pattern) // The config has checked the pattern.
+		return len(matches) > 0
+	})
+}
+
+// relocate finds InferenceX's files when the working folder is on the other side
+// of the project folder than a path expects: with --dir, or after the move upstream.
+func (c *Config) relocate(fsys fs.FS) {
+	across := func(name string) string {
+		if rest, within := strings.CutPrefix(name, projectFolder); within {
+			return rest
+		}
+		return projectFolder + name
+	}
+	if moved := lists.Map(c.Rules.Files, across); !matchesAny(fsys, c.Rules.Files) && matchesAny(fsys, moved) {
+		c.Rules.Files = moved
+		c.set(Setting{"files", "[" + strings.Join(moved, ", ") + "]", "found in the folder"})
+	}
+	if log := c.Rules.Changelog; log != "" && !matchesAny(fsys, []string{log}) && matchesAny(fsys, []string{across(log)}) {
+		c.Rules.Changelog = across(log)
+		c.set(Setting{"changelog", across(log), "found in the folder"})
+	}
+}

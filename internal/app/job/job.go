@@ -1,0 +1,180 @@
+// Package job joins the parts into what each command does: files → recipes →
+// plan → changes → actions. It prints nothing.
+package job
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"slices"
+	"time"
+
+	"github.com/imagebump/imagebump/bumper"
+	"github.com/imagebump/imagebump/gitops"
+	"github.com/imagebump/imagebump/internal/app/config"
+	"github.com/imagebump/imagebump/internal/base/clock"
+	"github.com/imagebump/imagebump/registry"
+)
+
+// A Job is the settings that all commands share. It keeps nothing between calls.
+type Job struct {
+	Dir        string
+	ConfigPath string   // Empty for the repository's own.
+	Include    []string // Beside the config's.
+	Registry   registry.Options
+	GitHub     GitHub
+	Log        *slog.Logger
+	Clock      clock.Clock // The machine's when nil.
+}
+
+// Now is the time on the job's clock.
+func (j Job) Now() time.Time { return clock.OrSystem(j.Clock).Now() }
+
+// A Failure is the fault of something outside: a look-up, a write or a token.
+// Every other error of this package is a fault of the usage, the config or the input.
+type Failure struct{ Err error }
+
+func (f Failure) Error() string { return f.Err.Error() }
+func (f Failure) Unwrap() error { return f.Err }
+
+func failure(err error) error {
+	if err == nil {
+		return nil
+	}
+	return Failure{err}
+}
+
+// A Result is what was found, and what was done about it or would be.
+type Result struct {
+	Preset       string
+	Recipes      []bumper.Result
+	PullRequests []gitops.Outcome
+	Dashboard    string        // Its URL.
+	Files        []bumper.File // Only when asked for, or written.
+	Applied      bool          // False for a plan.
+}
+
+// Count returns how many recipes have a status.
+func (r Result) Count(status bumper.Status) (n int) {
+	for _, recipe := range r.Recipes {
+		if recipe.Status == status {
+			n++
+		}
+	}
+	return n
+}
+
+// DeadPins returns how many recipes are on a tag that is gone.
+func (r Result) DeadPins() (n int) {
+	for _, recipe := range r.Recipes {
+		if recipe.Missing {
+			n++
+		}
+	}
+	return n
+}
+
+// failure returns the first look-up or action that failed, or nil.
+func (r Result) failure() error {
+	var failed []string
+	for _, o := range r.PullRequests {
+		if o.Error != "" {
+			failed = append(failed, o.Family+": "+o.Error)
+		}
+	}
+	for _, recipe := range r.Recipes {
+		if recipe.Status == bumper.StatusUnknown && !slices.Contains(failed, recipe.Message) {
+			failed = append(failed, recipe.Message)
+		}
+	}
+	switch len(failed) {
+	case 0:
+		return nil
+	case 1:
+		return Failure{errors.New(failed[0])}
+	}
+	return Failure{fmt.Errorf("%s (and %d more, listed in the output)", failed[0], len(failed)-1)}
+}
+
+// A session is one state of the repository, read, and one look at the registries.
+type session struct {
+	config.Config
+	tree     *bumper.Tree
+	registry *registry.Client
+}
+
+func (j Job) newSession(fsys fs.FS, c config.Config) (s session, err error) {
+	s.Config = c
+	if s.registry, err = j.newRegistry(); err == nil {
+		s.tree, err = bumper.Load(fsys, c.Rules)
+	}
+	return s, err
+}
+
+func (j Job) newRegistry() (*registry.Client, error) {
+	j.Registry.Log, j.Registry.Clock = j.Log, j.Clock
+	return registry.New(j.Registry)
+}
+
+func (j Job) openWorkTree(ctx context.Context) (session, error) {
+	folder, err := j.folder(ctx)
+	if err != nil {
+		return session{}, err
+	}
+	c, err := j.readConfig(folder, folder)
+	if err != nil {
+		return session{}, err
+	}
+	return j.newSession(folder.Files, c)
+}
+
+// A Report says what to plan.
+type Report struct {
+	Filter    []string
+	WithFiles bool
+}
+
+// Report plans the work tree, as if it had no pull requests yet.
+func (j Job) Report(ctx context.Context, r Report) (Result, error) {
+	s, err := j.openWorkTree(ctx)
+	if err != nil {
+		return Result{}, err
+	}
+	j.Log.Info("looking up images")
+	plan, err := s.tree.Plan(ctx, s.registry, j.Now(), r.Filter...)
+	if err != nil {
+		return Result{}, err
+	}
+	result := Result{Preset: s.Preset, Recipes: plan.Recipes, PullRequests: gitops.Preview(ctx, source{s, plan}, s.Policy)}
+	if r.WithFiles {
+		if result.Files, err = j.warned(plan.Files()); err != nil {
+			return Result{}, err
+		}
+	}
+	return result, result.failure()
+}
+
+// warned logs what is amiss with the files of a change.
+func (j Job) warned(files []bumper.File, err error) ([]bumper.File, error) {
+	for _, file := range files {
+		if file.Warning != "" {
+			j.Log.Warn(file.Warning)
+		}
+	}
+	return files, err
+}
+
+// Explain gives the reasons for one recipe of the work tree.
+func (j Job) Explain(ctx context.Context, key string) (bumper.Explanation, error) {
+	s, err := j.openWorkTree(ctx)
+	if err != nil {
+		return bumper.Explanation{}, err
+	}
+	e, err := s.tree.Explain(ctx, s.registry, j.Now(), key)
+	if err != nil {
+		return e, err
+	}
+	return e, Result{Recipes: []bumper.Result{e.Recipe}}.failure()
+}

@@ -1,0 +1,99 @@
+package forge
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"slices"
+
+	"github.com/google/go-github/v62/github"
+
+	"github.com/imagebump/imagebump/internal/base/lists"
+)
+
+// A Post is an issue or a comment.
+type Post struct {
+	ID        int64 // Of a comment.
+	Number    int   // Of an issue.
+	URL, Body string
+	Author    string
+	Stranger  bool // Its author is neither an app nor a collaborator.
+}
+
+// Login returns the token's user, or "" for a token that has none, such as an App's.
+func (c *Client) Login(ctx context.Context) string {
+	var user userJSON
+	if req, err := c.api.NewRequest(http.MethodGet, "user", nil); err == nil {
+		_, _ = c.api.Do(ctx, req, &user) // A refusal means that there is none.
+	}
+	return user.Login
+}
+
+// Comments returns the comments of a pull request.
+func (c *Client) Comments(ctx context.Context, number int) ([]Post, error) {
+	comments, err := list[postJSON](ctx, c, fmt.Sprintf("listing the comments of pull request %d", number), fmt.Sprintf("issues/%d/comments", number))
+	return lists.Map(comments, postJSON.post), err
+}
+
+// Comment posts a comment on a pull request.
+func (c *Client) Comment(ctx context.Context, number int, body string) error {
+	return c.write(ctx, fmt.Sprintf("commenting on pull request %d", number), func() error {
+		_, err := c.do(ctx, http.MethodPost, fmt.Sprintf("issues/%d/comments", number), github.IssueComment{Body: &body}, nil)
+		return err
+	}, func() (bool, error) {
+		comments, err := c.Comments(ctx, number)
+		return slices.ContainsFunc(comments, func(p Post) bool { return p.Body == body }), err
+	})
+}
+
+// Issues returns the open issues that are no pull requests, oldest first.
+func (c *Client) Issues(ctx context.Context) ([]Post, error) {
+	issues, err := list[postJSON](ctx, c, "listing issues", "issues?state=open&sort=created&direction=asc")
+	posts := lists.Map(slices.DeleteFunc(issues, func(i postJSON) bool { return i.Pull != nil }), postJSON.post)
+	slices.SortFunc(posts, func(a, b Post) int { return a.Number - b.Number })
+	return posts, err
+}
+
+// CreateIssue opens an issue.
+func (c *Client) CreateIssue(ctx context.Context, title, body string) (created Post, err error) {
+	err = c.write(ctx, "creating an issue", func() error {
+		var answer postJSON
+		_, err := c.do(ctx, http.MethodPost, "issues", github.IssueRequest{Title: &title, Body: &body}, &answer)
+		created = answer.post()
+		return err
+	}, func() (bool, error) {
+		issues, err := c.Issues(ctx)
+		i := slices.IndexFunc(issues, func(p Post) bool { return p.Body == body })
+		if i >= 0 {
+			created = issues[i]
+		}
+		return i >= 0, err
+	})
+	return created, err
+}
+
+// EditIssue replaces an issue's body.
+func (c *Client) EditIssue(ctx context.Context, number int, body string) error {
+	return c.editIssue(ctx, number, &github.IssueRequest{Body: &body})
+}
+
+// CloseIssue closes an issue.
+func (c *Client) CloseIssue(ctx context.Context, number int) error {
+	return c.editIssue(ctx, number, &github.IssueRequest{State: new("closed")})
+}
+
+func (c *Client) editIssue(ctx context.Context, number int, edit *github.IssueRequest) error {
+	return c.write(ctx, fmt.Sprintf("editing issue %d", number), func() error {
+		_, err := c.do(ctx, http.MethodPatch, fmt.Sprint("issues/", number), edit, nil)
+		return err
+	}, func() (bool, error) {
+		issues, err := c.Issues(ctx)
+		i := slices.IndexFunc(issues, func(p Post) bool { return p.Number == number })
+		return i < 0 || edit.Body != nil && issues[i].Body == *edit.Body, err
+	})
+}
+
+func (p postJSON) post() Post {
+	strangers := []string{"NONE", "CONTRIBUTOR", "FIRST_TIMER", "FIRST_TIME_CONTRIBUTOR", "MANNEQUIN"}
+	return Post{p.ID, p.Number, p.URL, p.Body, p.User.Login, p.User.Type != "Bot" && slices.Contains(strangers, p.Association)}
+}

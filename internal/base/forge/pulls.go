@@ -1,0 +1,143 @@
+package forge
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/google/go-github/v62/github"
+
+	"github.com/imagebump/imagebump/internal/base/lists"
+)
+
+// A Pull is a pull request.
+type Pull struct {
+	Number           int
+	URL, Title, Body string
+	Author           string
+	Branch, Head     string
+	Base             string
+	Local            bool // Its branch is in the repository itself, not in a fork.
+	Open, Draft      bool
+	Merged           bool
+	Mergeable        *bool // Nil in lists, and while GitHub computes it.
+	Labels           []string
+	Created, Updated time.Time
+	Closed           time.Time
+}
+
+func (c *Client) pull(p pullJSON) Pull {
+	return Pull{
+		Number: p.Number, URL: p.URL, Title: p.Title, Body: p.Body, Author: p.User.Login,
+		Branch: p.Head.Ref, Head: p.Head.SHA, Base: p.Base.Ref,
+		Local: strings.EqualFold(p.Head.Repo.FullName, c.owner+"/"+c.name),
+		Open:  p.State == "open", Draft: p.Draft, Merged: p.Merged || !p.MergedAt.IsZero(), Mergeable: p.Mergeable,
+		Labels:  lists.Map(p.Labels, func(l labelJSON) string { return l.Name }),
+		Created: p.Created, Updated: p.Updated, Closed: p.Closed,
+	}
+}
+
+// Pulls returns every pull request, open or not, oldest first. In that order a
+// new one cannot shift the pages while they are read.
+func (c *Client) Pulls(ctx context.Context) ([]Pull, error) {
+	pulls, err := c.list(ctx, "state=all&sort=created&direction=asc")
+	slices.SortStableFunc(pulls, func(a, b Pull) int { return a.Number - b.Number })
+	return slices.CompactFunc(pulls, func(a, b Pull) bool { return a.Number == b.Number }), err
+}
+
+func (c *Client) list(ctx context.Context, query string) ([]Pull, error) {
+	pulls, err := list[pullJSON](ctx, c, "listing pull requests", "pulls?"+query)
+	return lists.Map(pulls, c.pull), err
+}
+
+// Pull reads one afresh.
+func (c *Client) Pull(ctx context.Context, number int) (Pull, error) {
+	what := fmt.Sprintf("reading pull request %d", number)
+	var p pullJSON
+	if _, err := c.do(ctx, http.MethodGet, fmt.Sprint("pulls/", number), nil, &p); err != nil {
+		return Pull{}, explain(what, err)
+	}
+	if p.Number != number {
+		return Pull{}, doubtful(what)
+	}
+	return c.pull(p), nil
+}
+
+// OpenFrom returns the open pull request of a branch, or the zero Pull.
+func (c *Client) OpenFrom(ctx context.Context, branch string) (Pull, error) {
+	pulls, err := c.list(ctx, "state=open&head="+url.QueryEscape(c.owner+":"+branch))
+	for _, p := range pulls { // Gitea ignores the filter.
+		if p.Local && p.Branch == branch {
+			return p, err
+		}
+	}
+	return Pull{}, err
+}
+
+// Create opens a pull request, or returns the one that its branch already has.
+func (c *Client) Create(ctx context.Context, draft Pull) (created Pull, err error) {
+	exists := func() (found bool, err error) {
+		created, err = c.OpenFrom(ctx, draft.Branch)
+		return created.Open, err
+	}
+	err = c.write(ctx, "creating the pull request", func() error {
+		var p pullJSON
+		_, err := c.do(ctx, http.MethodPost, "pulls", github.NewPullRequest{
+			Title: &draft.Title, Head: &draft.Branch, Base: &draft.Base, Body: &draft.Body, Draft: &draft.Draft,
+		}, &p)
+		if err == nil && p.Number == 0 {
+			return errors.New("the answer names no pull request")
+		}
+		created = c.pull(p)
+		return err
+	}, exists)
+	if status := Status(err); status == http.StatusUnprocessableEntity || status == http.StatusConflict {
+		if found, _ := exists(); found {
+			return created, nil
+		}
+	}
+	return created, err
+}
+
+// Edit sets the title, body and state in one write. It never reopens.
+func (c *Client) Edit(ctx context.Context, p Pull) error {
+	edit := github.IssueRequest{Title: &p.Title, Body: &p.Body}
+	if !p.Open {
+		edit.State = new("closed")
+	}
+	return c.write(ctx, fmt.Sprintf("editing pull request %d", p.Number), func() error {
+		_, err := c.do(ctx, http.MethodPatch, fmt.Sprint("pulls/", p.Number), edit, nil)
+		return err
+	}, func() (bool, error) {
+		now, err := c.Pull(ctx, p.Number)
+		return now.Body == p.Body && (p.Open || !now.Open), err
+	})
+}
+
+// Commits returns the hashes of a pull request's commits, oldest first.
+func (c *Client) Commits(ctx context.Context, number int) ([]string, error) {
+	commits, err := list[branchJSON](ctx, c, fmt.Sprintf("listing the commits of pull request %d", number), fmt.Sprintf("pulls/%d/commits", number))
+	return lists.Map(commits, func(commit branchJSON) string { return commit.SHA }), err
+}
+
+// RequestReviews asks people, and teams spelt organisation/team.
+func (c *Client) RequestReviews(ctx context.Context, number int, reviewers []string) error {
+	var request github.ReviewersRequest
+	for _, reviewer := range reviewers {
+		reviewer = strings.TrimPrefix(reviewer, "@")
+		if _, team, ok := strings.Cut(reviewer, "/"); ok {
+			request.TeamReviewers = append(request.TeamReviewers, team)
+		} else {
+			request.Reviewers = append(request.Reviewers, reviewer)
+		}
+	}
+	return c.write(ctx, "requesting reviews", func() error {
+		_, err := c.do(ctx, http.MethodPost, fmt.Sprintf("pulls/%d/requested_reviewers", number), request, nil)
+		return err
+	}, func() (bool, error) { return false, nil }) // Asking twice is harmless.
+}

@@ -1,0 +1,106 @@
+package git
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// A Commit is what the bot needs to know of one.
+type Commit struct {
+	Hash    string
+	Parents []string
+	Time    time.Time // When it was committed.
+	Message string    // Without our trailer.
+	Tree    string
+	// Ours is true of a commit that the bot made and nobody has amended: its
+	// trailer names its own tree, and its author committed it.
+	Ours bool
+}
+
+const (
+	trailer = "Imagebump-Tree: "
+	botName = "imagebump"
+	botMail = "imagebump@noreply.invalid"
+)
+
+// Heads returns the commit of each fetched ref below a prefix, by the rest of its name.
+func (r *Repo) Heads(ctx context.Context, prefix string) (map[string]Commit, error) {
+	const fields = 8
+	out, err := r.do(ctx, call{args: []string{
+		"for-each-ref", "--format=%(refname)%00%(objectname)%00%(tree)%00%(parent)%00%(authoremail)%00%(committeremail)%00%(committerdate:unix)%00%(contents)%00", prefix,
+	}})
+	heads := map[string]Commit{}
+	for f := strings.Split(string(out), "\x00"); len(f) >= fields; f = f[fields:] {
+		seconds, _ := strconv.ParseInt(f[6], 10, 64)
+		message, signed := strings.CutSuffix(strings.TrimSpace(f[7]), trailer+f[2])
+		c := Commit{Hash: f[1], Tree: f[2], Parents: strings.Fields(f[3]), Time: time.Unix(seconds, 0), Message: message}
+		c.Ours = signed && f[4] == f[5] && len(c.Parents) == 1
+		heads[strings.TrimPrefix(strings.TrimSpace(f[0]), prefix)] = c
+	}
+	return heads, err
+}
+
+// A Draft is a commit to be made.
+type Draft struct {
+	Parent  string
+	From    string            // The commit whose tree is changed.
+	Files   map[string][]byte // New contents of existing files.
+	Message string
+}
+
+// Commit makes a commit of ours. Each file keeps its mode.
+func (s *Scratch) Commit(ctx context.Context, d Draft) (Commit, error) {
+	tree, err := s.writeTree(ctx, d)
+	if err != nil {
+		return Commit{}, err
+	}
+	now := s.clock.Now()
+	var identity []string
+	for _, role := range []string{"GIT_AUTHOR_", "GIT_COMMITTER_"} {
+		identity = append(identity, role+"NAME="+botName, role+"EMAIL="+botMail, fmt.Sprintf("%sDATE=@%d +0000", role, now.Unix()))
+	}
+	message := strings.TrimSpace(d.Message) + "\n\n" + trailer + tree + "\n"
+	out, err := s.do(ctx, call{[]string{"commit-tree", "--no-gpg-sign", "-p", d.Parent, tree}, []byte(message), identity})
+	return Commit{strings.TrimSpace(string(out)), []string{d.Parent}, now, d.Message, tree, true}, err
+}
+
+func (s *Scratch) writeTree(ctx context.Context, d Draft) (string, error) {
+	from, err := s.Tree(ctx, d.From)
+	if err != nil {
+		return "", err
+	}
+	var entries strings.Builder
+	for path, data := range d.Files {
+		old, _, err := from.find(path)
+		if err != nil {
+			return "", fmt.Errorf("in commit %s: %w", d.From, err)
+		}
+		blob, err := s.do(ctx, call{args: []string{"hash-object", "-w", "--no-filters", "--stdin"}, stdin: data})
+		if err != nil {
+			return "", err
+		}
+		fmt.Fprintf(&entries, "%s %s\t%s\x00", old.mode, strings.TrimSpace(string(blob)), s.prefix+path)
+	}
+	index := []string{"GIT_INDEX_FILE=" + filepath.Join(s.dir, "index")}
+	var out []byte
+	for _, c := range []call{
+		{[]string{"read-tree", d.From}, nil, index},
+		{[]string{"update-index", "-z", "--index-info"}, []byte(entries.String()), index},
+		{[]string{"write-tree"}, nil, index},
+	} {
+		if out, err = s.do(ctx, c); err != nil {
+			return "", err
+		}
+	}
+	return strings.TrimSpace(string(out)), nil
+}
+
+// Modified returns the files that both commits have, with different contents.
+func (r *Repo) Modified(ctx context.Context, from, to string) ([]string, error) {
+	out, err := r.do(ctx, call{args: []string{"diff-tree", "-r", "-z", "--name-only", "--diff-filter=M", "--relative=" + r.prefix, from, to}})
+	return records(out), err
+}

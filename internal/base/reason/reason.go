@@ -1,0 +1,91 @@
+// Package reason has the codes that say why something happens or does not. They
+// appear in the JSON and in markers, so none is ever renamed.
+package reason
+
+// A Code is one reason. The manual explains each.
+type Code string
+
+// Why a pin moves, or needs nothing.
+const (
+	NewerRelease Code = "newer-release"
+	NewerNightly Code = "newer-nightly"
+	NewerDigest  Code = "newer-digest"
+	Requested    Code = "requested"
+	UpToDate     Code = "up-to-date"
+	Untracked    Code = "untracked"
+	LookupFailed Code = "lookup-failed"
+)
+
+// Why a pin is held.
+const (
+	OptIn             Code = "opt-in"
+	Hold              Code = "hold"
+	UnknownRunner     Code = "unknown-runner"
+	CustomBuild       Code = "custom-build"
+	FloatingTag       Code = "floating-tag"
+	TooNew            Code = "too-new"
+	LineEnded         Code = "line-ended"
+	NoPlatform        Code = "no-platform"
+	NoVariant         Code = "no-variant"
+	WrongGPU          Code = "wrong-gpu"
+	ManifestMissing   Code = "manifest-missing"
+	Unordered         Code = "unordered"
+	CompanionMissing  Code = "companion-missing"
+	CompanionMismatch Code = "companion-mismatch"
+	CompanionInvalid  Code = "companion-invalid"
+	SharedAnchor      Code = "shared-anchor"
+	SharedCompanion   Code = "shared-companion"
+	Together          Code = "together"
+	Uneditable        Code = "uneditable"
+	TagNotFound       Code = "tag-not-found"
+	OtherKind         Code = "other-kind"
+	Downgrade         Code = "downgrade"
+)
+
+// The further rules of a check.
+const (
+	WrongPlatform      Code = "wrong-platform"
+	StaleDigest        Code = "stale-digest"
+	Unverified         Code = "unverified"
+	Variant            Code = "variant"
+	NotBilingual       Code = "not-bilingual"
+	ChangelogMissing   Code = "changelog-missing"
+	ChangelogInvalid   Code = "changelog-invalid"
+	ChangelogRewritten Code = "changelog-rewritten"
+	PRLink             Code = "pr-link"
+)
+
+// Why something is done about a pull request, or nothing.
+const (
+	NewerImage      Code = "newer-image"
+	Exists          Code = "exists"
+	Unknown         Code = "unknown"
+	Filtered        Code = "filtered"
+	HumanCommits    Code = "human-commits"
+	Reopened        Code = "reopened"
+	LabelRemoved    Code = "label-removed"
+	Unfinished      Code = "unfinished"
+	Conflict        Code = "conflict"
+	LostRace        Code = "lost-race"
+	Overtaken       Code = "overtaken"
+	SweepRunning    Code = "sweep-running"
+	SweepUnreadable Code = "sweep-unreadable"
+	SweepGreen      Code = "sweep-green"
+	SweepStopped    Code = "sweep-stopped"
+	SweepFailed     Code = "sweep-failed"
+	NeverSwept      Code = "never-swept"
+	Reached         Code = "reached"
+	RecipeGone      Code = "recipe-gone"
+	Pruned          Code = "pruned"
+)
+
+// Why a pull request does not open yet.
+const (
+	Declined Code = "declined"
+	Resting  Code = "resting"
+	Canary   Code = "canary"
+	Budget   Code = "budget"
+	SKULimit Code = "sku-limit"
+	OpenPR   Code = "open-pr"
+	OtherPR  Code = "other-pr"
+)

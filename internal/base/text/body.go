@@ -1,0 +1,105 @@
+package text
+
+import (
+	"time"
+
+	"github.com/imagebump/imagebump/internal/base/lists"
+	"github.com/imagebump/imagebump/internal/base/markdown"
+)
+
+// Body returns the description, one section for each language.
+func (p Pull) Body() []string {
+	var body page
+	if p.Style == Classic {
+		body.heading(Phrase{"Summary", "概述"})
+	}
+	for i, move := range p.Moves {
+		if i > 0 {
+			body.blank()
+		}
+		move.summarize(&body, p.Now)
+	}
+	for _, note := range p.Notes {
+		body.bullet(same("%s"), note)
+	}
+	verification := Phrase{"Verification", "验证"}
+	if p.Style == Classic {
+		body.heading(verification)
+		p.verify(&body)
+		body.heading(Phrase{"Test plan", "测试计划"})
+		body.line(Phrase{"- [ ] The benchmark sweep passes on the new image", "- [ ] 新镜像通过基准测试扫描"})
+	} else {
+		var proofs page
+		p.verify(&proofs)
+		body.fold(verification, &proofs)
+	}
+	sections := body.sections(p.voice())
+	if p.Disclosure {
+		sections[len(sections)-1] += "\n" + markdown.Fold("AI model disclosure", "No AI used. imagebump, a rule-based program, wrote this pull request, and runs no model.")
+	}
+	return sections
+}
+
+func (m Move) summarize(body *page, now time.Time) {
+	body.line(Phrase{"Update the %[1]s image from %[2]s to %[4]s.\n", "将 %s 镜像从 %s %s至 %s。\n"},
+		markdown.Plain(m.Product), markdown.Code(m.From.label()), m.verb(), markdown.Code(m.To.label()))
+	age := Phrase{"push date unknown", "推送日期未知"}
+	switch {
+	case m.From.Gone:
+		age = Phrase{"**no longer in the registry**", "**已从镜像仓库中删除**"}
+	case !m.From.Pushed.IsZero():
+		age = Phrase{"pushed %s, %s old", "推送于 %s，距今 %s"}.with(Date(m.From.Pushed), Span(now.Sub(m.From.Pushed)))
+	}
+	body.bullet(Phrase{"Old: %s, %s", "旧镜像：%s，%s"}, m.From.name(), age)
+	pushed := Phrase{"push date unknown", "推送日期未知"}
+	if !m.To.Pushed.IsZero() {
+		pushed = Phrase{"pushed %s", "推送于 %s"}.with(Date(m.To.Pushed))
+	}
+	body.bullet(Phrase{"New: %s, %s, digest %s", "新镜像：%s，%s，digest 为 %s"}, m.To.name(), pushed, markdown.Code(m.To.Digest))
+	body.bullet(Phrase{"Recipes:", "涉及的配方："})
+	for _, key := range m.Keys {
+		body.line(same("  - %s"), markdown.Code(key))
+	}
+	if m.Release != "" {
+		body.bullet(Phrase{"[Release notes](%s)", "[发布说明](%s)"}, m.Release)
+	}
+	if m.Compare != "" {
+		body.bullet(Phrase{"[Upstream changes](%s)", "[上游变更对比](%s)"}, m.Compare)
+	}
+	for _, note := range m.Notes {
+		body.bullet(same("%s"), note)
+	}
+}
+
+func codes(items []string) []string {
+	coded := make([]string, len(items))
+	for i, item := range items {
+		coded[i] = markdown.Code(item)
+	}
+	return coded
+}
+
+// verify states each proof once, however many moves it serves.
+func (p Pull) verify(body *page) {
+	var images, companions []string
+	platforms, runners := map[string][]string{}, map[string][]string{}
+	for _, m := range p.Moves {
+		name := m.To.name()
+		images, companions = lists.Add(images, name), lists.Add(companions, m.Companions...)
+		platforms[name], runners[name] = lists.Add(platforms[name], m.Platforms...), lists.Add(runners[name], m.Runners...)
+	}
+	for _, name := range images {
+		body.bullet(Phrase{"The registry serves %s, and its manifest has %s, as needed on %s.", "镜像仓库中存在 %s，其 manifest 包含 %[3]s 所需的 %[2]s 平台。"},
+			name, list(codes(platforms[name])), list(codes(runners[name])))
+	}
+	if len(companions) > 0 {
+		body.bullet(Phrase{"These launch files spell the image too, and move in the same commit:", "以下启动配置文件也写有该镜像，已在同一提交中同步更新："})
+	}
+	for _, path := range companions {
+		body.line(same("  - %s"), markdown.Code(path))
+	}
+	body.bullet(Phrase{
+		"Every edited file was parsed again, and only the intended values differ. The image has not been run: that is the sweep's job.",
+		"所有改动过的文件都已重新解析，确认只有预期的值发生变化。镜像尚未实际运行，这一步由扫描完成。",
+	})
+}

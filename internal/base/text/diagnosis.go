@@ -1,0 +1,88 @@
+package text
+
+import (
+	"net/url"
+	"strings"
+
+	"github.com/imagebump/imagebump/internal/base/markdown"
+)
+
+// A Diagnosis is what the logs of a failed sweep say.
+type Diagnosis struct {
+	Cause    string // "cluster", "image", "engine", or "" for none known.
+	Advice   Phrase // Empty for the cause's own.
+	Jobs     []Job  // The failed jobs whose logs were read.
+	Failed   int    // All failed jobs.
+	Siblings []int  // Pull requests that failed in the same way.
+}
+
+// A Job is one failed job of a sweep.
+type Job struct {
+	Name, URL string
+	Lines     []string // Those that match a signature.
+	NoLog     bool
+}
+
+var causes = map[string]struct{ verdict, advice Phrase }{
+	"cluster": {
+		Phrase{"**the cluster**, not this bump", "**集群问题**，与本次升级无关"},
+		Phrase{"Have the runner repaired, then re-run the failed jobs. A push would not help.", "请先修复 runner，再重新运行失败的任务；无需推送新的提交。"},
+	},
+	"image": {
+		Phrase{"**the image**", "**镜像问题**"},
+		Phrase{"Check that the runner can pull and start this tag. If it cannot, close this pull request; the tag is not offered again.", "请确认 runner 能够拉取并启动该镜像；如果不能，请关闭此 PR，机器人不会再提议该标签。"},
+	},
+	"engine": {
+		Phrase{"**a change in the engine**", "**推理引擎的行为变化**"},
+		Phrase{"Read the upstream changes, and adjust the recipe's flags or memory settings on this branch.", "请对照上游变更，在此分支上调整配方的启动参数或显存设置。"},
+	},
+	"": {
+		Phrase{"**no known cause**", "**未发现已知原因**"},
+		Phrase{"Read the failed jobs' logs. If the cause may recur, add its line to `sweep.signatures` in the config.", "请查看失败任务的日志；如果该问题可能再次出现，可将其特征加入配置中的 `sweep.signatures`。"},
+	},
+}
+
+// Sections returns the comment, one section for each language.
+func (d Diagnosis) Sections(voice Voice) []string {
+	const longestLine = 300
+	var comment page
+	cause := causes[d.Cause]
+	comment.heading(Phrase{"The sweep failed", "扫描失败"})
+	comment.line(Phrase{"Diagnosis: %s.\n", "诊断结果：%s。\n"}, cause.verdict)
+	for _, job := range d.Jobs {
+		name := markdown.Code(markdown.Clip(markdown.Defuse(job.Name), longestLine))
+		if u, err := url.Parse(job.URL); err == nil && strings.HasPrefix(u.Scheme, "http") && !strings.ContainsAny(job.URL, "()<> \n") {
+			name = "[" + name + "](" + job.URL + ")"
+		}
+		lines := make([]string, len(job.Lines))
+		for i, line := range job.Lines {
+			lines[i] = "| " + markdown.Clip(markdown.Defuse(line), longestLine) // So that no line begins with a command.
+		}
+		switch {
+		case job.NoLog:
+			comment.line(Phrase{"%s failed, and its log is not available.\n", "任务 %s 失败，且无法获取其日志。\n"}, name)
+		case len(lines) == 0:
+			comment.line(Phrase{"%s failed; the end of its log has no known signature.\n", "任务 %s 失败，其日志末尾没有已知的错误特征。\n"}, name)
+		default:
+			comment.line(Phrase{"%s failed with:\n\n%s\n", "任务 %s 的相关日志：\n\n%s\n"}, name, markdown.Block("text", strings.Join(lines, "\n")))
+		}
+	}
+	if more := d.Failed - len(d.Jobs); more > 0 {
+		comment.line(Phrase{"Further failed jobs, whose logs were not read: %d.\n", "另有 %d 个任务失败，未读取其日志。\n"}, more)
+	}
+	if len(d.Siblings) > 0 {
+		numbers := make([]string, len(d.Siblings))
+		for i, number := range d.Siblings {
+			numbers[i] = PullNumber(number)
+		}
+		comment.line(Phrase{"Failed in the same way: %s.\n", "以下 PR 也因相同原因失败：%s。\n"}, list(numbers))
+	}
+	if d.Advice.EN != "" {
+		cause.advice.EN = d.Advice.EN
+	}
+	if d.Advice.ZH != "" {
+		cause.advice.ZH = d.Advice.ZH
+	}
+	comment.line(Phrase{"What to try: %s", "处理建议：%s"}, cause.advice)
+	return comment.sections(voice)
+}

@@ -1,0 +1,127 @@
+package yamlfile
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"io/fs"
+	"unicode/utf8"
+
+	"github.com/goccy/go-yaml/lexer"
+	"github.com/goccy/go-yaml/token"
+)
+
+// The limits beyond which a file is refused.
+const (
+	MaxSize  = 16 << 20
+	MaxDepth = 100
+
+	// Within one top-level entry. goccy's time is quadratic in the keys of a mapping.
+	maxTokens = 500_000
+	maxKeys   = 10_000
+)
+
+const (
+	tooLarge = "the file is larger than the limit of 16 MiB; split it"
+	tooDeep  = "nesting is deeper than the limit of 100 levels; flatten it"
+	tooLong  = "one entry is longer than the limit of 500,000 tokens; split it"
+	tooWide  = "one mapping has more than the limit of 10,000 keys; split it"
+)
+
+// ReadBytes reads a file of at most MaxSize bytes of UTF-8 text.
+func ReadBytes(fsys fs.FS, path string) ([]byte, error) {
+	info, err := fs.Stat(fsys, path)
+	switch {
+	case err != nil:
+		return nil, err
+	case !info.Mode().IsRegular():
+		return nil, &Error{Path: path, Message: "this is not a regular file; name a YAML file"}
+	case info.Size() > MaxSize:
+		return nil, &Error{Path: path, Message: tooLarge}
+	}
+	file, err := fsys.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	data := make([]byte, info.Size())
+	_, err = io.ReadFull(file, data)
+	if err = errors.Join(err, file.Close()); err != nil {
+		return nil, &fs.PathError{Op: "read", Path: path, Err: err}
+	}
+	return data, checkText(path, data)
+}
+
+// checkText names the faults that a parser would only report as gibberish.
+func checkText(path string, data []byte) error {
+	switch {
+	case len(data) > MaxSize:
+		return &Error{Path: path, Message: tooLarge}
+	case bytes.HasPrefix(data, []byte("\xff\xfe")), bytes.HasPrefix(data, []byte("\xfe\xff")),
+		bytes.IndexByte(data[:min(len(data), 4)], 0) >= 0:
+		return &Error{Path: path, Message: "the file is UTF-16 or binary; save it as UTF-8"}
+	}
+	number := 0
+	for line := range lines(data) {
+		number++
+		code, _, _ := bytes.Cut(line, []byte("#")) // A comment in a legacy encoding does no harm.
+		switch {
+		case bytes.HasPrefix(line, []byte("<<<<<<< ")), bytes.HasPrefix(line, []byte(">>>>>>> ")):
+			return &Error{Path: path, Line: number, Message: "a merge-conflict marker is left in the file; resolve the conflict"}
+		case !utf8.Valid(code) || bytes.IndexByte(line, 0) >= 0:
+			return &Error{Path: path, Line: number, Message: "the line is not UTF-8 text; save the file as UTF-8"}
+		}
+	}
+	return nil
+}
+
+// tokenize returns the tokens of a block, or the line and the words of the limit
+// that they pass. A token costs hundreds of bytes, so ever longer samples spare
+// us lexing all of a bomb.
+func tokenize(source string) (tokens token.Tokens, line int, excess string) {
+	for sample := 64 << 10; ; sample *= 2 {
+		tokens = lexer.Tokenize(source[:min(len(source), sample)])
+		if line, excess = overflow(tokens); excess != "" || sample >= len(source) {
+			return tokens, line, excess
+		}
+	}
+}
+
+// overflow keeps the parser from exhausting memory or time. Its depth is only
+// an estimate; the exact limit is applied to the tree.
+func overflow(tokens token.Tokens) (line int, excess string) {
+	type level struct{ column, keys int }
+	var levels []level
+	flow := 0
+	for i, t := range tokens {
+		switch t.Type {
+		case token.SequenceStartType, token.MappingStartType:
+			flow++
+		case token.SequenceEndType, token.MappingEndType:
+			flow--
+		case token.SequenceEntryType, token.MappingKeyType, token.MappingValueType:
+			if flow > 0 {
+				break
+			}
+			here := level{column: t.Position.Column}
+			if t.Type == token.MappingValueType && t.Prev != nil {
+				here = level{t.Prev.Position.Column, 1}
+			}
+			for ; len(levels) > 0 && levels[len(levels)-1].column >= here.column; levels = levels[:len(levels)-1] {
+				if last := levels[len(levels)-1]; last.column == here.column {
+					here.keys += last.keys
+				}
+			}
+			if levels = append(levels, here); here.keys > maxKeys {
+				return t.Position.Line, tooWide
+			}
+		default:
+		}
+		if flow+len(levels) > 2*MaxDepth {
+			return t.Position.Line, tooDeep
+		}
+		if i == maxTokens {
+			return t.Position.Line, tooLong
+		}
+	}
+	return 0, ""
+}
