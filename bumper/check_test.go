@@ -10,7 +10,6 @@ import (
 
 	"github.com/imagebump/imagebump/bumper"
 	"github.com/imagebump/imagebump/internal/sandbox"
-	"github.com/imagebump/imagebump/internal/sandbox/sandboxtest"
 )
 
 const (
@@ -28,7 +27,7 @@ func (b *bench) expectFindings(p bumper.Proposal, want ...string) {
 	b.Helper()
 	want = slices.DeleteFunc(want, func(w string) bool { return w == "" })
 	p.Repository, p.Number, p.URL = "O/R", 7, ownURL
-	findings, err := bumper.Check(sandboxtest.Context(b, b.Sandbox), b.client(), b.rules, p)
+	findings, err := bumper.Check(b.Context(), b.client(), b.rules, p)
 	must(b, err)
 	if len(findings) != len(want) {
 		b.Fatalf("got %+v, want %q", findings, want)

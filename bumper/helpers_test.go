@@ -96,7 +96,7 @@ func (b *bench) load(fsys fstest.MapFS) *bumper.Tree {
 
 func (b *bench) plan(fsys fstest.MapFS, filter ...string) *bumper.Plan {
 	b.Helper()
-	plan, err := b.load(fsys).Plan(sandboxtest.Context(b, b.Sandbox), b.client(), today, filter...)
+	plan, err := b.load(fsys).Plan(b.Context(), b.client(), today, filter...)
 	must(b, err)
 	return plan
 }

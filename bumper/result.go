@@ -1,6 +1,11 @@
 package bumper
 
-import "time"
+import (
+	"time"
+
+	"github.com/imagebump/imagebump/bumper/internal/gate"
+	"github.com/imagebump/imagebump/bumper/internal/tag"
+)
 
 // Status is the outcome for one recipe.
 type Status string
@@ -12,41 +17,6 @@ const (
 	StatusHeld    Status = "held"    // A rule keeps the pin.
 	StatusSkipped Status = "skipped" // Not a tracked image.
 	StatusUnknown Status = "unknown" // A look-up failed.
-)
-
-// The reasons of a Result. The manual explains each.
-const (
-	reasonNewerRelease = "newer-release"
-	reasonNewerNightly = "newer-nightly"
-	reasonNewerDigest  = "newer-digest"
-	reasonRequested    = "requested"
-	reasonUpToDate     = "up-to-date"
-	reasonUntracked    = "untracked"
-	reasonLookupFailed = "lookup-failed"
-
-	reasonOptIn             = "opt-in"
-	reasonHold              = "hold"
-	reasonUnknownRunner     = "unknown-runner"
-	reasonCustomBuild       = "custom-build"
-	reasonFloatingTag       = "floating-tag"
-	reasonTooNew            = "too-new"
-	reasonLineEnded         = "line-ended"
-	reasonNoPlatform        = "no-platform"
-	reasonNoVariant         = "no-variant"
-	reasonWrongGPU          = "wrong-gpu"
-	reasonManifestMissing   = "manifest-missing"
-	reasonUnordered         = "unordered"
-	reasonCompanionMissing  = "companion-missing"
-	reasonCompanionMismatch = "companion-mismatch"
-	reasonCompanionInvalid  = "companion-invalid"
-	reasonTogether          = "together"
-	reasonSharedAnchor      = "shared-anchor"
-	reasonSharedCompanion   = "shared-companion"
-	reasonUneditable        = "uneditable"
-
-	reasonTagNotFound = "tag-not-found"
-	reasonOtherKind   = "other-kind"
-	reasonDowngrade   = "downgrade"
 )
 
 // A Result is what was found for one recipe.
@@ -68,20 +38,17 @@ type Result struct {
 	Missing bool      `json:"missing"` // The pinned digest, or without one the tag, is gone from the registry.
 }
 
-func (s *subject) result() Result {
+func resultOf(m gate.Move) Result {
+	p := m.Pin
 	r := Result{
-		Key: s.Key, File: s.File.Path, Line: s.Node.Line, Runner: s.Runner, SKU: s.SKU, Family: s.Family,
-		Status: s.status, Reason: s.reason, Message: s.message, Current: s.Image.String(), Missing: s.missing,
+		Key: p.Key, File: p.Place().Path, Line: p.Place().Line, Runner: p.Runner, SKU: p.SKU, Family: p.Family,
+		Status: Status(m.Status), Reason: string(m.Reason), Message: m.Message, Current: p.Image.String(), Missing: m.From.Missing,
 	}
-	if t := s.target; t != nil {
-		r.Target, r.Digest, r.Pushed = s.reference(t).String(), t.image.Digest, t.image.Pushed
+	if m.To != nil {
+		r.Target, r.Digest, r.Pushed = m.Reference().String(), m.To.Record.Digest, m.To.Record.Pushed
 	}
 	return r
 }
 
-func (s *subject) current(message string) verdict {
-	if s.missing {
-		message = "the pin is gone from the registry, and " + message + "; choose a tag with imagebump bump"
-	}
-	return verdict{status: StatusCurrent, reason: reasonUpToDate, message: message}
-}
+// Repository returns the repository of the pinned image, in its plain spelling.
+func (r Result) Repository() string { return tag.ParseReference(r.Current).Repository() }

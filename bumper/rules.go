@@ -2,8 +2,12 @@ package bumper
 
 import (
 	"cmp"
-	"slices"
+	"strings"
 	"time"
+
+	"github.com/imagebump/imagebump/bumper/internal/product"
+	"github.com/imagebump/imagebump/internal/base/lists"
+	"github.com/imagebump/imagebump/internal/base/text"
 )
 
 // Rules are the settings that shape a plan. Start from [DefaultRules].
@@ -80,42 +84,6 @@ type Repository struct {
 	Name       string // For titles; in lower case, the engine of a bump.
 }
 
-const (
-	cuda = "cuda"
-	rocm = "rocm"
-)
-
-var runners = []Runner{
-	{"a100", "amd64", cuda, ""},
-	{"l40s", "amd64", cuda, ""},
-	{"h100", "amd64", cuda, ""},
-	{"h200", "amd64", cuda, ""},
-	{"b200", "amd64", cuda, ""},
-	{"b300", "amd64", cuda, ""},
-	{"rtx6000pro", "amd64", cuda, ""},
-	{"gh200", "arm64", cuda, ""},
-	{"gb200", "arm64", cuda, ""},
-	{"gb300", "arm64", cuda, ""},
-	{"mi300x", "amd64", rocm, "mi30x"},
-	{"mi325x", "amd64", rocm, "mi30x"},
-	{"mi350x", "amd64", rocm, "mi35x"},
-	{"mi355x", "amd64", rocm, "mi35x"},
-}
-
-// runner returns the zero Runner for an unknown SKU: an architecture is never guessed.
-func (r Rules) runner(sku string) Runner {
-	for _, runner := range slices.Concat(r.Runners, runners) {
-		if runner.SKU == sku {
-			return runner
-		}
-	}
-	return Runner{}
-}
-
-func (r Runner) known() bool { return r.Arch != "" }
-
-func (r Runner) platform() string { return "linux/" + r.Arch }
-
 // A Layout says how recipes name the files that launch them. Paths begin in the
 // folder above the master's configs/. An empty field has InferenceX's value.
 type Layout struct {
@@ -139,4 +107,18 @@ func (r Rules) withDefaults() Rules {
 	l.SingleNode, l.MultiNode = cmp.Or(l.SingleNode, standard.Layout.SingleNode), cmp.Or(l.MultiNode, standard.Layout.MultiNode)
 	r.Style = cmp.Or(r.Style, standard.Style)
 	return r
+}
+
+func (r Rules) products() product.Set {
+	return product.Tracked(lists.Map(r.Images, func(image Repository) *product.Product { return product.Further(image.Repository, image.Name) })...)
+}
+
+func (r Rules) machines() []product.Machine {
+	return lists.Map(r.Runners, func(runner Runner) product.Machine {
+		return product.Machine{SKU: runner.SKU, Archs: strings.Fields(runner.Arch), GPU: runner.GPU, Token: runner.Token}
+	})
+}
+
+func (r Rules) conventions() text.Conventions {
+	return text.Conventions{Prefix: r.TitlePrefix, Languages: r.Languages, Style: text.Style(r.Style), Conventional: r.ConventionalCommit, Disclosure: r.Disclosure}
 }

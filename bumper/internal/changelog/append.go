@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/imagebump/imagebump/internal/yamlfile"
+	"github.com/imagebump/imagebump/internal/base/yamlfile"
 )
 
 // An Entry asks for a sweep of some recipes.

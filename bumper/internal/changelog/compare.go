@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/imagebump/imagebump/internal/suggest"
-	"github.com/imagebump/imagebump/internal/yamlfile"
+	"github.com/imagebump/imagebump/internal/base/suggest"
+	"github.com/imagebump/imagebump/internal/base/yamlfile"
 )
 
 // A Fault is something wrong at a line of the new changelog.

@@ -1,4 +1,4 @@
-package bumper
+package check
 
 import (
 	"bytes"
@@ -9,39 +9,36 @@ import (
 	"strings"
 
 	"github.com/imagebump/imagebump/bumper/internal/changelog"
-	"github.com/imagebump/imagebump/bumper/internal/recipe"
-	"github.com/imagebump/imagebump/internal/suggest"
-	"github.com/imagebump/imagebump/internal/yamlfile"
-)
-
-const (
-	ruleChangelogMissing = "changelog-missing"
-	ruleChangelogInvalid = "changelog-invalid"
-	rulePRLink           = "pr-link"
+	"github.com/imagebump/imagebump/bumper/internal/filter"
+	"github.com/imagebump/imagebump/bumper/internal/pin"
+	"github.com/imagebump/imagebump/internal/base/lists"
+	"github.com/imagebump/imagebump/internal/base/reason"
+	"github.com/imagebump/imagebump/internal/base/suggest"
+	"github.com/imagebump/imagebump/internal/base/yamlfile"
 )
 
 func (c checker) changelog() ([]Finding, error) {
-	path := c.head.rules.Changelog
+	path := c.Changelog
 	if path == "" {
 		return nil, nil
 	}
-	before, _ := readIfPresent(c.Base, path)
-	after, err := readIfPresent(c.Head, path)
+	before, _ := readIfPresent(c.Base.Files, path)
+	after, err := readIfPresent(c.Head.Files, path)
 	if conflict, ok := err.(*yamlfile.Error); ok && conflict.Line > 0 { //nolint:errorlint // It is not wrapped.
-		return []Finding{c.fault(ruleChangelogInvalid, changelog.Fault{Line: conflict.Line, Message: conflict.Message})}, nil
+		return []Finding{c.fault(reason.ChangelogInvalid, changelog.Fault{Line: conflict.Line, Message: conflict.Message})}, nil
 	} else if err != nil {
 		return nil, err
 	}
 	var diff changelog.Diff
 	if !bytes.Equal(before, after) {
-		diff = changelog.Compare(path, before, after, c.head.rules.EntryFields)
+		diff = changelog.Compare(path, before, after, c.EntryFields)
 	}
 	var findings []Finding
 	if diff.Rewritten != nil {
-		findings = append(findings, c.fault("changelog-rewritten", *diff.Rewritten))
+		findings = append(findings, c.fault(reason.ChangelogRewritten, *diff.Rewritten))
 	}
 	for _, fault := range diff.Invalid {
-		findings = append(findings, c.fault(ruleChangelogInvalid, fault))
+		findings = append(findings, c.fault(reason.ChangelogInvalid, fault))
 	}
 	var covered []string
 	for _, entry := range diff.Added {
@@ -49,31 +46,31 @@ func (c checker) changelog() ([]Finding, error) {
 		covered = append(covered, keys...)
 		findings = slices.Concat(findings, faults, c.link(entry.Link))
 	}
-	for _, key := range c.head.Changed(c.base) {
+	for _, key := range pin.Changed(c.Head.Pins, c.before) {
 		// A key that was added in the wrong way has its finding already.
 		misplaced := (diff.Rewritten != nil || len(diff.Invalid) > 0) && bytes.Count(after, []byte(key)) > bytes.Count(before, []byte(key))
 		if !slices.Contains(covered, key) && !misplaced && !diff.Unreadable {
-			findings = append(findings, c.missingEntry(c.head.byKey[key]))
+			findings = append(findings, c.missingEntry(c.now[key]))
 		}
 	}
 	return findings, nil
 }
 
-func (c checker) fault(rule string, f changelog.Fault) Finding {
-	return Finding{Rule: rule, Severity: SeverityError, File: c.head.rules.Changelog, Line: f.Line, Message: f.Message, Suggestion: f.Suggestion}
+func (c checker) fault(rule reason.Code, f changelog.Fault) Finding {
+	return Finding{Rule: rule, Fatal: true, Place: pin.Place{Path: c.Changelog, Line: f.Line}, Message: f.Message, Suggestion: f.Suggestion}
 }
 
 // entryKeys returns the recipes that an entry sweeps or was meant to.
 func (c checker) entryKeys(entry changelog.Added) (keys []string, findings []Finding) {
 	for _, node := range entry.Keys {
-		matched := where(c.head.keys, glob(node.Text()).MatchString)
+		matched := lists.Where(c.keys, filter.Glob(node.Text()).MatchString)
 		if len(matched) == 0 {
 			// The author most likely meant a recipe that the proposal moves.
-			matched = suggest.Nearest(node.Text(), c.head.Changed(c.base), 1)
+			matched = suggest.Nearest(node.Text(), pin.Changed(c.Head.Pins, c.before), 1)
 			if len(matched) == 0 || suggest.Distance(node.Text(), matched[0]) > len(matched[0])/3 {
-				matched = suggest.Nearest(node.Text(), c.head.keys, 1)
+				matched = suggest.Nearest(node.Text(), c.keys, 1)
 			}
-			unknown := c.fault(ruleChangelogInvalid, changelog.Fault{Line: node.Line, Message: fmt.Sprintf("no recipe has the key %q", node.Text()), Suggestion: matched[0]})
+			unknown := c.fault(reason.ChangelogInvalid, changelog.Fault{Line: node.Line, Message: fmt.Sprintf("no recipe has the key %q", node.Text()), Suggestion: matched[0]})
 			unknown.Key = node.Text()
 			findings = append(findings, unknown)
 		}
@@ -84,19 +81,20 @@ func (c checker) entryKeys(entry changelog.Added) (keys []string, findings []Fin
 	}
 	var offered, asked []string
 	for _, key := range keys {
-		offered = appendNew(offered, c.head.byKey[key].Scenarios...)
+		offered = lists.Add(offered, c.now[key].Scenarios...)
 	}
 	for _, node := range entry.Scenarios {
-		if asked = append(asked, node.Text()); !slices.Contains(offered, node.Text()) {
+		asked = append(asked, node.Text())
+		if !slices.Contains(offered, node.Text()) {
 			message := fmt.Sprintf("the scenario-type %q selects nothing: the entry's recipes have %s", node.Text(), cmp.Or(strings.Join(offered, ", "), "none"))
-			findings = append(findings, c.fault(ruleChangelogInvalid, changelog.Fault{Line: node.Line, Message: message, Suggestion: strings.Join(suggest.Nearest(node.Text(), offered, 1), "")}))
+			findings = append(findings, c.fault(reason.ChangelogInvalid, changelog.Fault{Line: node.Line, Message: message, Suggestion: strings.Join(suggest.Nearest(node.Text(), offered, 1), "")}))
 		}
 	}
 	if len(findings) > 0 {
 		return keys, findings
 	}
-	return where(keys, func(key string) bool {
-		return slices.ContainsFunc(c.head.byKey[key].Scenarios, func(scenario string) bool { return slices.Contains(asked, scenario) })
+	return lists.Where(keys, func(key string) bool {
+		return slices.ContainsFunc(c.now[key].Scenarios, func(scenario string) bool { return slices.Contains(asked, scenario) })
 	}), nil
 }
 
@@ -106,13 +104,13 @@ func (c checker) link(node *yamlfile.Node) []Finding {
 	if link == "" { // The entry is invalid already.
 		return nil
 	}
-	finding := c.fault(rulePRLink, changelog.Fault{Line: node.Line})
+	finding := c.fault(reason.PRLink, changelog.Fault{Line: node.Line})
 	if c.URL != "" {
 		finding.Suggestion = "pr-link: " + c.URL
 	}
 	switch m := changelog.PullURL.FindStringSubmatch(link); {
 	case link == "XXX" || strings.HasSuffix(link, "/pull/XXX"):
-		finding.Severity, finding.Message = SeverityWarning, "the pr-link is still XXX; the merge script fills it in, a merge by hand does not"
+		finding.Fatal, finding.Message = false, "the pr-link is still XXX; the merge script fills it in, a merge by hand does not"
 	case m == nil:
 		finding.Message = fmt.Sprintf("the merge script refuses the pr-link %q; write this pull request's URL", link)
 	case c.Number != 0 && (m[2] != strconv.Itoa(c.Number) || c.Repository != "" && !strings.EqualFold(m[1], c.Repository)):
@@ -123,22 +121,22 @@ func (c checker) link(node *yamlfile.Node) []Finding {
 	return []Finding{finding}
 }
 
-func (c checker) missingEntry(r *recipe.Recipe) Finding {
+func (c checker) missingEntry(r *pin.Pin) Finding {
 	name := r.Image.Repository()
-	if p := c.head.product(name); p != nil {
-		name = p.phrase(p.parse(r.Image.Tag))
+	if p := c.Products.Of(r.Image); p != nil {
+		name = p.Phrase(p.Parse(r.Image.Tag))
 	}
 	entry := changelog.Entry{
 		Keys:         []string{r.Key},
-		Descriptions: []string{fmt.Sprintf("Update %s image from %s to %s", name, cmp.Or(c.base.byKey[r.Key].Image.Tag, "no tag"), cmp.Or(r.Image.Tag, r.Image.Digest, "no tag"))},
+		Descriptions: []string{fmt.Sprintf("Update %s image from %s to %s", name, cmp.Or(c.before[r.Key].Image.Tag, "no tag"), cmp.Or(r.Image.Tag, r.Image.Digest, "no tag"))},
 		Link:         cmp.Or(c.URL, "XXX"),
 	}
-	if slices.Equal(r.Scenarios, []string{c.head.rules.Layout.AgenticScenario}) {
+	if slices.Equal(r.Scenarios, []string{c.AgenticScenario}) {
 		entry.Scenarios = r.Scenarios
 	}
 	return Finding{
-		Rule: ruleChangelogMissing, Severity: SeverityError, File: r.File.Path, Line: r.Node.Line, Key: r.Key,
-		Message:    "the image changed, but no new entry of " + c.head.rules.Changelog + " sweeps this recipe; append one",
+		Rule: reason.ChangelogMissing, Fatal: true, Place: r.Place(), Key: r.Key,
+		Message:    "the image changed, but no new entry of " + c.Changelog + " sweeps this recipe; append one",
 		Suggestion: strings.Join(entry.Lines(), "\n"),
 	}
 }

@@ -1,10 +1,12 @@
-package bumper
+package check
 
 import (
 	"regexp"
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/imagebump/imagebump/internal/base/reason"
 )
 
 var (
@@ -26,14 +28,14 @@ func (c checker) languages() []Finding {
 		}
 		prose := notProse.ReplaceAllString(*part.text, " ")
 		var lacking []string
-		if slices.Contains(c.head.rules.Languages, "en") && !hasEnglish(prose) {
+		if slices.Contains(c.Languages, "en") && !hasEnglish(prose) {
 			lacking = append(lacking, "English")
 		}
-		if slices.Contains(c.head.rules.Languages, "zh") && !strings.ContainsFunc(prose, isHan) {
+		if slices.Contains(c.Languages, "zh") && !strings.ContainsFunc(prose, isHan) {
 			lacking = append(lacking, "Chinese")
 		}
 		if len(lacking) > 0 {
-			findings = append(findings, Finding{Rule: "not-bilingual", Severity: SeverityWarning, Message: "the " + part.name + " has no " + strings.Join(lacking, " and no ") + "; add it"})
+			findings = append(findings, Finding{Rule: reason.NotBilingual, Message: "the " + part.name + " has no " + strings.Join(lacking, " and no ") + "; add it"})
 		}
 	}
 	return findings

@@ -1,4 +1,5 @@
-package bumper
+// Package filter selects pins by their keys.
+package filter
 
 import (
 	"fmt"
@@ -6,23 +7,23 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/imagebump/imagebump/internal/suggest"
+	"github.com/imagebump/imagebump/internal/base/suggest"
 )
 
-// A filter selects recipes by key. All of its terms must match.
-type filter struct {
+// A Filter selects recipes by key. All of its terms must match.
+type Filter struct {
 	terms []*regexp.Regexp
-	named []string // Whole keys, which are included whatever their kind.
+	Named []string // Whole keys, which are included whatever their kind.
 }
 
-// newFilter needs the keys, since a term that is a whole key means that one alone.
-func newFilter(terms, keys []string) filter {
-	var f filter
+// New needs the keys, since a term that is a whole key means that one alone.
+func New(terms, keys []string) Filter {
+	var f Filter
 	for term := range strings.FieldsSeq(strings.Join(terms, " ")) {
 		var alternatives []string
 		for word := range strings.SplitSeq(term, ",") {
 			if i := slices.IndexFunc(keys, func(key string) bool { return strings.EqualFold(key, word) }); i >= 0 {
-				f.named = append(f.named, keys[i])
+				f.Named = append(f.Named, keys[i])
 				alternatives = append(alternatives, "^"+globPattern(word)+"$")
 			} else {
 				alternatives = append(alternatives, "(^|-)"+globPattern(word)+"(-|$)")
@@ -33,7 +34,8 @@ func newFilter(terms, keys []string) filter {
 	return f
 }
 
-func (f filter) matches(key string) bool {
+// Matches reports whether the filter selects a key.
+func (f Filter) Matches(key string) bool {
 	return !slices.ContainsFunc(f.terms, func(term *regexp.Regexp) bool { return !term.MatchString(key) })
 }
 
@@ -41,11 +43,11 @@ func globPattern(glob string) string {
 	return strings.ReplaceAll(regexp.QuoteMeta(strings.ToValidUTF8(glob, "?")), `\*`, ".*")
 }
 
-// glob matches whole names, with * for any text.
-func glob(pattern string) *regexp.Regexp { return regexp.MustCompile("^" + globPattern(pattern) + "$") }
+// Glob matches whole names, with * for any text.
+func Glob(pattern string) *regexp.Regexp { return regexp.MustCompile("^" + globPattern(pattern) + "$") }
 
-// noMatch names the keys whose parts come closest to the terms.
-func noMatch(what string, terms, keys []string) error {
+// NoMatch names the keys whose parts come closest to the terms.
+func NoMatch(what string, terms, keys []string) error {
 	distance := make(map[string]int, len(keys))
 	for _, key := range keys {
 		parts := append(strings.Split(key, "-"), key)

@@ -1,27 +1,29 @@
-package bumper
+// Package product knows the tracked image repositories, and the machines that run their images.
+package product
 
 import (
 	"cmp"
 	"fmt"
 	"path"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/imagebump/imagebump/bumper/internal/tag"
+	"github.com/imagebump/imagebump/internal/base/lists"
 )
 
-// A product is a tracked image repository, and what its tags leave unsaid.
-type product struct {
-	repository string
-	engine     string
-	name       string
-	upstream   string
-	gpu        string           // Of a tag whose tokens do not say.
-	toolkits   []toolkitDefault // Oldest first.
-	graceOS    string           // The OS variant that Grace runners prefer.
-	sameAs     string           // The repository that this is a second name of.
-	generic    bool             // From the config: we do not know its variants.
+// A Product is a tracked image repository, and what its tags leave unsaid.
+type Product struct {
+	Repository string
+	Engine     string
+	Name       string
+	Upstream   string // The engine's source, as owner/name on GitHub.
+	GPU        string // Of a tag whose tokens do not say.
+	GraceOS    string // The OS variant that Grace runners prefer.
+	SameAs     string // The repository that this is a second name of.
+	Generic    bool   // From the config: we do not know its variants.
+
+	toolkits []toolkitDefault // Oldest first.
 }
 
 // A toolkitDefault is the token that a tag without one means: from a version on,
@@ -29,73 +31,93 @@ type product struct {
 type toolkitDefault struct{ since, day, token string }
 
 const (
-	vllmSource   = "https://github.com/vllm-project/vllm"
-	sglangSource = "https://github.com/sgl-project/sglang"
+	vllm   = "vllm-project/vllm"
+	sglang = "sgl-project/sglang"
 )
 
-var products = []product{
+var products = []Product{
 	{
-		repository: "vllm/vllm-openai", engine: "vllm", name: "vLLM", upstream: vllmSource, gpu: cuda,
-		toolkits: []toolkitDefault{{"v0.0", "", "cu129"}, {"v0.20.0rc0", "2026-04-27", "cu130"}}, graceOS: "ubuntu2404",
+		Repository: "vllm/vllm-openai", Engine: "vllm", Name: "vLLM", Upstream: vllm, GPU: CUDA,
+		toolkits: []toolkitDefault{{"v0.0", "", "cu129"}, {"v0.20.0rc0", "2026-04-27", "cu130"}}, GraceOS: "ubuntu2404",
 	},
 	{
-		repository: "vllm/vllm", sameAs: "vllm/vllm-openai", engine: "vllm", name: "vLLM", upstream: vllmSource, gpu: cuda,
-		toolkits: []toolkitDefault{{"v0.0", "", "cu129"}, {"v0.20.0rc0", "2026-04-27", "cu130"}}, graceOS: "ubuntu2404",
+		Repository: "vllm/vllm", SameAs: "vllm/vllm-openai", Engine: "vllm", Name: "vLLM", Upstream: vllm, GPU: CUDA,
+		toolkits: []toolkitDefault{{"v0.0", "", "cu129"}, {"v0.20.0rc0", "2026-04-27", "cu130"}}, GraceOS: "ubuntu2404",
 	},
 	{
-		repository: "vllm/vllm-openai-rocm", engine: "vllm", name: "vLLM", upstream: vllmSource, gpu: rocm,
+		Repository: "vllm/vllm-openai-rocm", Engine: "vllm", Name: "vLLM", Upstream: vllm, GPU: ROCm,
 		toolkits: []toolkitDefault{{"v0.0", "", "rocm72"}, {"v0.33.0rc0", "2026-11-02", "rocm100"}},
 	},
 	{
-		repository: "lmsysorg/sglang", engine: "sglang", name: "SGLang", upstream: sglangSource, gpu: cuda,
+		Repository: "lmsysorg/sglang", Engine: "sglang", Name: "SGLang", Upstream: sglang, GPU: CUDA,
 		toolkits: []toolkitDefault{{"v0.0", "", "cu129"}, {"v0.5.11rc0", "2026-05-05", "cu130"}},
 	},
-	{repository: "lmsysorg/sglang-rocm", engine: "sglang", name: "SGLang", upstream: sglangSource, gpu: rocm},
+	{Repository: "lmsysorg/sglang-rocm", Engine: "sglang", Name: "SGLang", Upstream: sglang, GPU: ROCm},
 }
 
-// products returns all that the rules track.
-func (r Rules) products() []product {
-	all := slices.Clone(products)
-	for _, image := range r.Images {
-		repository := tag.ParseReference(image.Repository).Repository()
-		name := cmp.Or(image.Name, path.Base(repository))
-		engine := strings.ReplaceAll(strings.ToLower(name), " ", "-")
-		all = append(all, product{repository: repository, engine: engine, name: name, generic: true})
-	}
-	return all
+// A Set is the products that are tracked.
+type Set []*Product
+
+// Tracked returns the engines' own repositories, and further ones.
+func Tracked(further ...*Product) Set {
+	return append(lists.Map(products, func(p Product) *Product { return &p }), further...)
 }
 
-func (p *product) parse(name string) tag.Tag {
-	if p.generic {
+// Further describes a repository of the config. Its name may be empty.
+func Further(repository, name string) *Product {
+	repository = tag.ParseReference(repository).Repository()
+	name = cmp.Or(name, path.Base(repository))
+	return &Product{Repository: repository, Engine: strings.ReplaceAll(strings.ToLower(name), " ", "-"), Name: name, Generic: true}
+}
+
+// Of returns nil for an image that is not tracked.
+func (s Set) Of(image tag.Reference) *Product {
+	repository := image.Repository()
+	p, _ := lists.Find(s, func(p *Product) bool { return p.Repository == repository })
+	return p
+}
+
+// FirstName is the repository's name, or the one that it is a second name of.
+func (p *Product) FirstName() string { return cmp.Or(p.SameAs, p.Repository) }
+
+// TokenOf returns the toolkit token that names a line, if it was ever the default.
+func (p *Product) TokenOf(line string) string {
+	rule, _ := lists.Find(p.toolkits, func(d toolkitDefault) bool { return tag.Line(d.token) == line })
+	return rule.token
+}
+
+// Parse reads a tag by the product's grammar.
+func (p *Product) Parse(name string) tag.Tag {
+	if p.Generic {
 		return tag.ParseGeneric(name)
 	}
 	return tag.Parse(name)
 }
 
-// gpuOf returns "" where we cannot tell.
-func (p *product) gpuOf(t tag.Tag) string {
+// GPUOf returns "" where we cannot tell.
+func (p *Product) GPUOf(t tag.Tag) string {
 	switch {
-	case t.Variant.GPU != "" || strings.HasPrefix(t.Variant.Toolkit, rocm):
-		return rocm
+	case t.Variant.GPU != "" || strings.HasPrefix(t.Variant.Toolkit, ROCm):
+		return ROCm
 	case t.Variant.Toolkit != "":
-		return cuda
-	case t.Kind == tag.Custom && p.gpu == cuda && strings.Contains(t.Name, rocm):
-		return rocm
+		return CUDA
+	case t.Kind == tag.Custom && p.GPU == CUDA && strings.Contains(t.Name, ROCm):
+		return ROCm
 	}
-	return p.gpu
+	return p.GPU
 }
 
-// phrase names the image in a title.
-func (p *product) phrase(t tag.Tag) string {
-	if p.gpuOf(t) == rocm {
-		return p.name + " ROCm"
+// Phrase names the image in a title.
+func (p *Product) Phrase(t tag.Tag) string {
+	if p.GPUOf(t) == ROCm {
+		return p.Name + " ROCm"
 	}
-	return p.name
+	return p.Name
 }
 
-// line names the toolkit that a variant means at a version. A tag without a
+// Line names the toolkit that a variant means at a version. A tag without a
 // version is taken to be recent.
-func (p *product) line(variant tag.Variant, at tag.Version) string {
+func (p *Product) Line(variant tag.Variant, at tag.Version) string {
 	token := variant.Toolkit
 	for _, rule := range p.toolkits {
 		if since, _ := tag.ParseVersion(rule.since); variant.Toolkit == "" && (at.Text == "" || at.Compare(since) >= 0) {
@@ -105,9 +127,9 @@ func (p *product) line(variant tag.Variant, at tag.Version) string {
 	return tag.Line(token)
 }
 
-// lineOn names the toolkit of a bare nightly of some day, and the day on which
+// LineOn names the toolkit of a bare nightly of some day, and the day on which
 // it became the default.
-func (p *product) lineOn(day time.Time) (line string, since time.Time) {
+func (p *Product) LineOn(day time.Time) (line string, since time.Time) {
 	for _, rule := range p.toolkits {
 		if start, _ := time.Parse(time.DateOnly, rule.day); !day.Before(start) {
 			line, since = tag.Line(rule.token), start
@@ -116,10 +138,10 @@ func (p *product) lineOn(day time.Time) (line string, since time.Time) {
 	return line, since
 }
 
-// misfit says why a tag's name rules out a runner, or returns "".
-func (p *product) misfit(t tag.Tag, runner Runner) string {
-	names := map[string]string{cuda: "CUDA", rocm: "ROCm"}
-	if gpu := p.gpuOf(t); gpu != "" && gpu != runner.GPU {
+// Misfit says why a tag's name rules out a runner, or returns "".
+func (p *Product) Misfit(t tag.Tag, runner Machine) string {
+	names := map[string]string{CUDA: "CUDA", ROCm: "ROCm"}
+	if gpu := p.GPUOf(t); gpu != "" && gpu != runner.GPU {
 		return fmt.Sprintf("is a %s image, and %s needs %s", names[gpu], runner.SKU, names[runner.GPU])
 	}
 	if t.Variant.GPU != "" && runner.Token != "" && t.Variant.GPU != runner.Token {
@@ -128,10 +150,10 @@ func (p *product) misfit(t tag.Tag, runner Runner) string {
 	return ""
 }
 
-// links returns the release notes of to and the changes since from, where the
+// Links returns the release notes of to and the changes since from, where the
 // tags say enough to build them.
-func (p *product) links(from, to tag.Tag) (release, compare string) {
-	if p.upstream == "" {
+func (p *Product) Links(from, to tag.Tag) (release, compare string) {
+	if p.Upstream == "" {
 		return "", ""
 	}
 	revision := func(t tag.Tag) string {
@@ -144,10 +166,10 @@ func (p *product) links(from, to tag.Tag) (release, compare string) {
 		return ""
 	}
 	if to.Kind == tag.Release {
-		release = p.upstream + "/releases/tag/" + to.Version.Text
+		release = "https://github.com/" + p.Upstream + "/releases/tag/" + to.Version.Text
 	}
 	if old, now := revision(from), revision(to); old != "" && now != "" && old != now {
-		compare = p.upstream + "/compare/" + old + "..." + now
+		compare = "https://github.com/" + p.Upstream + "/compare/" + old + "..." + now
 	}
 	return release, compare
 }

@@ -1,17 +1,16 @@
-package recipe
+package scan
 
 import (
-	"io/fs"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"github.com/imagebump/imagebump/bumper/internal/tag"
-	"github.com/imagebump/imagebump/internal/lists"
-	"github.com/imagebump/imagebump/internal/yamlfile"
+	"github.com/imagebump/imagebump/bumper/internal/pin"
+	"github.com/imagebump/imagebump/internal/base/lists"
+	"github.com/imagebump/imagebump/internal/base/yamlfile"
 )
 
 // A Layout says how recipes name their companions. It mirrors bumper.Layout.
@@ -22,13 +21,6 @@ type Layout struct {
 	SingleNode, MultiNode string
 	External              []string
 	AgenticScenario       string
-}
-
-// A Link is a recipe's mention of a companion, which may not exist.
-type Link struct {
-	Path      string
-	Selectors []string // The blocks that it uses; "" is all.
-	External  bool
 }
 
 // projectFolder is the one above a master's configs/.
@@ -42,11 +34,9 @@ func projectFolder(master string) string {
 	return ""
 }
 
-var assignment = regexp.MustCompile(`(?:^|\s)(\w+)=["']?([^"'\s]+)`)
-
-func (l Layout) links(r *Recipe, body *yamlfile.Node) []Link {
-	var links []Link
-	project := projectFolder(r.File.Path)
+func (s *Scanner) links(p *pin.Pin, body *yamlfile.Node) []pin.Link {
+	var links []pin.Link
+	l, project := s.layout, projectFolder(p.Place().Path)
 	add := func(folder, written string) {
 		name, selector, _ := strings.Cut(strings.TrimPrefix(written, "./"), ":")
 		full := path.Join(project, folder, name)
@@ -55,9 +45,10 @@ func (l Layout) links(r *Recipe, body *yamlfile.Node) []Link {
 		} else if path.IsAbs(name) {
 			full = name
 		}
-		i := slices.IndexFunc(links, func(link Link) bool { return link.Path == full })
+		i := slices.IndexFunc(links, func(link pin.Link) bool { return link.Path == full })
 		if i < 0 {
-			i, links = len(links), append(links, Link{Path: full, External: l.isExternal(name, full, strings.TrimPrefix(full, project+"/"))})
+			i, links = len(links), append(links, s.link(full))
+			links[i].External = l.isExternal(name, full, strings.TrimPrefix(full, project+"/"))
 		}
 		links[i].Selectors = lists.Add(links[i].Selectors, selector)
 	}
@@ -71,7 +62,7 @@ func (l Layout) links(r *Recipe, body *yamlfile.Node) []Link {
 		}
 	}
 	home, folder := l.SingleNode, body.Get(l.FolderField).Text()
-	if r.Multinode {
+	if p.Is(pin.Multinode) {
 		home = l.MultiNode
 	}
 	for _, field := range l.Fields {
@@ -96,119 +87,64 @@ func (l Layout) isExternal(spellings ...string) bool {
 	})
 }
 
-// A Spelling is an image within a value.
-type Spelling struct {
-	Node  *yamlfile.Node
-	Image tag.Reference
-}
-
-// spellings returns the images that are given as NAME=image below a node.
-func spellings(body *yamlfile.Node) (found []Spelling) {
-	for node := range body.Scalars() {
-		if !strings.Contains(node.Value, "=") {
-			continue
+func (s *Scanner) link(name string) pin.Link {
+	resolve := sync.OnceValues(func() (string, error) { return Resolve(s.fsys, name) })
+	return pin.Link{Path: name, Resolve: resolve, Open: func() (*pin.Companion, error) {
+		path, err := resolve()
+		if err != nil {
+			return nil, err
 		}
-		for _, m := range assignment.FindAllStringSubmatch(node.Value, -1) {
-			if strings.Contains(m[2], "/") {
-				found = append(found, Spelling{node, tag.ParseReference(m[2])})
-			}
-		}
-	}
-	return found
+		read, _ := s.companions.LoadOrStore(path, sync.OnceValues(func() (*pin.Companion, error) { return s.readCompanion(path) }))
+		return read.(func() (*pin.Companion, error))()
+	}}
 }
 
-// A Companion is a file that launches a recipe, and may repeat its image.
-type Companion struct {
-	File       *yamlfile.File
-	Frameworks []*yamlfile.Node // The identity.frameworks mappings.
-
-	values  []Spelling // All that could be an image.
-	engines []engineImage
-}
-
-// An engineImage is the image that a block runs the engine in.
-type engineImage struct {
-	Spelling
-	block, key string
-}
-
-// ReadCompanion reads the file at a resolved path.
-func ReadCompanion(fsys fs.FS, path string) (*Companion, error) {
-	file, err := yamlfile.Read(fsys, path)
+func (s *Scanner) readCompanion(path string) (*pin.Companion, error) {
+	s.parsers <- struct{}{}
+	defer func() { <-s.parsers }()
+	file, err := readYAML(s.fsys, path)
 	if err != nil {
 		return nil, err
 	}
-	c := &Companion{File: file}
+	defer file.DropDocuments()
+	c := &pin.Companion{File: file.edited, Versions: map[string][]pin.Site{}}
 	for _, document := range file.Documents {
-		c.values = append(c.values, spellings(document)...)
+		c.Images = append(c.Images, file.assigned(document)...)
 		for node := range document.Scalars() {
-			if strings.Contains(node.Value, "/") {
-				c.values = append(c.values, Spelling{node, ImageAt(node)})
+			if couldBeImage(node.Value) {
+				c.Images = append(c.Images, file.site(node))
 			}
 		}
 		for _, block := range append([]yamlfile.Pair{{Value: document}}, document.Pairs...) {
-			if err := c.add(block); err != nil {
+			if err := file.readBlock(c, block); err != nil {
 				return nil, err
 			}
 		}
 	}
-	file.DropDocuments()
 	return c, nil
 }
 
-func (c *Companion) add(block yamlfile.Pair) error {
+// readBlock adds what a whole file, its base or one of its overrides says of the engine.
+func (f yamlFile) readBlock(c *pin.Companion, block yamlfile.Pair) error {
 	for _, place := range []struct {
 		parent *yamlfile.Node
 		key    string
 	}{{block.Value.Get("model"), "container"}, {block.Value.Get("identity", "container"), "image"}} {
 		if again, ok := place.parent.Repeated(place.key); ok {
-			return c.File.Errorf(again.Line, "duplicate %s; keep one", place.key)
+			return f.Errorf(again.Line, "duplicate %s; keep one", place.key)
 		}
 		for _, node := range place.parent.Get(place.key).List() {
 			if strings.ContainsAny(node.Text(), "/:#") { // Not an alias such as "dynamo-sglang".
-				c.engines = append(c.engines, engineImage{Spelling{node, ImageAt(node)}, block.Key, place.key})
+				c.Engines = append(c.Engines, pin.EngineSite{Site: f.site(node), Block: block.Key, Key: place.key})
 			}
 		}
 	}
 	if frameworks := block.Value.Get("identity", "frameworks"); frameworks != nil {
-		c.Frameworks = append(c.Frameworks, frameworks)
-	}
-	return nil
-}
-
-// Spelling returns the values that are the image.
-func (c *Companion) Spelling(image tag.Reference) []Spelling {
-	return lists.Where(c.values, func(s Spelling) bool { return s.Image.Same(image) })
-}
-
-// Differing returns the first image other than the given one that the selected
-// blocks run the engine in, or nil.
-func (c *Companion) Differing(image tag.Reference, selectors []string) *yamlfile.Node {
-	for _, selector := range selectors {
-		for _, e := range c.engines {
-			overridden := e.block == "base" && selector != "" && slices.ContainsFunc(c.engines, func(other engineImage) bool {
-				return other.key == e.key && isOverride(other.block) && selects(selector, other.block)
-			})
-			if selects(selector, e.block) && !overridden && !e.Image.Same(image) {
-				return e.Node
+		for _, pair := range frameworks.Pairs {
+			if pair.Value.Text() != "" {
+				c.Versions[pair.Key] = append(c.Versions[pair.Key], f.site(pair.Value))
 			}
 		}
 	}
 	return nil
-}
-
-func isOverride(block string) bool {
-	return strings.HasPrefix(strings.TrimPrefix(block, "zip_"), "override")
-}
-
-// selects reports whether a selector such as "zip_override_a[0]" uses a block.
-func selects(selector, block string) bool {
-	name, _, _ := strings.Cut(selector, "[")
-	matched, _ := path.Match(name, block) // A malformed one selects nothing.
-	return selector == "" || !isOverride(block) || matched
-}
-
-// ImageAt reads the image that a node spells.
-func ImageAt(node *yamlfile.Node) tag.Reference {
-	return tag.ParseReference(strings.TrimSpace(node.Value))
 }

@@ -1,0 +1,64 @@
+package bumper
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/imagebump/imagebump/bumper/internal/choose"
+	"github.com/imagebump/imagebump/bumper/internal/filter"
+	"github.com/imagebump/imagebump/bumper/internal/gate"
+	"github.com/imagebump/imagebump/bumper/internal/pin"
+	"github.com/imagebump/imagebump/internal/base/lists"
+	"github.com/imagebump/imagebump/internal/base/suggest"
+)
+
+// A Request is a person's choice of image.
+type Request struct {
+	Engine string // "vllm", "sglang", or the name of a configured image.
+	Target string // A version, a full tag, "latest" or "nightly".
+	Filter []string
+
+	Exact          bool   // Target is a full tag, whatever it looks like.
+	Variant        string // A toolkit token to switch to, such as "cu130".
+	OverridePins   bool   // Move held recipes, and those on another kind of tag.
+	AllowDowngrade bool
+	OnePR          bool
+}
+
+// Bump plans a request for the recipes on its engine. It replaces only the
+// choice of version: every proof of [Tree.Plan] still applies, and a recipe that
+// cannot move is [StatusHeld] with the reason.
+func (t *Tree) Bump(ctx context.Context, reg Registry, now time.Time, request Request) (*Plan, error) {
+	engine, engines := strings.ToLower(request.Engine), []string{}
+	for _, p := range t.products {
+		engines = lists.Add(engines, p.Engine)
+	}
+	if !slices.Contains(engines, engine) {
+		return nil, fmt.Errorf("unknown engine %q; %s", request.Engine, suggest.Hint(engine, engines))
+	}
+	strategy, err := choose.Request{
+		Target: request.Target, Variant: request.Variant, Exact: request.Exact, OverridePins: request.OverridePins, AllowDowngrade: request.AllowDowngrade,
+	}.Checked()
+	if err != nil {
+		return nil, err
+	}
+
+	onEngine := lists.Where(t.pins, func(p *pin.Pin) bool {
+		home := t.products.Of(p.Image)
+		return home != nil && home.Engine == engine
+	})
+	f := filter.New(request.Filter, t.keys)
+	pins := lists.Where(onEngine, func(p *pin.Pin) bool { return f.Matches(p.Key) })
+	switch {
+	case len(onEngine) == 0:
+		return nil, fmt.Errorf("no recipe uses a %s image; imagebump report lists the images in use", engine)
+	case len(pins) == 0:
+		return nil, filter.NoMatch(engine+" recipe", request.Filter, pin.Keys(onEngine))
+	}
+	p := t.planner(reg, now)
+	p.gates.Waivers, p.oneChange = gate.Waivers{IgnoreHolds: request.OverridePins, OptedIn: f.Named}, request.OnePR
+	return p.plan(ctx, pins, strategy)
+}

@@ -1,0 +1,103 @@
+package bumper
+
+import (
+	"github.com/imagebump/imagebump/bumper/internal/describe"
+	"github.com/imagebump/imagebump/bumper/internal/gate"
+	"github.com/imagebump/imagebump/bumper/internal/pin"
+	"github.com/imagebump/imagebump/bumper/internal/tag"
+	"github.com/imagebump/imagebump/internal/base/lists"
+)
+
+// A Change is one pull request's worth of moves.
+type Change struct {
+	Family  string
+	Branch  string
+	Title   string
+	Targets []Target // By key.
+
+	tree      *Tree
+	described describe.Change
+}
+
+// A Target is one recipe's move.
+type Target struct {
+	Key, SKU string
+	From, To string // Images, as the recipe spells them.
+
+	// Trial is the same for the targets that one canary speaks for: an image on a
+	// SKU, or for nightlies a stream on a SKU.
+	Trial   string
+	Nightly bool // To is a nightly, or a floating tag's digest.
+	Rolling bool // To is a floating tag's digest.
+}
+
+// Body returns the description in Markdown, one section for each language.
+func (c Change) Body() []string { return c.described.Pull().Body() }
+
+// CommitMessage returns the message of the change's one commit.
+func (c Change) CommitMessage() string { return c.described.Pull().CommitMessage() }
+
+func (p planner) change(moves []gate.Move) Change {
+	rules := p.tree.rules
+	d := describe.Change{
+		Moves: moves, Pins: p.tree.pins, Now: p.now, Conventions: rules.conventions(),
+		WholeCurves: rules.WholeCurves && rules.Changelog != "", AgenticScenario: rules.Layout.AgenticScenario,
+	}
+	return Change{Family: moves[0].Pin.Family, Branch: d.Branch(), Title: d.Title(), Targets: lists.Map(moves, targetOf), tree: p.tree, described: d}
+}
+
+func targetOf(m gate.Move) Target {
+	rolling := m.To.Kind == tag.Floating
+	return Target{
+		Key: m.Pin.Key, SKU: m.Pin.SKU, From: m.Pin.Image.String(), To: m.Reference().String(),
+		Trial: describe.Trial(m), Nightly: m.To.Kind.IsNightly() || rolling, Rolling: rolling,
+	}
+}
+
+// A File is one file before and after a change.
+type File struct {
+	Path     string
+	Old, New []byte
+
+	// Changelog marks the file whose last placeholder is to become the pull request's URL.
+	Changelog bool
+	Warning   string
+}
+
+// Files returns what the change rewrites, with the changelog last.
+func (c Change) Files() ([]File, error) { return files([]Change{c}) }
+
+// Files returns what all changes together rewrite, with one entry for each.
+func (p *Plan) Files() ([]File, error) { return files(p.Changes) }
+
+func files(changes []Change) ([]File, error) {
+	if len(changes) == 0 {
+		return nil, nil
+	}
+	var edits []pin.Edit
+	for _, c := range changes {
+		for _, m := range c.described.Moves {
+			edits = append(edits, m.Edits...)
+		}
+	}
+	rewrites, err := pin.Apply(edits)
+	all, tree := lists.Map(rewrites, func(r pin.Rewrite) File { return File{Path: r.Path, Old: r.Data, New: r.New} }), changes[0].tree
+	if err != nil || tree.rules.Changelog == "" {
+		return all, err
+	}
+
+	log, err := tree.changelog()
+	if err != nil {
+		return nil, err
+	}
+	file := File{Path: log.Path, Old: log.Data, New: log.Data, Changelog: true}
+	if log.LacksNewline() {
+		file.Warning = log.Path + " lacks its final newline, so one is added before the entry"
+	}
+	for _, c := range changes {
+		entry := c.described.Entry()
+		entry.Link = tree.rules.Placeholder
+		file.New = log.Append(file.New, entry)
+	}
+	return append(all, file), nil
+}

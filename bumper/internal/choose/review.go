@@ -1,0 +1,142 @@
+package choose
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/imagebump/imagebump/bumper/internal/tag"
+	"github.com/imagebump/imagebump/internal/base/lists"
+	"github.com/imagebump/imagebump/internal/base/reason"
+)
+
+// An Objection is something wrong with an image that a person chose.
+type Objection struct {
+	Rule       reason.Code
+	Fatal      bool // The image would not run, or not the one that is meant.
+	Message    string
+	Suggestion string
+}
+
+// Review judges the move of a subject from an old image, which is zero for a new
+// pin. It returns the move as a choice, so that the gates can judge it too.
+func (s *Survey) Review(ctx context.Context, subject Subject, old tag.Reference) (Choice, []Objection, error) {
+	now, err := s.locate(ctx, subject)
+	if err != nil || now.Product == nil {
+		return Choice{}, nil, err
+	}
+	before := Pinned{Subject: subject}
+	if s.products.Of(old) != nil {
+		subject.Image = old
+		if before, err = s.locate(ctx, subject); err == nil && before.Kind.IsNightly() {
+			before, err = s.Describe(ctx, before)
+		}
+	}
+	if err != nil {
+		return Choice{}, nil, err
+	}
+	if now.Name != "" || now.Image.Digest == "" {
+		now.Record, err = s.registry.Prove(ctx, now.Product.Repository, cmp.Or(now.Name, "latest"))
+		now.TagGone = isAbsent(err)
+		if err != nil && !now.TagGone {
+			return Choice{}, nil, err
+		}
+	}
+	move := Choice{Status: Update, Reason: reason.Requested, From: before, To: &now.Target}
+	switch fault, err := s.fault(ctx, now, old); {
+	case err != nil:
+		return move, nil, err
+	case fault.Fatal:
+		fault.Suggestion = cmp.Or(fault.Suggestion, s.substitute(ctx, now, before))
+		return move, []Objection{fault}, nil
+	case old.Same(now.Image):
+		return move, nil, nil
+	}
+	warnings, err := s.warnings(ctx, now, before)
+	return move, warnings, err
+}
+
+// fault returns what keeps an image from running, if anything does.
+func (s *Survey) fault(ctx context.Context, p Pinned, old tag.Reference) (fault Objection, err error) {
+	fatal := func(rule reason.Code, format string, args ...any) Objection {
+		return Objection{Rule: rule, Fatal: true, Message: fmt.Sprintf(format, args...)}
+	}
+	withPresentDigest := func(o Objection) Objection {
+		if p.Record.Digest != "" {
+			o.Suggestion = p.Image.Moved(p.Product.Repository, p.Name, p.Record.Digest).String()
+		}
+		return o
+	}
+	pulled, digest := p.Record, p.Image.Digest
+	if digest != "" && digest != pulled.Digest {
+		pulled, err = s.registry.Prove(ctx, p.Product.Repository, digest)
+	}
+	switch {
+	case isAbsent(err):
+		return withPresentDigest(fatal(reason.TagNotFound, "the digest of %s is not in the registry", p.Image)), nil
+	case err != nil:
+		return fault, err
+	case p.TagGone && digest == "":
+		return fatal(reason.TagNotFound, "%s is not in the registry", p.Image), nil
+	case p.Machine.Known() && p.Product.Misfit(p.Tag, p.Machine) != "":
+		return fatal(reason.WrongGPU, "%s %s", p.Image, p.Product.Misfit(p.Tag, p.Machine)), nil
+	case lacks(pulled, p.Machine) != "":
+		return fatal(reason.WrongPlatform, "%s %s", p.Image, lacks(pulled, p.Machine)), nil
+	case digest != "" && digest == old.Digest && p.Name != old.Tag && p.Name != "" && old.Tag != "" && !hasDigest(p.Record, digest):
+		return withPresentDigest(fatal(reason.StaleDigest, "the tag changes to %s, but the digest is still that of %s, so the old image would run", p.Name, old.Tag)), nil
+	}
+	return fault, nil
+}
+
+// substitute returns the image that the author probably meant, or "". It is a
+// courtesy, so a failed look-up only loses it.
+func (s *Survey) substitute(ctx context.Context, now, before Pinned) string {
+	like := now
+	if before.Product != nil && before.Product.Engine == now.Product.Engine {
+		like.Product, like.Variant = before.Product, before.Variant
+	}
+	look, err := s.newSearch(ctx, like)
+	if err != nil || !now.Machine.Known() {
+		return ""
+	}
+	if near, _ := look.nearest(ctx, now.Tag); len(near) > 0 {
+		return now.Spell(near[0]).String()
+	}
+	return ""
+}
+
+// warnings compares a person's move with the one that we would make.
+func (s *Survey) warnings(ctx context.Context, now, before Pinned) (warnings []Objection, err error) {
+	switch {
+	case now.Kind == tag.Floating && now.Image.Digest == "":
+		return []Objection{{Rule: reason.FloatingTag, Message: fmt.Sprintf("%s moves under its name, so its results cannot be reproduced; pin a release or a nightly", now.Image)}}, nil
+	case before.Product != now.Product:
+		return nil, nil
+	case before.IsAfter(&now.Target):
+		warnings = append(warnings, Objection{Rule: reason.Downgrade, Message: now.Name + " is older than " + before.Name})
+	}
+	if before.Kind != now.Kind || before.Variant == now.Variant || !now.Machine.Known() {
+		return warnings, nil
+	}
+	warning := Objection{Rule: reason.Variant, Message: fmt.Sprintf("the variant changes from %s to %s, which the rules would not choose for %s",
+		cmp.Or(before.Variant.String(), "the bare tag"), cmp.Or(now.Variant.String(), "the bare tag"), now.Machine.SKU)}
+	if now.Kind.IsNightly() {
+		return append(warnings, warning), nil
+	}
+	look, err := s.newSearch(ctx, before)
+	if err != nil || now.Kind != tag.Release {
+		return warnings, err
+	}
+	variants, listed := lists.Find(look.in.versions(now.Stream), func(variants []tag.Tag) bool { return variants[0].Compare(now.Tag) == 0 })
+	if !listed {
+		return warnings, nil
+	}
+	ours, err := look.bestVariant(ctx, variants)
+	switch {
+	case err != nil || ours.found != nil && ours.found.Name == now.Name:
+		return warnings, err
+	case ours.found != nil:
+		warning.Suggestion = now.Spell(ours.found).String()
+	}
+	return append(warnings, warning), nil
+}

@@ -1,0 +1,102 @@
+// Package choose finds the image that a pin should move to, among those that a
+// registry proves.
+package choose
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/imagebump/imagebump/bumper/internal/product"
+	"github.com/imagebump/imagebump/bumper/internal/tag"
+	"github.com/imagebump/imagebump/internal/base/lists"
+	"github.com/imagebump/imagebump/internal/base/memo"
+	"github.com/imagebump/imagebump/registry"
+)
+
+// A Registry says what exists. It mirrors bumper.Registry.
+type Registry interface {
+	List(ctx context.Context, repository string) (registry.Listing, error)
+	Describe(ctx context.Context, repository, tag string) (registry.Image, error)
+	Prove(ctx context.Context, repository, identifier string) (registry.Image, error)
+	Chronology(ctx context.Context, repository string, tags []string) ([]registry.Image, error)
+}
+
+// A Survey is one look at the registries. It is safe for concurrent use.
+type Survey struct {
+	registry Registry
+	products product.Set
+	catalogs memo.Map[*product.Product, *catalog]
+}
+
+// NewSurvey sends no request yet.
+func NewSurvey(reg Registry, products product.Set) *Survey {
+	return &Survey{registry: reg, products: products}
+}
+
+// catalog lists a repository the first time that it is needed.
+func (s *Survey) catalog(ctx context.Context, p *product.Product) (*catalog, error) {
+	return s.catalogs.Get(ctx, p, func() (*catalog, error) {
+		listing, err := s.registry.List(ctx, p.Repository)
+		return newCatalog(p, listing), err
+	})
+}
+
+// serves asks for a tag or a digest in the cheapest way that the registry has.
+func (s *Survey) serves(ctx context.Context, repository, identifier string) (bool, error) {
+	if cheap, ok := s.registry.(interface {
+		Serves(ctx context.Context, repository, identifier string) (bool, error)
+	}); ok {
+		return cheap.Serves(ctx, repository, identifier)
+	}
+	_, err := s.registry.Prove(ctx, repository, identifier)
+	if isAbsent(err) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+func isAbsent(err error) bool { return errors.Is(err, registry.ErrNotFound) }
+
+// A catalog is the listed tags of one repository, parsed once for all pins.
+type catalog struct {
+	*product.Product
+	lastPush  time.Time
+	tags      map[string]tag.Tag
+	releases  [][]tag.Tag // The variants of each version, newest version first.
+	nightlies []tag.Tag   // Newest date first.
+}
+
+func newCatalog(p *product.Product, listing registry.Listing) *catalog {
+	c := &catalog{Product: p, lastPush: listing.LastPush, tags: make(map[string]tag.Tag, len(listing.Tags))}
+	var releases []tag.Tag
+	for _, name := range lists.Where(listing.Tags, tag.Valid) { // A name ends up in a file.
+		t := p.Parse(name)
+		c.tags[name] = t
+		if t.Kind == tag.Release {
+			releases = append(releases, t)
+		} else if t.Kind.IsNightly() {
+			c.nightlies = append(c.nightlies, t)
+		}
+	}
+	slices.SortStableFunc(c.nightlies, func(a, b tag.Tag) int { return b.Date.Compare(a.Date) })
+	slices.SortStableFunc(releases, func(a, b tag.Tag) int { return b.Compare(a) })
+	c.releases = lists.Runs(releases, func(a, b tag.Tag) bool { return a.Compare(b) == 0 })
+	return c
+}
+
+func (c *catalog) lists(name string) bool {
+	_, listed := c.tags[name]
+	return listed
+}
+
+// versions returns the variants of each release of a stream, newest first.
+func (c *catalog) versions(stream string) (versions [][]tag.Tag) {
+	for _, variants := range c.releases {
+		if same := lists.Where(variants, func(t tag.Tag) bool { return t.Stream == stream }); len(same) > 0 {
+			versions = append(versions, same)
+		}
+	}
+	return versions
+}

@@ -1,0 +1,129 @@
+// Package describe names a change, and gathers the facts for its text and its
+// changelog entry.
+package describe
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"time"
+
+	"github.com/imagebump/imagebump/bumper/internal/changelog"
+	"github.com/imagebump/imagebump/bumper/internal/gate"
+	"github.com/imagebump/imagebump/bumper/internal/pin"
+	"github.com/imagebump/imagebump/bumper/internal/tag"
+	"github.com/imagebump/imagebump/internal/base/lists"
+	"github.com/imagebump/imagebump/internal/base/text"
+)
+
+// A Change is the moves of one pull request, by key, in their repository.
+type Change struct {
+	Moves []gate.Move
+	Pins  []*pin.Pin // All that the repository has.
+	Now   time.Time
+	text.Conventions
+
+	WholeCurves     bool
+	AgenticScenario string
+}
+
+var notInBranch = regexp.MustCompile(`[^\w.-]+|\.{2,}|^\.|\.(lock)?$`)
+
+// Branch is the name of the change's branch.
+func (c Change) Branch() string {
+	const longestFamily, shortDigest = 100, len("sha256:") + 12
+	m := c.Moves[0]
+	name := m.Pin.Family[:min(len(m.Pin.Family), longestFamily)] + "-" + m.To.Name
+	if m.To.Kind == tag.Floating || m.To.Name == m.From.Name { // Its name alone would be the same each time.
+		name += "-" + m.To.Record.Digest[len("sha256:"):shortDigest]
+	}
+	return "imagebump/" + notInBranch.ReplaceAllString(name, "-")
+}
+
+// Trial is the same for the moves that one canary speaks for.
+func Trial(m gate.Move) string {
+	trial := m.To.Name
+	switch {
+	case m.To.Kind.IsNightly():
+		trial = m.To.Stream + " (" + m.To.Kind.String() + ")"
+	case m.To.Kind == tag.Release && m.To.Name == m.From.Name: // The version was swept before, on another digest.
+		trial += "@" + m.To.Record.Digest
+	}
+	return m.To.Product.FirstName() + ":" + trial + " on " + m.Pin.SKU
+}
+
+// Title needs no look at the files, unlike the rest of the text.
+func (c Change) Title() string { return c.pull(func(gate.Move) []text.Phrase { return nil }).Title() }
+
+// Pull gathers all facts for the text.
+func (c Change) Pull() text.Pull { return c.pull(notes) }
+
+func (c Change) pull(notesOf func(gate.Move) []text.Phrase) text.Pull {
+	pull := text.Pull{Conventions: c.Conventions, Now: c.Now}
+	if rest := c.restOfCurves(); len(rest) > 0 {
+		pull.Notes = append(pull.Notes, text.WholeCurve(rest))
+	}
+	for _, m := range c.Moves {
+		ends := endsOf(m)
+		i := slices.IndexFunc(pull.Moves, func(other text.Move) bool { return other.From == ends.From && other.To == ends.To })
+		if i < 0 {
+			i, pull.Moves = len(pull.Moves), append(pull.Moves, ends)
+		}
+		told := &pull.Moves[i]
+		told.Keys = append(told.Keys, m.Pin.Key)
+		told.Platforms, told.Runners = lists.Add(told.Platforms, m.From.Machine.Platforms()...), lists.Add(told.Runners, m.Pin.SKU)
+		for _, companion := range m.Pin.Companions() {
+			if len(pin.Spelling(companion.Images, m.Pin.Image)) > 0 {
+				told.Companions = lists.Add(told.Companions, companion.File.Path)
+			}
+		}
+		told.Notes = lists.Add(told.Notes, notesOf(m)...)
+	}
+	return pull
+}
+
+func endsOf(m gate.Move) text.Move {
+	from, to := m.From, m.To
+	ends := text.Move{
+		Product:   to.Product.Phrase(to.Tag),
+		From:      text.Image{Repository: from.Product.Repository, Tag: from.Name, Pushed: from.Time(), Gone: from.Missing},
+		To:        text.Image{Repository: to.Product.Repository, Tag: to.Name, Digest: cmp.Or(m.Reference().Digest, to.Record.Digest), Pushed: to.Record.Pushed},
+		Nightly:   to.Kind.IsNightly() || to.Kind == tag.Floating,
+		Backwards: from.IsAfter(to),
+	}
+	if from.Kind == tag.Floating || from.Name == to.Name { // The tag's record is of the new digest, not of the pinned one.
+		ends.From.Pushed, ends.From.Digest, ends.From.ByDigest = time.Time{}, from.Image.Digest, from.Image.Digest != ""
+		ends.To.ByDigest = from.Kind != tag.Floating
+	}
+	ends.Release, ends.Compare = to.Product.Links(from.Tag, to.Tag)
+	return ends
+}
+
+// Entry is the change's entry of the changelog, without its link.
+func (c Change) Entry() changelog.Entry {
+	entry := changelog.Entry{Descriptions: c.Pull().Descriptions(), Scenarios: []string{c.AgenticScenario}}
+	for _, m := range c.Moves {
+		entry.Keys = append(entry.Keys, m.Pin.Key)
+		if !slices.Equal(m.Pin.Scenarios, entry.Scenarios) { // It would leave another scenario unswept.
+			entry.Scenarios = nil
+		}
+	}
+	entry.Keys = append(entry.Keys, c.restOfCurves()...)
+	return entry
+}
+
+// restOfCurves returns the agentic keys that stay, but whose results a sweep of
+// the moving ones would replace.
+func (c Change) restOfCurves() (keys []string) {
+	if !c.WholeCurves {
+		return nil
+	}
+	for _, p := range c.Pins {
+		onCurve := slices.ContainsFunc(c.Moves, func(m gate.Move) bool { return m.Pin.Is(pin.Agentic) && m.Pin.Curve == p.Curve })
+		moves := slices.ContainsFunc(c.Moves, func(m gate.Move) bool { return m.Pin == p })
+		if p.Is(pin.Agentic) && p.Curve != "" && onCurve && !moves {
+			keys = append(keys, p.Key)
+		}
+	}
+	return keys
+}

@@ -1,0 +1,81 @@
+package describe
+
+import (
+	"bytes"
+	"cmp"
+	"math"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/imagebump/imagebump/bumper/internal/choose"
+	"github.com/imagebump/imagebump/bumper/internal/gate"
+	"github.com/imagebump/imagebump/bumper/internal/pin"
+	"github.com/imagebump/imagebump/bumper/internal/tag"
+	"github.com/imagebump/imagebump/internal/base/reason"
+	"github.com/imagebump/imagebump/internal/base/text"
+)
+
+// notes are what a reviewer should know about one move.
+func notes(m gate.Move) (all []text.Phrase) {
+	if _, known := m.From.Order(m.To); !known && m.From.TagGone && m.Reason == reason.NewerNightly {
+		all = append(all, text.OrderUnproven)
+	}
+	if m.From.Kind != tag.Custom && m.From.Variant != m.To.Variant {
+		all = append(all, text.VariantChanged(m.From.Variant.String(), m.To.Variant.String()))
+	}
+	all = slices.Concat(all, toolkitNotes(m.From.Target, *m.To), staleComments(m))
+	for _, companion := range m.Pin.Companions() {
+		_, stale := gate.Versions(m, companion)
+		for _, site := range stale {
+			all = append(all, text.StaleFramework(site.File.Path, site.Line, strings.ReplaceAll(m.From.Product.Engine, "-", "_"), site.Text))
+		}
+	}
+	return all
+}
+
+func toolkitNotes(from, to choose.Target) []text.Phrase {
+	bare := from.Variant.Toolkit == "" && to.Variant.Toolkit == ""
+	if bare && from.Kind.IsNightly() && to.Kind.IsNightly() {
+		now, since := to.Product.LineOn(to.Time())
+		switch before, _ := from.Product.LineOn(cmp.Or(from.Time(), since.AddDate(0, 0, -1))); {
+		case before == now || before == "":
+		case !from.Time().IsZero():
+			return []text.Phrase{text.DefaultToolkitChanged(before, now)}
+		case to.Time().Before(since.AddDate(0, 3, 0)): // After that, few pins are from before.
+			return []text.Phrase{text.ToolkitMayHaveChanged(before, now, since)}
+		}
+		return nil
+	}
+	said := func(t choose.Target) bool { return t.Variant.Toolkit != "" || t.Kind == tag.Release }
+	switch before, now := from.Product.Line(from.Variant, from.Version), to.Product.Line(to.Variant, to.Version); {
+	case before == now || !said(from) || !said(to):
+		return nil
+	case bare:
+		return []text.Phrase{text.DefaultToolkitChanged(before, now)}
+	default:
+		return []text.Phrase{text.ToolkitChanged(before, now)}
+	}
+}
+
+// staleComments finds the comments that name the old tag: above and within the
+// pin's entry, and anywhere in its companions.
+func staleComments(m gate.Move) (all []text.Phrase) {
+	old := m.From.Name
+	if old == "" || old == m.To.Name {
+		return nil
+	}
+	mention := regexp.MustCompile(`(^|\s|\x{feff})#(.*[^\w.-])?` + regexp.QuoteMeta(old) + `\.?([^\w.-]|$)`)
+	search := func(file *pin.File, first, last int) {
+		for number, line := range file.Lines() {
+			if number >= first && number <= last && bytes.Contains(line, []byte(old)) && mention.Match(line) {
+				all = append(all, text.StaleComment(file.Path, number))
+			}
+		}
+	}
+	search(m.Pin.Sites[0].File, m.Pin.FirstLine, m.Pin.LastLine)
+	for _, companion := range m.Pin.Companions() {
+		search(companion.File, 1, math.MaxInt)
+	}
+	return all
+}

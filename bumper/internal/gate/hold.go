@@ -1,0 +1,92 @@
+package gate
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"regexp"
+	"time"
+
+	"github.com/imagebump/imagebump/bumper/internal/choose"
+	"github.com/imagebump/imagebump/bumper/internal/filter"
+	"github.com/imagebump/imagebump/bumper/internal/pin"
+	"github.com/imagebump/imagebump/internal/base/reason"
+	"github.com/imagebump/imagebump/internal/base/text"
+)
+
+// A Hold is one of the config's.
+type Hold struct {
+	Recipes filter.Filter
+	Tags    string // A pattern with *; empty for all.
+	Reason  string
+	Until   time.Time // The last day; zero for no end.
+}
+
+// Holds are those that are in force.
+type Holds []activeHold
+
+type activeHold struct {
+	Hold
+	tags *regexp.Regexp
+}
+
+// InForce drops the holds that have expired.
+func InForce(all []Hold, now time.Time) (holds Holds) {
+	for _, h := range all {
+		if h.Until.IsZero() || now.Before(h.Until.AddDate(0, 0, 1)) {
+			holds = append(holds, activeHold{h, filter.Glob(cmp.Or(h.Tags, "*"))})
+		}
+	}
+	return holds
+}
+
+// OnPin says what keeps a pin where it is, or returns "".
+func (holds Holds) OnPin(p *pin.Pin) string {
+	if p.Hold != nil {
+		return because(fmt.Sprintf("held by the comment at %s:%d", p.Place().Path, p.Hold.Line), p.Hold.Reason)
+	}
+	for _, h := range holds {
+		if h.covers(p.Key, p.Image.Tag) {
+			return h.String()
+		}
+	}
+	return ""
+}
+
+// OnTag says what keeps a key away from a tag, or returns "".
+func (holds Holds) OnTag(key, name string) string {
+	for _, h := range holds {
+		if h.Tags != "" && h.covers(key, name) {
+			return "is " + h.String()
+		}
+	}
+	return ""
+}
+
+func (h activeHold) covers(key, name string) bool {
+	return h.Recipes.Matches(key) && h.tags.MatchString(name)
+}
+
+func (h activeHold) String() string {
+	message := "held by the config"
+	if !h.Until.IsZero() {
+		message += " until " + text.Date(h.Until)
+	}
+	return because(message, h.Reason)
+}
+
+func because(message, why string) string {
+	if why == "" {
+		return message
+	}
+	return message + ": " + why
+}
+
+// onHold speaks for a pin that has nowhere to go too, so that no hold is forgotten.
+func onHold(_ context.Context, env Env, m Move) Verdict {
+	judged := m.Status != choose.Skipped && m.Status != choose.Unknown && m.Reason != reason.UnknownRunner
+	if why := env.Holds.OnPin(m.Pin); why != "" && judged && !env.IgnoreHolds {
+		return object(reason.Hold, pin.Site{}, "%s", why)
+	}
+	return Verdict{}
+}

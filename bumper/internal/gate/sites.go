@@ -1,0 +1,76 @@
+package gate
+
+import (
+	"context"
+	"strings"
+
+	"github.com/imagebump/imagebump/bumper/internal/pin"
+	"github.com/imagebump/imagebump/internal/base/reason"
+)
+
+// sites moves every place that spells the pin's image, or holds the pin if one cannot.
+func sites(_ context.Context, _ Env, m Move) (v Verdict) {
+	if !m.Moves() {
+		return v
+	}
+	v = moveAll(m, m.Pin.Sites)
+	for _, link := range m.Pin.Links {
+		v = v.and(moveCompanion(m, link))
+	}
+	return v
+}
+
+func moveCompanion(m Move, link pin.Link) (v Verdict) {
+	if _, err := link.Resolve(); err != nil && link.External {
+		return v
+	} else if err != nil {
+		return object(reason.CompanionMissing, pin.Site{}, "its companion %s %v; if it lives in another repository and takes the recipe's image, list it under companions.external", link.Path, err)
+	}
+	companion, err := link.Open()
+	if err != nil {
+		return object(reason.CompanionInvalid, pin.Site{}, "its companion cannot be read: %v", err)
+	}
+	if site, differs := companion.Differing(m.Pin.Image, link.Selectors); differs {
+		return object(reason.CompanionMismatch, site, "%s has %s, not the recipe's image; make them agree first", site.Place(), site.Text)
+	}
+	v = moveAll(m, pin.Spelling(companion.Images, m.Pin.Image))
+	moved, _ := Versions(m, companion)
+	v.Edits = append(v.Edits, moved...)
+	return v
+}
+
+func moveAll(m Move, sites []pin.Site) (v Verdict) {
+	for _, site := range sites {
+		if !site.Editable() {
+			return object(reason.Uneditable, site, "%s: the image cannot be edited in place; write it on one line, without escapes", site.Place())
+		}
+		v.Edits = append(v.Edits, site.MoveTo(m.Reference()))
+	}
+	return v
+}
+
+// Versions moves a companion's identity.frameworks entries that spell the old tag
+// or version, and returns the others. One that runs an alias stays as it is.
+func Versions(m Move, c *pin.Companion) (moved []pin.Edit, stale []pin.Site) {
+	if len(pin.Spelling(c.Images, m.Pin.Image)) == 0 || m.From.Product == nil {
+		return nil, nil
+	}
+	from, to := m.From.Tag, m.To.Tag
+	bare := func(version string) string { return strings.TrimPrefix(version, "v") }
+	successors := map[string]string{}
+	for _, pair := range [][2]string{{from.Name, to.Name}, {from.Version.Text, to.Version.Text}, {bare(from.Version.Text), bare(to.Version.Text)}} {
+		if pair[0] != "" && pair[1] != "" {
+			successors[pair[0]] = pair[1]
+		}
+	}
+	for _, site := range c.Versions[strings.ReplaceAll(m.From.Product.Engine, "-", "_")] {
+		switch successor := successors[site.Text]; {
+		case successor == site.Text:
+		case successor != "" && site.Editable():
+			moved = append(moved, pin.Edit{Site: site, New: successor})
+		default:
+			stale = append(stale, site)
+		}
+	}
+	return moved, stale
+}

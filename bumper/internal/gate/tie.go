@@ -1,0 +1,148 @@
+package gate
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/imagebump/imagebump/bumper/internal/filter"
+	"github.com/imagebump/imagebump/bumper/internal/pin"
+	"github.com/imagebump/imagebump/internal/base/lists"
+	"github.com/imagebump/imagebump/internal/base/reason"
+)
+
+// A tie binds pins that move in one change, or not at all.
+type tie struct {
+	reason   reason.Code
+	what     string // What they share.
+	oneImage bool   // They share the bytes of it.
+	pins     []*pin.Pin
+}
+
+// Group holds the moves that a tie keeps back. It returns all moves, and those
+// that go ahead sorted into changes: one for each family, or for tied families.
+func Group(env Env, moves []Move) ([]Move, [][]Move) {
+	moves = slices.Clone(moves)
+	moving := map[*pin.Pin]*Move{}
+	for i := range moves {
+		if moves[i].Moves() {
+			moving[moves[i].Pin] = &moves[i]
+		}
+	}
+	ties := findTies(env, lists.Where(moves, Move.Moves))
+	for settled := false; !settled; { // Holding one pin can strain its other ties.
+		settled = true
+		for _, t := range ties {
+			for p, why := range t.strain(moving) {
+				moving[p].Choice = moving[p].Hold(t.reason, why)
+				delete(moving, p)
+				settled = false
+			}
+		}
+	}
+
+	leader := map[string]string{}
+	groupOf := func(p *pin.Pin) string {
+		family := p.Family
+		for leader[family] != "" {
+			family = leader[family]
+		}
+		return family
+	}
+	for _, t := range ties {
+		for _, p := range t.pins[1:] {
+			if a, b := groupOf(t.pins[0]), groupOf(p); a != b && moving[p] != nil {
+				leader[max(a, b)] = min(a, b)
+			}
+		}
+	}
+	ahead := lists.Where(moves, Move.Moves)
+	slices.SortFunc(ahead, func(a, b Move) int {
+		return cmp.Or(cmp.Compare(groupOf(a.Pin), groupOf(b.Pin)), cmp.Compare(a.Pin.Key, b.Pin.Key))
+	})
+	return moves, lists.Runs(ahead, func(a, b Move) bool { return groupOf(a.Pin) == groupOf(b.Pin) })
+}
+
+// findTies looks at all pins, since an edit would also move those outside a filter.
+func findTies(env Env, moving []Move) []*tie {
+	type location struct {
+		path   string
+		offset int
+	}
+	var all []*tie
+	ties, edited := map[location]*tie{}, map[string]bool{}
+	for _, m := range moving {
+		for _, e := range m.Edits {
+			if at := (location{e.File.Path, e.Offset}); ties[at] == nil {
+				ties[at], edited[at.path] = &tie{reason: reason.SharedCompanion, what: at.path, oneImage: true}, true
+				if at.path == m.Pin.Place().Path {
+					ties[at].reason, ties[at].what = reason.SharedAnchor, "its image, through an anchor,"
+				}
+				all = append(all, ties[at])
+			}
+		}
+	}
+	for _, p := range env.Pins {
+		sites := slices.Clone(p.Sites)
+		for _, link := range p.Links {
+			if path, _ := link.Resolve(); edited[path] {
+				if companion, err := link.Open(); err == nil {
+					sites = append(sites, pin.Spelling(companion.Images, p.Image)...)
+				}
+			}
+		}
+		for _, site := range sites {
+			if t := ties[location{site.File.Path, site.Offset}]; t != nil {
+				t.pins = lists.Add(t.pins, p)
+			}
+		}
+	}
+	for _, f := range env.Together {
+		members := lists.Where(env.Pins, func(p *pin.Pin) bool { return f.Matches(p.Key) })
+		all = append(all, &tie{reason: reason.Together, what: "an entry of `together`", pins: members})
+	}
+	return lists.Where(all, func(t *tie) bool { return len(t.pins) > 1 })
+}
+
+// strain says, for each moving pin of a tie that cannot hold, why it must stay.
+func (t *tie) strain(moving map[*pin.Pin]*Move) map[*pin.Pin]string {
+	destination := func(p *pin.Pin) string {
+		switch m := moving[p]; {
+		case m == nil:
+			return ""
+		case t.oneImage:
+			to := m.Reference()
+			return to.Repository() + ":" + to.Tag + "@" + to.Digest
+		}
+		return "anywhere"
+	}
+	first := destination(t.pins[0])
+	odd, strained := lists.Find(t.pins, func(p *pin.Pin) bool { return destination(p) != first })
+	if !strained {
+		return nil
+	}
+	cure := "move both, or neither"
+	if t.oneImage {
+		cure = "move both to one image, or give each its own"
+	}
+	objections := map[*pin.Pin]string{}
+	for _, p := range lists.Where(t.pins, func(p *pin.Pin) bool { return moving[p] != nil }) {
+		other, fate := t.pins[0], "stays"
+		if destination(p) == first {
+			other = odd
+		}
+		if theirs := moving[other]; theirs != nil {
+			fate = "needs " + theirs.To.Name
+		}
+		objections[p] = fmt.Sprintf("it shares %s with %s, which %s; %s", t.what, other.Key, fate, cure)
+	}
+	return objections
+}
+
+// MayBeTied returns a pin and those that could have a say in its move.
+func MayBeTied(env Env, p *pin.Pin) []*pin.Pin {
+	return lists.Where(env.Pins, func(other *pin.Pin) bool {
+		together := slices.ContainsFunc(env.Together, func(f filter.Filter) bool { return f.Matches(other.Key) })
+		return together || other.Place() == p.Place() || other.Image.Same(p.Image) && len(p.Links) > 0
+	})
+}

@@ -1,0 +1,95 @@
+package pin
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"iter"
+	"slices"
+
+	"github.com/imagebump/imagebump/bumper/internal/tag"
+	"github.com/imagebump/imagebump/internal/base/lists"
+)
+
+// A File is one that has sites.
+type File struct {
+	Path string
+	Data []byte
+	// Verify reads changed in the file's own format, and fails unless it differs
+	// from Data only in the values that the edits mean.
+	Verify func(changed []byte, edits []Edit) error
+}
+
+// Lines yields each line with its number, without its ending.
+func (f *File) Lines() iter.Seq2[int, []byte] {
+	return func(yield func(int, []byte) bool) {
+		number := 0
+		for line := range bytes.Lines(f.Data) {
+			number++
+			if !yield(number, bytes.TrimRight(line, "\r\n")) {
+				return
+			}
+		}
+	}
+}
+
+// A Site is a range of bytes that spells something.
+type Site struct {
+	File   *File
+	Line   int
+	Offset int // Negative when escapes or line folding make the text up.
+	Text   string
+	Value  uint64 // Tells Verify which value of the file this is in.
+}
+
+// Editable reports whether the text stands in the file letter for letter.
+func (s Site) Editable() bool { return s.Offset >= 0 }
+
+// Place is the site's line.
+func (s Site) Place() Place { return Place{s.File.Path, s.Line} }
+
+// Image reads the site as an image.
+func (s Site) Image() tag.Reference { return tag.ParseReference(s.Text) }
+
+// MoveTo keeps the spelling that the image has at this very site.
+func (s Site) MoveTo(to tag.Reference) Edit {
+	return Edit{s, s.Image().Moved(to.Repository(), to.Tag, to.Digest).String()}
+}
+
+// An Edit gives a site another text.
+type Edit struct {
+	Site
+	New string
+}
+
+// A Rewrite is a file with its edits made.
+type Rewrite struct {
+	*File
+	New []byte
+}
+
+// Apply makes and verifies the edits, and returns the files by path.
+func Apply(edits []Edit) ([]Rewrite, error) {
+	edits = slices.SortedStableFunc(slices.Values(edits), func(a, b Edit) int {
+		return cmp.Or(cmp.Compare(a.File.Path, b.File.Path), a.Offset-b.Offset)
+	})
+	edits = slices.CompactFunc(edits, func(a, b Edit) bool { return a.File.Path == b.File.Path && a.Offset == b.Offset && a.New == b.New })
+	var rewrites []Rewrite
+	for _, within := range lists.Runs(edits, func(a, b Edit) bool { return a.File.Path == b.File.Path }) {
+		file, copied := within[0].File, 0
+		var changed []byte
+		for _, e := range within {
+			if e.Offset < copied || !bytes.HasPrefix(file.Data[e.Offset:], []byte(e.Text)) {
+				return nil, fmt.Errorf("%s: two edits of this value disagree; give each pin a value of its own", e.Place())
+			}
+			changed = append(append(changed, file.Data[copied:e.Offset]...), e.New...)
+			copied = e.Offset + len(e.Text)
+		}
+		changed = append(changed, file.Data[copied:]...)
+		if err := file.Verify(changed, within); err != nil {
+			return nil, err
+		}
+		rewrites = append(rewrites, Rewrite{file, changed})
+	}
+	return rewrites, nil
+}

@@ -1,0 +1,73 @@
+// Package pin describes an image that a repository pins, whatever the format of
+// its files, and edits the bytes that spell it.
+package pin
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/imagebump/imagebump/bumper/internal/tag"
+	"github.com/imagebump/imagebump/internal/base/lists"
+)
+
+// A Pin is one image that is chosen as a whole, such as a recipe's.
+type Pin struct {
+	Key   string
+	Image tag.Reference
+	Sites []Site // In its own file. The first is where people look for it.
+
+	Settings            []Site // Its further images, given as NAME=image.
+	KeyLine             int
+	FirstLine, LastLine int   // Of its entry there, with the comments above.
+	Hold                *Hold // Nil without a hold comment.
+
+	Runner, SKU string
+	Family      string   // Pins of one family share a pull request.
+	Curve       string   // Results of one curve are published together.
+	Kinds       []string // The opt-in kinds that it is of.
+	Scenarios   []string
+	Links       []Link
+}
+
+// The opt-in kinds.
+const (
+	Agentic   = "agentic"
+	Multinode = "multinode"
+)
+
+// Is reports whether the pin is of an opt-in kind.
+func (p *Pin) Is(kind string) bool { return slices.Contains(p.Kinds, kind) }
+
+// Place is where the pin's image is written.
+func (p *Pin) Place() Place { return p.Sites[0].Place() }
+
+// ByKey indexes pins.
+func ByKey(pins []*Pin) map[string]*Pin {
+	index := make(map[string]*Pin, len(pins))
+	for _, p := range pins {
+		index[p.Key] = p
+	}
+	return index
+}
+
+// Keys lists the keys of pins.
+func Keys(pins []*Pin) []string { return lists.Map(pins, func(p *Pin) string { return p.Key }) }
+
+// Changed returns the keys whose image differs among other pins.
+func Changed(pins []*Pin, others map[string]*Pin) []string {
+	return Keys(lists.Where(pins, func(p *Pin) bool { return others[p.Key] != nil && !others[p.Key].Image.Same(p.Image) }))
+}
+
+// A Hold is a comment that keeps a pin where it is.
+type Hold struct {
+	Line   int
+	Reason string
+}
+
+// A Place is a line of a file.
+type Place struct {
+	Path string
+	Line int
+}
+
+func (p Place) String() string { return fmt.Sprintf("%s:%d", p.Path, p.Line) }

@@ -1,0 +1,22 @@
+// Package scan finds the pins in a repository's files. It alone knows their formats.
+package scan
+
+import (
+	"io/fs"
+	"runtime"
+	"sync"
+)
+
+// A Scanner reads the files of one tree, each once. It is safe for concurrent use.
+type Scanner struct {
+	fsys   fs.FS
+	layout Layout
+
+	companions sync.Map      // By real path: a func() (*pin.Companion, error).
+	parsers    chan struct{} // A parse takes many times its file's size.
+}
+
+// New makes a Scanner. It reads nothing yet.
+func New(fsys fs.FS, layout Layout) *Scanner {
+	return &Scanner{fsys: fsys, layout: layout, parsers: make(chan struct{}, runtime.GOMAXPROCS(0))}
+}

@@ -1,0 +1,111 @@
+package bumper
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/imagebump/imagebump/bumper/internal/choose"
+	"github.com/imagebump/imagebump/bumper/internal/filter"
+	"github.com/imagebump/imagebump/bumper/internal/gate"
+	"github.com/imagebump/imagebump/bumper/internal/pin"
+	"github.com/imagebump/imagebump/internal/base/lists"
+	"github.com/imagebump/imagebump/internal/base/parallel"
+	"github.com/imagebump/imagebump/registry"
+)
+
+// A Registry says what exists. [registry.Client] is one, and documents the
+// methods. They are called concurrently, and often with the same arguments. If
+// it also has the client's Serves, that is used where it spares a pull.
+type Registry interface {
+	List(ctx context.Context, repository string) (registry.Listing, error)
+	Describe(ctx context.Context, repository, tag string) (registry.Image, error)
+	Prove(ctx context.Context, repository, identifier string) (registry.Image, error)
+	Chronology(ctx context.Context, repository string, tags []string) ([]registry.Image, error)
+}
+
+// A Plan is the outcome for some recipes, and the changes that follow from it.
+// Its methods are safe for concurrent use.
+type Plan struct {
+	Recipes []Result // In the order of their files.
+	Changes []Change // Those with a dead pin first, then the stalest.
+
+	planner planner
+	moves   map[string]gate.Move
+}
+
+// Plan makes the scheduled choice for the recipes that match all terms of the
+// filter. A failed look-up is no error: it makes its recipes [StatusUnknown].
+func (t *Tree) Plan(ctx context.Context, reg Registry, now time.Time, terms ...string) (*Plan, error) {
+	f := filter.New(terms, t.keys)
+	pins := lists.Where(t.pins, func(p *pin.Pin) bool { return f.Matches(p.Key) })
+	if len(pins) == 0 {
+		return nil, filter.NoMatch("recipe", terms, t.keys)
+	}
+	p := t.planner(reg, now)
+	p.gates.OptedIn = f.Named
+	return p.plan(ctx, pins, p.schedule())
+}
+
+// A planner takes pins through the choice and the gates, at one time. Commands
+// differ only in their strategy and their waivers.
+type planner struct {
+	tree      *Tree
+	now       time.Time
+	survey    *choose.Survey
+	gates     gate.Env
+	oneChange bool // For all moves together.
+}
+
+func (t *Tree) planner(reg Registry, now time.Time) planner {
+	p := planner{tree: t, now: now, survey: choose.NewSurvey(reg, t.products), gates: t.gates()}
+	p.gates.Holds = t.holds(now)
+	return p
+}
+
+func (p planner) schedule() choose.Schedule {
+	return choose.Schedule{Now: p.now, MinAge: p.tree.rules.MinAge, NightlyInterval: p.tree.rules.NightlyInterval}
+}
+
+func (p planner) plan(ctx context.Context, pins []*pin.Pin, strategy choose.Strategy) (*Plan, error) {
+	return p.planWith(ctx, pins, func(subject choose.Subject) choose.Choice { return p.survey.Choose(ctx, subject, strategy) })
+}
+
+func (p planner) planWith(ctx context.Context, pins []*pin.Pin, choice func(choose.Subject) choose.Choice) (*Plan, error) {
+	const atOnce = 256 // The registry bounds its own requests.
+	moves := make([]gate.Move, len(pins))
+	if err := parallel.For(len(pins), atOnce, func(i int) error {
+		subject := p.tree.subject(pins[i])
+		if !p.gates.IgnoreHolds {
+			subject.Avoids = func(name string) string { return p.gates.Holds.OnTag(subject.Key, name) }
+		}
+		moves[i] = gate.Pass(ctx, p.gates, gate.Move{Pin: pins[i], Choice: choice(subject)})
+		return ctx.Err()
+	}); err != nil {
+		return nil, err
+	}
+	moves, groups := gate.Group(p.gates, moves)
+	if p.oneChange && len(groups) > 0 {
+		groups = [][]gate.Move{slices.SortedFunc(slices.Values(slices.Concat(groups...)), func(a, b gate.Move) int { return cmp.Compare(a.Pin.Key, b.Pin.Key) })}
+	}
+	slices.SortStableFunc(groups, byUrgency)
+	plan := &Plan{Recipes: lists.Map(moves, resultOf), Changes: lists.Map(groups, p.change), planner: p, moves: map[string]gate.Move{}}
+	for _, m := range moves {
+		plan.moves[m.Pin.Key] = m
+	}
+	return plan, nil
+}
+
+func byUrgency(a, b []gate.Move) int {
+	alive := func(moves []gate.Move) int {
+		if slices.ContainsFunc(moves, func(m gate.Move) bool { return m.From.Missing }) {
+			return 0
+		}
+		return 1
+	}
+	oldest := func(moves []gate.Move) time.Time {
+		return slices.MinFunc(lists.Map(moves, func(m gate.Move) time.Time { return m.From.Time() }), time.Time.Compare)
+	}
+	return cmp.Or(alive(a)-alive(b), oldest(a).Compare(oldest(b)), cmp.Compare(a[0].Pin.Family, b[0].Pin.Family))
+}

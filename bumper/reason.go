@@ -1,0 +1,36 @@
+package bumper
+
+import "github.com/imagebump/imagebump/internal/base/reason"
+
+// The reasons of a [Result]. The manual explains each.
+const (
+	ReasonNewerRelease      = string(reason.NewerRelease)
+	ReasonNewerNightly      = string(reason.NewerNightly)
+	ReasonNewerDigest       = string(reason.NewerDigest)
+	ReasonRequested         = string(reason.Requested)
+	ReasonUpToDate          = string(reason.UpToDate)
+	ReasonUntracked         = string(reason.Untracked)
+	ReasonLookupFailed      = string(reason.LookupFailed)
+	ReasonOptIn             = string(reason.OptIn)
+	ReasonHold              = string(reason.Hold)
+	ReasonUnknownRunner     = string(reason.UnknownRunner)
+	ReasonCustomBuild       = string(reason.CustomBuild)
+	ReasonFloatingTag       = string(reason.FloatingTag)
+	ReasonTooNew            = string(reason.TooNew)
+	ReasonLineEnded         = string(reason.LineEnded)
+	ReasonNoPlatform        = string(reason.NoPlatform)
+	ReasonNoVariant         = string(reason.NoVariant)
+	ReasonWrongGPU          = string(reason.WrongGPU)
+	ReasonManifestMissing   = string(reason.ManifestMissing)
+	ReasonUnordered         = string(reason.Unordered)
+	ReasonCompanionMissing  = string(reason.CompanionMissing)
+	ReasonCompanionMismatch = string(reason.CompanionMismatch)
+	ReasonCompanionInvalid  = string(reason.CompanionInvalid)
+	ReasonSharedAnchor      = string(reason.SharedAnchor)
+	ReasonSharedCompanion   = string(reason.SharedCompanion)
+	ReasonTogether          = string(reason.Together)
+	ReasonUneditable        = string(reason.Uneditable)
+	ReasonTagNotFound       = string(reason.TagNotFound)
+	ReasonOtherKind         = string(reason.OtherKind)
+	ReasonDowngrade         = string(reason.Downgrade)
+)

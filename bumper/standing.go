@@ -1,0 +1,91 @@
+package bumper
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/imagebump/imagebump/bumper/internal/choose"
+	"github.com/imagebump/imagebump/bumper/internal/pin"
+	"github.com/imagebump/imagebump/bumper/internal/tag"
+	"github.com/imagebump/imagebump/internal/base/lists"
+	"github.com/imagebump/imagebump/internal/base/reason"
+)
+
+// A Standing is how a target that was proposed earlier stands today.
+type Standing struct {
+	Filtered bool // The recipe is outside the plan's filter. Nothing else is known.
+	Gone     bool // The recipe no longer exists.
+	Unknown  bool // A look-up failed.
+	Held     bool // By the config or a comment.
+	Equal    bool // The recipe is on the target.
+	Reached  bool // It is on the target or past it, or has left for another kind of image.
+	Pruned   bool // The registry no longer has the target.
+
+	NewerRelease, NewerNightly bool // The plan has a later target.
+}
+
+// Assess compares an earlier target with the plan.
+func (p *Plan) Assess(ctx context.Context, earlier Target) Standing {
+	m, planned := p.moves[earlier.Key]
+	// A run with a filter leaves other pull requests alone, those of vanished recipes too.
+	whole := len(p.moves) == len(p.planner.tree.pins)
+	switch {
+	case !planned:
+		return Standing{Filtered: !whole, Gone: whole}
+	case m.Status == choose.Unknown:
+		return Standing{Unknown: true}
+	}
+	to := tag.ParseReference(earlier.To)
+	equal, left := sameImage(m.Pin.Image, to), !m.Pin.Image.Same(tag.ParseReference(earlier.From))
+	if equal || m.From.Product == nil || p.planner.tree.products.Of(to) == nil {
+		return Standing{Equal: equal, Reached: equal || left}
+	}
+	if m.Pin.Image.Digest == "" && !m.From.AlwaysDigest { // It would take only the tag.
+		to.Digest = ""
+	}
+	old, oldErr := p.planner.survey.Revisit(ctx, to)
+	from, err := p.planner.survey.Describe(ctx, m.From)
+	if oldErr != nil || err != nil {
+		return Standing{Unknown: true}
+	}
+	holds := p.planner.gates.Holds
+	standing := Standing{Pruned: old.Pruned, Reached: left, Held: holds.OnPin(m.Pin) != "" || holds.OnTag(m.Pin.Key, to.Tag) != ""}
+	if order, known := from.Order(&old.Target); known && old.Comparable(from.Tag) && old.Name != from.Name {
+		standing.Reached = order <= 0
+	}
+	if m.Moves() && !sameImage(m.Reference(), to) {
+		standing.NewerRelease = old.Kind == tag.Release && m.To.Comparable(old.Tag) && m.To.Compare(old.Tag) > 0
+		standing.NewerNightly = m.Reason == reason.NewerDigest || m.Reason == reason.NewerNightly && m.To.Comparable(old.Tag)
+	}
+	return standing
+}
+
+// Retarget makes the one change that takes each target's Key to its To, with
+// every proof made again. It serves to rebuild a pull request on a new base.
+func (p *Plan) Retarget(ctx context.Context, targets []Target) (Change, error) {
+	wanted := choose.Exactly{}
+	for _, t := range targets {
+		wanted[t.Key] = tag.ParseReference(t.To)
+	}
+	keys, again := slices.Sorted(maps.Keys(wanted)), p.planner
+	again.gates.IgnoreHolds, again.gates.OptedIn, again.oneChange = true, keys, true // The caller has weighed both.
+	pins := lists.Where(again.tree.pins, func(p *pin.Pin) bool { return slices.Contains(keys, p.Key) })
+	plan, err := again.planWith(ctx, pins, func(s choose.Subject) choose.Choice {
+		if planned := p.moves[s.Key]; planned.Moves() && planned.Reference().Same(wanted[s.Key]) {
+			return planned.Choice
+		}
+		return again.survey.Choose(ctx, s, wanted)
+	})
+	if err != nil {
+		return Change{}, err
+	}
+	if r, stays := lists.Find(plan.Recipes, func(r Result) bool { return r.Status != StatusUpdate }); stays {
+		return Change{}, fmt.Errorf("%s cannot move: %s", r.Key, r.Message)
+	}
+	if len(plan.Changes) == 0 {
+		return Change{}, fmt.Errorf("none of the recipes %v exists", keys)
+	}
+	return plan.Changes[0], nil
+}

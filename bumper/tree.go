@@ -1,0 +1,108 @@
+package bumper
+
+import (
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/imagebump/imagebump/bumper/internal/changelog"
+	"github.com/imagebump/imagebump/bumper/internal/choose"
+	"github.com/imagebump/imagebump/bumper/internal/filter"
+	"github.com/imagebump/imagebump/bumper/internal/gate"
+	"github.com/imagebump/imagebump/bumper/internal/pin"
+	"github.com/imagebump/imagebump/bumper/internal/product"
+	"github.com/imagebump/imagebump/bumper/internal/scan"
+	"github.com/imagebump/imagebump/bumper/internal/tag"
+	"github.com/imagebump/imagebump/internal/base/lists"
+	"github.com/imagebump/imagebump/internal/base/yamlfile"
+)
+
+// A Tree is the pins of one state of a repository. It is safe for concurrent use.
+type Tree struct {
+	fsys     fs.FS
+	rules    Rules
+	products product.Set
+	machines []product.Machine
+	pins     []*pin.Pin
+	keys     []string
+	byKey    map[string]*pin.Pin
+
+	changelog func() (*changelog.Log, error) // Read only when a change needs it.
+}
+
+// Load reads the pins of a repository. An error names the file to mend.
+func Load(fsys fs.FS, rules Rules) (*Tree, error) {
+	rules = rules.withDefaults()
+	paths, err := scan.Paths(fsys, rules.Files)
+	if err != nil {
+		return nil, err
+	}
+	if len(paths) == 0 {
+		return nil, fmt.Errorf("no recipes: no file matches %s; run in the root of the recipe repository, give it with --dir, or set `files` in the config", strings.Join(rules.Files, " or "))
+	}
+	pins, err := scan.New(fsys, scan.Layout(rules.Layout)).Recipes(paths)
+	if err != nil {
+		return nil, err
+	}
+	if len(pins) == 0 {
+		return nil, fmt.Errorf("no recipes in %s: a recipe is a top-level key with an `image`; add one, or set `files` in the config", strings.Join(paths, ", "))
+	}
+	t := &Tree{fsys: fsys, rules: rules, products: rules.products(), machines: rules.machines(), pins: pins, keys: pin.Keys(pins), byKey: pin.ByKey(pins)}
+	t.changelog = sync.OnceValues(t.openChangelog)
+	return t, nil
+}
+
+func (t *Tree) openChangelog() (*changelog.Log, error) {
+	path, err := scan.Resolve(t.fsys, t.rules.Changelog)
+	if err != nil {
+		return nil, fmt.Errorf("%s %w; create it, or set `changelog` in the config to its path or to off", t.rules.Changelog, err)
+	}
+	data, err := yamlfile.ReadBytes(t.fsys, path)
+	if err != nil {
+		return nil, err
+	}
+	return changelog.Open(path, data)
+}
+
+// Has reports whether some recipe runs the image on the SKU.
+func (t *Tree) Has(image, sku string) bool {
+	wanted := t.firstName(tag.ParseReference(image))
+	return slices.ContainsFunc(t.pins, func(p *pin.Pin) bool {
+		return p.SKU == sku && p.Image.Tag == wanted.Tag && sameImage(t.firstName(p.Image), wanted)
+	})
+}
+
+// firstName spells an image in the first of its repository's names.
+func (t *Tree) firstName(image tag.Reference) tag.Reference {
+	if p := t.products.Of(image); p != nil {
+		image.Name = p.FirstName()
+	}
+	return image
+}
+
+// sameImage compares digests only where both references have one.
+func sameImage(a, b tag.Reference) bool {
+	return a.Repository() == b.Repository() && a.Tag == b.Tag && (a.Digest == b.Digest || a.Digest == "" || b.Digest == "")
+}
+
+// Changed returns the keys of the recipes whose image differs in another tree.
+func (t *Tree) Changed(other *Tree) []string { return pin.Changed(t.pins, other.byKey) }
+
+func (t *Tree) subject(p *pin.Pin) choose.Subject {
+	return choose.Subject{Key: p.Key, Image: p.Image, Runner: p.Runner, Machine: product.MachineOf(p.SKU, t.machines), AlwaysDigest: t.rules.AlwaysDigest}
+}
+
+func (t *Tree) holds(now time.Time) gate.Holds {
+	return gate.InForce(lists.Map(t.rules.Holds, func(h Hold) gate.Hold {
+		return gate.Hold{Recipes: t.filter(h.Recipes), Tags: h.Tags, Reason: h.Reason, Until: h.Until}
+	}), now)
+}
+
+func (t *Tree) filter(terms string) filter.Filter { return filter.New([]string{terms}, t.keys) }
+
+func (t *Tree) gates() gate.Env {
+	return gate.Env{Pins: t.pins, Include: t.rules.Include, Together: lists.Map(t.rules.Together, t.filter)}
+}
