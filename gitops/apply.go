@@ -8,55 +8,68 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/imagebump/imagebump/internal/forge"
-	"github.com/imagebump/imagebump/internal/git"
-	"github.com/imagebump/imagebump/internal/text"
+	"github.com/imagebump/imagebump/gitops/internal/decide"
+	"github.com/imagebump/imagebump/gitops/internal/marker"
+	"github.com/imagebump/imagebump/internal/base/forge"
+	"github.com/imagebump/imagebump/internal/base/git"
+	"github.com/imagebump/imagebump/internal/base/text"
 )
 
 // errOvertaken means that the world changed between the look and the write. It
 // is no failure: the next run decides afresh.
 var errOvertaken = git.ErrMoved
 
+// A writer makes the writes that decisions call for.
+type writer struct{ *observer }
+
 // apply carries out a decision about an open pull request.
-func (r *run) apply(ctx context.Context, p *pull, d decision) error {
-	switch d.action {
-	case ActionHold:
-		return r.noteReopening(ctx, p)
-	case ActionDiagnose:
-		return r.postDiagnosis(ctx, p)
-	case ActionNone, ActionOpen, ActionWait:
-		return nil
-	case ActionClose, ActionReplace, ActionFinish, ActionRebuild, ActionRelabel:
+func (w *writer) apply(ctx context.Context, p *pull, d decide.Decision) error {
+	err := w.carryOut(ctx, p, d)
+	if err == nil && d.Action != decide.None && d.Action != decide.Hold {
+		w.log.Info(string(d.Action), "family", p.Marker.Family, "pr", p.URL)
 	}
-	if err := r.confirm(ctx, p); err != nil {
+	return err
+}
+
+func (w *writer) carryOut(ctx context.Context, p *pull, d decide.Decision) error {
+	switch d.Action {
+	case decide.Hold:
+		return w.noteReopening(ctx, p)
+	case decide.Diagnose:
+		return w.postDiagnosis(ctx, p)
+	case decide.None, decide.Open, decide.Wait:
+		return nil
+	case decide.Close, decide.Replace, decide.Finish, decide.Rebuild, decide.Relabel:
+	}
+	if err := w.confirm(ctx, p); err != nil {
 		return err
 	}
-	switch d.action {
-	case ActionRelabel:
-		return r.relabel(ctx, p)
-	case ActionClose, ActionReplace:
-		return r.close(ctx, p, d)
+	switch d.Action {
+	case decide.Relabel:
+		return w.relabel(ctx, p)
+	case decide.Close, decide.Replace:
+		return w.close(ctx, p, d)
 	default:
-		return r.finish(ctx, p)
+		return w.finish(ctx, p)
 	}
 }
 
 // confirm looks once more just before a write that could cancel a sweep or close
 // a person's work, since the run may have begun minutes ago.
-func (r *run) confirm(ctx context.Context, p *pull) error {
-	if err := r.forge.Pace(ctx); err != nil {
+func (w *writer) confirm(ctx context.Context, p *pull) error {
+	if err := w.forge.Pace(ctx); err != nil {
 		return err
 	}
-	fresh, err := r.forge.Pull(ctx, p.Number)
+	fresh, err := w.forge.Pull(ctx, p.Number)
 	if err != nil {
 		return err
 	}
-	if !fresh.Open || fresh.Head != p.Head || r.policy.labelled(fresh.Labels) != r.policy.labelled(p.Labels) {
+	if !fresh.Open || fresh.Head != p.Head || w.policy.labelled(fresh.Labels) != w.policy.labelled(p.Labels) {
 		return errOvertaken
 	}
-	p.Pull = fresh
-	state, _, err := r.readSweep(ctx, p)
-	if err == nil && state != p.sweep {
+	p.Pull.Pull = fresh
+	state, _, err := w.readSweep(ctx, p)
+	if err == nil && state != p.Sweep {
 		return errOvertaken
 	}
 	return err
@@ -64,41 +77,42 @@ func (r *run) confirm(ctx context.Context, p *pull) error {
 
 // create takes the first two steps of an opening: the commit with the
 // placeholder, and the pull request without its label.
-func (r *run) create(ctx context.Context, p *pull, change Change) error {
-	content, commit, err := r.commit(ctx, change, "")
+func (w *writer) create(ctx context.Context, p *pull, change Change) error {
+	content, commit, err := w.commit(ctx, change, "")
 	if err != nil {
 		return err
 	}
-	leftover := r.heads[p.Branch]
+	leftover := w.heads[p.Branch]
 	if leftover.Tree == commit.Tree && slices.Equal(leftover.Parents, commit.Parents) { // An earlier run got this far.
 		commit = leftover
-	} else if err := r.overwrite(ctx, p.Branch, commit.Hash, leftover.Hash); err != nil {
+	} else if err := w.overwrite(ctx, p.Branch, commit.Hash, leftover.Hash); err != nil {
 		return err
 	}
-	p.marker.LinkFile, p.marker.Placeholder = content.LinkFile, content.Placeholder
-	p.Body, p.Base = p.marker.below(content.Body), r.baseName
-	created, err := r.forge.Create(ctx, p.Pull)
+	p.Marker.LinkFile, p.Marker.Placeholder = content.LinkFile, content.Placeholder
+	p.Body, p.Base = p.Marker.Below(content.Body), w.baseName
+	created, err := w.forge.Create(ctx, p.Pull.Pull)
 	if err != nil {
 		return err
 	}
-	p.Pull, p.head, p.linkPending, p.needsLabel = created, commit, content.LinkFile != "", r.policy.SweepLabel != ""
-	return nil
+	p.Pull.Pull, p.head, p.linkPending, p.needsLabel = created, commit, content.LinkFile != "", w.policy.SweepLabel != ""
+	w.log.Info("open", "family", p.Marker.Family, "pr", p.URL)
+	return w.finish(ctx, p)
 }
 
 // overwrite pushes to a branch that has no pull request, or deletes it.
-func (r *run) overwrite(ctx context.Context, branch, commit, lease string) error {
+func (w *writer) overwrite(ctx context.Context, branch, commit, lease string) error {
 	if lease != "" {
-		if p, err := r.forge.OpenFrom(ctx, branch); err != nil {
+		if p, err := w.forge.OpenFrom(ctx, branch); err != nil {
 			return err
 		} else if p.Open {
 			return errOvertaken
 		}
 	}
-	return r.scratch.Push(ctx, branch, commit, lease)
+	return w.scratch.Push(ctx, branch, commit, lease)
 }
 
 // commit makes a change on the base, with the link if it is known.
-func (r *run) commit(ctx context.Context, change Change, link string) (Content, git.Commit, error) {
+func (w *writer) commit(ctx context.Context, change Change, link string) (Content, git.Commit, error) {
 	content, err := change.Content()
 	if err != nil {
 		return content, git.Commit{}, err
@@ -106,7 +120,7 @@ func (r *run) commit(ctx context.Context, change Change, link string) (Content, 
 	if link != "" && content.LinkFile != "" {
 		content.Files[content.LinkFile] = withLink(content.Files[content.LinkFile], content.Placeholder, link)
 	}
-	commit, err := r.scratch.Commit(ctx, git.Draft{Parent: r.baseTip, From: r.baseTip, Files: content.Files, Message: content.Message})
+	commit, err := w.scratch.Commit(ctx, git.Draft{Parent: w.baseTip, From: w.baseTip, Files: content.Files, Message: content.Message})
 	return content, commit, err
 }
 
@@ -121,149 +135,149 @@ func withLink(data []byte, placeholder, link string) []byte {
 
 // finish takes whichever steps a pull request still needs. The label starts the
 // sweep and any push cancels it, so the label comes last.
-func (r *run) finish(ctx context.Context, p *pull) error {
+func (w *writer) finish(ctx context.Context, p *pull) error {
 	if p.linkPending || p.needsLabel {
-		if err := r.decorate(ctx, p); err != nil {
+		if err := w.decorate(ctx, p); err != nil {
 			return err
 		}
 	}
 	var commit git.Commit
 	var err error
 	switch {
-	case p.conflicts:
-		commit, err = r.rebuild(ctx, p)
+	case p.Conflicts:
+		commit, err = w.rebuild(ctx, p)
 	case p.linkPending:
-		commit, err = r.link(ctx, p)
+		commit, err = w.link(ctx, p)
 	}
 	if err == nil && commit.Hash != "" {
-		err = r.scratch.Push(ctx, p.Branch, commit.Hash, p.head.Hash)
+		err = w.scratch.Push(ctx, p.Branch, commit.Hash, p.head.Hash)
 		p.head = commit
 	}
 	if err != nil || !p.needsLabel {
 		return err
 	}
-	fresh, err := r.await(ctx, p.Number, func(now forge.Pull) bool { return now.Head == p.head.Hash })
+	fresh, err := w.await(ctx, p.Number, func(now forge.Pull) bool { return now.Head == p.head.Hash })
 	switch {
 	case err != nil:
 		return err
 	case !fresh.Open:
 		return errOvertaken
-	case r.policy.labelled(fresh.Labels):
+	case w.policy.labelled(fresh.Labels):
 		return nil
 	}
-	return r.forge.AddLabels(ctx, p.Number, r.policy.SweepLabel)
+	return w.forge.AddLabels(ctx, p.Number, w.policy.SweepLabel)
 }
 
-func (r *run) decorate(ctx context.Context, p *pull) error {
-	if missing := slices.DeleteFunc(slices.Clone(r.policy.Labels), p.HasLabel); len(missing) > 0 {
-		if err := r.forge.AddLabels(ctx, p.Number, missing...); err != nil {
+func (w *writer) decorate(ctx context.Context, p *pull) error {
+	if missing := slices.DeleteFunc(slices.Clone(w.policy.Labels), p.HasLabel); len(missing) > 0 {
+		if err := w.forge.AddLabels(ctx, p.Number, missing...); err != nil {
 			return err
 		}
 	}
-	if len(r.policy.Reviewers) > 0 {
-		if err := r.forge.RequestReviews(ctx, p.Number, r.policy.Reviewers); err != nil { // A wrong name must not keep every sweep from starting.
-			r.log.Warn("no review was requested", "pr", p.URL, "error", err)
+	if len(w.policy.Reviewers) > 0 {
+		if err := w.forge.RequestReviews(ctx, p.Number, w.policy.Reviewers); err != nil { // A wrong name must not keep every sweep from starting.
+			w.log.Warn("no review was requested", "pr", p.URL, "error", err)
 		}
 	}
 	return nil
 }
 
-func (r *run) link(ctx context.Context, p *pull) (git.Commit, error) {
-	data, err := r.linkFile(ctx, p)
+func (w *writer) link(ctx context.Context, p *pull) (git.Commit, error) {
+	data, err := w.linkFile(ctx, p)
 	if err != nil {
 		return git.Commit{}, err
 	}
-	files := map[string][]byte{p.marker.LinkFile: withLink(data, p.marker.Placeholder, p.URL)}
-	return r.scratch.Commit(ctx, git.Draft{Parent: p.head.Parents[0], From: p.head.Hash, Files: files, Message: p.head.Message})
+	files := map[string][]byte{p.Marker.LinkFile: withLink(data, p.Marker.Placeholder, p.URL)}
+	return w.scratch.Commit(ctx, git.Draft{Parent: p.head.Parents[0], From: p.head.Hash, Files: files, Message: p.head.Message})
 }
 
 // rebuild makes the same moves on today's base, less those that it has made itself.
-func (r *run) rebuild(ctx context.Context, p *pull) (git.Commit, error) {
-	change, err := r.source.Retarget(ctx, p.remaining)
+func (w *writer) rebuild(ctx context.Context, p *pull) (git.Commit, error) {
+	change, err := w.source.Retarget(ctx, exported(p.remaining))
 	if err != nil {
 		return git.Commit{}, fmt.Errorf("rebuilding: %w; mend that, or close the pull request", err)
 	}
-	content, commit, err := r.commit(ctx, change, p.URL)
-	if err != nil || slices.Equal(change.Targets, p.marker.Targets) {
+	content, commit, err := w.commit(ctx, change, p.URL)
+	if err != nil || slices.Equal(stored(change.Targets), p.Marker.Targets) {
 		return commit, err
 	}
-	p.marker.Targets = change.Targets
-	p.Title, p.Body = change.Title, p.marker.below(content.Body)
-	return commit, r.forge.Edit(ctx, p.Pull)
+	p.Marker.Targets = stored(change.Targets)
+	p.Title, p.Body = change.Title, p.Marker.Below(content.Body)
+	return commit, w.forge.Edit(ctx, p.Pull.Pull)
 }
 
 // relabel notes its intent first, so that a later run can tell our removal from a person's.
-func (r *run) relabel(ctx context.Context, p *pull) error {
-	if p.marker.Relabel == 0 {
-		p.marker.Relabel = p.labelEvents
-		if err := r.saveMarker(ctx, p); err != nil {
+func (w *writer) relabel(ctx context.Context, p *pull) error {
+	if p.Marker.Relabel == 0 {
+		p.Marker.Relabel = p.labelEvents
+		if err := w.saveMarker(ctx, p); err != nil {
 			return err
 		}
 	}
-	if err := r.confirm(ctx, p); err != nil {
+	if err := w.confirm(ctx, p); err != nil {
 		return err
 	}
 	// Another run may have put the label back, and its sweep may not show yet.
-	if events, err := r.forge.LabelEvents(ctx, p.Number, r.policy.SweepLabel); err != nil || len(events) != p.labelEvents {
+	if events, err := w.forge.LabelEvents(ctx, p.Number, w.policy.SweepLabel); err != nil || len(events) != p.labelEvents {
 		return cmp.Or(err, errOvertaken)
 	}
-	if err := r.forge.RemoveLabel(ctx, p.Pull, r.policy.SweepLabel); err != nil {
+	if err := w.forge.RemoveLabel(ctx, p.Pull.Pull, w.policy.SweepLabel); err != nil {
 		return err
 	}
-	return r.forge.AddLabels(ctx, p.Number, r.policy.SweepLabel)
+	return w.forge.AddLabels(ctx, p.Number, w.policy.SweepLabel)
 }
 
 // close writes its reason and the closure at once, so any closure without one is a person's.
-func (r *run) close(ctx context.Context, p *pull, d decision) error {
-	if d.action == ActionReplace {
-		if err := r.postDiagnosis(ctx, p); err != nil {
+func (w *writer) close(ctx context.Context, p *pull, d decide.Decision) error {
+	if d.Action == decide.Replace {
+		if err := w.postDiagnosis(ctx, p); err != nil {
 			return err
 		}
 	}
-	_, said, err := r.findComment(ctx, p, kindClosing)
+	_, said, err := w.findComment(ctx, p, marker.KindClosing)
 	if err == nil && !said {
-		err = r.forge.Comment(ctx, p.Number, marker{Kind: kindClosing}.below(text.Closing(d.reason, d.action == ActionReplace, r.policy.voice())))
+		err = w.forge.Comment(ctx, p.Number, marker.Marker{Kind: marker.KindClosing}.Below(text.Closing(d.Reason, w.policy.voice())))
 	}
 	if err == nil {
-		err = r.confirm(ctx, p) // The comments took seconds.
+		err = w.confirm(ctx, p) // The comments took seconds.
 	}
 	if err != nil {
 		return err
 	}
-	closing := *p
-	closing.Open, closing.marker.Closed = false, d.reason
-	if err := r.saveMarker(ctx, &closing); err != nil {
+	closing := *p.Pull
+	closing.Open, closing.Marker.Closed = false, d.Reason
+	if err := w.saveMarker(ctx, &pull{Pull: &closing}); err != nil {
 		return err
 	}
-	*p = closing
-	if err := r.scratch.Push(ctx, p.Branch, "", p.head.Hash); err != nil {
+	*p.Pull = closing
+	if err := w.scratch.Push(ctx, p.Branch, "", p.head.Hash); err != nil {
 		return ignore(git.ErrMoved, err) // A person's last-second commit stays on its branch.
 	}
-	delete(r.heads, p.Branch)
+	delete(w.heads, p.Branch)
 	return nil
 }
 
 // noteReopening takes our reason out of the marker, so that the next closure counts as a person's.
-func (r *run) noteReopening(ctx context.Context, p *pull) error {
-	if p.marker.Closed == "" {
+func (w *writer) noteReopening(ctx context.Context, p *pull) error {
+	if p.Marker.Closed == "" {
 		return nil
 	}
-	p.marker.Closed, p.marker.Reopened = "", true
-	return r.saveMarker(ctx, p)
+	p.Marker.Closed, p.Marker.Reopened = "", true
+	return w.saveMarker(ctx, p)
 }
 
-func (r *run) saveMarker(ctx context.Context, p *pull) error {
-	p.Body = p.marker.into(p.Body)
-	return r.forge.Edit(ctx, p.Pull)
+func (w *writer) saveMarker(ctx context.Context, p *pull) error {
+	p.Body = p.Marker.Into(p.Body)
+	return w.forge.Edit(ctx, p.Pull.Pull)
 }
 
 // tidy deletes the branches that an interrupted run left behind. They hold only
 // a commit of ours, and nothing depends on it, so a failure is only logged.
-func (r *run) tidy(ctx context.Context) {
-	for branch, head := range r.heads {
-		if r.isLeftover(branch, head, r.now) {
-			if err := r.overwrite(ctx, branch, "", head.Hash); err != nil && !errors.Is(err, errOvertaken) {
-				r.log.Warn("a leftover branch was not deleted", "branch", branch, "error", err)
+func (w *writer) tidy(ctx context.Context) {
+	for branch, head := range w.heads {
+		if w.ledger.IsLeftover(branch, head, w.now) {
+			if err := w.overwrite(ctx, branch, "", head.Hash); err != nil && !errors.Is(err, errOvertaken) {
+				w.log.Warn("a leftover branch was not deleted", "branch", branch, "error", err)
 			}
 		}
 	}

@@ -10,137 +10,136 @@ import (
 	"strings"
 	"time"
 
+	"github.com/imagebump/imagebump/gitops/internal/admit"
+	"github.com/imagebump/imagebump/gitops/internal/decide"
+	"github.com/imagebump/imagebump/gitops/internal/diagnosis"
+	"github.com/imagebump/imagebump/gitops/internal/marker"
 	"github.com/imagebump/imagebump/gitops/internal/sweep"
-	"github.com/imagebump/imagebump/internal/forge"
-	"github.com/imagebump/imagebump/internal/git"
-	"github.com/imagebump/imagebump/internal/retry"
+	"github.com/imagebump/imagebump/internal/base/forge"
+	"github.com/imagebump/imagebump/internal/base/git"
 )
-
-const branchPrefix = "imagebump/"
 
 // A pull is a pull request of ours, and what was observed of it.
 type pull struct {
-	forge.Pull
-	marker marker
-	facts
+	*admit.Pull
 
 	head        git.Commit
-	remaining   []Target // Those that the base still lacks.
+	remaining   []marker.Target // Those that the base still lacks.
 	linkPending bool
 	needsLabel  bool
-	dormant     bool // A draft, where drafts start no sweep.
 	labelEvents int
-	diagnosis   *diagnosis
+	diagnosis   *diagnosis.Diagnosis
 }
 
 // survey reads the branches and then the pull requests. In that order, a branch
 // that another run is at work on either shows its pull request or loses us the lease.
-func (r *run) survey(ctx context.Context) error {
-	if err := r.fetchBranches(ctx); err != nil {
+func (o *observer) survey(ctx context.Context) error {
+	if err := o.fetchBranches(ctx); err != nil {
 		return err
 	}
-	all, err := r.forge.Pulls(ctx)
+	all, err := o.forge.Pulls(ctx)
 	if err != nil {
 		return err
 	}
 	for _, p := range all {
-		m, marked := readMarker(p.Body)
+		m, marked := marker.Read(p.Body)
 		// Only somebody who may push can make a branch here, so a fork cannot pose as us.
-		onOurBranch := p.Local && strings.HasPrefix(p.Branch, branchPrefix)
-		switch ours := onOurBranch && marked && len(m.Targets) > 0 && p.Base == r.baseName; {
-		case ours && !r.inScope(ctx, p, m):
+		onOurBranch := p.Local && strings.HasPrefix(p.Branch, admit.BranchPrefix)
+		switch ours := onOurBranch && marked && len(m.Targets) > 0 && p.Base == o.baseName; {
+		case ours && !o.inScope(ctx, p, m):
 			if p.Open {
-				r.others = append(r.others, p)
+				o.ledger.Others = append(o.ledger.Others, p)
 			}
 		case ours && p.Open:
-			r.open = append(r.open, &pull{Pull: p, marker: m, facts: facts{sweep: sweep.Unreadable}, dormant: p.Draft && !r.policy.DraftsSweep})
+			entry := &admit.Pull{Pull: p, Marker: m, Facts: decide.Facts{Sweep: sweep.Unreadable}, Dormant: p.Draft && !o.policy.DraftsSweep}
+			o.ledger.Open, o.observed = append(o.ledger.Open, entry), append(o.observed, &pull{Pull: entry})
 		case p.Open:
-			r.others = append(r.others, p)
+			o.ledger.Others = append(o.ledger.Others, p)
 		case ours:
-			r.closed = append(r.closed, &pull{Pull: p, marker: m})
-		case onOurBranch && p.Base == r.baseName: // A person has rewritten its body, marker and all.
-			r.closed = append(r.closed, &pull{Pull: p})
+			o.ledger.Closed = append(o.ledger.Closed, &admit.Pull{Pull: p, Marker: m})
+		case onOurBranch && p.Base == o.baseName: // A person has rewritten its body, marker and all.
+			o.ledger.Closed = append(o.ledger.Closed, &admit.Pull{Pull: p})
 		}
 	}
-	r.observed = slices.Clone(r.open)
+
 	return nil
 }
 
-func (r *run) fetchBranches(ctx context.Context) (err error) {
-	if err = r.scratch.Fetch(ctx, branches+r.baseName, branches+branchPrefix+"*"); err == nil {
-		r.heads, err = r.scratch.Heads(ctx, branches)
+func (o *observer) fetchBranches(ctx context.Context) (err error) {
+	if err = o.scratch.Fetch(ctx, branches+o.baseName, branches+admit.BranchPrefix+"*"); err == nil {
+		o.heads, err = o.scratch.Heads(ctx, branches)
 	}
 	return err
 }
 
 // observe gathers the facts of an open pull request. Whatever fails leaves its
 // sweep unreadable, on which nothing is done.
-func (r *run) observe(ctx context.Context, p *pull) error {
-	standings := make([]Standing, len(p.marker.Targets))
-	for i, t := range p.marker.Targets {
-		standings[i] = r.source.Assess(ctx, t)
+func (o *observer) observe(ctx context.Context, p *pull) error {
+	standings := make([]decide.Standing, len(p.Marker.Targets))
+	for i, t := range p.Marker.Targets {
+		standings[i] = decide.Standing(o.source.Assess(ctx, Target(t)))
 	}
-	p.Standing, p.remaining = combine(p.marker, standings)
-	p.manual, p.reopened = p.marker.Manual, p.marker.Reopened || p.marker.Closed != ""
-	p.rested = r.now.Sub(p.Created) >= r.policy.NightlyInterval
+	p.Standing, p.remaining = decide.Combine(p.Marker, standings)
+	p.Manual, p.Reopened = p.Marker.Manual, p.Marker.Reopened || p.Marker.Closed != ""
+	p.Rested = o.now.Sub(p.Created) >= o.policy.NightlyInterval
 
-	if settled, err := r.observeHead(ctx, p); !settled {
+	if settled, err := o.observeHead(ctx, p); !settled {
 		return err
 	}
-	state, failed, err := r.readSweep(ctx, p)
+	state, failed, err := o.readSweep(ctx, p)
 	switch {
 	case forge.Status(err) == http.StatusNotFound: // A forge without check runs.
 		return nil
 	case err != nil:
 		return err
 	case state == sweep.Failed:
-		p.diagnosis, err = r.readDiagnosis(ctx, p, failed)
-		p.diagnosed = err == nil && p.diagnosis.posted
-	case state == sweep.Never && !p.humanCommits:
-		err = errors.Join(r.observeConflict(ctx, p), r.observeLabel(ctx, p))
+		err = o.diagnose(ctx, p, failed)
+	case state == sweep.Never && !p.HumanCommits:
+		err = errors.Join(o.observeConflict(ctx, p), o.observeLabel(ctx, p))
 	}
 	if err == nil {
-		p.sweep = state
+		p.Sweep = state
 	}
 	return err
 }
 
 // observeHead reports false while the pull request and its branch disagree.
-func (r *run) observeHead(ctx context.Context, p *pull) (bool, error) {
-	if r.heads[p.Branch].Hash != p.Head {
-		if err := r.fetchBranches(ctx); err != nil {
+func (o *observer) observeHead(ctx context.Context, p *pull) (bool, error) {
+	if o.heads[p.Branch].Hash != p.Head {
+		if err := o.fetchBranches(ctx); err != nil {
 			return false, err
 		}
-		fresh, err := r.await(ctx, p.Number, func(now forge.Pull) bool { return now.Head == r.heads[p.Branch].Hash })
+		fresh, err := o.await(ctx, p.Number, func(now forge.Pull) bool { return now.Head == o.heads[p.Branch].Hash })
 		if err != nil || !fresh.Open {
 			return false, ignore(errLagging, err)
 		}
-		p.Pull = fresh
+		p.Pull.Pull = fresh
 	}
-	p.head = r.heads[p.Branch]
-	if p.humanCommits = !p.head.Ours; p.humanCommits || p.marker.LinkFile == "" {
+	p.head = o.heads[p.Branch]
+	p.HumanCommits = !p.head.Ours
+	if p.HumanCommits || p.Marker.LinkFile == "" {
 		return true, nil
 	}
-	data, err := r.linkFile(ctx, p)
-	p.linkPending = bytes.HasSuffix(bytes.TrimSpace(data), []byte(" "+p.marker.Placeholder))
+	data, err := o.linkFile(ctx, p)
+	p.linkPending = bytes.HasSuffix(bytes.TrimSpace(data), []byte(" "+p.Marker.Placeholder))
 	return err == nil, err
 }
 
-func (r *run) linkFile(ctx context.Context, p *pull) ([]byte, error) {
-	tree, err := r.scratch.Tree(ctx, p.head.Hash)
+func (o *observer) linkFile(ctx context.Context, p *pull) ([]byte, error) {
+	tree, err := o.scratch.Tree(ctx, p.head.Hash)
 	if err != nil {
 		return nil, err
 	}
-	return fs.ReadFile(tree, p.marker.LinkFile)
+	return fs.ReadFile(tree, p.Marker.LinkFile)
 }
 
 // readSweep looks below the head too when people have added commits, since the
 // swept commit need not be the head.
-func (r *run) readSweep(ctx context.Context, p *pull) (sweep.State, []forge.Check, error) {
+func (o *observer) readSweep(ctx context.Context, p *pull) (sweep.State, []forge.Check, error) {
 	const commitsRead = 10
-	labelled, commits := r.policy.labelled(p.Labels), []string{p.Head}
-	if p.humanCommits {
-		all, err := r.forge.Commits(ctx, p.Number)
+	labelled, commits := o.policy.labelled(p.Labels), []string{p.Head}
+	if p.HumanCommits {
+		all, err := o.forge.Commits(ctx, p.Number)
 		if err != nil {
 			return sweep.Unreadable, nil, err
 		}
@@ -148,11 +147,11 @@ func (r *run) readSweep(ctx context.Context, p *pull) (sweep.State, []forge.Chec
 		commits = slices.Compact(append(commits, all[:min(len(all), commitsRead)]...))
 	}
 	for _, commit := range commits {
-		checks, err := r.forge.Checks(ctx, commit)
+		checks, err := o.forge.Checks(ctx, commit)
 		if err != nil {
 			return sweep.Unreadable, nil, err
 		}
-		reading := r.policy.sweepRules().Read(checks, r.policy.sweepLabels(p.Labels))
+		reading := o.policy.sweepRules().Read(checks, o.policy.sweepLabels(p.Labels))
 		state, failed := reading.State, reading.Failed
 		if p.linkPending && !labelled && state != sweep.Running { // CI only objects to the placeholder.
 			return sweep.Never, nil, nil
@@ -164,24 +163,24 @@ func (r *run) readSweep(ctx context.Context, p *pull) (sweep.State, []forge.Chec
 	return sweep.Never, nil, nil
 }
 
-func (r *run) observeConflict(ctx context.Context, p *pull) error {
-	if len(p.head.Parents) == 1 && p.head.Parents[0] == r.baseTip {
+func (o *observer) observeConflict(ctx context.Context, p *pull) error {
+	if len(p.head.Parents) == 1 && p.head.Parents[0] == o.baseTip {
 		p.Mergeable = new(true)
 		return nil
 	}
-	fresh, err := r.await(ctx, p.Number, func(now forge.Pull) bool { return now.Mergeable != nil })
-	p.Mergeable, p.conflicts = fresh.Mergeable, fresh.Mergeable != nil && !*fresh.Mergeable
+	fresh, err := o.await(ctx, p.Number, func(now forge.Pull) bool { return now.Mergeable != nil })
+	p.Mergeable, p.Conflicts = fresh.Mergeable, fresh.Mergeable != nil && !*fresh.Mergeable
 	return ignore(errLagging, err)
 }
 
 // observeLabel tells a label that is still to come from one that a person took off.
-func (r *run) observeLabel(ctx context.Context, p *pull) error {
-	p.unfinished = p.linkPending
-	label := r.policy.SweepLabel
-	if label == "" || r.policy.labelled(p.Labels) && !p.HasLabel(label) {
+func (o *observer) observeLabel(ctx context.Context, p *pull) error {
+	p.Unfinished = p.linkPending
+	label := o.policy.SweepLabel
+	if label == "" || o.policy.labelled(p.Labels) && !p.HasLabel(label) {
 		return nil
 	}
-	events, err := r.forge.LabelEvents(ctx, p.Number, label)
+	events, err := o.forge.LabelEvents(ctx, p.Number, label)
 	if err != nil {
 		return err
 	}
@@ -190,12 +189,12 @@ func (r *run) observeLabel(ctx context.Context, p *pull) error {
 	if len(events) > 0 {
 		last = events[len(events)-1]
 	}
-	switch relabel := p.marker.Relabel; {
+	switch relabel := p.Marker.Relabel; {
 	case !p.HasLabel(label):
 		p.needsLabel = len(events) == 0 || relabel > 0 && len(events) == relabel+1 && last.Actor == p.Author
-		p.labelRemoved, p.unfinished = !p.needsLabel, p.unfinished || p.needsLabel
-	case last.Added && !p.dormant && p.Mergeable != nil && *p.Mergeable && (relabel == 0 || relabel == len(events)):
-		p.idle = min(r.now.Sub(last.At), r.now.Sub(p.head.Time))
+		p.LabelRemoved, p.Unfinished = !p.needsLabel, p.Unfinished || p.needsLabel
+	case last.Added && !p.Dormant && p.Mergeable != nil && *p.Mergeable && (relabel == 0 || relabel == len(events)):
+		p.Idle = min(o.now.Sub(last.At), o.now.Sub(p.head.Time))
 	}
 	return nil
 }
@@ -203,16 +202,16 @@ func (r *run) observeLabel(ctx context.Context, p *pull) error {
 var errLagging = errors.New("GitHub does not show the pushed commit yet; the next run finishes this pull request")
 
 // await reads a pull request until it is ready or closed, for about 15 seconds.
-func (r *run) await(ctx context.Context, number int, ready func(forge.Pull) bool) (forge.Pull, error) {
+func (o *observer) await(ctx context.Context, number int, ready func(forge.Pull) bool) (forge.Pull, error) {
 	for pause := 250 * time.Millisecond; ; pause *= 2 {
-		p, err := r.forge.Pull(ctx, number)
+		p, err := o.forge.Pull(ctx, number)
 		if err != nil || !p.Open || ready(p) {
 			return p, err
 		}
 		if pause > 8*time.Second {
 			return p, errLagging
 		}
-		if err := retry.Sleep(ctx, pause); err != nil {
+		if err := o.clock.Sleep(ctx, pause); err != nil {
 			return p, err
 		}
 	}
@@ -223,4 +222,28 @@ func ignore(harmless, err error) error {
 		return nil
 	}
 	return err
+}
+
+// newPull is the pull request that a change is to become.
+func newPull(change Change, policy Policy) *pull {
+	return &pull{Pull: &admit.Pull{
+		Pull:    forge.Pull{Branch: change.Branch, Title: change.Title, Draft: policy.Draft},
+		Facts:   decide.Facts{Sweep: sweep.Never},
+		Marker:  marker.Marker{Family: change.Family, Targets: stored(change.Targets)},
+		Dormant: policy.opensDormant(),
+	}}
+}
+
+// An observer reads a repository, and writes nothing to it.
+type observer struct {
+	*Repo
+	source    Source
+	policy    Policy
+	alongside bool
+	now       time.Time
+
+	ledger   *admit.Ledger
+	heads    map[string]git.Commit // By branch.
+	observed []*pull               // Ours that were open at the start.
+	claimed  map[string]int        // Nil until it is needed.
 }

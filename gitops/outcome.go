@@ -1,10 +1,13 @@
 package gitops
 
 import (
-	"slices"
+	"errors"
 	"time"
 
-	"github.com/imagebump/imagebump/internal/text"
+	"github.com/imagebump/imagebump/gitops/internal/decide"
+	"github.com/imagebump/imagebump/internal/base/lists"
+	"github.com/imagebump/imagebump/internal/base/reason"
+	"github.com/imagebump/imagebump/internal/base/text"
 )
 
 // An Action is what is done about a pull request.
@@ -29,6 +32,7 @@ type Outcome struct {
 	Family  string   `json:"family"`
 	Keys    []string `json:"keys"`
 	Images  []string `json:"images"`
+	Targets []Target `json:"-"` // Which key goes to which of them.
 	Action  Action   `json:"action"`
 	Reason  string   `json:"reason"`
 	Message string   `json:"message"`
@@ -42,42 +46,49 @@ type Outcome struct {
 	Sweep string `json:"sweep,omitempty"`
 
 	WaitsFor string    `json:"waits_for,omitempty"` // A pull request as #12, a family, or a SKU.
+	Beside   string    `json:"beside,omitempty"`    // A pull request of the same family that stays open.
 	Until    time.Time `json:"until,omitzero"`
 	Error    string    `json:"error,omitempty"` // Why the action, or a look before it, failed.
 }
 
-// A decision is an action with its reason, which package text spells out.
-type decision struct {
-	action   Action
-	reason   string
-	waitsFor string
-	until    time.Time
-}
-
-func because(action Action, reason string) decision { return decision{action: action, reason: reason} }
-
-func waitFor(reason, what string) decision {
-	return decision{action: ActionWait, reason: reason, waitsFor: what}
-}
-
-func (o *Outcome) record(d decision) {
-	o.Action, o.Reason, o.WaitsFor, o.Until = d.action, d.reason, d.waitsFor, d.until
-	o.Message = text.Reason(d.reason, d.waitsFor, d.until).EN
-}
-
-func (c Change) outcome(d decision) Outcome {
-	o := Outcome{Family: c.Family, Branch: c.Branch, Title: c.Title}
-	for _, t := range c.Targets {
-		if o.Keys = append(o.Keys, t.Key); !slices.Contains(o.Images, t.To) {
-			o.Images = append(o.Images, t.To)
-		}
+func (c Change) outcome(d decide.Decision) Outcome {
+	o := Outcome{
+		Family: c.Family, Branch: c.Branch, Title: c.Title, Targets: c.Targets,
+		Action: Action(d.Action), Reason: string(d.Reason), WaitsFor: d.WaitsFor, Until: d.Until, Message: text.Reason(d.Reason, d.WaitsFor, d.Until).EN,
 	}
-	o.record(d)
+	for _, t := range c.Targets {
+		o.Keys, o.Images = append(o.Keys, t.Key), lists.Add(o.Images, t.To)
+	}
 	return o
 }
 
-func (p *pull) outcome(d decision) Outcome {
-	o := Change{Family: p.marker.Family, Branch: p.Branch, Title: p.Title, Targets: p.marker.Targets}.outcome(d)
-	o.Number, o.URL, o.Opened, o.Sweep = p.Number, p.URL, p.Created, string(p.sweep)
+func (p *pull) outcome(d decide.Decision) Outcome {
+	o := Change{Family: p.Marker.Family, Branch: p.Branch, Title: p.Title, Targets: exported(p.Marker.Targets)}.outcome(d)
+	o.Number, o.URL, o.Opened, o.Sweep = p.Number, p.URL, p.Created, string(p.Sweep)
+	return o
+}
+
+func (c Change) failure(err error) Outcome {
+	outcome := c.outcome(decide.Because(decide.Wait, reason.Unknown))
+	outcome.Error = err.Error()
+	return outcome
+}
+
+// result is the outcome of a decision that has been acted on.
+func (p *pull) result(d decide.Decision, err error) Outcome {
+	if errors.Is(err, errOvertaken) {
+		return p.outcome(decide.Because(decide.None, reason.Overtaken))
+	}
+	outcome := p.outcome(d)
+	if err != nil {
+		outcome.Error = err.Error()
+	}
+	return outcome
+}
+
+func (o Outcome) beside(earlier string) Outcome {
+	if earlier != "" {
+		o.Beside, o.Message = earlier, o.Message+"; "+earlier+" of the same family stays open"
+	}
 	return o
 }

@@ -2,12 +2,16 @@ package gitops
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/imagebump/imagebump/gitops/internal/admit"
+	"github.com/imagebump/imagebump/gitops/internal/diagnosis"
 	"github.com/imagebump/imagebump/gitops/internal/sweep"
-	"github.com/imagebump/imagebump/internal/text"
+	"github.com/imagebump/imagebump/internal/base/lists"
+	"github.com/imagebump/imagebump/internal/base/text"
 )
 
 // A Policy says how pull requests are opened and looked after. Start from [DefaultPolicy].
@@ -63,3 +67,24 @@ func (p Policy) sweepRules() sweep.Rules {
 }
 
 func (p Policy) voice() text.Voice { return text.Voice{Languages: p.Languages, Folded: p.FoldChinese} }
+
+// A Signature is a line of a job's log that gives a failure away.
+type Signature struct {
+	Pattern *regexp.Regexp
+	Cause   string // "cluster", "image" or "engine".
+	// Advice replaces the cause's general advice.
+	Advice, AdviceZH string
+}
+
+func (p Policy) signatures() []diagnosis.Signature {
+	return lists.Map(p.Signatures, func(s Signature) diagnosis.Signature {
+		return diagnosis.Signature{Pattern: s.Pattern, Cause: diagnosis.Cause(s.Cause), Advice: text.Phrase{EN: s.Advice, ZH: s.AdviceZH}}
+	})
+}
+
+// opensDormant reports whether a new pull request starts no sweep, being a draft.
+func (p Policy) opensDormant() bool { return p.Draft && !p.DraftsSweep }
+
+func (p Policy) limits(now time.Time) admit.Limits {
+	return admit.Limits{MaxOpen: p.MaxOpen, MaxPerSKU: p.MaxPerSKU, Canary: p.Canary && !p.opensDormant(), Rest: p.NightlyInterval, Now: now}
+}

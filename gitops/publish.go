@@ -7,7 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/imagebump/imagebump/internal/forge"
+	"github.com/imagebump/imagebump/gitops/internal/marker"
+	"github.com/imagebump/imagebump/internal/base/forge"
 )
 
 // Publish makes the dashboard issue show the sections, and returns its URL. It
@@ -17,7 +18,7 @@ func (r *Repo) Publish(ctx context.Context, title string, sections []string) (st
 	if err != nil {
 		return "", err
 	}
-	body := marker{Kind: kindDashboard, Scope: r.scope()}.below(sections)
+	body := marker.Marker{Kind: marker.KindDashboard, Scope: r.scope()}.Below(sections)
 	if len(ours) == 0 {
 		created, err := r.forge.CreateIssue(ctx, title, body)
 		if err != nil {
@@ -40,7 +41,7 @@ func (r *Repo) Publish(ctx context.Context, title string, sections []string) (st
 func (r *Repo) dashboards(ctx context.Context) ([]forge.Post, error) {
 	issues, err := r.forge.Issues(ctx)
 	return slices.DeleteFunc(issues, func(issue forge.Post) bool {
-		m, _ := readMarker(issue.Body)
-		return m.Kind != kindDashboard || cmp.Or(m.Scope, r.scope()) != r.scope() || !r.trusts(ctx, issue)
+		m, _ := marker.Read(issue.Body)
+		return m.Kind != marker.KindDashboard || cmp.Or(m.Scope, r.scope()) != r.scope() || !r.trusts(ctx, issue)
 	}), err
 }

@@ -9,8 +9,9 @@ import (
 	"log/slog"
 	"strings"
 
-	"github.com/imagebump/imagebump/internal/forge"
-	"github.com/imagebump/imagebump/internal/git"
+	"github.com/imagebump/imagebump/internal/base/clock"
+	"github.com/imagebump/imagebump/internal/base/forge"
+	"github.com/imagebump/imagebump/internal/base/git"
 )
 
 // Options say which repository to work on.
@@ -21,7 +22,11 @@ type Options struct {
 	APIURL     string // https://api.github.com when empty.
 	Token      string
 	Log        *slog.Logger
+	Clock      Clock // The machine's when nil.
 }
+
+// A Clock has Now() time.Time and Sleep(context.Context, time.Duration) error.
+type Clock = clock.Clock
 
 // A Repo is a repository at one tip of its base branch. It is not safe for concurrent use.
 type Repo struct {
@@ -29,6 +34,7 @@ type Repo struct {
 	scratch *git.Scratch
 	log     *slog.Logger
 	token   string
+	clock   Clock
 
 	baseName, baseTip string
 	base              *git.Tree
@@ -36,7 +42,7 @@ type Repo struct {
 
 // Open fetches the base branch into a temporary repository, which Close removes.
 func Open(ctx context.Context, options Options) (*Repo, error) {
-	r := &Repo{log: cmp.Or(options.Log, slog.New(slog.DiscardHandler)), token: options.Token}
+	r := &Repo{log: cmp.Or(options.Log, slog.New(slog.DiscardHandler)), token: options.Token, clock: clock.OrSystem(options.Clock)}
 	apiURL, err := forge.BaseURL(cmp.Or(options.APIURL, "https://api.github.com"))
 	if err != nil {
 		return nil, err
@@ -45,10 +51,10 @@ func Open(ctx context.Context, options Options) (*Repo, error) {
 	if err != nil {
 		return nil, err
 	}
-	if r.forge, err = forge.Connect(ctx, apiURL, options.Repository, options.Token, r.log); err != nil {
+	if r.forge, err = forge.Connect(ctx, forge.Options{API: apiURL, Log: r.log, Clock: r.clock}, options.Repository, options.Token); err != nil {
 		return nil, err
 	}
-	if r.scratch, err = git.NewScratch(ctx, checkout, options.Token); err != nil {
+	if r.scratch, err = git.NewScratch(ctx, checkout, options.Token, r.clock); err != nil {
 		return nil, err
 	}
 	if err := r.fetchBase(ctx, cmp.Or(options.Base, r.forge.DefaultBranch)); err != nil {

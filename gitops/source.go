@@ -3,6 +3,10 @@ package gitops
 import (
 	"context"
 	"io/fs"
+
+	"github.com/imagebump/imagebump/gitops/internal/admit"
+	"github.com/imagebump/imagebump/gitops/internal/marker"
+	"github.com/imagebump/imagebump/internal/base/lists"
 )
 
 // A Source says what is wanted of the base branch.
@@ -61,4 +65,16 @@ type Standing struct {
 	Pruned   bool // The registry no longer has the target.
 
 	NewerRelease, NewerNightly bool // A later target is wanted.
+}
+
+func stored(targets []Target) []marker.Target {
+	return lists.Map(targets, func(t Target) marker.Target { return marker.Target(t) })
+}
+
+func exported(targets []marker.Target) []Target {
+	return lists.Map(targets, func(t marker.Target) Target { return Target(t) })
+}
+
+func (c Change) wanted() admit.Wanted {
+	return admit.Wanted{Family: c.Family, Branch: c.Branch, Targets: stored(c.Targets)}
 }

@@ -10,9 +10,9 @@ import (
 
 	"github.com/goccy/go-yaml"
 
+	"github.com/imagebump/imagebump/internal/base/secret"
 	"github.com/imagebump/imagebump/internal/sandbox"
 	"github.com/imagebump/imagebump/internal/sandbox/sandboxtest"
-	"github.com/imagebump/imagebump/internal/secret"
 )
 
 const workflowToken = "ghs_the-workflows-own"
@@ -82,7 +82,7 @@ func (r *runner) run(inputs map[string]string) (log string, outputs map[string]s
 }
 
 func TestTheAction(t *testing.T) {
-	t.Parallel()
+	slow(t)
 	r := newRunner(newWorld(t, twoImages, recipe("a", "h200", "v0.20.0")+recipe("b", "b200", "v0.21.0"), ""))
 
 	// As actions/checkout leaves it: shallow, detached, and with its own token.
@@ -152,7 +152,7 @@ func (w *world) cloneThinly(flag, url string) {
 }
 
 func TestTheActionOnFirstContact(t *testing.T) {
-	t.Parallel()
+	slow(t)
 	for _, flag := range thinClones {
 		r := newRunner(todaysWorld(t, recipe("a", "h200", "v0.20.0"), ""))
 		r.Commit(sandbox.Main, "Add notes", sandbox.Files{"notes.md": "unrelated"})

@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/imagebump/imagebump/internal/job"
+	"github.com/imagebump/imagebump/internal/app/job"
 )
 
 type checkOptions struct {

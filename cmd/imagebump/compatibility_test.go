@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -37,6 +39,13 @@ func lastRelease(t testing.TB) release {
 }
 
 func (r release) run(w *world, line string) string {
+	// It cannot decode a repository whose custom properties have arrays.
+	defer w.Inject(func(rw http.ResponseWriter, r *http.Request, github http.Handler) {
+		answer := httptest.NewRecorder()
+		github.ServeHTTP(answer, r)
+		rw.WriteHeader(answer.Code)
+		fmt.Fprint(rw, strings.ReplaceAll(answer.Body.String(), `["a", "b"]`, `"a"`))
+	}, sandbox.GitHubAPI)()
 	cmd := w.command(strings.Fields(line)...)
 	cmd.Path = r.binary
 	out, err := cmd.Output()

@@ -5,15 +5,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/imagebump/imagebump/internal/demo"
-	"github.com/imagebump/imagebump/internal/job"
-	"github.com/imagebump/imagebump/internal/render"
-	"github.com/imagebump/imagebump/internal/retry"
+	"github.com/imagebump/imagebump/internal/app/demo"
+	"github.com/imagebump/imagebump/internal/app/job"
+	"github.com/imagebump/imagebump/internal/app/render"
 	"github.com/imagebump/imagebump/internal/sandbox"
 	"github.com/imagebump/imagebump/registry"
 )
@@ -31,7 +31,7 @@ for Docker Hub and GitHub on this machine. It needs only git, and leaves nothing
 			if err != nil {
 				return job.Failure{Err: err}
 			}
-			return errors.Join(a.demo(retry.WithClock(cmd.Context(), stage.Clock), stage), stage.Strike())
+			return errors.Join(a.demo(cmd.Context(), stage), stage.Strike())
 		},
 	}
 }
@@ -41,15 +41,15 @@ made up. Nothing leaves this machine. The code that runs is the real one.`
 
 func (a *app) demo(ctx context.Context, stage *demo.Stage) error {
 	j := job.Job{
-		Dir: stage.Checkout, Include: []string{"multinode"}, Log: a.logger(false),
+		Dir: stage.Checkout, Include: []string{"multinode"}, Log: a.logger(slog.LevelWarn), Clock: stage.Clock,
 		Registry: registry.Options{HubURL: stage.URL(sandbox.HubAPI), RegistryURL: stage.URL(sandbox.RegistryAPI)},
 		GitHub:   job.GitHub{Repository: sandbox.Repository, APIURL: stage.URL(sandbox.GitHubAPI), Token: sandbox.Token},
 	}
-	report, err := j.Report(ctx, nil, false)
+	report, err := j.Report(ctx, job.Report{})
 	if err != nil {
 		return err
 	}
-	first, err := j.Run(ctx, nil, false)
+	first, err := j.Run(ctx, job.Run{})
 	if err != nil {
 		return err
 	}
@@ -59,7 +59,7 @@ func (a *app) demo(ctx context.Context, stage *demo.Stage) error {
 		return a.print(p.Result(first, render.Run, nil))
 	}
 	stage.Requests()
-	_, err = j.Run(ctx, nil, false)
+	_, err = j.Run(ctx, job.Run{})
 	writes := slices.DeleteFunc(stage.Requests(), func(r sandbox.Request) bool { return !r.Write })
 	pulls := stage.GitHub.Pulls()
 	if err != nil || len(pulls) == 0 {

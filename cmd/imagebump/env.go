@@ -7,6 +7,8 @@ import (
 	"strconv"
 
 	"golang.org/x/term"
+
+	"github.com/imagebump/imagebump/internal/base/clock"
 )
 
 // An env is all that a command knows of its process.
@@ -15,6 +17,7 @@ type env struct {
 	stdin          io.Reader
 	interactive    bool // A person can be asked.
 	stdout, stderr stream
+	clock          clock.Clock // The machine's when nil.
 }
 
 // A stream is an output, and the width of its terminal if it has one.
@@ -29,7 +32,7 @@ func processEnv() env {
 		width, _, err := term.GetSize(int(file.Fd()))
 		return stream{file, err == nil, width}
 	}
-	return env{os.Getenv, os.Stdin, term.IsTerminal(int(os.Stdin.Fd())), open(os.Stdout), open(os.Stderr)}
+	return env{os.Getenv, os.Stdin, term.IsTerminal(int(os.Stdin.Fd())), open(os.Stdout), open(os.Stderr), nil}
 }
 
 func (e env) inActions() bool { return e.getenv("GITHUB_ACTIONS") == "true" }

@@ -4,8 +4,6 @@ import (
 	"cmp"
 
 	"github.com/spf13/cobra"
-
-	"github.com/imagebump/imagebump/internal/retry"
 )
 
 func newExplain(a *app) *cobra.Command {
@@ -19,7 +17,7 @@ func newExplain(a *app) *cobra.Command {
 			if explanation.Recipe.Key == "" {
 				return err
 			}
-			return cmp.Or(a.print(a.printer(a.stdout).Explanation(explanation, retry.Now(cmd.Context()))), err)
+			return cmp.Or(a.print(a.printer(a.stdout).Explanation(explanation, a.job.Now())), err)
 		},
 	}
 }

@@ -11,9 +11,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/imagebump/imagebump/internal/base/secret"
 	"github.com/imagebump/imagebump/internal/sandbox"
 	"github.com/imagebump/imagebump/internal/sandbox/sandboxtest"
-	"github.com/imagebump/imagebump/internal/secret"
 )
 
 // procedures prepare each job that takes several writes.
@@ -47,7 +47,7 @@ func (w *world) wantOneFinished() {
 // killAt runs until just before or after the nth write. From then on the process
 // is as good as dead: nothing that it sends arrives. It reports whether it got that far.
 func (w *world) killAt(n int64, after bool) bool {
-	ctx, kill := context.WithCancel(sandboxtest.Context(w, w.Sandbox))
+	ctx, kill := context.WithCancel(w.Context())
 	defer kill()
 	var writes atomic.Int64
 	defer w.Inject(func(rw http.ResponseWriter, r *http.Request, next http.Handler) {
@@ -67,7 +67,7 @@ func (w *world) killAt(n int64, after bool) bool {
 }
 
 func TestAKillAtAnyWriteLosesNothing(t *testing.T) {
-	t.Parallel()
+	slow(t)
 	for name, prepare := range procedures {
 		for _, after := range []bool{false, true} {
 			t.Run(fmt.Sprint(name, " after=", after), func(t *testing.T) {
@@ -104,7 +104,7 @@ func TestAWriteThatSucceedsAndAnswers502IsNotRepeated(t *testing.T) {
 }
 
 func TestTwoRunsAtOnceMakeNoTwin(t *testing.T) {
-	t.Parallel()
+	slow(t)
 	for _, name := range leased {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -113,7 +113,7 @@ func TestTwoRunsAtOnceMakeNoTwin(t *testing.T) {
 				procedures[name](w)
 				var runs sync.WaitGroup
 				for range 2 {
-					runs.Go(func() { w.execute(sandboxtest.Context(t, w.Sandbox), "run") })
+					runs.Go(func() { w.execute(t.Context(), "run") })
 				}
 				runs.Wait()
 				w.call(0, "run")
@@ -126,7 +126,7 @@ func TestTwoRunsAtOnceMakeNoTwin(t *testing.T) {
 
 // TestARunThatIsOvertakenAtAnyWriteMakesNoTwin lets a whole other run pass between a look and its write.
 func TestARunThatIsOvertakenAtAnyWriteMakesNoTwin(t *testing.T) {
-	t.Parallel()
+	slow(t)
 	for _, name := range leased {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -135,7 +135,7 @@ func TestARunThatIsOvertakenAtAnyWriteMakesNoTwin(t *testing.T) {
 				procedures[name](w)
 				var happened atomic.Bool
 				w.Inject(sandbox.Fault(func(rw http.ResponseWriter, r *http.Request, next http.Handler) {
-					w.execute(sandboxtest.Context(t, w.Sandbox), "run")
+					w.execute(t.Context(), "run")
 					happened.Store(true)
 					next.ServeHTTP(rw, r)
 				}).Times(1).After(n).When(sandbox.IsWrite), sandbox.GitHubAPI, sandbox.GitServer)
@@ -155,7 +155,7 @@ func TestARelabellingThatIsOvertakenCancelsNoSweep(t *testing.T) {
 	w := simpleWorld(t)
 	procedures["relabelling"](w)
 	w.Inject(sandbox.Fault(func(rw http.ResponseWriter, r *http.Request, next http.Handler) {
-		w.execute(sandboxtest.Context(t, w.Sandbox), "run")
+		w.execute(t.Context(), "run")
 		next.ServeHTTP(rw, r)
 	}).Times(1).When(sandbox.IsWrite), sandbox.GitHubAPI)
 	same(t, []string{"a none overtaken"}, w.call(0, "run").actions())
@@ -246,7 +246,7 @@ func TestNoTokenLeaksWhenAServerEchoesIt(t *testing.T) {
 }
 
 func TestNoTokenLeavesItsHost(t *testing.T) {
-	t.Parallel()
+	slow(t)
 	elsewhere := httptest.NewServer(http.HandlerFunc(func(rw http.ResponseWriter, r *http.Request) {
 		if r.Header.Get("Authorization") != "" {
 			t.Errorf("%s went elsewhere with a credential", r.URL)
@@ -268,7 +268,7 @@ func TestNoTokenLeavesItsHost(t *testing.T) {
 				w := simpleWorld(t).overHTTP()
 				w.variables["DOCKERHUB_USERNAME"], w.variables["DOCKERHUB_TOKEN"] = "someone", "dckr_pat_made-up-0123"
 				w.Inject(fault, service)
-				w.execute(sandboxtest.Context(t, w.Sandbox), "run")
+				w.execute(t.Context(), "run")
 			}
 		}
 	}
@@ -291,7 +291,7 @@ func TestForeignTextStaysText(t *testing.T) {
 	}
 	w := newWorld(t, twoImages, recipes, noCanary+"limits: {per-sku: 10}")
 	for _, format := range []string{"table", "markdown"} {
-		for line := range strings.Lines(w.execute(sandboxtest.Context(t, w.Sandbox), "report", "--format", format).stdout) {
+		for line := range strings.Lines(w.execute(t.Context(), "report", "--format", format).stdout) {
 			if strings.HasPrefix(strings.TrimSpace(line), "::") || strings.Contains(line, "##[") || strings.Contains(line, "\x1b") {
 				t.Errorf("the %s has the live line %q", format, line)
 			}

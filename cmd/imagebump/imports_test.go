@@ -18,14 +18,16 @@ func goList(t *testing.T, format string, args ...string) []string {
 // Data flows one way: files → recipes → plan → changes → actions.
 func TestImportsRunOneWay(t *testing.T) {
 	t.Parallel()
-	const above = `\./internal/(config|job|render|demo|scaffold|schedule|sandbox)`
+	const app, public = `\./internal/(app/.*|sandbox.*)`, `\./(bumper|gitops|registry).*`
+	const effects = `\./internal/base/(git|forge|retry|clock)|os|os/exec|net|net/http`
 	forbidden := map[string]string{
-		`\./registry`: above + `|\./(bumper|gitops|internal/(git|forge|yamlfile))`,
-		`\./gitops`:   above + `|\./(bumper|registry|internal/yamlfile)`,
-		`\./bumper.*`: above + `|\./(gitops|internal/(git|forge|retry))|os|os/exec|net|net/http`,
-
-		`\./internal/(forge|git|retry|secret|suggest|text|yamlfile)`: above + `|\./(bumper|gitops|registry)`,
-		`\./internal/sandbox`: `\./.*`, // It must not share the beliefs that it tests.
+		`\./internal/base/.*`: app + "|" + public,
+		`\./registry`:         app + `|\./(bumper|gitops|internal/base/(git|forge|yamlfile))`,
+		`\./gitops.*`:         app + `|\./(bumper|registry|internal/base/yamlfile)`,
+		`\./bumper.*`:         app + `|\./gitops|` + effects,
+		// Only scan knows a file format.
+		`\./bumper/internal/(pin|choose|gate|describe)`: `\./(internal/base/yamlfile|bumper/internal/scan)`,
+		`\./internal/sandbox`:                           `\./.*`, // It must not share the beliefs that it tests.
 	}
 	matches := func(pattern, path string) bool { return regexp.MustCompile(`^(` + pattern + `)$`).MatchString(path) }
 	guarded := map[string]bool{}
@@ -49,7 +51,7 @@ func TestImportsRunOneWay(t *testing.T) {
 func TestTheBinaryHasOneYAMLParserAndNoTestCode(t *testing.T) {
 	t.Parallel()
 	for _, path := range goList(t, "{{.ImportPath}}", "-deps", ".") {
-		if path == "testing" || strings.Contains(path, "yaml") && !strings.Contains(path, "goccy") && path != "./internal/yamlfile" {
+		if path == "testing" || strings.Contains(path, "yaml") && !strings.Contains(path, "goccy") && path != "./internal/base/yamlfile" {
 			t.Errorf("the binary has %s", path)
 		}
 	}

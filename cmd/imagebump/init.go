@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/imagebump/imagebump/internal/scaffold"
+	"github.com/imagebump/imagebump/internal/app/scaffold"
 )
 
 func newInit(a *app) *cobra.Command {

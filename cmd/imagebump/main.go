@@ -9,9 +9,9 @@ import (
 	"time"
 )
 
-func main() { os.Exit(process(context.Background())) }
+func main() { os.Exit(process(context.Background(), processEnv())) }
 
-func process(ctx context.Context) int {
+func process(ctx context.Context, e env) int {
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, func() {
@@ -19,5 +19,5 @@ func process(ctx context.Context) int {
 		time.Sleep(3 * time.Second) // Only a long parse takes no notice of ctx, and it writes nothing.
 		os.Exit(1)
 	})
-	return execute(ctx, processEnv(), os.Args[1:])
+	return execute(ctx, e, os.Args[1:])
 }

@@ -12,7 +12,6 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/imagebump/imagebump/internal/retry"
 	"github.com/imagebump/imagebump/internal/sandbox"
 	"github.com/imagebump/imagebump/internal/sandbox/sandboxtest"
 )
@@ -25,8 +24,20 @@ func TestMain(m *testing.M) {
 		}
 	}
 	testscript.Main(m, map[string]func(){"imagebump": func() {
-		os.Exit(process(retry.WithClock(context.Background(), sandbox.NewClock(sandboxtest.Today))))
+		e := processEnv()
+		e.clock = sandbox.NewClock(sandboxtest.Today)
+		os.Exit(process(context.Background(), e))
 	}})
+}
+
+var long = flag.Bool("long", false, "also run the simulations, and the tests that repeat a run many times")
+
+// slow marks a parallel test that runs only with -long.
+func slow(t *testing.T) {
+	if !*long {
+		t.Skip("skipped: it runs with -long")
+	}
+	t.Parallel()
 }
 
 var update = flag.Bool("update", false, "rewrite the expected output in the scripts")

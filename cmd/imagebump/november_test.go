@@ -46,7 +46,7 @@ func november(t *testing.T) (*world, [][]string) {
 }
 
 func TestNovembersRecipes(t *testing.T) {
-	t.Parallel()
+	slow(t)
 	w, rows := november(t)
 	results := map[string]string{}
 	for _, r := range w.call(0, "report").Recipes {

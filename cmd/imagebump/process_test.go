@@ -144,14 +144,14 @@ func TestBumpAsks(t *testing.T) {
 		w := simpleWorld(t)
 		var screen strings.Builder
 		terminal := stream{&screen, true, 80}
-		e := env{func(name string) string { return w.variables[name] }, strings.NewReader(answer), true, terminal, terminal}
-		same(t, 0, execute(sandboxtest.Context(t, w.Sandbox), e, []string{"bump", "vllm", "latest", "--dir", w.dir}))
+		e := env{func(name string) string { return w.variables[name] }, strings.NewReader(answer), true, terminal, terminal, w.Clock}
+		same(t, 0, execute(t.Context(), e, []string{"bump", "vllm", "latest", "--dir", w.dir}))
 		contains(t, screen.String(), "v0.20.0 → v0.21.0", "Go ahead?", "\x1b[")
 		same(t, pulls, len(w.Pulls()))
 
 		screen.Reset()
 		w.variables["NO_COLOR"] = "1"
-		execute(sandboxtest.Context(t, w.Sandbox), e, []string{"report", "--dir", w.dir})
+		execute(t.Context(), e, []string{"report", "--dir", w.dir})
 		same(t, false, strings.Contains(screen.String(), "\x1b"))
 	}
 }

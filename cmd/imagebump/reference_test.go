@@ -38,7 +38,7 @@ func wantOnlyImageLines(t *testing.T, diff string) {
 }
 
 func TestInferenceXGetsTenPullRequestsByDefault(t *testing.T) {
-	t.Parallel()
+	slow(t)
 	w := inferenceX(t, "")
 	planned := w.writesNothing("run --dry-run").actions()
 	same(t, planned, w.call(0, "report").actions())
@@ -47,9 +47,7 @@ func TestInferenceXGetsTenPullRequestsByDefault(t *testing.T) {
 }
 
 func TestEveryPullRequestForInferenceXIsCleanAndPassesTheCheck(t *testing.T) {
-	if t.Parallel(); testing.Short() {
-		t.Skip("skipped: it opens and checks every pull request")
-	}
+	slow(t)
 	w := inferenceX(t, noCanary+"include: [agentic, multinode]\nlimits: {open: 200, per-sku: 200}")
 	keys := 0
 	for _, o := range w.call(0, "run").PullRequests {
@@ -73,7 +71,7 @@ func TestEveryPullRequestForInferenceXIsCleanAndPassesTheCheck(t *testing.T) {
 }
 
 func TestLocalBumpsOfInferenceXChangeOnlyImages(t *testing.T) {
-	t.Parallel()
+	slow(t)
 	w := inferenceX(t, "include: [agentic, multinode]")
 	moved := map[string]string{}
 	for _, request := range []string{"vllm latest", "vllm nightly", "sglang latest", "sglang nightly"} {

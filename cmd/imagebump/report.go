@@ -6,7 +6,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/imagebump/imagebump/bumper"
-	"github.com/imagebump/imagebump/internal/render"
+	"github.com/imagebump/imagebump/internal/app/job"
+	"github.com/imagebump/imagebump/internal/app/render"
 )
 
 const filterHelp = `A filter is a list of terms that must all match. A term matches whole
@@ -23,7 +24,7 @@ func newReport(a *app) *cobra.Command {
   imagebump report sglang b200,b300 --diff
   imagebump report --include agentic,multinode --format json`,
 		RunE: func(cmd *cobra.Command, filter []string) error {
-			result, err := a.job.Report(cmd.Context(), filter, diff)
+			result, err := a.job.Report(cmd.Context(), job.Report{Filter: filter, WithFiles: diff})
 			err = a.show(result, render.Report, err)
 			err = cmp.Or(a.print(a.printer(a.stdout).Patches(result.Files)), err)
 			if err == nil && exitCode && result.Count(bumper.StatusUpdate) > 0 {

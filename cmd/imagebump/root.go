@@ -12,11 +12,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/imagebump/imagebump/internal/config"
-	"github.com/imagebump/imagebump/internal/job"
-	"github.com/imagebump/imagebump/internal/render"
-	"github.com/imagebump/imagebump/internal/secret"
-	"github.com/imagebump/imagebump/internal/suggest"
+	"github.com/imagebump/imagebump/internal/app/config"
+	"github.com/imagebump/imagebump/internal/app/job"
+	"github.com/imagebump/imagebump/internal/app/render"
+	"github.com/imagebump/imagebump/internal/base/secret"
+	"github.com/imagebump/imagebump/internal/base/suggest"
 )
 
 // An app is the options that all commands share.
@@ -118,7 +118,8 @@ func (a *app) prepare() error {
 		return fmt.Errorf("unknown --format %q; %s", a.format, suggest.Hint(a.format, formats))
 	}
 	for i, kind := range a.job.Include {
-		if a.job.Include[i] = strings.ToLower(strings.TrimSpace(kind)); !slices.Contains(config.Kinds, a.job.Include[i]) {
+		a.job.Include[i] = strings.ToLower(strings.TrimSpace(kind))
+		if !slices.Contains(config.Kinds, a.job.Include[i]) {
 			return fmt.Errorf("unknown kind %q in --include; %s", kind, suggest.Hint(kind, config.Kinds))
 		}
 	}
@@ -127,18 +128,19 @@ func (a *app) prepare() error {
 	r.Username, r.Token = a.getenv("DOCKERHUB_USERNAME"), strings.TrimSpace(a.getenv("DOCKERHUB_TOKEN"))
 	g.Repository, g.APIURL, g.ServerURL = cmp.Or(g.Repository, a.getenv("GITHUB_REPOSITORY")), a.getenv("GITHUB_API_URL"), a.getenv("GITHUB_SERVER_URL")
 	g.Token = strings.TrimSpace(cmp.Or(a.getenv("GITHUB_TOKEN"), a.getenv("GH_TOKEN")))
-	a.job.Log = a.logger(a.stderr.terminal)
+	a.job.Log, a.job.Clock = a.logger(slog.LevelWarn), a.clock
+	if a.stderr.terminal { // Somebody is watching the progress.
+		a.job.Log = a.logger(slog.LevelInfo)
+	}
 	return nil
 }
 
-func (a *app) logger(withProgress bool) *slog.Logger {
-	switch {
-	case a.verbose:
-		return render.Logger(a.stderr, slog.LevelDebug)
-	case withProgress:
-		return render.Logger(a.stderr, slog.LevelInfo)
+// logger shows messages of a level and above, or with --verbose all.
+func (a *app) logger(level slog.Level) *slog.Logger {
+	if a.verbose {
+		level = slog.LevelDebug
 	}
-	return render.Logger(a.stderr, slog.LevelWarn)
+	return render.Logger(a.stderr, level)
 }
 
 // takes accepts least to most arguments, and says what they are.

@@ -3,7 +3,8 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/imagebump/imagebump/internal/render"
+	"github.com/imagebump/imagebump/internal/app/job"
+	"github.com/imagebump/imagebump/internal/app/render"
 )
 
 func newRun(a *app) *cobra.Command {
@@ -23,7 +24,7 @@ to repeat: with nothing new, it writes nothing.
 			if err := a.readCredentials(); err != nil {
 				return err
 			}
-			result, err := a.job.Run(cmd.Context(), filter, dryRun)
+			result, err := a.job.Run(cmd.Context(), job.Run{Filter: filter, DryRun: dryRun})
 			return a.show(result, render.Run, err)
 		},
 	}

@@ -373,7 +373,7 @@ func TestASiblingThatCameLateWaitsAndSaysSo(t *testing.T) {
 	w := simpleWorld(t)
 	w.run(opens)
 	w.Commit(sandbox.Main, "Add a sibling", sandbox.Files{master: recipe("a", "h200", "v0.20.0") + recipe("a-mtp", "h200", "v0.20.0")})
-	contains(t, w.execute(sandboxtest.Context(t, w.Sandbox), "run").stdout, "was opened without it", "a-mtp  v0.20.0 → v0.21.0")
+	contains(t, w.execute(t.Context(), "run").stdout, "was opened without it", "a-mtp  v0.20.0 → v0.21.0")
 	w.Merge(1)
 	w.run("a-mtp open newer-image")
 }
@@ -428,7 +428,7 @@ func TestAFilterLeavesOtherPullRequestsAlone(t *testing.T) {
 }
 
 func TestAQuietRunInABusyRepositoryIsCheap(t *testing.T) {
-	t.Parallel()
+	slow(t)
 	var recipes string
 	for i := range 12 {
 		recipes += recipe(fmt.Sprint("r", i), []string{"h200", "b200", "b300"}[i%3], "v0.20.0")

@@ -11,9 +11,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/imagebump/imagebump/internal/render"
-	"github.com/imagebump/imagebump/internal/schedule"
-	"github.com/imagebump/imagebump/internal/secret"
+	"github.com/imagebump/imagebump/internal/app/job"
+	"github.com/imagebump/imagebump/internal/app/render"
+	"github.com/imagebump/imagebump/internal/app/schedule"
+	"github.com/imagebump/imagebump/internal/base/secret"
 )
 
 type serveOptions struct {
@@ -90,7 +91,7 @@ func (a *app) structuredLog() *slog.Logger {
 }
 
 func (a *app) runOnce(ctx context.Context, o serveOptions) error {
-	result, err := a.job.Run(ctx, o.filter, o.dryRun)
+	result, err := a.job.Run(ctx, job.Run{Filter: o.filter, DryRun: o.dryRun})
 	for _, pull := range result.PullRequests {
 		a.job.Log.Info("pull request", "family", pull.Family, "action", pull.Action, "reason", pull.Reason, "url", pull.URL, "error", pull.Error)
 	}

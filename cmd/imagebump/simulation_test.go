@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/imagebump/imagebump/internal/sandbox"
-	"github.com/imagebump/imagebump/internal/sandbox/sandboxtest"
 )
 
 var (
@@ -38,7 +37,7 @@ type simulation struct {
 }
 
 func TestSimulation(t *testing.T) {
-	t.Parallel()
+	slow(t)
 	for name, c := range map[string]struct {
 		interval time.Duration
 		days     int
@@ -171,7 +170,7 @@ func (s *simulation) runAndJudge() {
 	default:
 		healthy = true
 	}
-	o := s.execute(sandboxtest.Context(s, s.Sandbox), "run", "--format", "json")
+	o := s.execute(s.Context(), "run", "--format", "json")
 	for _, outcome := range o.PullRequests {
 		if outcome.Action != "none" && outcome.Action != "wait" && outcome.Action != "hold" {
 			s.tally[string(outcome.Action)]++

@@ -86,7 +86,7 @@ type output struct {
 
 func (w *world) execute(ctx context.Context, args ...string) (o output) {
 	var stdout, stderr strings.Builder
-	e := env{getenv: func(name string) string { return w.variables[name] }, stdout: stream{Writer: &stdout}, stderr: stream{Writer: &stderr}}
+	e := env{getenv: func(name string) string { return w.variables[name] }, stdout: stream{Writer: &stdout}, stderr: stream{Writer: &stderr}, clock: w.Clock}
 	o.code = execute(ctx, e, append(slices.Clone(args), "--dir", w.dir))
 	o.stdout, o.stderr = stdout.String(), stderr.String()
 	if slices.Contains(args, "json") && o.stdout != "" {
@@ -100,7 +100,7 @@ func (w *world) execute(ctx context.Context, args ...string) (o output) {
 // call runs a command line with JSON output, and wants an exit code.
 func (w *world) call(code int, line string) output {
 	w.Helper()
-	o := w.execute(sandboxtest.Context(w, w.Sandbox), append(strings.Fields(line), "--format", "json")...)
+	o := w.execute(w.Context(), append(strings.Fields(line), "--format", "json")...)
 	if o.code != code {
 		w.Fatalf("%s exits %d, want %d\n%s%.3000s", line, o.code, code, o.stderr, o.stdout)
 	}

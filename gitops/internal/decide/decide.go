@@ -1,77 +1,79 @@
-package gitops
+package decide
 
 import (
 	"time"
 
+	"github.com/imagebump/imagebump/gitops/internal/marker"
 	"github.com/imagebump/imagebump/gitops/internal/sweep"
+	"github.com/imagebump/imagebump/internal/base/reason"
 )
 
-// facts are all that decides the fate of an open pull request of ours.
-type facts struct {
+// Facts are all that decides the fate of an open pull request of ours.
+type Facts struct {
 	Standing // Of its targets together.
-	sweep    sweep.State
+	Sweep    sweep.State
 
-	manual       bool // Made by a person's bump.
-	reopened     bool
-	humanCommits bool
-	diagnosed    bool
-	unfinished   bool // The link or the label is still to come.
-	labelRemoved bool // By a person.
-	conflicts    bool
-	// idle is how long it has been labelled and mergeable, if it may still be relabelled.
-	idle time.Duration
-	// rested is true once it has been open for the nightly interval.
-	rested bool
+	Manual       bool // Made by a person's bump.
+	Reopened     bool
+	HumanCommits bool
+	Diagnosed    bool
+	Unfinished   bool // The link or the label is still to come.
+	LabelRemoved bool // By a person.
+	Conflicts    bool
+	// Idle is how long it has been labelled and mergeable, if it may still be relabelled.
+	Idle time.Duration
+	// Rested is true once it has been open for the nightly interval.
+	Rested bool
 }
 
-// decide is the table of "The life of a pull request". The first row that matches wins.
-func decide(f facts) decision {
-	failed, replaceable := f.sweep == sweep.Failed, !f.manual
+// Fate is the table of "The life of a pull request". The first row that matches wins.
+func Fate(f Facts) Decision {
+	failed, replaceable := f.Sweep == sweep.Failed, !f.Manual
 	for _, row := range []struct {
 		when   bool
-		action Action
-		reason string
+		Action Action
+		Reason reason.Code
 	}{
-		{f.Unknown, ActionNone, "unknown"},
-		{f.Filtered, ActionNone, "filtered"},
-		{f.reopened, ActionHold, "reopened"},
-		{f.humanCommits, ActionHold, "human-commits"},
+		{f.Unknown, None, reason.Unknown},
+		{f.Filtered, None, reason.Filtered},
+		{f.Reopened, Hold, reason.Reopened},
+		{f.HumanCommits, Hold, reason.HumanCommits},
 
-		{f.sweep == sweep.Running, ActionNone, "sweep-running"},
-		{f.sweep == sweep.Unreadable, ActionNone, "sweep-unreadable"},
+		{f.Sweep == sweep.Running, None, reason.SweepRunning},
+		{f.Sweep == sweep.Unreadable, None, reason.SweepUnreadable},
 
-		{f.Gone, ActionClose, "recipe-gone"},
-		{f.Reached, ActionClose, "reached"},
+		{f.Gone, Close, reason.RecipeGone},
+		{f.Reached, Close, reason.Reached},
 
-		{f.sweep == sweep.Green, ActionNone, "sweep-green"},
-		{f.sweep == sweep.Stopped, ActionNone, "sweep-stopped"},
+		{f.Sweep == sweep.Green, None, reason.SweepGreen},
+		{f.Sweep == sweep.Stopped, None, reason.SweepStopped},
 
-		{failed && replaceable && f.NewerRelease, ActionReplace, "newer-release"},
-		{failed && replaceable && f.NewerNightly && f.rested, ActionReplace, "newer-nightly"},
-		{failed && !f.diagnosed, ActionDiagnose, "sweep-failed"},
-		{failed, ActionNone, "sweep-failed"},
+		{failed && replaceable && f.NewerRelease, Replace, reason.NewerRelease},
+		{failed && replaceable && f.NewerNightly && f.Rested, Replace, reason.NewerNightly},
+		{failed && !f.Diagnosed, Diagnose, reason.SweepFailed},
+		{failed, None, reason.SweepFailed},
 
 		// From here on it was never swept. A sweep of a pruned tag or a held recipe
 		// would be wasted, so these come before finishing.
-		{f.Pruned && replaceable, ActionReplace, "pruned"},
-		{f.Pruned, ActionNone, "pruned"},
-		{f.Held && !f.manual, ActionHold, "hold"},
-		{f.unfinished, ActionFinish, "unfinished"},
-		{f.NewerRelease && replaceable, ActionReplace, "newer-release"},
-		{f.conflicts, ActionRebuild, "conflict"},
-		{f.idle >= time.Hour, ActionRelabel, "lost-race"},
-		{f.labelRemoved, ActionHold, "label-removed"},
+		{f.Pruned && replaceable, Replace, reason.Pruned},
+		{f.Pruned, None, reason.Pruned},
+		{f.Held && !f.Manual, Hold, reason.Hold},
+		{f.Unfinished, Finish, reason.Unfinished},
+		{f.NewerRelease && replaceable, Replace, reason.NewerRelease},
+		{f.Conflicts, Rebuild, reason.Conflict},
+		{f.Idle >= time.Hour, Relabel, reason.LostRace},
+		{f.LabelRemoved, Hold, reason.LabelRemoved},
 	} {
 		if row.when {
-			return because(row.action, row.reason)
+			return Because(row.Action, row.Reason)
 		}
 	}
-	return because(ActionNone, "never-swept")
+	return Because(None, reason.NeverSwept)
 }
 
-// combine gives the standing of a pull request from that of each target, and
+// Combine gives the standing of a pull request from that of each target, and
 // returns the targets that the base still lacks.
-func combine(m marker, standings []Standing) (all Standing, remaining []Target) {
+func Combine(m marker.Marker, standings []Standing) (all Standing, remaining []marker.Target) {
 	all.Gone = true
 	for i, s := range standings {
 		all.Gone = all.Gone && s.Gone

@@ -1,19 +1,21 @@
-package gitops
+package decide
 
 import (
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/imagebump/imagebump/gitops/internal/marker"
 	"github.com/imagebump/imagebump/gitops/internal/sweep"
-	"github.com/imagebump/imagebump/internal/text"
+	"github.com/imagebump/imagebump/internal/base/reason"
+	"github.com/imagebump/imagebump/internal/base/text"
 )
 
-func flagsOf(f *facts) map[string]*bool {
+func flagsOf(f *Facts) map[string]*bool {
 	return map[string]*bool{
 		"unknown": &f.Unknown, "gone": &f.Gone, "reached": &f.Reached, "held": &f.Held, "pruned": &f.Pruned,
-		"release": &f.NewerRelease, "nightly": &f.NewerNightly, "rested": &f.rested, "manual": &f.manual, "human": &f.humanCommits,
-		"diagnosed": &f.diagnosed, "unfinished": &f.unfinished, "unlabelled": &f.labelRemoved, "conflicts": &f.conflicts,
+		"release": &f.NewerRelease, "nightly": &f.NewerNightly, "rested": &f.Rested, "manual": &f.Manual, "human": &f.HumanCommits,
+		"diagnosed": &f.Diagnosed, "unfinished": &f.Unfinished, "unlabelled": &f.LabelRemoved, "conflicts": &f.Conflicts,
 	}
 }
 
@@ -41,62 +43,68 @@ func TestDecide(t *testing.T) {
 		"never unlabelled":               "hold label-removed",
 	} {
 		words := strings.Fields(found)
-		f := facts{sweep: sweep.State(words[0])}
+		f := Facts{Sweep: sweep.State(words[0])}
 		for _, word := range words[1:] {
 			*flagsOf(&f)[word] = true
 		}
-		if d := decide(f); string(d.action)+" "+d.reason != want {
-			t.Errorf("%s gives %s %s, want %s", found, d.action, d.reason, want)
+		if d := Fate(f); string(d.Action)+" "+string(d.Reason) != want {
+			t.Errorf("%s gives %s %s, want %s", found, d.Action, d.Reason, want)
 		}
 	}
 }
 
 func TestNoCombinationOfFactsWastesASweepOrLosesWork(t *testing.T) {
-	var f facts
+	var f Facts
 	var flags []*bool
 	for _, flag := range flagsOf(&f) {
 		flags = append(flags, flag)
 	}
-	reasons := map[string]bool{}
-	for _, f.sweep = range []sweep.State{sweep.Never, sweep.Running, sweep.Green, sweep.Failed, sweep.Stopped, sweep.Unreadable} {
+	reasons := map[reason.Code]bool{}
+	for _, f.Sweep = range []sweep.State{sweep.Never, sweep.Running, sweep.Green, sweep.Failed, sweep.Stopped, sweep.Unreadable} {
 		for bits := range 2 << len(flags) {
 			for i, flag := range flags {
 				*flag = bits>>i&1 == 1
 			}
-			f.idle = time.Duration(bits>>len(flags)) * time.Hour
-			d := decide(f)
-			reasons[d.reason] = true
-			restarts := d.action == ActionFinish || d.action == ActionRebuild || d.action == ActionRelabel
-			writes := d.action != ActionNone && d.action != ActionHold
-			if restarts && f.sweep != sweep.Never || d.action == ActionReplace && f.manual ||
-				writes && (f.Unknown || f.humanCommits || f.sweep == sweep.Running || f.sweep == sweep.Unreadable) {
-				t.Fatalf("%+v gives %s", f, d.action)
+			f.Idle = time.Duration(bits>>len(flags)) * time.Hour
+			d := Fate(f)
+			reasons[d.Reason] = true
+			restarts := d.Action == Finish || d.Action == Rebuild || d.Action == Relabel
+			writes := d.Action != None && d.Action != Hold
+			if restarts && f.Sweep != sweep.Never || d.Action == Replace && f.Manual ||
+				writes && (f.Unknown || f.HumanCommits || f.Sweep == sweep.Running || f.Sweep == sweep.Unreadable) {
+				t.Fatalf("%+v gives %s", f, d.Action)
 			}
 		}
 	}
-	for reason := range reasons {
-		if phrase := text.Reason(reason, "", time.Time{}); phrase.EN == phrase.ZH || strings.Contains(phrase.EN+phrase.ZH, "%") {
-			t.Errorf("the reason %s reads %q", reason, phrase)
+	for code := range reasons {
+		if phrase := text.Reason(code, "", time.Time{}); phrase.EN == phrase.ZH || strings.Contains(phrase.EN+phrase.ZH, "%") {
+			t.Errorf("the reason %s reads %q", code, phrase)
 		}
 	}
 }
 
-func TestSignatures(t *testing.T) {
-	for log, want := range map[string]string{
-		"enroot-aufs2ovlfs: failed to set capabilities":                   causeCluster,
-		"/data/vllm.sqsh: No such file or directory":                      causeCluster,
-		"OSError: Address already in use":                                 causeCluster,
-		"permission denied while trying to connect to the docker API":     causeCluster,
-		"MANIFEST UNKNOWN\n/data/vllm.sqsh: No such file or directory":    causeImage,
-		"no matching manifest for linux/arm64":                            causeImage,
-		"exec format error":                                               causeImage,
-		"CUDA out of memory\nAddress already in use":                      causeEngine,
-		"HSA_STATUS_ERROR_OUT_OF_RESOURCES":                               causeEngine,
-		"CUDA_ERROR_ILLEGAL_ADDRESS":                                      causeEngine,
-		"importing /data/vllm.sqsh\nProcess completed with exit code 137": "",
+func TestALabelIsPutBackAfterAnHour(t *testing.T) {
+	for idle, want := range map[time.Duration]Action{time.Hour - time.Second: None, time.Hour: Relabel} {
+		if got := Fate(Facts{Sweep: sweep.Never, Idle: idle}).Action; got != want {
+			t.Errorf("after %v: %s", idle, got)
+		}
+	}
+}
+
+func TestCombine(t *testing.T) {
+	for _, c := range []struct {
+		manual     bool
+		a, b, want Standing
+		remaining  int
+	}{
+		{false, Standing{Gone: true}, Standing{Gone: true}, Standing{Gone: true, Reached: true}, 0},
+		{false, Standing{Gone: true}, Standing{Held: true, NewerRelease: true}, Standing{Held: true, NewerRelease: true}, 1},
+		{false, Standing{Reached: true, Pruned: true}, Standing{Equal: true}, Standing{Reached: true}, 0},
+		{true, Standing{Reached: true, Pruned: true}, Standing{Equal: true}, Standing{Pruned: true}, 1},
+		{false, Standing{Unknown: true}, Standing{Filtered: true, NewerNightly: true}, Standing{Unknown: true, Filtered: true, NewerNightly: true}, 2},
 	} {
-		if got := match(signatures, []text.Job{{}}, []string{log}); got.Cause != want {
-			t.Errorf("%q is caused by %q, want %q", log, got.Cause, want)
+		if got, remaining := Combine(marker.Marker{Manual: c.manual, Targets: make([]marker.Target, 2)}, []Standing{c.a, c.b}); got != c.want || len(remaining) != c.remaining {
+			t.Errorf("%+v gives %+v and %v", c, got, remaining)
 		}
 	}
 }

@@ -1,4 +1,5 @@
-package gitops
+// Package marker is the bot's memory: data hidden at the end of a body.
+package marker
 
 import (
 	"bytes"
@@ -9,36 +10,43 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/imagebump/imagebump/internal/text"
+	"github.com/imagebump/imagebump/internal/base/markdown"
+	"github.com/imagebump/imagebump/internal/base/reason"
 )
 
-// A marker is the bot's memory, hidden at the end of a body. Released fields
-// keep their names and meanings; a format that differs gets another version.
-type marker struct {
+// A Marker is what a pull request, a comment or an issue remembers.
+type Marker struct {
 	// In a pull request.
-	Family      string   `json:"family,omitempty"`
-	Targets     []Target `json:"targets,omitempty"`
-	LinkFile    string   `json:"link_file,omitempty"`
-	Placeholder string   `json:"placeholder,omitempty"`
-	Manual      bool     `json:"manual,omitempty"`
-	Closed      string   `json:"closed,omitempty"`   // Why the bot closed it.
-	Reopened    bool     `json:"reopened,omitempty"` // By a person, after that.
-	// Relabel counts the sweep label's events before the bot took it off.
-	Relabel int `json:"relabel,omitempty"`
+	Family      string
+	Targets     []Target
+	LinkFile    string
+	Placeholder string
+	Manual      bool        // A person asked for it.
+	Closed      reason.Code // Why the bot closed it.
+	Reopened    bool        // By a person, after that.
+	Relabel     int         // How many events the sweep label had before the bot took it off.
 
 	// In a comment or an issue.
-	Kind      string `json:"kind,omitempty"`
-	Cause     string `json:"cause,omitempty"`
-	Signature string `json:"signature,omitempty"`
+	Kind      string
+	Cause     string
+	Signature string
 
-	Scope string `json:"scope,omitempty"` // The folder that the run worked in.
+	Scope string // The folder that the run worked in.
+}
+
+// A Target is one key's move. It mirrors gitops.Target.
+type Target struct {
+	Key, SKU         string
+	From, To         string
+	Trial            string
+	Nightly, Rolling bool
 }
 
 // The kinds of comment and issue.
 const (
-	kindDiagnosis = "diagnosis"
-	kindClosing   = "closing"
-	kindDashboard = "dashboard"
+	KindDiagnosis = "diagnosis"
+	KindClosing   = "closing"
+	KindDashboard = "dashboard"
 )
 
 const (
@@ -50,8 +58,8 @@ const (
 // JSON escapes < and >, so no value can end the comment.
 var markerPattern = regexp.MustCompile(`<!-- imagebump:v1 (\{[^\n<>]*\}|[A-Za-z0-9+/=]+) -->`)
 
-func (m marker) String() string {
-	payload, _ := json.Marshal(m) // Strings and numbers cannot fail.
+func (m Marker) String() string {
+	payload, _ := json.Marshal(toWire(m)) // Strings and numbers cannot fail.
 	if len(payload) > maxPlainMarker {
 		var packed bytes.Buffer
 		w := gzip.NewWriter(&packed)
@@ -62,25 +70,25 @@ func (m marker) String() string {
 	return "<!-- imagebump:v1 " + string(payload) + " -->"
 }
 
-// readMarker takes the last one, since text before it may quote another.
-func readMarker(body string) (marker, bool) {
+// Read takes the last one, since text before it may quote another.
+func Read(body string) (Marker, bool) {
 	at := lastMarker(body)
 	if at == nil {
-		return marker{}, false
+		return Marker{}, false
 	}
 	var payload io.Reader = strings.NewReader(body[at[2]:at[3]])
 	if body[at[2]] != '{' {
 		unpacked, err := gzip.NewReader(base64.NewDecoder(base64.StdEncoding, payload))
 		if err != nil {
-			return marker{}, false
+			return Marker{}, false
 		}
 		payload = io.LimitReader(unpacked, maxUnpacked)
 	}
-	var m marker
-	if err := json.NewDecoder(payload).Decode(&m); err != nil {
-		return marker{}, false
+	var stored wire
+	if err := json.NewDecoder(payload).Decode(&stored); err != nil {
+		return Marker{}, false
 	}
-	return m, true
+	return stored.marker(), true
 }
 
 func lastMarker(body string) []int {
@@ -91,15 +99,15 @@ func lastMarker(body string) []int {
 	return all[len(all)-1]
 }
 
-// below returns a body of the sections and the marker, within GitHub's limit.
-func (m marker) below(sections []string) string {
+// Below returns a body of the sections and the marker, within GitHub's limit.
+func (m Marker) Below(sections []string) string {
 	const forLaterFields = 500
 	hidden := m.String()
-	return text.Fit(sections, maxBody-forLaterFields-len(hidden)) + "\n" + hidden + "\n"
+	return markdown.Fit(sections, maxBody-forLaterFields-len(hidden)) + "\n" + hidden + "\n"
 }
 
-// into replaces the marker of a body, and keeps whatever people wrote around it.
-func (m marker) into(body string) string {
+// Into replaces the marker of a body, and keeps whatever people wrote around it.
+func (m Marker) Into(body string) string {
 	at := lastMarker(body)
 	if at == nil {
 		return body + "\n" + m.String() + "\n"

@@ -1,4 +1,4 @@
-package gitops
+package marker
 
 import (
 	"fmt"
@@ -14,22 +14,25 @@ const markerV1 = `<!-- imagebump:v1 {"family":"f","targets":[{"key":"k","sku":"b
 	`"link_file":"log.yaml","placeholder":"LINK","manual":true,"closed":"pruned","reopened":true,"relabel":1,"kind":"diagnosis","cause":"image","signature":"s"} -->`
 
 func TestAStoredMarkerIsReadWhole(t *testing.T) {
-	want := marker{"f", []Target{{"k", "b200", "a/b:1", "a/b:2", "t", true, true}}, "log.yaml", "LINK", true, "pruned", true, 1, kindDiagnosis, causeImage, "s", ""}
-	got, _ := readMarker("Text that quotes <!-- imagebump:v1 {} -->\r\n" + markerV1 + "\r\nA person's note.")
+	want := Marker{
+		Family: "f", Targets: []Target{{"k", "b200", "a/b:1", "a/b:2", "t", true, true}}, LinkFile: "log.yaml", Placeholder: "LINK",
+		Manual: true, Closed: "pruned", Reopened: true, Relabel: 1, Kind: KindDiagnosis, Cause: "image", Signature: "s",
+	}
+	got, _ := Read("Text that quotes <!-- imagebump:v1 {} -->\r\n" + markerV1 + "\r\nA person's note.")
 	if diff := cmp.Diff(want, got); diff != "" || want.String() != markerV1 {
 		t.Errorf("%s\nwritten as %s", diff, want)
 	}
 }
 
 func TestALongBodyKeepsBothLanguagesAndItsMarker(t *testing.T) {
-	var m marker
+	var m Marker
 	english, chinese := "## Summary\n", "## 中文说明\n"
 	for i := range 2000 {
 		m.Targets = append(m.Targets, Target{Key: fmt.Sprint("recipe-", i), From: "a/b:1", To: "a/b:2"})
 		english, chinese = english+"- a line of some length.\n", chinese+"- 这是一行中文说明文字.\n"
 	}
-	body := m.below([]string{english + "## Test plan\n- [ ] The sweep.\n", chinese})
-	read, _ := readMarker(body)
+	body := m.Below([]string{english + "## Test plan\n- [ ] The sweep.\n", chinese})
+	read, _ := Read(body)
 	if len(body) > maxBody || len(read.Targets) != 2000 || !strings.Contains(body, "- [ ] The sweep") || !strings.Contains(body, "## 中文说明\n- 这是") {
 		t.Errorf("%d bytes with %d targets", len(body), len(read.Targets))
 	}
@@ -45,13 +48,13 @@ func FuzzMarker(f *testing.F) {
 	f.Add("<!-- imagebump:v1 H4sIAAAA -->", "--> <!-- imagebump:v1 {} -->")
 	f.Add("<!-- imagebump:v1 {", "\n")
 	f.Fuzz(func(t *testing.T, body, key string) {
-		m, _ := readMarker(body)
+		m, _ := Read(body)
 		if !utf8.ValidString(key) {
 			return
 		}
 		m.Targets = append(m.Targets, Target{Key: key})
-		for _, written := range []string{m.into(body), m.below([]string{body})} {
-			if read, ok := readMarker(written); !ok || !cmp.Equal(m, read) {
+		for _, written := range []string{m.Into(body), m.Below([]string{body})} {
+			if read, ok := Read(written); !ok || !cmp.Equal(m, read) {
 				t.Errorf("%q reads back as %+v", written, read)
 			}
 		}

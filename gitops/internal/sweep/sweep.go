@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/imagebump/imagebump/internal/forge"
+	"github.com/imagebump/imagebump/internal/base/forge"
 )
 
 // A State is how a sweep stands.

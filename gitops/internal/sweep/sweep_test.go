@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/imagebump/imagebump/internal/forge"
+	"github.com/imagebump/imagebump/internal/base/forge"
 )
 
 func TestRead(t *testing.T) {

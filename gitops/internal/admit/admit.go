@@ -1,0 +1,110 @@
+package admit
+
+import (
+	"slices"
+	"time"
+
+	"github.com/imagebump/imagebump/gitops/internal/decide"
+	"github.com/imagebump/imagebump/gitops/internal/marker"
+	"github.com/imagebump/imagebump/internal/base/git"
+	"github.com/imagebump/imagebump/internal/base/reason"
+	"github.com/imagebump/imagebump/internal/base/text"
+)
+
+// Wanted is a change that has no pull request yet.
+type Wanted struct {
+	Family, Branch string
+	Targets        []marker.Target
+}
+
+// Limits are the rules of admission.
+type Limits struct {
+	MaxOpen, MaxPerSKU int
+	Canary             bool
+	Rest               time.Duration // After a nightly was declined.
+	Now                time.Time
+}
+
+// A Base answers for the base branch.
+type Base struct {
+	Has func(image, sku string) bool
+	// Usable reports whether a target could move to another nightly of its stream.
+	Usable func(t marker.Target, image string) bool
+}
+
+// An Admission says whether a change may open, and with which targets: without
+// those that were declined, and on the canary's image.
+type Admission struct {
+	decide.Decision
+	Targets []marker.Target
+	Refusal decide.Decision // Why some were left out.
+}
+
+// Admit weighs a change against our own pull requests.
+func (l *Ledger) Admit(c Wanted, limits Limits, base Base) Admission {
+	if p := l.Covering(c); p != nil {
+		return Admission{Decision: decide.WaitFor(reason.OpenPR, p.Name()), Targets: c.Targets}
+	}
+	var a Admission
+	for _, t := range c.Targets {
+		if d, declined := l.declined(c, t, limits.Rest, limits.Now); declined {
+			a.Refusal = d
+			continue
+		}
+		if limits.Canary {
+			image, blocker := l.canary(t,
+				func(image string) bool { return base.Has(image, t.SKU) },
+				func(image string) bool { return base.Usable(t, image) && !l.Tried(t.Key, image) })
+			if blocker != nil {
+				return Admission{Decision: decide.WaitFor(reason.Canary, blocker.Name()), Targets: c.Targets}
+			}
+			t.To = image
+		}
+		a.Targets = append(a.Targets, t)
+	}
+	if len(a.Targets) == 0 {
+		return Admission{Decision: a.Refusal, Targets: c.Targets}
+	}
+	c.Targets, a.Decision = a.Targets, decide.Because(decide.Open, reason.NewerImage)
+	if d, over := l.overBudget(c, limits); over {
+		a.Decision = d
+	}
+	return a
+}
+
+// Turns returns the order in which changes are weighed: as given, but with
+// replacements first.
+func (l *Ledger) Turns(changes []Wanted) []int {
+	var first, rest []int
+	for i, c := range changes {
+		if l.WasReplaced(c) {
+			first = append(first, i)
+		} else {
+			rest = append(rest, i)
+		}
+	}
+	return append(first, rest...)
+}
+
+// InTheWay says whose work keeps a change from opening, if anybody's. heads are
+// the branches, and claimed the keys that other people's pull requests change.
+func (l *Ledger) InTheWay(c Wanted, heads map[string]git.Commit, claimed map[string]int) (decide.Decision, bool) {
+	if name, used := l.User(c.Branch); used {
+		return decide.WaitFor(reason.OtherPR, name), true
+	}
+	if head, exists := heads[c.Branch]; exists && !head.Ours {
+		return decide.Because(decide.Hold, reason.HumanCommits), true
+	}
+	for _, t := range c.Targets {
+		if number := claimed[t.Key]; number != 0 {
+			return decide.WaitFor(reason.OtherPR, text.PullNumber(number)), true
+		}
+	}
+	return decide.Decision{}, false
+}
+
+// Close moves a pull request that the bot has closed.
+func (l *Ledger) Close(p *Pull, why reason.Code) {
+	p.Open, p.Marker.Closed = false, why
+	l.Open, l.Closed = slices.DeleteFunc(l.Open, func(other *Pull) bool { return other == p }), append(l.Closed, p)
+}

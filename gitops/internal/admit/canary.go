@@ -1,0 +1,53 @@
+package admit
+
+import (
+	"slices"
+
+	"github.com/imagebump/imagebump/gitops/internal/diagnosis"
+	"github.com/imagebump/imagebump/gitops/internal/marker"
+	"github.com/imagebump/imagebump/gitops/internal/sweep"
+)
+
+// canary returns the image that a target should take, or the pull request that
+// it waits for. inBase says whether the base runs an image on the target's SKU,
+// and usable whether the target could move to another nightly of its stream.
+func (l *Ledger) canary(t marker.Target, inBase, usable func(image string) bool) (string, *Pull) {
+	sameTrial := func(theirs marker.Target) bool { return theirs.Trial == t.Trial }
+	follows := func(image string) bool { return !t.Nightly || image == t.To || usable(image) }
+	var blocker *Pull
+	for _, p := range slices.Backward(l.Open) {
+		theirs, found := p.target(sameTrial)
+		switch {
+		case !found || p.Dormant:
+		case p.Sweep == sweep.Green && !t.Nightly:
+			return t.To, nil
+		case p.Sweep == sweep.Green && follows(theirs.To):
+			return theirs.To, nil
+		case p.holdsTurn():
+			blocker = p
+		}
+	}
+	if inBase(t.To) {
+		return t.To, nil
+	}
+	for _, p := range slices.Backward(l.Closed) {
+		if theirs, found := p.target(sameTrial); found && p.Merged && t.Nightly && inBase(theirs.To) && follows(theirs.To) {
+			return theirs.To, nil
+		}
+	}
+	return t.To, blocker
+}
+
+// holdsTurn reports whether the followers of a canary must wait for it.
+func (p *Pull) holdsTurn() bool {
+	switch p.Sweep {
+	case sweep.Failed:
+		return p.Cause == diagnosis.Cluster || p.Cause == diagnosis.Image
+	case sweep.Never: // Unless no sweep is going to start.
+		return !p.LabelRemoved && !p.Pruned && !p.Held
+	case sweep.Green, sweep.Stopped:
+		return false
+	case sweep.Running, sweep.Unreadable:
+	}
+	return true
+}

@@ -1,0 +1,47 @@
+// Package decide has the table that settles the fate of an open pull request.
+package decide
+
+import (
+	"time"
+
+	"github.com/imagebump/imagebump/internal/base/reason"
+)
+
+// An Action is what is done about a pull request. It mirrors gitops.Action.
+type Action string
+
+// The actions.
+const (
+	Open     Action = "open"
+	Finish   Action = "finish"
+	Rebuild  Action = "rebuild"
+	Relabel  Action = "relabel"
+	Diagnose Action = "diagnose"
+	Replace  Action = "replace"
+	Close    Action = "close"
+	Wait     Action = "wait"
+	Hold     Action = "hold"
+	None     Action = "none"
+)
+
+// A Decision is an action with its reason.
+type Decision struct {
+	Action   Action
+	Reason   reason.Code
+	WaitsFor string
+	Until    time.Time
+}
+
+// Because gives an action its reason.
+func Because(action Action, why reason.Code) Decision { return Decision{Action: action, Reason: why} }
+
+// WaitFor keeps a change from opening.
+func WaitFor(why reason.Code, what string) Decision {
+	return Decision{Action: Wait, Reason: why, WaitsFor: what}
+}
+
+// A Standing is how a target stands today. It mirrors gitops.Standing.
+type Standing struct {
+	Filtered, Gone, Unknown, Held, Equal, Reached, Pruned bool
+	NewerRelease, NewerNightly                            bool
+}

@@ -1,0 +1,49 @@
+package marker
+
+import (
+	"github.com/imagebump/imagebump/internal/base/lists"
+	"github.com/imagebump/imagebump/internal/base/reason"
+)
+
+// A wire is a marker as format v1 stores it. Released fields keep their names and
+// meanings; a format that differs gets another version.
+type wire struct {
+	Family      string       `json:"family,omitempty"`
+	Targets     []wireTarget `json:"targets,omitempty"`
+	LinkFile    string       `json:"link_file,omitempty"`
+	Placeholder string       `json:"placeholder,omitempty"`
+	Manual      bool         `json:"manual,omitempty"`
+	Closed      reason.Code  `json:"closed,omitempty"`
+	Reopened    bool         `json:"reopened,omitempty"`
+	Relabel     int          `json:"relabel,omitempty"`
+	Kind        string       `json:"kind,omitempty"`
+	Cause       string       `json:"cause,omitempty"`
+	Signature   string       `json:"signature,omitempty"`
+	Scope       string       `json:"scope,omitempty"`
+}
+
+type wireTarget struct {
+	Key     string `json:"key"`
+	SKU     string `json:"sku"`
+	From    string `json:"from"`
+	To      string `json:"to"`
+	Trial   string `json:"trial"`
+	Nightly bool   `json:"nightly,omitempty"`
+	Rolling bool   `json:"rolling,omitempty"`
+}
+
+func toWire(m Marker) wire {
+	return wire{
+		Family: m.Family, Targets: lists.Map(m.Targets, func(t Target) wireTarget { return wireTarget(t) }),
+		LinkFile: m.LinkFile, Placeholder: m.Placeholder, Manual: m.Manual, Closed: m.Closed, Reopened: m.Reopened, Relabel: m.Relabel,
+		Kind: m.Kind, Cause: m.Cause, Signature: m.Signature, Scope: m.Scope,
+	}
+}
+
+func (w wire) marker() Marker {
+	return Marker{
+		Family: w.Family, Targets: lists.Map(w.Targets, func(t wireTarget) Target { return Target(t) }),
+		LinkFile: w.LinkFile, Placeholder: w.Placeholder, Manual: w.Manual, Closed: w.Closed, Reopened: w.Reopened, Relabel: w.Relabel,
+		Kind: w.Kind, Cause: w.Cause, Signature: w.Signature, Scope: w.Scope,
+	}
+}

@@ -1,0 +1,38 @@
+package gitops
+
+import "github.com/imagebump/imagebump/internal/base/reason"
+
+// The reasons of an [Outcome]. The manual explains each.
+const (
+	ReasonRequested       = string(reason.Requested)
+	ReasonHold            = string(reason.Hold)
+	ReasonNewerRelease    = string(reason.NewerRelease)
+	ReasonNewerNightly    = string(reason.NewerNightly)
+	ReasonNewerImage      = string(reason.NewerImage)
+	ReasonExists          = string(reason.Exists)
+	ReasonUnknown         = string(reason.Unknown)
+	ReasonFiltered        = string(reason.Filtered)
+	ReasonHumanCommits    = string(reason.HumanCommits)
+	ReasonReopened        = string(reason.Reopened)
+	ReasonLabelRemoved    = string(reason.LabelRemoved)
+	ReasonUnfinished      = string(reason.Unfinished)
+	ReasonConflict        = string(reason.Conflict)
+	ReasonLostRace        = string(reason.LostRace)
+	ReasonOvertaken       = string(reason.Overtaken)
+	ReasonSweepRunning    = string(reason.SweepRunning)
+	ReasonSweepUnreadable = string(reason.SweepUnreadable)
+	ReasonSweepGreen      = string(reason.SweepGreen)
+	ReasonSweepStopped    = string(reason.SweepStopped)
+	ReasonSweepFailed     = string(reason.SweepFailed)
+	ReasonNeverSwept      = string(reason.NeverSwept)
+	ReasonReached         = string(reason.Reached)
+	ReasonRecipeGone      = string(reason.RecipeGone)
+	ReasonPruned          = string(reason.Pruned)
+	ReasonDeclined        = string(reason.Declined)
+	ReasonResting         = string(reason.Resting)
+	ReasonCanary          = string(reason.Canary)
+	ReasonBudget          = string(reason.Budget)
+	ReasonSKULimit        = string(reason.SKULimit)
+	ReasonOpenPR          = string(reason.OpenPR)
+	ReasonOtherPR         = string(reason.OtherPR)
+)

@@ -1,0 +1,77 @@
+// Package imagebump does what the command of that name does, for other programs:
+// from a folder and its config to a plan, and from a plan to pull requests.
+//
+// The packages bumper, registry and gitops are its parts, for a program that
+// needs to arrange them differently.
+package imagebump
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+
+	"github.com/imagebump/imagebump/bumper"
+	"github.com/imagebump/imagebump/gitops"
+	"github.com/imagebump/imagebump/internal/app/job"
+	"github.com/imagebump/imagebump/registry"
+)
+
+// A Project is a checkout of a repository that pins images. Only Dir is required.
+type Project struct {
+	Dir        string
+	ConfigFile string   // In place of the repository's own.
+	Include    []string // Opt-in kinds beside the config's: "agentic", "multinode".
+
+	Registry registry.Options
+	GitHub   GitHub
+	Log      *slog.Logger
+}
+
+// GitHub says where pull requests go, and as whom.
+type GitHub struct {
+	Token      string
+	Repository string // owner/name; from the checkout's origin when empty.
+	Base       string // The default branch when empty.
+	APIURL     string // https://api.github.com when empty.
+}
+
+// A Report is what was found, and what was done about it or would be.
+type Report struct {
+	Pins         []bumper.Result
+	PullRequests []gitops.Outcome
+	Files        []bumper.File // Only from [Project.Plan].
+}
+
+// Plan plans the work tree for the pins that match the filter. It needs no token
+// and writes nothing. If a look-up failed, the report comes with an error.
+func (p Project) Plan(ctx context.Context, filter ...string) (Report, error) {
+	return report(p.job().Report(ctx, job.Report{Filter: filter, WithFiles: true}))
+}
+
+// Run plans the tip of the base branch, opens the pull requests that the config
+// allows, and looks after the open ones. One failure stops no other pull request,
+// so a report may come with an error.
+func (p Project) Run(ctx context.Context, filter ...string) (Report, error) {
+	return report(p.job().Run(ctx, job.Run{Filter: filter}))
+}
+
+// Bump opens the pull requests of a request. It shows confirm the plan first,
+// and goes ahead with exactly that unless confirm returns an error.
+func (p Project) Bump(ctx context.Context, request bumper.Request, confirm func(Report) error) (Report, error) {
+	return report(p.job().Bump(ctx, job.Bump{Request: request, Confirm: func(plan job.Result) error {
+		shown, _ := report(plan, nil)
+		return confirm(shown)
+	}}))
+}
+
+func (p Project) job() job.Job {
+	return job.Job{
+		Dir: p.Dir, ConfigPath: p.ConfigFile, Include: p.Include, Registry: p.Registry, Clock: p.Registry.Clock,
+		GitHub: job.GitHub{Token: p.GitHub.Token, Repository: p.GitHub.Repository, Base: p.GitHub.Base, APIURL: p.GitHub.APIURL},
+		Log:    cmp.Or(p.Log, slog.New(slog.DiscardHandler)),
+	}
+}
+
+func report(r job.Result, err error) (Report, error) {
+	return Report{Pins: r.Recipes, PullRequests: r.PullRequests, Files: r.Files}, err
+}
