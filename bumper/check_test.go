@@ -2,11 +2,14 @@ package bumper_test
 
 import (
 	"fmt"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
 	"testing"
 	"testing/fstest"
+
+	"pgregory.net/rapid"
 
 	"github.com/imagebump/imagebump/bumper"
 	"github.com/imagebump/imagebump/internal/sandbox"
@@ -53,6 +56,7 @@ func TestCheckOfImages(t *testing.T) {
 		{"mi30x on mi355x", "mi355x", rocm, sglang + ":v0.5.18-rocm720-mi30x", "error wrong-gpu" + here + sglang + ":v0.5.18-rocm720-mi35x"},
 		{"another variant", "gb200", vllm + ":v0.18.0-cu130", newImage, "warning variant" + here + newImage + "-ubuntu2404"},
 		{"backwards", "h200", newImage, oldImage, "warning downgrade"},
+		{"an unknown runner", "vr200", oldImage, newImage, "warning unknown-runner"},
 		{"a floating tag", "h200", oldImage, vllm + ":nightly", "warning floating-tag"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -65,20 +69,27 @@ func TestCheckOfImages(t *testing.T) {
 
 func TestCheckOfTheChangelog(t *testing.T) {
 	with := func(old, now string) string { return strings.Replace(oldEntry+newEntry, old, now, 1) }
+	const untidy = "warning changelog-invalid " + changelog
 	const invalid, rewritten = "error changelog-invalid " + changelog, "error changelog-rewritten " + changelog
 	for _, c := range []struct{ name, log, want string }{
 		{"a pattern", with("- r\n", "- \"r*\"\n"), ""},
 		{"a corrected link", with("pull/1", "pull/2"), ""},
 		{"no entry", oldEntry, "error changelog-missing " + master + ":2 → - config-keys:\n    - r\n"},
 		{"an entry for another key", with("- r\n", "- old\n"), "error changelog-missing"},
-		{"old white space", with("- old\n", "- old \n"), rewritten + ":2"},
-		{"an entry at the top", newEntry[1:] + "\n" + oldEntry, rewritten},
+		{"old white space", with("- old\n", "- old \n"), "warning changelog-rewritten " + changelog + ":2"},
+		{"an entry at the top", newEntry[1:] + "\n" + oldEntry, "warning changelog-misplaced " + changelog + ":1"},
+		{"an old description", with("An old", "Another"), rewritten + ":1"},
+		{"an old link", with("https://github.com/o/r/pull/1", "XXX"), rewritten + ":1"},
+		{"an old entry is gone", newEntry[1:], rewritten},
+		{"no description", with("  description:\n    - \"A new entry\"\n", ""), invalid + ":7"},
+		{"a known field", with("- r\n", "- r\n  no-evals: true\n"), ""},
+		{"an unknown field", with("- r\n", "- r\n  priority: 1\n"), untidy + ":9"},
 		{"an unknown key", with("- r\n", "- rr\n"), invalid + ":8 → r"},
 		{"a scenario that selects nothing", with("- r\n", "- r\n  scenario-type: [agentic-coding]\n"), invalid + ":9"},
-		{"no separator", oldEntry + newEntry[1:], invalid + ":6"},
-		{"two separators", oldEntry + "\n" + newEntry, invalid + ":8"},
-		{"no final newline", strings.TrimSuffix(oldEntry+newEntry, "\n"), invalid + ":11"},
-		{"an empty last line", oldEntry + newEntry + "\n", invalid + ":12"},
+		{"no separator", oldEntry + newEntry[1:], untidy + ":6"},
+		{"two separators", oldEntry + "\n" + newEntry, untidy + ":8"},
+		{"no final newline", strings.TrimSuffix(oldEntry+newEntry, "\n"), untidy + ":11"},
+		{"an empty last line", oldEntry + newEntry + "\n", untidy + ":12"},
 		{"broken YAML", with(`"A new entry"`, `"A new entry`), invalid},
 		{"another link", with("pull/7", "pull/8"), "error pr-link " + changelog + ":11 → pr-link: " + ownURL},
 		{"a placeholder", with(ownURL, "PRLINK_PLACEHOLDER"), "error pr-link"},
@@ -130,4 +141,36 @@ func TestCheckOfDigests(t *testing.T) {
 	b.expectFindings(moveTo(newImage+old), "error stale-digest "+master+":2 → "+newImage+now)
 	b.Registry.Untag(vllm, "v0.21.0")
 	b.expectFindings(moveTo(newImage + now))
+}
+
+func TestARevertIsOnlyWarnedOf(t *testing.T) {
+	b := checkBench(t)
+	b.rules.Languages = []string{"en"}
+	p := bumper.Proposal{Base: files(recipe("r", "h200", newImage), changelog, oldEntry+newEntry), Head: files(recipe("r", "h200", oldImage))}
+	for title, severity := range map[string]string{`[AMD] Revert "Update r"`: "warning", "Do not revert it": "error"} {
+		p.Title = &title
+		b.expectFindings(p, "warning downgrade", severity+" changelog-missing", severity+" changelog-rewritten")
+	}
+}
+
+func TestWhatTheBotWritesPassesTheCheck(t *testing.T) {
+	b := editBench(t)
+	reg := b.client()
+	rapid.Check(t, func(rt *rapid.T) {
+		pick := func(choices ...string) string { return rapid.SampledFrom(choices).Draw(rt, "choice") }
+		log := pick("", "# Entries.\n", "---\n", "\ufeff") + strings.Repeat(oldEntry+pick("", "\n", "  \n"), rapid.IntRange(0, 3).Draw(rt, "entries"))
+		log = strings.TrimSuffix(log, pick("", "\n")) + pick("", "", "\n  \n", "\n\n\n", "\n# The end.\n", "\n  ")
+		recipes := recipe("r", "h200", oldImage, pick("", agentic, withCompanions("recipes/x.yaml"))) + recipe(pick("r-mtp", "s", "on"), "h200", oldImage, pick("", agentic))
+		ending := pick("\n", "\r\n")
+		base := files(strings.ReplaceAll(recipes, "\n", ending), changelog, strings.ReplaceAll(log, "\n", ending), folder+"x.yaml", "model: {container: "+oldImage+"}")
+		plan, err := b.load(base).Bump(t.Context(), reg, today, bumper.Request{Engine: "vllm", Target: "latest", OnePR: pick("", "one") != ""})
+		must(t, err)
+		head := maps.Clone(base)
+		for path, content := range b.edited(plan) {
+			head[path] = &fstest.MapFile{Data: []byte(strings.ReplaceAll(content, b.rules.Placeholder, ownURL))}
+		}
+		if findings, err := bumper.Check(t.Context(), reg, b.rules, bumper.Proposal{Base: base, Head: head, Number: 7}); err != nil || len(findings) > 0 {
+			rt.Fatalf("%+v, %v for %q", findings, err, head[changelog].Data)
+		}
+	})
 }

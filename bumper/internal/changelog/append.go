@@ -44,7 +44,18 @@ func Open(path string, data []byte) (*Log, error) {
 	if bytes.Count(data, []byte("\r\n"))*2 > bytes.Count(data, []byte("\n")) {
 		log.lineEnd = "\r\n"
 	}
-	trial, err := yamlfile.Parse(path, log.Append(data, Entry{Keys: []string{"a"}, Descriptions: []string{"b"}, Link: "c"}))
+	// Only the last entry can be disturbed, so the trial needs no more.
+	tail, trialEntry := data, Entry{Keys: []string{"a"}, Descriptions: []string{"b"}, Link: "c"}
+	if entries := items(old); len(entries) > 0 && len(old.Documents) == 1 && !bytes.Contains(data, []byte(" *")) {
+		if at := bytes.LastIndex(data, []byte("\n"+log.indent+"- ")); at >= 0 {
+			tail = data[at+1:]
+		}
+	}
+	old, err = yamlfile.Parse(path, tail)
+	if err != nil {
+		return nil, err
+	}
+	trial, err := yamlfile.Parse(path, log.Append(tail, trialEntry))
 	if err != nil || len(items(trial)) != len(items(old))+1 || len(trial.Documents) > max(len(old.Documents), 1) {
 		return nil, old.Errorf(0, "an entry cannot be appended; the file must be empty or end in a list of \"- config-keys:\" entries")
 	}

@@ -1,192 +1,185 @@
 package changelog
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
-	"regexp"
+	"maps"
 	"slices"
 	"strings"
 
+	"github.com/imagebump/imagebump/internal/base/lists"
+	"github.com/imagebump/imagebump/internal/base/reason"
 	"github.com/imagebump/imagebump/internal/base/suggest"
 	"github.com/imagebump/imagebump/internal/base/yamlfile"
 )
 
 // A Fault is something wrong at a line of the new changelog.
 type Fault struct {
+	Rule                reason.Code
+	Fatal               bool // It breaks a sweep or rewrites history.
 	Line                int
 	Message, Suggestion string
 }
 
-// An Added entry is one that the old changelog lacks. Its nodes know their lines.
-type Added struct {
+// A Value is a scalar of an entry.
+type Value struct {
+	Text string
+	Line int
+}
+
+// A Listed is an entry as a file has it.
+type Listed struct {
 	Line            int
-	Keys, Scenarios []*yamlfile.Node
-	Link            *yamlfile.Node // Nil when absent.
+	Keys, Scenarios []Value
+	Link            Value
+
+	description, rest string // Without white space. The rest is the optional fields.
+	fields            []Value
 }
 
 // A Diff is what a change did to the changelog.
 type Diff struct {
-	Rewritten  *Fault // The first old line that changed.
-	Invalid    []Fault
+	Faults     []Fault
+	Added      []Listed
 	Unreadable bool // It does not parse, so Added says nothing.
-	Added      []Added
 }
 
-// Compare reads the change from before to after.
-func Compare(path string, before, after []byte, optionalFields []string) Diff {
-	oldLines, newLines := slices.Collect(strings.Lines(string(before))), slices.Collect(strings.Lines(string(after)))
-	diff := Diff{Rewritten: firstRewrite(oldLines, newLines)}
-	if diff.Rewritten == nil {
-		diff.Invalid = layoutFaults(oldLines, newLines)
-	}
-	file, err := yamlfile.Parse(path, after)
+// Read returns the entries of a changelog.
+func Read(path string, data []byte) ([]Listed, error) {
+	file, err := yamlfile.Parse(path, data)
 	if err != nil {
-		diff.Unreadable = true
-		if fault, ok := err.(*yamlfile.Error); ok && diff.Rewritten == nil { //nolint:errorlint // Parse does not wrap.
-			diff.Invalid = []Fault{{Line: fault.Line, Message: fault.Message}}
-		}
-		return diff
+		return nil, err
 	}
-	isOld := func(item *yamlfile.Node) bool { return startOf(item) <= len(oldLines) }
-	if diff.Rewritten != nil {
-		isOld = resemblesOneOf(path, before)
+	values := func(list *yamlfile.Node) []Value {
+		return lists.Map(list.List(), func(n *yamlfile.Node) Value { return Value{n.Text(), n.Line} })
 	}
-	previous := 0
-	for _, item := range items(file) {
-		if start := startOf(item); !isOld(item) {
-			diff.Added = append(diff.Added, Added{start, item.Get("config-keys").List(), item.Get("scenario-type").List(), item.Get("pr-link")})
-			diff.Invalid = append(diff.Invalid, fieldFaults(item, optionalFields)...)
-			if previous > 0 && diff.Rewritten == nil {
-				diff.Invalid = append(diff.Invalid, separatorFaults(newLines, start, len(oldLines))...)
+	return lists.Map(items(file), func(item *yamlfile.Node) Listed {
+		e := Listed{Line: item.Line, Keys: values(item.Get("config-keys")), Scenarios: values(item.Get("scenario-type")), description: squeezed(values(item.Get("description")))}
+		for i, pair := range item.Pairs {
+			if i == 0 {
+				e.Line = pair.Line
 			}
-		} else if line := lastLine(item); line > len(oldLines) && diff.Rewritten == nil {
-			diff.Rewritten = &Fault{Line: line, Message: "this line extends an old entry; put the change into a new entry at the end"}
+			e.fields = append(e.fields, Value{pair.Key, pair.Line})
+			if pair.Key == "pr-link" {
+				e.Link = Value{pair.Value.Text(), pair.Value.Line}
+			} else if !slices.Contains(required, pair.Key) {
+				e.rest += pair.Key + squeezed(values(pair.Value))
+			}
 		}
-		previous++
+		return e
+	}), nil
+}
+
+var required = []string{"config-keys", "description", "pr-link"}
+
+func squeezed(values []Value) string {
+	return strings.Join(lists.Map(values, func(v Value) string { return strings.Join(strings.Fields(v.Text), "") }), "\n")
+}
+
+// content is all that an entry says but its link, which may be corrected later.
+func (e Listed) content() string { return squeezed(e.Keys) + "\x00" + e.description + "\x00" + e.rest }
+
+// marks recognise an old entry that has been touched up.
+func (e Listed) marks() []string {
+	return []string{squeezed(e.Keys) + "\x00" + e.description, squeezed(e.Keys) + "\x00" + e.Link.Text, e.description + "\x00" + e.Link.Text}
+}
+
+// Compare reads the change from before to after, entry by entry.
+func Compare(path string, before, after []byte, optionalFields []string) (diff Diff) {
+	now, err := Read(path, after)
+	if fault, ok := errors.AsType[*yamlfile.Error](err); ok {
+		return Diff{Faults: []Fault{{Rule: reason.ChangelogInvalid, Fatal: true, Line: fault.Line, Message: fault.Message}}, Unreadable: true}
+	}
+	lines := func(data []byte) []string {
+		return slices.Collect(strings.Lines(strings.TrimPrefix(string(data), byteOrderMark)))
+	}
+	oldLines, newLines := lines(before), lines(after)
+	old, err := Read(path, before)
+	if err != nil { // The change repairs the file, so only what lies beyond the old end is new.
+		old = lists.Where(now, func(e Listed) bool { return e.Line <= len(oldLines) })
+	}
+	m := match(old, now)
+	for _, e := range m.added {
+		diff.Added, diff.Faults = append(diff.Added, e), append(diff.Faults, e.fieldFaults(optionalFields)...)
+		if e.Line < m.lastKept {
+			diff.Faults = append(diff.Faults, Fault{Rule: reason.ChangelogMisplaced, Line: e.Line, Message: "this entry is in the middle of the file, where the merge script refuses it; move it to the end"})
+		}
+	}
+	switch first := firstRewrite(oldLines, newLines); {
+	case len(m.rewritten) > 0:
+		diff.Faults = append(diff.Faults, m.rewritten[0])
+	case len(m.added) > 0 && m.added[0].Line < m.lastKept: // Every line below it has moved.
+	case first != nil:
+		diff.Faults = append(diff.Faults, *first)
+	default:
+		diff.Faults = append(diff.Faults, layoutFaults(oldLines, newLines)...)
+		for _, e := range m.added {
+			if e.Line != now[0].Line {
+				diff.Faults = append(diff.Faults, separatorFaults(newLines, e.Line, len(oldLines))...)
+			}
+		}
 	}
 	return diff
 }
 
-func startOf(item *yamlfile.Node) int {
-	if len(item.Pairs) > 0 {
-		return item.Pairs[0].Line
-	}
-	return item.Line
+// A matching pairs the old entries with those of the new file.
+type matching struct {
+	added     []Listed
+	rewritten []Fault
+	lastKept  int // The line of the last old entry.
 }
 
-func lastLine(item *yamlfile.Node) int {
-	last := item.Line
-	for _, pair := range item.Pairs {
-		last = max(last, pair.Line)
-		for _, value := range pair.Value.Items {
-			last = max(last, value.Line)
+func match(old, now []Listed) (m matching) {
+	rewritten := func(line int, what string) {
+		m.rewritten = append(m.rewritten, Fault{Rule: reason.ChangelogRewritten, Fatal: true, Line: line, Message: what + "; the changelog is append-only, so restore it and add entries at the end"})
+	}
+	unmatched := map[string][]Listed{}
+	for _, e := range old {
+		unmatched[e.content()] = append(unmatched[e.content()], e)
+	}
+	var unknown []Listed
+	for _, e := range now {
+		same := unmatched[e.content()]
+		if len(same) == 0 {
+			unknown = append(unknown, e)
+			continue
+		}
+		if same[0].Link.Text != e.Link.Text && !PullURL.MatchString(e.Link.Text) {
+			rewritten(e.Line, "the pr-link of this old entry changed")
+		}
+		unmatched[e.content()], m.lastKept = same[1:], e.Line
+	}
+	lost := slices.SortedFunc(slices.Values(slices.Concat(slices.Collect(maps.Values(unmatched))...)), func(a, b Listed) int { return a.Line - b.Line })
+	marks := map[string]bool{}
+	for _, e := range lost {
+		for _, mark := range e.marks() {
+			marks[mark] = true
 		}
 	}
-	return last
-}
-
-// resemblesOneOf recognises old entries that have moved or been touched up.
-func resemblesOneOf(path string, before []byte) func(*yamlfile.Node) bool {
-	marks := func(item *yamlfile.Node) []string {
-		keys, descriptions, link := texts(item.Get("config-keys")), texts(item.Get("description")), item.Get("pr-link").Text()
-		return []string{keys + descriptions, keys + link, descriptions + link}
-	}
-	known := map[string]bool{}
-	if old, err := yamlfile.Parse(path, before); err == nil {
-		for _, item := range items(old) {
-			for _, mark := range marks(item) {
-				known[mark] = true
-			}
+	for _, e := range unknown {
+		if slices.ContainsFunc(e.marks(), func(mark string) bool { return marks[mark] }) {
+			rewritten(e.Line, "this old entry changed")
+		} else {
+			m.added = append(m.added, e)
 		}
 	}
-	return func(item *yamlfile.Node) bool {
-		return slices.ContainsFunc(marks(item), func(mark string) bool { return known[mark] })
+	if len(lost) > 0 {
+		rewritten(lost[0].Line, "the old entry of "+cmp.Or(lost[0].Link.Text, "this line")+" was removed")
 	}
+	return m
 }
 
-func texts(list *yamlfile.Node) string {
-	var joined strings.Builder
-	for _, item := range list.List() {
-		joined.WriteString(item.Text() + "\n")
-	}
-	return joined.String()
-}
-
-var (
-	linkLine = regexp.MustCompile(`^(\s*(?:- )?pr-link:[ \t]*|\s+)["']?([^\s"']+)["']?([ \t]*\r?\n?)$`)
-	// PullURL matches the URL of a pull request, and captures its repository and number.
-	PullURL = regexp.MustCompile(`^https?://\S+?/([^/\s]+/[^/\s]+)/pulls?/(\d+)$`)
-)
-
-func firstRewrite(oldLines, newLines []string) *Fault {
-	for i, old := range oldLines {
-		if i >= len(newLines) {
-			return &Fault{max(i, 1), "old lines were removed from the end; the changelog is append-only, so restore them", strings.TrimRight(old, "\r\n")}
-		}
-		now := newLines[i]
-		if !strings.HasSuffix(old, "\n") {
-			now = strings.TrimRight(now, "\r\n")
-		}
-		if now != old && !correctsLink(old, now, oldLines[max(i-1, 0)]) {
-			what := "an old line changed"
-			if strings.Join(strings.Fields(old), "") == strings.Join(strings.Fields(now), "") {
-				what = "the white space of an old line changed"
-			}
-			return &Fault{i + 1, what + "; the changelog is append-only to the byte, so restore it and add entries at the end", strings.TrimRight(old, "\r\n")}
+func (e Listed) fieldFaults(optional []string) (faults []Fault) {
+	known := slices.Concat(required, optional)
+	for _, field := range e.fields {
+		if !slices.Contains(known, field.Text) {
+			faults = append(faults, Fault{Rule: reason.ChangelogInvalid, Line: field.Line, Message: fmt.Sprintf("unknown field %q; %s", field.Text, suggest.Hint(field.Text, known))})
 		}
 	}
-	return nil
-}
-
-func correctsLink(old, now, above string) bool {
-	was, is := linkLine.FindStringSubmatch(old), linkLine.FindStringSubmatch(now)
-	return was != nil && is != nil && was[1] == is[1] && was[2] != is[2] && was[3] == is[3] && PullURL.MatchString(is[2]) &&
-		(strings.Contains(was[1], "pr-link") || strings.TrimSpace(above) == "pr-link:")
-}
-
-func layoutFaults(oldLines, newLines []string) []Fault {
-	added := newLines[len(oldLines):]
-	if len(added) == 0 {
-		return nil
-	}
-	var faults []Fault
-	usesCR := len(oldLines) > 0 && strings.HasSuffix(oldLines[0], "\r\n")
-	if i := slices.IndexFunc(added, func(line string) bool {
-		return strings.Contains(line, "\t") || !usesCR && strings.Contains(line, "\r")
-	}); i >= 0 {
-		faults = append(faults, Fault{Line: len(oldLines) + i + 1, Message: "the new lines have a tab or a carriage return; use spaces and plain line ends"})
-	}
-	if last := added[len(added)-1]; !strings.HasSuffix(last, "\n") || strings.TrimSpace(last) == "" {
-		faults = append(faults, Fault{Line: len(newLines), Message: "the file must end in exactly one newline, right after the last entry"})
-	}
-	return faults
-}
-
-// separatorFaults wants one empty line above an entry and its comments. More
-// are the old file's fault when they were there before.
-func separatorFaults(lines []string, start, oldCount int) []Fault {
-	above := start - 2
-	for above >= 0 && (strings.HasPrefix(strings.TrimSpace(lines[above]), "#") || strings.TrimSpace(lines[above]) == "-") {
-		above--
-	}
-	blank := func(i int) bool { return i >= 0 && strings.TrimSpace(lines[i]) == "" }
-	isNew := above >= oldCount
-	if !blank(above) || isNew && (blank(above-1) || strings.Trim(lines[above], "\r\n") != "") {
-		return []Fault{{Line: start, Message: "exactly one empty line must separate this entry from the one before"}}
-	}
-	return nil
-}
-
-func fieldFaults(item *yamlfile.Node, optional []string) []Fault {
-	fields := append([]string{"config-keys", "description", "pr-link"}, optional...)
-	var faults []Fault
-	for _, pair := range item.Pairs {
-		if !slices.Contains(fields, pair.Key) {
-			faults = append(faults, Fault{Line: pair.Line, Message: fmt.Sprintf("unknown field %q; %s", pair.Key, suggest.Hint(pair.Key, fields))})
-		}
-	}
-	for _, required := range fields[:3] {
-		if len(faults) == 0 && len(item.Get(required).List()) == 0 {
-			faults = append(faults, Fault{Line: startOf(item), Message: "the entry has no " + required})
+	for i, present := range []bool{len(e.Keys) > 0, e.description != "", e.Link.Text != ""} {
+		if !present {
+			faults = append(faults, Fault{Rule: reason.ChangelogInvalid, Fatal: true, Line: e.Line, Message: "the entry has no " + required[i]})
 		}
 	}
 	return faults

@@ -3,7 +3,9 @@ package check
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,6 +19,8 @@ import (
 	"github.com/imagebump/imagebump/internal/base/yamlfile"
 )
 
+var revertTitle = regexp.MustCompile(`(?i)^\s*(\[[^\]]*\]\s*|\w+(\([^)]*\))?:\s*)*revert\b`)
+
 func (c checker) changelog() ([]Finding, error) {
 	path := c.Changelog
 	if path == "" {
@@ -24,8 +28,8 @@ func (c checker) changelog() ([]Finding, error) {
 	}
 	before, _ := readIfPresent(c.Base.Files, path)
 	after, err := readIfPresent(c.Head.Files, path)
-	if conflict, ok := err.(*yamlfile.Error); ok && conflict.Line > 0 { //nolint:errorlint // It is not wrapped.
-		return []Finding{c.fault(reason.ChangelogInvalid, changelog.Fault{Line: conflict.Line, Message: conflict.Message})}, nil
+	if fault, ok := errors.AsType[*yamlfile.Error](err); ok && fault.Line > 0 {
+		return []Finding{c.fault(reason.ChangelogInvalid, changelog.Fault{Line: fault.Line, Message: fault.Message})}, nil
 	} else if err != nil {
 		return nil, err
 	}
@@ -34,11 +38,10 @@ func (c checker) changelog() ([]Finding, error) {
 		diff = changelog.Compare(path, before, after, c.EntryFields)
 	}
 	var findings []Finding
-	if diff.Rewritten != nil {
-		findings = append(findings, c.fault(reason.ChangelogRewritten, *diff.Rewritten))
-	}
-	for _, fault := range diff.Invalid {
-		findings = append(findings, c.fault(reason.ChangelogInvalid, fault))
+	for _, fault := range diff.Faults {
+		finding := c.fault(fault.Rule, fault)
+		finding.Fatal = fault.Fatal
+		findings = append(findings, finding)
 	}
 	var covered []string
 	for _, entry := range diff.Added {
@@ -47,10 +50,15 @@ func (c checker) changelog() ([]Finding, error) {
 		findings = slices.Concat(findings, faults, c.link(entry.Link))
 	}
 	for _, key := range pin.Changed(c.Head.Pins, c.before) {
-		// A key that was added in the wrong way has its finding already.
-		misplaced := (diff.Rewritten != nil || len(diff.Invalid) > 0) && bytes.Count(after, []byte(key)) > bytes.Count(before, []byte(key))
+		// A key that was added to an old entry has its finding already.
+		misplaced := slices.ContainsFunc(diff.Faults, func(f changelog.Fault) bool { return f.Fatal }) && bytes.Count(after, []byte(key)) > bytes.Count(before, []byte(key))
 		if !slices.Contains(covered, key) && !misplaced && !diff.Unreadable {
 			findings = append(findings, c.missingEntry(c.now[key]))
+		}
+	}
+	if c.Title != nil && revertTitle.MatchString(*c.Title) { // A revert takes an entry out, and adds none.
+		for i, f := range findings {
+			findings[i].Fatal = f.Fatal && f.Rule != reason.ChangelogMissing && f.Rule != reason.ChangelogRewritten
 		}
 	}
 	return findings, nil
@@ -61,17 +69,17 @@ func (c checker) fault(rule reason.Code, f changelog.Fault) Finding {
 }
 
 // entryKeys returns the recipes that an entry sweeps or was meant to.
-func (c checker) entryKeys(entry changelog.Added) (keys []string, findings []Finding) {
+func (c checker) entryKeys(entry changelog.Listed) (keys []string, findings []Finding) {
 	for _, node := range entry.Keys {
-		matched := lists.Where(c.keys, filter.Glob(node.Text()).MatchString)
+		matched := lists.Where(c.keys, filter.Glob(node.Text).MatchString)
 		if len(matched) == 0 {
 			// The author most likely meant a recipe that the proposal moves.
-			matched = suggest.Nearest(node.Text(), pin.Changed(c.Head.Pins, c.before), 1)
-			if len(matched) == 0 || suggest.Distance(node.Text(), matched[0]) > len(matched[0])/3 {
-				matched = suggest.Nearest(node.Text(), c.keys, 1)
+			matched = suggest.Nearest(node.Text, pin.Changed(c.Head.Pins, c.before), 1)
+			if len(matched) == 0 || suggest.Distance(node.Text, matched[0]) > len(matched[0])/3 {
+				matched = suggest.Nearest(node.Text, c.keys, 1)
 			}
-			unknown := c.fault(reason.ChangelogInvalid, changelog.Fault{Line: node.Line, Message: fmt.Sprintf("no recipe has the key %q", node.Text()), Suggestion: matched[0]})
-			unknown.Key = node.Text()
+			unknown := c.fault(reason.ChangelogInvalid, changelog.Fault{Line: node.Line, Message: fmt.Sprintf("no recipe has the key %q", node.Text), Suggestion: matched[0]})
+			unknown.Key = node.Text
 			findings = append(findings, unknown)
 		}
 		keys = append(keys, matched...)
@@ -84,10 +92,10 @@ func (c checker) entryKeys(entry changelog.Added) (keys []string, findings []Fin
 		offered = lists.Add(offered, c.now[key].Scenarios...)
 	}
 	for _, node := range entry.Scenarios {
-		asked = append(asked, node.Text())
-		if !slices.Contains(offered, node.Text()) {
-			message := fmt.Sprintf("the scenario-type %q selects nothing: the entry's recipes have %s", node.Text(), cmp.Or(strings.Join(offered, ", "), "none"))
-			findings = append(findings, c.fault(reason.ChangelogInvalid, changelog.Fault{Line: node.Line, Message: message, Suggestion: strings.Join(suggest.Nearest(node.Text(), offered, 1), "")}))
+		asked = append(asked, node.Text)
+		if !slices.Contains(offered, node.Text) {
+			message := fmt.Sprintf("the scenario-type %q selects nothing: the entry's recipes have %s", node.Text, cmp.Or(strings.Join(offered, ", "), "none"))
+			findings = append(findings, c.fault(reason.ChangelogInvalid, changelog.Fault{Line: node.Line, Message: message, Suggestion: strings.Join(suggest.Nearest(node.Text, offered, 1), "")}))
 		}
 	}
 	if len(findings) > 0 {
@@ -99,8 +107,8 @@ func (c checker) entryKeys(entry changelog.Added) (keys []string, findings []Fin
 }
 
 // link accepts what the maintainers' merge script accepts.
-func (c checker) link(node *yamlfile.Node) []Finding {
-	link := node.Text()
+func (c checker) link(node changelog.Value) []Finding {
+	link := node.Text
 	if link == "" { // The entry is invalid already.
 		return nil
 	}

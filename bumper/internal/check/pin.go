@@ -11,6 +11,7 @@ import (
 	"github.com/imagebump/imagebump/bumper/internal/gate"
 	"github.com/imagebump/imagebump/bumper/internal/pin"
 	"github.com/imagebump/imagebump/bumper/internal/product"
+	"github.com/imagebump/imagebump/internal/base/lists"
 	"github.com/imagebump/imagebump/internal/base/reason"
 )
 
@@ -43,6 +44,10 @@ func (c checker) pin(ctx context.Context, survey *choose.Survey, p *pin.Pin) (fi
 func (c checker) audit(ctx context.Context, old *pin.Pin, move gate.Move) (findings []Finding) {
 	p := move.Pin
 	differing := leftBehind(old, p)
+	for _, site := range lists.Where(pin.Spelling(p.Settings, old.Image), func(pin.Site) bool { return !old.Image.Same(p.Image) }) {
+		// A client or one role may stay behind on purpose.
+		findings = append(findings, Finding{reason.CompanionMismatch, false, site.Place(), p.Key, "this setting still has the recipe's old image", p.Image.String()})
+	}
 	for _, o := range gate.Audit(ctx, c.Gates, move).Objections {
 		switch o.Reason {
 		case reason.CompanionMismatch:
@@ -66,13 +71,13 @@ func (c checker) audit(ctx context.Context, old *pin.Pin, move gate.Move) (findi
 	return append(findings, Finding{reason.CompanionMismatch, true, differing[0].Place(), p.Key, message, p.Image.String()})
 }
 
-// leftBehind returns the places that still spell the image that a pin has left.
+// leftBehind returns the places in companions that still spell the image that a pin has left.
 // In a file with overrides they may be another pin's.
 func leftBehind(old, p *pin.Pin) []pin.Site {
 	if old.Key == "" || old.Image.Same(p.Image) {
 		return nil
 	}
-	sites := pin.Spelling(p.Settings, old.Image)
+	var sites []pin.Site
 	for _, link := range p.Links {
 		if companion, err := link.Open(); err == nil && slices.Equal(link.Selectors, []string{""}) {
 			sites = append(sites, pin.Spelling(companion.Images, old.Image)...)
