@@ -6,7 +6,7 @@ branding:
 
 inputs:
   command:
-    description: report, run, bump or check
+    description: report, run, bump, check or doctor
     default: report
   token:
     description: For run and bump. Give a GitHub App's token, since a label that the workflow's own adds starts no sweep.

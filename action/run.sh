@@ -9,15 +9,15 @@ flags+=("--dir=${INPUT_DIR:-.}" "--config=$INPUT_CONFIG" "--include=$INPUT_INCLU
 
 case $INPUT_COMMAND in
 report | check) ;;
-run | bump)
-  flags+=("--dry-run=${INPUT_DRY_RUN:-false}")
+run | bump | doctor)
+  [[ $INPUT_COMMAND == doctor ]] || flags+=("--dry-run=${INPUT_DRY_RUN:-false}")
   export GITHUB_TOKEN=$INPUT_TOKEN IMAGEBUMP_TOKEN_KIND=other
   if [[ $INPUT_TOKEN == "$WORKFLOW_TOKEN" ]]; then
     IMAGEBUMP_TOKEN_KIND=workflow
   fi
   ;;
 *)
-  echo "::error::imagebump: the input command must be report, run, bump or check"
+  echo "::error::imagebump: the input command must be report, run, bump, check or doctor"
   exit 2
   ;;
 esac

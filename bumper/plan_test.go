@@ -140,13 +140,14 @@ func TestHolds(t *testing.T) {
 		hold bumper.Hold
 		want string
 	}{
-		"by recipe":            {bumper.Hold{Recipes: "*-power-ab"}, waits},
-		"of another recipe":    {bumper.Hold{Recipes: "b200"}, moves},
-		"by the pin's tag":     {bumper.Hold{Tags: "v0.20.*"}, waits},
-		"by the target's tag":  {bumper.Hold{Tags: "v0.22.*"}, "update newer-release v0.21.0"},
-		"on its last day":      {bumper.Hold{Recipes: "*", Until: day}, waits},
-		"after its last day":   {bumper.Hold{Recipes: "*", Until: day.AddDate(0, 0, -1)}, moves},
-		"of a tag, for others": {bumper.Hold{Recipes: "b200", Tags: "v0.22.*"}, moves},
+		"by recipe":              {bumper.Hold{Recipes: "*-power-ab"}, waits},
+		"of another recipe":      {bumper.Hold{Recipes: "b200"}, moves},
+		"by a version without v": {bumper.Hold{Tags: "0.22.0"}, "update newer-release v0.21.0"},
+		"by the pin's tag":       {bumper.Hold{Tags: "v0.20.*"}, waits},
+		"by the target's tag":    {bumper.Hold{Tags: "v0.22.*"}, "update newer-release v0.21.0"},
+		"on its last day":        {bumper.Hold{Recipes: "*", Until: day}, waits},
+		"after its last day":     {bumper.Hold{Recipes: "*", Until: day.AddDate(0, 0, -1)}, moves},
+		"of a tag, for others":   {bumper.Hold{Recipes: "b200", Tags: "v0.22.*"}, moves},
 	} {
 		t.Run(name, func(t *testing.T) {
 			b := newBench(t, images(vllm, "v0.20.0", "v0.21.0", "v0.22.0"))
@@ -248,4 +249,29 @@ func TestAPlanCanBeAssessedConcurrently(t *testing.T) {
 		})
 	}
 	callers.Wait()
+}
+
+func TestNoHoldIsSilent(t *testing.T) {
+	b := editBench(t)
+	const image, rest = "  image: " + oldImage, "\n  runner: h200\n"
+	for source, held := range map[string]bool{
+		"# imagebump: hold\nr:\n" + image + rest:                    true,
+		"r: # imagebump: hold\n" + image + rest:                     true,
+		"r:\n  # Slow decoding. imagebump: hold\n" + image + rest:   true,
+		"r:\n" + image + " # see the study; imagebump: hold" + rest: true,
+		"# imagebump: hold\n\nr:\n" + image + rest:                  false,
+		"r:\n" + image + " # imagebump hold" + rest:                 false,
+		"r:\n  runner: h200 # imagebump: hold\n" + image + "\n":     false,
+	} {
+		if got, warnings := b.plan(files(source)).Recipes[0].Status, b.load(files(source)).Warnings(); (got == bumper.StatusHeld) != held || (len(warnings) == 0) != held {
+			t.Errorf("%q is %s, with the warnings %q", source, got, warnings)
+		}
+	}
+	b.rules.Holds = []bumper.Hold{{Recipes: "r"}, {Tags: "v1"}, {Recipes: "r,kimmi"}}
+	if warnings := b.load(files(recipe("r", "h200", oldImage))).Warnings(); len(warnings) != 1 || !strings.Contains(warnings[0], `no recipe matches "kimmi"`) {
+		t.Errorf("got %q", warnings)
+	}
+	b = newBench(t, images(vllm, "v0.20.0-cu129", "v0.21.0-cu129"))
+	b.rules.Holds = []bumper.Hold{{Tags: "0.21.0"}}
+	b.expect(b.plan(files(recipe("r", "h200", oldImage+"-cu129"))), "held hold")
 }

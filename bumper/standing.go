@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/imagebump/imagebump/bumper/internal/choose"
+	"github.com/imagebump/imagebump/bumper/internal/gate"
 	"github.com/imagebump/imagebump/bumper/internal/pin"
 	"github.com/imagebump/imagebump/bumper/internal/tag"
 	"github.com/imagebump/imagebump/internal/base/lists"
@@ -88,4 +89,17 @@ func (p *Plan) Retarget(ctx context.Context, targets []Target) (Change, error) {
 		return Change{}, fmt.Errorf("none of the recipes %v exists", keys)
 	}
 	return plan.Changes[0], nil
+}
+
+// Overtaken reports whether a later state of the repository has changed a
+// target's pin since the plan, or has put it on hold. It asks no registry.
+func (p *Plan) Overtaken(later *Tree, t Target) bool {
+	before, now := p.planner.tree.byKey[t.Key], later.byKey[t.Key]
+	if before == nil || now == nil {
+		return before != now
+	}
+	held := func(holds gate.Holds, p *pin.Pin) bool {
+		return holds.OnPin(p) != "" || holds.OnTag(p.Key, tag.ParseReference(t.To).Tag) != ""
+	}
+	return !before.Image.Same(now.Image) || before.SKU != now.SKU || held(later.holds(p.planner.now), now) && !held(p.planner.gates.Holds, before)
 }

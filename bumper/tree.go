@@ -8,6 +8,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/bmatcuk/doublestar/v4"
+
 	"github.com/imagebump/imagebump/bumper/internal/changelog"
 	"github.com/imagebump/imagebump/bumper/internal/choose"
 	"github.com/imagebump/imagebump/bumper/internal/filter"
@@ -29,6 +31,7 @@ type Tree struct {
 	pins     []*pin.Pin
 	keys     []string
 	byKey    map[string]*pin.Pin
+	byTag    map[string][]*pin.Pin
 
 	changelog func() (*changelog.Log, error) // Read only when a change needs it.
 }
@@ -51,7 +54,10 @@ func Load(fsys fs.FS, rules Rules) (*Tree, error) {
 		return nil, fmt.Errorf("no recipes in %s: a recipe is a top-level key with an `image`; add one, or set `files` in the config", strings.Join(paths, ", "))
 	}
 	t := &Tree{fsys: fsys, rules: rules, products: rules.products(), machines: rules.machines(), pins: pins, keys: pin.Keys(pins), byKey: pin.ByKey(pins)}
-	t.changelog = sync.OnceValues(t.openChangelog)
+	t.changelog, t.byTag = sync.OnceValues(t.openChangelog), map[string][]*pin.Pin{}
+	for _, p := range pins {
+		t.byTag[p.Image.Tag] = append(t.byTag[p.Image.Tag], p)
+	}
 	return t, nil
 }
 
@@ -70,9 +76,7 @@ func (t *Tree) openChangelog() (*changelog.Log, error) {
 // Has reports whether some recipe runs the image on the SKU.
 func (t *Tree) Has(image, sku string) bool {
 	wanted := t.firstName(tag.ParseReference(image))
-	return slices.ContainsFunc(t.pins, func(p *pin.Pin) bool {
-		return p.SKU == sku && p.Image.Tag == wanted.Tag && sameImage(t.firstName(p.Image), wanted)
-	})
+	return slices.ContainsFunc(t.byTag[wanted.Tag], func(p *pin.Pin) bool { return p.SKU == sku && sameImage(t.firstName(p.Image), wanted) })
 }
 
 // firstName spells an image in the first of its repository's names.
@@ -105,4 +109,38 @@ func (t *Tree) filter(terms string) filter.Filter { return filter.New([]string{t
 
 func (t *Tree) gates() gate.Env {
 	return gate.Env{Pins: t.pins, Include: t.rules.Include, Together: lists.Map(t.rules.Together, t.filter)}
+}
+
+// Moved returns the keys whose image differs between two other states of the
+// repository, in which only the given files differ. It parses only what differs.
+func (t *Tree) Moved(before, after fs.FS, paths []string) (keys []string) {
+	scanner := scan.New(before, scan.Layout(t.rules.Layout))
+	for _, name := range paths {
+		if slices.ContainsFunc(t.rules.Files, func(pattern string) bool { return doublestar.MatchUnvalidated(pattern, name) }) {
+			keys = append(keys, scanner.Moved(after, name)...)
+		}
+	}
+	return keys
+}
+
+// Warnings names the holds and filters that do nothing, though somebody meant them to.
+func (t *Tree) Warnings() (warnings []string) {
+	for _, place := range scan.IdleHolds(t.pins) {
+		warnings = append(warnings, place.String()+`: this comment holds nothing; write "# imagebump: hold" on the line of an image or its key, or on the line above`)
+	}
+	idle := func(setting, terms string) {
+		for _, part := range append(strings.FieldsFunc(terms, func(r rune) bool { return r == ',' || r == ' ' }), terms) {
+			if !slices.ContainsFunc(t.keys, t.filter(part).Matches) {
+				warnings = lists.Add(warnings, fmt.Sprintf("in the config's %s, %v", setting, filter.NoMatch("recipe", strings.Fields(part), t.keys)))
+				return
+			}
+		}
+	}
+	for _, h := range t.rules.Holds {
+		idle("holds", h.Recipes)
+	}
+	for _, terms := range t.rules.Together {
+		idle("together", terms)
+	}
+	return warnings
 }

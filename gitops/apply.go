@@ -1,11 +1,8 @@
 package gitops
 
 import (
-	"bytes"
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/imagebump/imagebump/gitops/internal/decide"
@@ -15,201 +12,49 @@ import (
 	"github.com/imagebump/imagebump/internal/base/text"
 )
 
-// errOvertaken means that the world changed between the look and the write. It
-// is no failure: the next run decides afresh.
-var errOvertaken = git.ErrMoved
-
 // A writer makes the writes that decisions call for.
-type writer struct{ *observer }
+type writer struct {
+	*observer
+	refused bool // GitHub has refused a write in a way that would repeat.
+
+	laterTip  string            // Of the base, if it has moved during the run.
+	overtaken func(Target) bool // By that commit.
+}
 
 // apply carries out a decision about an open pull request.
 func (w *writer) apply(ctx context.Context, p *pull, d decide.Decision) error {
-	err := w.carryOut(ctx, p, d)
-	if err == nil && d.Action != decide.None && d.Action != decide.Hold {
-		w.log.Info(string(d.Action), "family", p.Marker.Family, "pr", p.URL)
-	}
-	return err
-}
-
-func (w *writer) carryOut(ctx context.Context, p *pull, d decide.Decision) error {
+	var writes func(context.Context, *pull) error
 	switch d.Action {
-	case decide.Hold:
-		return w.noteReopening(ctx, p)
-	case decide.Diagnose:
-		return w.postDiagnosis(ctx, p)
-	case decide.None, decide.Open, decide.Wait:
-		return nil
-	case decide.Close, decide.Replace, decide.Finish, decide.Rebuild, decide.Relabel:
-	}
-	if err := w.confirm(ctx, p); err != nil {
-		return err
-	}
-	switch d.Action {
+	case decide.Finish, decide.Rebuild:
+		writes = w.finish
 	case decide.Relabel:
-		return w.relabel(ctx, p)
+		writes = w.relabel
+	case decide.Diagnose:
+		writes = w.postDiagnosis
 	case decide.Close, decide.Replace:
-		return w.close(ctx, p, d)
-	default:
-		return w.finish(ctx, p)
-	}
-}
-
-// confirm looks once more just before a write that could cancel a sweep or close
-// a person's work, since the run may have begun minutes ago.
-func (w *writer) confirm(ctx context.Context, p *pull) error {
-	if err := w.forge.Pace(ctx); err != nil {
-		return err
-	}
-	fresh, err := w.forge.Pull(ctx, p.Number)
-	if err != nil {
-		return err
-	}
-	if !fresh.Open || fresh.Head != p.Head || w.policy.labelled(fresh.Labels) != w.policy.labelled(p.Labels) {
-		return errOvertaken
-	}
-	p.Pull.Pull = fresh
-	state, _, err := w.readSweep(ctx, p)
-	if err == nil && state != p.Sweep {
-		return errOvertaken
-	}
-	return err
-}
-
-// create takes the first two steps of an opening: the commit with the
-// placeholder, and the pull request without its label.
-func (w *writer) create(ctx context.Context, p *pull, change Change) error {
-	content, commit, err := w.commit(ctx, change, "")
-	if err != nil {
-		return err
-	}
-	leftover := w.heads[p.Branch]
-	if leftover.Tree == commit.Tree && slices.Equal(leftover.Parents, commit.Parents) { // An earlier run got this far.
-		commit = leftover
-	} else if err := w.overwrite(ctx, p.Branch, commit.Hash, leftover.Hash); err != nil {
-		return err
-	}
-	p.Marker.LinkFile, p.Marker.Placeholder = content.LinkFile, content.Placeholder
-	p.Body, p.Base = p.Marker.Below(content.Body), w.baseName
-	created, err := w.forge.Create(ctx, p.Pull.Pull)
-	if err != nil {
-		return err
-	}
-	p.Pull.Pull, p.head, p.linkPending, p.needsLabel = created, commit, content.LinkFile != "", w.policy.SweepLabel != ""
-	w.log.Info("open", "family", p.Marker.Family, "pr", p.URL)
-	return w.finish(ctx, p)
-}
-
-// overwrite pushes to a branch that has no pull request, or deletes it.
-func (w *writer) overwrite(ctx context.Context, branch, commit, lease string) error {
-	if lease != "" {
-		if p, err := w.forge.OpenFrom(ctx, branch); err != nil {
-			return err
-		} else if p.Open {
-			return errOvertaken
+		writes = func(ctx context.Context, p *pull) error { return w.close(ctx, p, d) }
+	case decide.Hold:
+		if p.Marker.Closed != "" {
+			writes = w.noteReopening
 		}
+	case decide.None, decide.Open, decide.Wait:
 	}
-	return w.scratch.Push(ctx, branch, commit, lease)
-}
-
-// commit makes a change on the base, with the link if it is known.
-func (w *writer) commit(ctx context.Context, change Change, link string) (Content, git.Commit, error) {
-	content, err := change.Content()
-	if err != nil {
-		return content, git.Commit{}, err
-	}
-	if link != "" && content.LinkFile != "" {
-		content.Files[content.LinkFile] = withLink(content.Files[content.LinkFile], content.Placeholder, link)
-	}
-	commit, err := w.scratch.Commit(ctx, git.Draft{Parent: w.baseTip, From: w.baseTip, Files: content.Files, Message: content.Message})
-	return content, commit, err
-}
-
-// withLink fills in our own entry, which is the last. Older ones may have a placeholder too.
-func withLink(data []byte, placeholder, link string) []byte {
-	at := bytes.LastIndex(data, []byte(placeholder))
-	if at < 0 {
-		return data
-	}
-	return slices.Concat(data[:at], []byte(link), data[at+len(placeholder):])
-}
-
-// finish takes whichever steps a pull request still needs. The label starts the
-// sweep and any push cancels it, so the label comes last.
-func (w *writer) finish(ctx context.Context, p *pull) error {
-	if p.linkPending || p.needsLabel {
-		if err := w.decorate(ctx, p); err != nil {
-			return err
-		}
-	}
-	var commit git.Commit
-	var err error
-	switch {
-	case p.Conflicts:
-		commit, err = w.rebuild(ctx, p)
-	case p.linkPending:
-		commit, err = w.link(ctx, p)
-	}
-	if err == nil && commit.Hash != "" {
-		err = w.scratch.Push(ctx, p.Branch, commit.Hash, p.head.Hash)
-		p.head = commit
-	}
-	if err != nil || !p.needsLabel {
-		return err
-	}
-	fresh, err := w.await(ctx, p.Number, func(now forge.Pull) bool { return now.Head == p.head.Hash })
-	switch {
-	case err != nil:
-		return err
-	case !fresh.Open:
-		return errOvertaken
-	case w.policy.labelled(fresh.Labels):
+	if writes == nil {
 		return nil
 	}
-	return w.forge.AddLabels(ctx, p.Number, w.policy.SweepLabel)
-}
-
-func (w *writer) decorate(ctx context.Context, p *pull) error {
-	if missing := slices.DeleteFunc(slices.Clone(w.policy.Labels), p.HasLabel); len(missing) > 0 {
-		if err := w.forge.AddLabels(ctx, p.Number, missing...); err != nil {
-			return err
-		}
-	}
-	if len(w.policy.Reviewers) > 0 {
-		if err := w.forge.RequestReviews(ctx, p.Number, w.policy.Reviewers); err != nil { // A wrong name must not keep every sweep from starting.
-			w.log.Warn("no review was requested", "pr", p.URL, "error", err)
-		}
-	}
-	return nil
-}
-
-func (w *writer) link(ctx context.Context, p *pull) (git.Commit, error) {
-	data, err := w.linkFile(ctx, p)
-	if err != nil {
-		return git.Commit{}, err
-	}
-	files := map[string][]byte{p.Marker.LinkFile: withLink(data, p.Marker.Placeholder, p.URL)}
-	return w.scratch.Commit(ctx, git.Draft{Parent: p.head.Parents[0], From: p.head.Hash, Files: files, Message: p.head.Message})
-}
-
-// rebuild makes the same moves on today's base, less those that it has made itself.
-func (w *writer) rebuild(ctx context.Context, p *pull) (git.Commit, error) {
-	change, err := w.source.Retarget(ctx, exported(p.remaining))
-	if err != nil {
-		return git.Commit{}, fmt.Errorf("rebuilding: %w; mend that, or close the pull request", err)
-	}
-	content, commit, err := w.commit(ctx, change, p.URL)
-	if err != nil || slices.Equal(stored(change.Targets), p.Marker.Targets) {
-		return commit, err
-	}
-	p.Marker.Targets = stored(change.Targets)
-	p.Title, p.Body = change.Title, p.Marker.Below(content.Body)
-	return commit, w.forge.Edit(ctx, p.Pull.Pull)
+	return w.attempt(d.Action, p, func() error { return writes(ctx, p) })
 }
 
 // relabel notes its intent first, so that a later run can tell our removal from a person's.
 func (w *writer) relabel(ctx context.Context, p *pull) error {
+	if err := w.confirmWanted(ctx, p); err != nil {
+		return err
+	}
 	if p.Marker.Relabel == 0 {
-		p.Marker.Relabel = p.labelEvents
+		if err := w.confirm(ctx, p); err != nil {
+			return err
+		}
+		p.Marker.Relabel = len(p.labelEvents(w.policy.SweepLabel))
 		if err := w.saveMarker(ctx, p); err != nil {
 			return err
 		}
@@ -217,11 +62,7 @@ func (w *writer) relabel(ctx context.Context, p *pull) error {
 	if err := w.confirm(ctx, p); err != nil {
 		return err
 	}
-	// Another run may have put the label back, and its sweep may not show yet.
-	if events, err := w.forge.LabelEvents(ctx, p.Number, w.policy.SweepLabel); err != nil || len(events) != p.labelEvents {
-		return cmp.Or(err, errOvertaken)
-	}
-	if err := w.forge.RemoveLabel(ctx, p.Pull.Pull, w.policy.SweepLabel); err != nil {
+	if err := w.forge.RemoveLabel(ctx, p.Number, w.policy.SweepLabel); err != nil {
 		return err
 	}
 	return w.forge.AddLabels(ctx, p.Number, w.policy.SweepLabel)
@@ -229,6 +70,9 @@ func (w *writer) relabel(ctx context.Context, p *pull) error {
 
 // close writes its reason and the closure at once, so any closure without one is a person's.
 func (w *writer) close(ctx context.Context, p *pull, d decide.Decision) error {
+	if err := w.confirm(ctx, p); err != nil {
+		return err
+	}
 	if d.Action == decide.Replace {
 		if err := w.postDiagnosis(ctx, p); err != nil {
 			return err
@@ -259,9 +103,7 @@ func (w *writer) close(ctx context.Context, p *pull, d decide.Decision) error {
 
 // noteReopening takes our reason out of the marker, so that the next closure counts as a person's.
 func (w *writer) noteReopening(ctx context.Context, p *pull) error {
-	if p.Marker.Closed == "" {
-		return nil
-	}
+
 	p.Marker.Closed, p.Marker.Reopened = "", true
 	return w.saveMarker(ctx, p)
 }
@@ -274,11 +116,42 @@ func (w *writer) saveMarker(ctx context.Context, p *pull) error {
 // tidy deletes the branches that an interrupted run left behind. They hold only
 // a commit of ours, and nothing depends on it, so a failure is only logged.
 func (w *writer) tidy(ctx context.Context) {
+	if w.refused || len(w.orphans()) > 0 && w.readLatestClosed(ctx) != nil {
+		return
+	}
+	unexplained := w.orphans()
 	for branch, head := range w.heads {
-		if w.ledger.IsLeftover(branch, head, w.now) {
-			if err := w.overwrite(ctx, branch, "", head.Hash); err != nil && !errors.Is(err, errOvertaken) {
-				w.log.Warn("a leftover branch was not deleted", "branch", branch, "error", err)
-			}
+		if !w.ledger.IsLeftover(branch, head, w.now) || slices.Contains(unexplained, branch) && !w.neverHadPull(ctx, branch) {
+			continue
+		}
+		if err := w.overwrite(ctx, branch, "", head.Hash); err != nil && !errors.Is(err, errOvertaken) {
+			w.log.Warn("a leftover branch was not deleted", "branch", branch, "error", err)
 		}
 	}
+}
+
+var errAfterRefusal = errors.New("an earlier write was refused")
+
+// attempt makes the writes of one action, unless they would only be refused again.
+func (w *writer) attempt(action decide.Action, p *pull, writes func() error) error {
+	if w.refused {
+		return errAfterRefusal
+	}
+	err := writes()
+	w.refused = forge.IsRefusal(err) || errors.Is(err, git.ErrRefused)
+	if err == nil {
+
+		w.log.Info(string(action), "family", p.Marker.Family, "pr", p.URL)
+	}
+	return err
+}
+
+// neverHadPull asks git first, which answers for all old branches at once.
+func (w *writer) neverHadPull(ctx context.Context, branch string) bool {
+	numbers, err := w.pullNumbersAt(ctx, w.heads[branch].Hash)
+	if err != nil || len(numbers) > 0 || len(w.history.pullRefs) == 0 && len(w.entered) > 0 { // Origin hides them.
+		return false
+	}
+	pulls, err := w.forge.From(ctx, branch, "all")
+	return err == nil && len(pulls) == 0
 }

@@ -2,8 +2,6 @@ package gitops
 
 import (
 	"context"
-	"net/http"
-	"slices"
 
 	"github.com/imagebump/imagebump/gitops/internal/diagnosis"
 	"github.com/imagebump/imagebump/gitops/internal/marker"
@@ -37,7 +35,7 @@ func (o *observer) diagnose(ctx context.Context, p *pull, failed []forge.Check) 
 	for _, check := range lists.First(failed, jobsRead) {
 		log, err := o.forge.Log(ctx, check.ID)
 		// A log that has expired, or that the token may not read, will not come later either.
-		if lasting := []int{http.StatusForbidden, http.StatusNotFound, http.StatusGone}; err != nil && !slices.Contains(lasting, forge.Status(err)) {
+		if err != nil && !isLasting(err) {
 			return err
 		}
 		jobs, logs = append(jobs, text.Job{Name: check.Name, URL: check.URL, NoLog: err != nil}), append(logs, secret.Mask(log, o.token))

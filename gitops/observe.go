@@ -17,6 +17,7 @@ import (
 	"github.com/imagebump/imagebump/gitops/internal/sweep"
 	"github.com/imagebump/imagebump/internal/base/forge"
 	"github.com/imagebump/imagebump/internal/base/git"
+	"github.com/imagebump/imagebump/internal/base/lists"
 )
 
 // A pull is a pull request of ours, and what was observed of it.
@@ -25,80 +26,38 @@ type pull struct {
 
 	head        git.Commit
 	remaining   []marker.Target // Those that the base still lacks.
+	events      []forge.Event
 	linkPending bool
 	needsLabel  bool
-	labelEvents int
+	justOpened  bool // This run is opening it.
 	diagnosis   *diagnosis.Diagnosis
-}
-
-// survey reads the branches and then the pull requests. In that order, a branch
-// that another run is at work on either shows its pull request or loses us the lease.
-func (o *observer) survey(ctx context.Context) error {
-	if err := o.fetchBranches(ctx); err != nil {
-		return err
-	}
-	all, err := o.forge.Pulls(ctx)
-	if err != nil {
-		return err
-	}
-	for _, p := range all {
-		m, marked := marker.Read(p.Body)
-		// Only somebody who may push can make a branch here, so a fork cannot pose as us.
-		onOurBranch := p.Local && strings.HasPrefix(p.Branch, admit.BranchPrefix)
-		switch ours := onOurBranch && marked && len(m.Targets) > 0 && p.Base == o.baseName; {
-		case ours && !o.inScope(ctx, p, m):
-			if p.Open {
-				o.ledger.Others = append(o.ledger.Others, p)
-			}
-		case ours && p.Open:
-			entry := &admit.Pull{Pull: p, Marker: m, Facts: decide.Facts{Sweep: sweep.Unreadable}, Dormant: p.Draft && !o.policy.DraftsSweep}
-			o.ledger.Open, o.observed = append(o.ledger.Open, entry), append(o.observed, &pull{Pull: entry})
-		case p.Open:
-			o.ledger.Others = append(o.ledger.Others, p)
-		case ours:
-			o.ledger.Closed = append(o.ledger.Closed, &admit.Pull{Pull: p, Marker: m})
-		case onOurBranch && p.Base == o.baseName: // A person has rewritten its body, marker and all.
-			o.ledger.Closed = append(o.ledger.Closed, &admit.Pull{Pull: p})
-		}
-	}
-
-	return nil
-}
-
-func (o *observer) fetchBranches(ctx context.Context) (err error) {
-	if err = o.scratch.Fetch(ctx, branches+o.baseName, branches+admit.BranchPrefix+"*"); err == nil {
-		o.heads, err = o.scratch.Heads(ctx, branches)
-	}
-	return err
 }
 
 // observe gathers the facts of an open pull request. Whatever fails leaves its
 // sweep unreadable, on which nothing is done.
 func (o *observer) observe(ctx context.Context, p *pull) error {
-	standings := make([]decide.Standing, len(p.Marker.Targets))
-	for i, t := range p.Marker.Targets {
-		standings[i] = decide.Standing(o.source.Assess(ctx, Target(t)))
-	}
+	standings := lists.Map(p.Marker.Targets, func(t marker.Target) decide.Standing { return decide.Standing(o.source.Assess(ctx, Target(t))) })
 	p.Standing, p.remaining = decide.Combine(p.Marker, standings)
 	p.Manual, p.Reopened = p.Marker.Manual, p.Marker.Reopened || p.Marker.Closed != ""
 	p.Rested = o.now.Sub(p.Created) >= o.policy.NightlyInterval
-
 	if settled, err := o.observeHead(ctx, p); !settled {
 		return err
 	}
-	state, failed, err := o.readSweep(ctx, p)
-	switch {
-	case forge.Status(err) == http.StatusNotFound: // A forge without check runs.
+	reading, events, err := o.readSweep(ctx, p)
+	if forge.Status(err) == http.StatusNotFound { // A forge without check runs.
 		return nil
+	}
+	p.events = events
+	p.Reopened = p.Reopened || slices.ContainsFunc(events, func(e forge.Event) bool { return e.Kind == forge.Reopened })
+	switch {
 	case err != nil:
-		return err
-	case state == sweep.Failed:
-		err = o.diagnose(ctx, p, failed)
-	case state == sweep.Never && !p.HumanCommits:
-		err = errors.Join(o.observeConflict(ctx, p), o.observeLabel(ctx, p))
+	case reading.State == sweep.Failed:
+		err = o.diagnose(ctx, p, reading.Failed)
+	case reading.State == sweep.Never && !p.HumanCommits:
+		err = o.observeUnswept(ctx, p)
 	}
 	if err == nil {
-		p.Sweep = state
+		p.Sweep = reading.State
 	}
 	return err
 }
@@ -133,36 +92,6 @@ func (o *observer) linkFile(ctx context.Context, p *pull) ([]byte, error) {
 	return fs.ReadFile(tree, p.Marker.LinkFile)
 }
 
-// readSweep looks below the head too when people have added commits, since the
-// swept commit need not be the head.
-func (o *observer) readSweep(ctx context.Context, p *pull) (sweep.State, []forge.Check, error) {
-	const commitsRead = 10
-	labelled, commits := o.policy.labelled(p.Labels), []string{p.Head}
-	if p.HumanCommits {
-		all, err := o.forge.Commits(ctx, p.Number)
-		if err != nil {
-			return sweep.Unreadable, nil, err
-		}
-		slices.Reverse(all)
-		commits = slices.Compact(append(commits, all[:min(len(all), commitsRead)]...))
-	}
-	for _, commit := range commits {
-		checks, err := o.forge.Checks(ctx, commit)
-		if err != nil {
-			return sweep.Unreadable, nil, err
-		}
-		reading := o.policy.sweepRules().Read(checks, o.policy.sweepLabels(p.Labels))
-		state, failed := reading.State, reading.Failed
-		if p.linkPending && !labelled && state != sweep.Running { // CI only objects to the placeholder.
-			return sweep.Never, nil, nil
-		}
-		if state != sweep.Never {
-			return state, failed, nil
-		}
-	}
-	return sweep.Never, nil, nil
-}
-
 func (o *observer) observeConflict(ctx context.Context, p *pull) error {
 	if len(p.head.Parents) == 1 && p.head.Parents[0] == o.baseTip {
 		p.Mergeable = new(true)
@@ -174,18 +103,14 @@ func (o *observer) observeConflict(ctx context.Context, p *pull) error {
 }
 
 // observeLabel tells a label that is still to come from one that a person took off.
-func (o *observer) observeLabel(ctx context.Context, p *pull) error {
+func (o *observer) observeLabel(p *pull) {
 	p.Unfinished = p.linkPending
 	label := o.policy.SweepLabel
 	if label == "" || o.policy.labelled(p.Labels) && !p.HasLabel(label) {
-		return nil
+		return
 	}
-	events, err := o.forge.LabelEvents(ctx, p.Number, label)
-	if err != nil {
-		return err
-	}
-	p.labelEvents = len(events)
-	var last forge.LabelEvent
+	events := p.labelEvents(label)
+	var last forge.Event
 	if len(events) > 0 {
 		last = events[len(events)-1]
 	}
@@ -193,10 +118,9 @@ func (o *observer) observeLabel(ctx context.Context, p *pull) error {
 	case !p.HasLabel(label):
 		p.needsLabel = len(events) == 0 || relabel > 0 && len(events) == relabel+1 && last.Actor == p.Author
 		p.LabelRemoved, p.Unfinished = !p.needsLabel, p.Unfinished || p.needsLabel
-	case last.Added && !p.Dormant && p.Mergeable != nil && *p.Mergeable && (relabel == 0 || relabel == len(events)):
+	case last.Kind == forge.Labelled && !p.Dormant && p.Mergeable != nil && *p.Mergeable && (relabel == 0 || relabel == len(events)):
 		p.Idle = min(o.now.Sub(last.At), o.now.Sub(p.head.Time))
 	}
-	return nil
 }
 
 var errLagging = errors.New("GitHub does not show the pushed commit yet; the next run finishes this pull request")
@@ -234,16 +158,19 @@ func newPull(change Change, policy Policy) *pull {
 	}}
 }
 
-// An observer reads a repository, and writes nothing to it.
-type observer struct {
-	*Repo
-	source    Source
-	policy    Policy
-	alongside bool
-	now       time.Time
+func (o *observer) observeUnswept(ctx context.Context, p *pull) (err error) {
+	if err := o.observeConflict(ctx, p); err != nil {
+		return err
+	}
+	o.observeLabel(p)
+	unswept := p.Facts
+	unswept.Sweep = sweep.Never
+	if decide.Fate(unswept).Action.StartsSweep() {
+		p.ClaimedBy, err = o.claimant(ctx, p)
+	}
+	return err
+}
 
-	ledger   *admit.Ledger
-	heads    map[string]git.Commit // By branch.
-	observed []*pull               // Ours that were open at the start.
-	claimed  map[string]int        // Nil until it is needed.
+func (p *pull) labelEvents(label string) []forge.Event {
+	return lists.Where(p.events, func(e forge.Event) bool { return strings.EqualFold(e.Label, label) })
 }

@@ -79,6 +79,9 @@ func (p *pull) result(d decide.Decision, err error) Outcome {
 	if errors.Is(err, errOvertaken) {
 		return p.outcome(decide.Because(decide.None, reason.Overtaken))
 	}
+	if errors.Is(err, errAfterRefusal) {
+		return p.outcome(decide.Because(decide.Wait, reason.Refused))
+	}
 	outcome := p.outcome(d)
 	if err != nil {
 		outcome.Error = err.Error()

@@ -53,7 +53,7 @@ func (r *Repo) Prepare(ctx context.Context, job Job) (*Proposal, error) {
 		var fresh []Target
 		for _, t := range change.Targets {
 			p, exists := lists.Find(run.observed, func(p *pull) bool {
-				return p.Has(func(theirs marker.Target) bool { return theirs.Key == t.Key && theirs.To == t.To })
+				return p.Has(func(theirs marker.Target) bool { return theirs.Key == t.Key && admit.SameImage(theirs.To, t.To) })
 			})
 			if !exists {
 				fresh = append(fresh, t)

@@ -16,6 +16,8 @@ type opener interface {
 	// clear returns the change as it would open, and the decision unless other
 	// people's work is in the way.
 	clear(ctx context.Context, change Change, opening decide.Decision) (Change, decide.Decision, error)
+	// investigate reports whether a closer look has added to the ledger.
+	investigate(ctx context.Context, change Change) (bool, error)
 	// open enters the pull request in the ledger, if one may have come of it.
 	open(ctx context.Context, change Change, d decide.Decision) Outcome
 }
@@ -48,7 +50,7 @@ func (q queue) serve(ctx context.Context) (outcomes []Outcome) {
 	// Later openings can change what an earlier change waits for. Saying now what
 	// the next run would say spares that run an edit of the dashboard.
 	for i, wanted := range waiting {
-		if change, d, err := q.admit(ctx, wanted); err == nil && d.Action != decide.Open {
+		if change, d, err := q.weigh(ctx, wanted); err == nil && d.Action != decide.Open {
 			outcomes[i] = change.outcome(d)
 		}
 	}
@@ -57,7 +59,19 @@ func (q queue) serve(ctx context.Context) (outcomes []Outcome) {
 
 // admit decides whether a change may open now. It may return another in its
 // place: without the targets that were declined, or on the canary's image.
-func (q queue) admit(ctx context.Context, change Change) (Change, decide.Decision, error) {
+func (q queue) admit(ctx context.Context, wanted Change) (Change, decide.Decision, error) {
+	for {
+		change, d, err := q.weigh(ctx, wanted)
+		if err != nil || d.Action != decide.Open {
+			return change, d, err
+		}
+		if learnt, err := q.investigate(ctx, change); err != nil || !learnt {
+			return change, d, err
+		}
+	}
+}
+
+func (q queue) weigh(ctx context.Context, change Change) (Change, decide.Decision, error) {
 	a := q.ledger.Admit(change.wanted(), q.limits, admit.Base{Has: q.source.Has, Usable: func(t marker.Target, image string) bool {
 		t.To = image
 		s := q.source.Assess(ctx, Target(t))
@@ -95,6 +109,8 @@ type nowhere struct {
 func (nowhere) clear(_ context.Context, change Change, d decide.Decision) (Change, decide.Decision, error) {
 	return change, d, nil
 }
+
+func (nowhere) investigate(context.Context, Change) (bool, error) { return false, nil }
 
 func (n nowhere) open(_ context.Context, change Change, d decide.Decision) Outcome {
 	p := newPull(change, n.policy)

@@ -28,6 +28,8 @@ const (
 	ReasonReached         = string(reason.Reached)
 	ReasonRecipeGone      = string(reason.RecipeGone)
 	ReasonPruned          = string(reason.Pruned)
+	ReasonMarkerLost      = string(reason.MarkerLost)
+	ReasonRefused         = string(reason.Refused)
 	ReasonDeclined        = string(reason.Declined)
 	ReasonResting         = string(reason.Resting)
 	ReasonCanary          = string(reason.Canary)

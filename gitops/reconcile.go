@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"slices"
 
 	"github.com/imagebump/imagebump/gitops/internal/admit"
 	"github.com/imagebump/imagebump/gitops/internal/decide"
@@ -42,6 +43,9 @@ func (r *Repo) Reconcile(ctx context.Context, job Job) ([]Outcome, error) {
 			outcomes = append(outcomes, outcome)
 		}
 	}
+	if slices.ContainsFunc(job.Source.Changes(), func(c Change) bool { return run.ledger.Covering(c.wanted()) == nil }) {
+		_ = run.readLatestClosed(ctx) // It is tried again, and a failure told, before anything opens.
+	}
 	outcomes = append(outcomes, queue{run.ledger, job.Policy.limits(run.now), job.Source, run}.serve(ctx)...)
 	run.warnOfToken()
 	run.writes.tidy(ctx)
@@ -68,7 +72,10 @@ func (noWrites) create(context.Context, *pull, Change) error         { return ni
 func (noWrites) tidy(context.Context)                                {}
 
 func (r *Repo) start(ctx context.Context, job Job) (run, error) {
-	o := &observer{Repo: r, source: job.Source, policy: job.Policy, alongside: job.Alongside, now: r.clock.Now(), ledger: &admit.Ledger{}}
+	o := &observer{
+		Repo: r, source: job.Source, policy: job.Policy, alongside: job.Alongside, now: r.clock.Now(),
+		ledger: &admit.Ledger{}, entered: map[int]bool{}, claims: map[string][]string{},
+	}
 	started := run{o, &writer{observer: o}}
 	if job.DryRun {
 		started.writes = noWrites{}

@@ -78,3 +78,11 @@ func exported(targets []marker.Target) []Target {
 func (c Change) wanted() admit.Wanted {
 	return admit.Wanted{Family: c.Family, Branch: c.Branch, Targets: stored(c.Targets)}
 }
+
+// A Rechecker is a [Source] that can judge a later state of the base. Of any
+// other, only [Source.Changed] is asked when the base moves during a run.
+type Rechecker interface {
+	// Recheck gets the files as [Repo.Base] and [Repo.Root] give them. Its result
+	// reports whether they have changed a target's pin, or put it on hold.
+	Recheck(ctx context.Context, base, root fs.FS) (overtaken func(Target) bool, err error)
+}

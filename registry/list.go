@@ -1,11 +1,14 @@
 package registry
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
+	"github.com/imagebump/imagebump/internal/base/lists"
 	"github.com/imagebump/imagebump/internal/base/parallel"
 )
 
@@ -32,6 +35,9 @@ func (c *Client) List(ctx context.Context, repository string) (Listing, error) {
 			}
 			return err
 		})
+		if err == nil && c.usesHub(repository) {
+			listing.Tags, err = c.withOmitted(ctx, repository, listing.Tags)
+		}
 		return listing, err
 	})
 }
@@ -64,4 +70,25 @@ func (c *Client) listNames(ctx context.Context, repository string) ([]string, er
 	}
 	slices.Sort(names)
 	return slices.Compact(names), nil
+}
+
+// withOmitted adds the newest tags that the Hub knows and the registry serves,
+// though its list left them out.
+func (c *Client) withOmitted(ctx context.Context, repository string, names []string) ([]string, error) {
+	const mostAsked = 20
+	omitted := lists.Where(slices.Collect(maps.Values(c.hub.indexes.loaded(repository).images)), func(image Image) bool {
+		_, listed := slices.BinarySearch(names, image.Tag)
+		return !listed
+	})
+	slices.SortFunc(omitted, func(a, b Image) int { return cmp.Or(b.Pushed.Compare(a.Pushed), cmp.Compare(a.Tag, b.Tag)) })
+	for _, image := range lists.First(omitted, mostAsked) {
+		switch served, err := c.Serves(ctx, repository, image.Tag); {
+		case err != nil:
+			return nil, err
+		case served:
+			names = append(names, image.Tag)
+		}
+	}
+	slices.Sort(names)
+	return names, nil
 }

@@ -122,7 +122,7 @@ func TestTheAction(t *testing.T) {
 		{map[string]string{"command": "bump", "token": sandbox.Token, "engine": "vllm", "target": "v0.20.0", "filter": "b", "args": "--allow-downgrade", "dry-run": "true"}, true, "1 pull request, which"},
 		{map[string]string{"command": "bump", "engine": "vllm"}, false, "engine and target"},
 		{map[string]string{"command": "run"}, false, "the workflow's own GITHUB_TOKEN"},
-		{map[string]string{"command": "serve"}, false, "must be report, run, bump or check"},
+		{map[string]string{"command": "serve"}, false, "must be report, run, bump, check or doctor"},
 	} {
 		log, _, passed := r.run(c.inputs)
 		same(t, c.passes, passed)

@@ -95,3 +95,46 @@ func multiplied(b *testing.B, copies int) string {
 	}
 	return dir
 }
+
+// BenchmarkRun times whole processes in a repository with 100 open and 5,000
+// closed pull requests. The pauses between writes take no time here.
+func BenchmarkRun(b *testing.B) {
+	for _, name := range []string{"quiet", "opening"} {
+		b.Run(name, func(b *testing.B) {
+			w, requests := busyWorld(b), 0
+			w.call(0, "run")
+			for i := 0; b.Loop(); i++ {
+				b.StopTimer()
+				if name == "opening" {
+					w.Decline(w.openPulls()[0].Number)
+					w.Commit(sandbox.Main, "Swap the recipe", sandbox.Files{master: recipe(fmt.Sprint("r", i), "h200", "v0.20.0")})
+				}
+				w.Requests()
+				b.StartTimer()
+				must(b, w.command("run").Run())
+				requests += sandboxtest.Count(w.Requests(), "github ")
+			}
+			b.ReportMetric(float64(requests)/float64(b.N), "API-requests/op")
+		})
+	}
+}
+
+// BenchmarkOtherPullRequests reads 100 pull requests that each change a master of the real InferenceX.
+func BenchmarkOtherPullRequests(b *testing.B) {
+	source, w := clone(b, "IMAGEBUMP_INFERENCEX"), simpleWorld(b)
+	sandboxtest.PushReferenceTags(b, w.Sandbox, nil)
+	w.Git("fetch", "--quiet", "--update-head-ok", source, "+HEAD:"+sandbox.Main)
+	w.inCheckout("fetch", "--quiet")
+	const name = "configs/nvidia-master.yaml"
+	recipes, log := w.Read(sandbox.Main, name), w.Read(sandbox.Main, changelog)
+	for i := range 100 {
+		w.Propose(fmt.Sprint("topic", i), "", sandbox.Files{name: strings.Replace(recipes, "  image: ", fmt.Sprint("  image: fork", i, "/"), 1), changelog: log + "\n" + oldEntry})
+	}
+	var cpu time.Duration
+	for b.Loop() {
+		cmd := w.command("run", "--dry-run")
+		must(b, cmd.Run())
+		cpu += cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
+	}
+	b.ReportMetric(cpu.Seconds()/float64(b.N), "cpu-s/op")
+}

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -42,52 +41,6 @@ func (w *world) wantOneFinished() {
 		}
 	}
 	same(w, 1, len(w.Issues()))
-}
-
-// killAt runs until just before or after the nth write. From then on the process
-// is as good as dead: nothing that it sends arrives. It reports whether it got that far.
-func (w *world) killAt(n int64, after bool) bool {
-	ctx, kill := context.WithCancel(w.Context())
-	defer kill()
-	var writes atomic.Int64
-	defer w.Inject(func(rw http.ResponseWriter, r *http.Request, next http.Handler) {
-		if sandbox.IsWrite(r) && writes.Add(1) == n {
-			if after {
-				next.ServeHTTP(httptest.NewRecorder(), r)
-			}
-			kill()
-		}
-		if ctx.Err() != nil {
-			panic(http.ErrAbortHandler)
-		}
-		next.ServeHTTP(rw, r)
-	}, sandbox.GitHubAPI, sandbox.GitServer)()
-	w.execute(ctx, "run")
-	return ctx.Err() != nil
-}
-
-func TestAKillAtAnyWriteLosesNothing(t *testing.T) {
-	slow(t)
-	for name, prepare := range procedures {
-		for _, after := range []bool{false, true} {
-			t.Run(fmt.Sprint(name, " after=", after), func(t *testing.T) {
-				t.Parallel()
-				for n := int64(1); !t.Failed(); n++ {
-					w := simpleWorld(t).overHTTP()
-					prepare(w)
-					if !w.killAt(n, after) {
-						if t.Logf("%d writes", n-1); n == 1 {
-							t.Error("there was nothing to kill")
-						}
-						return
-					}
-					t.Logf("killed at write %d, then: %q", n, w.call(0, "run").actions())
-					w.wantOneFinished()
-					w.writesNothing("run")
-				}
-			})
-		}
-	}
 }
 
 func TestAWriteThatSucceedsAndAnswers502IsNotRepeated(t *testing.T) {

@@ -5,11 +5,17 @@ import (
 	"context"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 	"time"
 )
 
-func main() { os.Exit(process(context.Background(), processEnv())) }
+func main() {
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(384 << 20) // Parsing a file near the limits makes much garbage.
+	}
+	os.Exit(process(context.Background(), processEnv()))
+}
 
 func process(ctx context.Context, e env) int {
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)

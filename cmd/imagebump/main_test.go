@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"flag"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
 
@@ -25,7 +27,8 @@ func TestMain(m *testing.M) {
 	}
 	testscript.Main(m, map[string]func(){"imagebump": func() {
 		e := processEnv()
-		e.clock = sandbox.NewClock(sandboxtest.Today)
+		now, _ := time.Parse(time.RFC3339, os.Getenv("TEST_NOW")) // Most tests leave it unset.
+		e.clock = sandbox.NewClock(cmp.Or(now, sandboxtest.Today))
 		os.Exit(process(context.Background(), e))
 	}})
 }

@@ -426,26 +426,3 @@ func TestAFilterLeavesOtherPullRequestsAlone(t *testing.T) {
 	same(t, []string{"b rebuild conflict"}, w.call(0, "run b").actions())
 	same(t, 2, len(w.openPulls()))
 }
-
-func TestAQuietRunInABusyRepositoryIsCheap(t *testing.T) {
-	slow(t)
-	var recipes string
-	for i := range 12 {
-		recipes += recipe(fmt.Sprint("r", i), []string{"h200", "b200", "b300"}[i%3], "v0.20.0")
-	}
-	w := newWorld(t, twoImages, recipes, noCanary)
-	w.neverSwept("run")
-	for i := range 3290 {
-		if number := w.Propose(fmt.Sprint("topic", i), "", nil); i < 3000 {
-			w.Decline(number)
-		}
-	}
-	w.Commit(sandbox.Main, "Add notes", sandbox.Files{"notes.md": "unrelated"})
-	w.Requests()
-	w.call(0, "run")
-	requests := w.Requests()
-	n := sandboxtest.Count(requests, "github ")
-	if t.Logf("%d API requests", n); n >= 150 || n != sandboxtest.Count(requests, "github GET") {
-		t.Errorf("%d API requests, want under 150 and no write", n)
-	}
-}

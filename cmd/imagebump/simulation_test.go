@@ -30,10 +30,12 @@ type simulation struct {
 	nightlies []string
 	pushed    int
 
-	personal map[int]string  // The last commit of a person on each pull request.
-	refused  map[string]bool // "key image" of all that was closed or reverted.
-	seen     int             // The last pull request that was judged.
-	tally    map[string]int
+	personal  map[int]string   // The last commit of a person on each pull request.
+	refused   map[string]bool  // "key image" of all that was closed or reverted.
+	targets   map[int][]target // As each marker had them, before anybody rewrote it.
+	overtaken map[int]bool     // Pull requests whose bump was merged by hand while they were opened.
+	seen      int              // The last pull request that was judged.
+	tally     map[string]int
 }
 
 func TestSimulation(t *testing.T) {
@@ -70,7 +72,7 @@ func newSimulation(t *testing.T, interval time.Duration) *simulation {
 	return &simulation{
 		world:  newWorld(t, twoImages, recipes, fmt.Sprintf("limits: {open: %d, per-sku: %d}", maxOpen, maxPerSKU)),
 		random: rand.New(rand.NewPCG(*simulatedSeed, uint64(interval))), interval: interval, version: 21,
-		personal: map[int]string{}, refused: map[string]bool{}, tally: map[string]int{},
+		targets: map[int][]target{}, overtaken: map[int]bool{}, personal: map[int]string{}, refused: map[string]bool{}, tally: map[string]int{},
 	}
 }
 
@@ -103,11 +105,15 @@ var markedTarget = regexp.MustCompile(`"key":"([^"]+)","sku":"([^"]+)","from":"(
 
 type target struct{ key, sku, from, to string }
 
-func targets(p sandbox.Issue) (all []target) {
+func (s *simulation) targetsOf(p sandbox.Issue) []target {
+	var all []target
 	for _, m := range markedTarget.FindAllStringSubmatch(p.Body, -1) {
 		all = append(all, target{m[1], m[2], m[3], m[4]})
 	}
-	return all
+	if all != nil {
+		s.targets[p.Number] = all
+	}
+	return s.targets[p.Number]
 }
 
 func (s *simulation) maintainers() {
@@ -129,6 +135,8 @@ func (s *simulation) maintainers() {
 			s.refuse(p)
 		case s.every(25, "people's commits"):
 			s.personal[p.Number] = s.Commit(p.Branch, "Fix a flag", sandbox.Files{fmt.Sprint("fix", p.Number): s.Clock.Now().String()})
+		case s.every(40, "rewritten bodies"):
+			s.Rewrite(p.Number, "Somebody's own words.")
 		case s.every(60, "bumps by hand"):
 			s.setImages(p, func(t target) string { return t.to })
 		}
@@ -137,7 +145,7 @@ func (s *simulation) maintainers() {
 
 func (s *simulation) setImages(p sandbox.Issue, image func(target) string) {
 	recipes := s.Read(sandbox.Main, master)
-	for _, t := range targets(p) {
+	for _, t := range s.targetsOf(p) {
 		recipes = regexp.MustCompile(`(?m)^`+t.key+`:\n.*`).ReplaceAllString(recipes, t.key+":\n  image: "+image(t))
 	}
 	s.Commit(sandbox.Main, "Change images by hand", sandbox.Files{master: recipes})
@@ -150,7 +158,7 @@ func (s *simulation) revert(p sandbox.Issue) {
 }
 
 func (s *simulation) refuse(p sandbox.Issue) {
-	for _, t := range targets(p) {
+	for _, t := range s.targetsOf(p) {
 		s.refused[t.key+" "+t.to] = true
 	}
 }
@@ -159,6 +167,19 @@ func (s *simulation) runAndJudge() {
 	s.LosesLabelRuns = s.random.IntN(4) == 0
 	before, outage, healthy := len(s.openPulls()), false, false
 	switch weather := s.random.IntN(25); weather {
+	case 4:
+		s.tally["omitted tags"]++
+		tag := append([]string{fmt.Sprintf("v0.%d.0", s.version)}, s.nightlies...)[s.random.IntN(2)*len(s.nightlies)]
+		defer s.Inject(sandbox.Omit(tag), sandbox.RegistryAPI)()
+	case 5, 6:
+		s.tally["empty answers"]++
+		fault := []sandbox.Fault{sandbox.Answer("{}").On("check-runs"), sandbox.Answer("[]").Times(1).After(s.random.Int64N(3)).On("GET", "/pulls")}[weather-5]
+		defer s.Inject(fault, sandbox.GitHubAPI)()
+	case 7:
+		s.tally["refusals"]++
+		defer s.Inject(sandbox.Status(http.StatusForbidden).When(sandbox.IsWrite), sandbox.GitHubAPI)()
+	case 8, 9, 10, 11:
+		defer s.Inject(s.meddle(weather%2 == 0), sandbox.GitHubAPI)()
 	case 0, 1:
 		outage = true
 		s.tally["registry outages"]++
@@ -205,7 +226,13 @@ func (s *simulation) judge() {
 		} else if !ok && len(p.Sweeps()) > 1 {
 			s.Errorf("%d was swept %d times", p.Number, len(p.Sweeps()))
 		}
-		all := targets(p)
+		if s.overtaken[p.Number] && len(p.Sweeps()) > 0 {
+			s.Errorf("%d was swept for an image that the base had", p.Number)
+		}
+		if strings.Contains(p.Body, `"closed":"pruned"`) && s.Registry.Digest(vllm, strings.TrimPrefix(s.targetsOf(p)[0].to, vllm+":"), "") != "" {
+			s.Errorf("%d was closed as pruned, and its tag is served", p.Number)
+		}
+		all := s.targetsOf(p)
 		for _, t := range all {
 			if p.Number > s.seen && s.refused[t.key+" "+t.to] {
 				s.Errorf("%d offers %s for %s again", p.Number, t.to, t.key)
@@ -224,4 +251,22 @@ func (s *simulation) judge() {
 			s.Errorf("%d pull requests are open for %s", n, what)
 		}
 	}
+}
+
+// meddle has somebody label a pull request the moment that it exists, or merge the same bump.
+func (s *simulation) meddle(labels bool) sandbox.Fault {
+	return sandbox.Fault(func(rw http.ResponseWriter, r *http.Request, next http.Handler) {
+		next.ServeHTTP(rw, r)
+		p := s.Pulls()[len(s.Pulls())-1]
+		if labels {
+			s.tally["early labels"]++
+			s.SetLabels(p.Number, sandbox.SweepLabel)
+			return
+		}
+		s.tally["merges during a run"]++
+		s.overtaken[p.Number] = true
+		s.setImages(p, func(t target) string { return t.to })
+	}).Times(1).When(func(r *http.Request) bool {
+		return r.Method == http.MethodPost && strings.HasSuffix(r.URL.Path, "/pulls")
+	})
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -177,6 +178,7 @@ func (w *world) neverSwept(line string) {
 	w.LosesLabelRuns = true
 	w.call(0, line)
 	w.LosesLabelRuns = false
+	w.Clock.Advance(11 * time.Minute) // Until then, it may yet show.
 }
 
 // wantFinished wants the base's changelog and one entry with the pull request's

@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"fmt"
+	"io"
 	"maps"
 	"net/http"
 	"net/http/httptest"
@@ -75,6 +76,31 @@ func Status(code int, headers ...string) Fault {
 		_, password, _ := r.BasicAuth()
 		refuse(w, code, strings.TrimSpace(fmt.Sprintln(http.StatusText(code), r.Header.Get("Authorization"), password)))
 	}
+}
+
+// FaultHeader marks an answer that is meant to break GitHub's description.
+const FaultHeader = "X-Sandbox-Fault"
+
+// Answer says 200 with a body of its own.
+func Answer(body string) Fault {
+	return func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
+		w.Header().Set("Content-Type", "application/json")
+		w.Header().Set(FaultHeader, "true")
+		_, _ = io.WriteString(w, body) // The client may have gone.
+	}
+}
+
+// Omit leaves a name out of every list and page of the registry and the Hub.
+func Omit(tag string) Fault {
+	return Fault(func(w http.ResponseWriter, r *http.Request, service http.Handler) {
+		whole := httptest.NewRecorder()
+		service.ServeHTTP(whole, r)
+		maps.Copy(w.Header(), whole.Header())
+		w.WriteHeader(whole.Code)
+		_, _ = io.WriteString(w, strings.ReplaceAll(whole.Body.String(), `"`+tag+`"`, `"omitted"`))
+	}).When(func(r *http.Request) bool {
+		return strings.HasSuffix(r.URL.Path, "/tags/list") || strings.HasSuffix(r.URL.Path, "/tags")
+	})
 }
 
 // Lie carries a request out, and answers that it failed.

@@ -90,7 +90,7 @@ func (s *Survey) RunnersUp(ctx context.Context, c Choice) []Candidate {
 
 // nightliesAfterPin returns those of the pin's stream, newest first.
 func (s search) nightliesAfterPin(ctx context.Context) []tag.Tag {
-	stream := lists.Where(s.in.nightlies, s.from.Comparable)
+	stream := s.in.streamOf(s.from.Tag)
 	if s.from.Kind != tag.CommitNightly || len(stream) == 0 {
 		return lists.Where(stream, func(t tag.Tag) bool { return t.Name != s.from.Name && t.Compare(s.from.Tag) >= 0 })
 	}

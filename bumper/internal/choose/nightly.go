@@ -44,7 +44,7 @@ func (when Schedule) nightly(ctx context.Context, s search) (Choice, error) {
 // first that is not wanted, and says why the newest lost.
 func (s search) newestNightly(ctx context.Context, like tag.Tag, wanted func(*Target) bool) (attempt, error) {
 	var none attempt
-	days := lists.Runs(lists.Where(s.in.nightlies, like.Comparable), func(a, b tag.Tag) bool { return a.Date.Equal(b.Date) })
+	days := lists.Runs(s.in.streamOf(like), func(a, b tag.Tag) bool { return a.Date.Equal(b.Date) })
 	for _, day := range lists.First(days, maxTries) {
 		// A name can show that a day is too early, whenever it was pushed.
 		if !day[0].Date.IsZero() && !day[0].Date.Equal(s.from.Date) && !wanted(&Target{Tag: day[0]}) {

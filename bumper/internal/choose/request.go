@@ -131,11 +131,12 @@ func (r Request) find(ctx context.Context, s search) (Choice, error) {
 
 func (r Request) findTag(ctx context.Context, s search) (Choice, error) {
 	a := attempt{loss: Candidate{r.Target, "is not in " + s.in.Repository, reason.TagNotFound}}
-	if s.in.lists(r.Target) {
-		var err error
-		if a, err = s.try(ctx, s.registry.Prove, s.in.tags[r.Target]); err != nil {
-			return Choice{}, err
-		}
+	served, err := s.serves(ctx, s.in.Repository, r.Target)
+	if err == nil && (served || s.in.lists(r.Target)) {
+		a, err = s.try(ctx, s.registry.Prove, s.in.Parse(r.Target))
+	}
+	if err != nil {
+		return Choice{}, err
 	}
 	return answer(ctx, s, s.unlessHeld(a), s.in.Parse(r.Target))
 }

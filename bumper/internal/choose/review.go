@@ -49,6 +49,9 @@ func (s *Survey) Review(ctx context.Context, subject Subject, old tag.Reference)
 	case fault.Fatal:
 		fault.Suggestion = cmp.Or(fault.Suggestion, s.substitute(ctx, now, before))
 		return move, []Objection{fault}, nil
+	case !now.Machine.Known():
+		warnings, err := s.warnings(ctx, now, before)
+		return move, append(warnings, Objection{Rule: reason.UnknownRunner, Message: "the image's platform and GPU are not checked, because " + unknownRunner(subject)}), err
 	case old.Same(now.Image):
 		return move, nil, nil
 	}

@@ -72,16 +72,18 @@ func (s *Survey) locate(ctx context.Context, subject Subject) (Pinned, error) {
 	if err != nil {
 		return p, err
 	}
-	if p.Name != "" || p.Image.Digest == "" {
-		p.TagGone = !c.lists(cmp.Or(p.Name, "latest"))
+	// A list can leave a tag out, so only a 404 for that very thing proves it gone.
+	name, tagServed, digestServed := cmp.Or(p.Name, "latest"), true, true
+	if !c.lists(name) && (p.Name != "" || p.Image.Digest == "") {
+		tagServed, err = s.serves(ctx, c.Repository, name)
 	}
-	p.Missing = p.TagGone
-	if p.Image.Digest != "" {
-		served, err := s.serves(ctx, c.Repository, p.Image.Digest)
-		p.Missing = err == nil && !served
-		return p, err
+	if err == nil && p.Image.Digest != "" {
+		digestServed, err = s.serves(ctx, c.Repository, p.Image.Digest)
 	}
-	return p, nil
+	if err == nil {
+		p.TagGone, p.Missing = !tagServed, !digestServed || !tagServed && p.Image.Digest == ""
+	}
+	return p, err
 }
 
 // Describe adds the pin's push time and digests, unless its tag is gone.

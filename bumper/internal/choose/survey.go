@@ -3,6 +3,7 @@
 package choose
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -66,6 +67,14 @@ type catalog struct {
 	tags      map[string]tag.Tag
 	releases  [][]tag.Tag // The variants of each version, newest version first.
 	nightlies []tag.Tag   // Newest date first.
+
+	releaseStreams map[string][][]tag.Tag
+	nightlyStreams map[stream][]tag.Tag
+}
+
+type stream struct {
+	kind tag.Kind
+	name string
 }
 
 func newCatalog(p *product.Product, listing registry.Listing) *catalog {
@@ -82,7 +91,15 @@ func newCatalog(p *product.Product, listing registry.Listing) *catalog {
 	}
 	slices.SortStableFunc(c.nightlies, func(a, b tag.Tag) int { return b.Date.Compare(a.Date) })
 	slices.SortStableFunc(releases, func(a, b tag.Tag) int { return b.Compare(a) })
-	c.releases = lists.Runs(releases, func(a, b tag.Tag) bool { return a.Compare(b) == 0 })
+	c.releases = lists.Runs(slices.Clone(releases), func(a, b tag.Tag) bool { return a.Compare(b) == 0 })
+	c.releaseStreams, c.nightlyStreams = map[string][][]tag.Tag{}, map[stream][]tag.Tag{}
+	slices.SortStableFunc(releases, func(a, b tag.Tag) int { return cmp.Compare(a.Stream, b.Stream) })
+	for _, variants := range lists.Runs(releases, func(a, b tag.Tag) bool { return a.Stream == b.Stream && a.Compare(b) == 0 }) {
+		c.releaseStreams[variants[0].Stream] = append(c.releaseStreams[variants[0].Stream], variants)
+	}
+	for _, t := range c.nightlies {
+		c.nightlyStreams[stream{t.Kind, t.Stream}] = append(c.nightlyStreams[stream{t.Kind, t.Stream}], t)
+	}
 	return c
 }
 
@@ -92,11 +109,9 @@ func (c *catalog) lists(name string) bool {
 }
 
 // versions returns the variants of each release of a stream, newest first.
-func (c *catalog) versions(stream string) (versions [][]tag.Tag) {
-	for _, variants := range c.releases {
-		if same := lists.Where(variants, func(t tag.Tag) bool { return t.Stream == stream }); len(same) > 0 {
-			versions = append(versions, same)
-		}
-	}
-	return versions
+func (c *catalog) versions(stream string) [][]tag.Tag { return c.releaseStreams[stream] }
+
+// streamOf returns the nightlies that are comparable with one, newest date first.
+func (c *catalog) streamOf(like tag.Tag) []tag.Tag {
+	return c.nightlyStreams[stream{like.Kind, like.Stream}]
 }

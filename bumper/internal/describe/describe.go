@@ -115,7 +115,7 @@ func (c Change) Entry() changelog.Entry {
 // restOfCurves returns the agentic keys that stay, but whose results a sweep of
 // the moving ones would replace.
 func (c Change) restOfCurves() (keys []string) {
-	if !c.WholeCurves {
+	if !c.WholeCurves || !slices.ContainsFunc(c.Moves, func(m gate.Move) bool { return m.Pin.Is(pin.Agentic) }) {
 		return nil
 	}
 	for _, p := range c.Pins {

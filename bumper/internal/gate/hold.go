@@ -5,11 +5,13 @@ import (
 	"context"
 	"fmt"
 	"regexp"
+	"strings"
 	"time"
 
 	"github.com/imagebump/imagebump/bumper/internal/choose"
 	"github.com/imagebump/imagebump/bumper/internal/filter"
 	"github.com/imagebump/imagebump/bumper/internal/pin"
+	"github.com/imagebump/imagebump/bumper/internal/tag"
 	"github.com/imagebump/imagebump/internal/base/reason"
 	"github.com/imagebump/imagebump/internal/base/text"
 )
@@ -56,7 +58,9 @@ func (holds Holds) OnPin(p *pin.Pin) string {
 // OnTag says what keeps a key away from a tag, or returns "".
 func (holds Holds) OnTag(key, name string) string {
 	for _, h := range holds {
-		if h.Tags != "" && h.covers(key, name) {
+		// A bare version stands for all its variants, which are much the same image.
+		t := tag.Parse(name)
+		if h.Tags != "" && (h.covers(key, name) || t.Kind == tag.Release && !strings.Contains(h.Tags, "*") && h.covers(key, t.Version.Text)) {
 			return "is " + h.String()
 		}
 	}
@@ -64,7 +68,7 @@ func (holds Holds) OnTag(key, name string) string {
 }
 
 func (h activeHold) covers(key, name string) bool {
-	return h.Recipes.Matches(key) && h.tags.MatchString(name)
+	return h.Recipes.Matches(key) && (h.tags.MatchString(name) || h.tags.MatchString(strings.TrimPrefix(name, "v")))
 }
 
 func (h activeHold) String() string {

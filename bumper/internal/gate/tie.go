@@ -92,8 +92,8 @@ func findTies(env Env, moving []Move) []*tie {
 			}
 		}
 		for _, site := range sites {
-			if t := ties[location{site.File.Path, site.Offset}]; t != nil {
-				t.pins = lists.Add(t.pins, p)
+			if t := ties[location{site.File.Path, site.Offset}]; t != nil && (len(t.pins) == 0 || t.pins[len(t.pins)-1] != p) {
+				t.pins = append(t.pins, p)
 			}
 		}
 	}

@@ -62,6 +62,7 @@ func Changed(pins []*Pin, others map[string]*Pin) []string {
 type Hold struct {
 	Line   int
 	Reason string
+	Lines  []int // All that say so.
 }
 
 // A Place is a line of a file.

@@ -1,22 +1,61 @@
 package scan
 
 import (
+	"bytes"
 	"regexp"
 	"strings"
 
 	"github.com/imagebump/imagebump/bumper/internal/pin"
 )
 
-var holdComment = regexp.MustCompile(`(?i)#\s*imagebump:\s*hold\b[\s:]*(.*)`)
+var (
+	holdComment = regexp.MustCompile(`(?i)#.*?\bimagebump:\s*hold\b[\s:]*(.*)`)
+	// holdLookalike is what its writer probably meant as one.
+	holdLookalike = regexp.MustCompile(`(?i)#.*(imagebump.*hold|hold.*imagebump)`)
+)
 
-// holdAt returns the hold comment on one of some lines, or nil.
+// holdAt returns the hold comment on one of some lines, or on a line of comment
+// above one, or nil.
 func holdAt(line func(number int) string, numbers ...int) *pin.Hold {
+	var hold *pin.Hold
 	for _, number := range numbers {
-		if m := holdComment.FindStringSubmatch(line(number)); m != nil {
-			return &pin.Hold{Line: number, Reason: strings.TrimSpace(m[1])}
+		for _, at := range []int{number, number - 1} {
+			m := holdComment.FindStringSubmatch(line(at))
+			switch {
+			case m == nil || at != number && !isComment(line(at)):
+			case hold == nil:
+				hold = &pin.Hold{Line: at, Reason: strings.TrimSpace(m[1]), Lines: []int{at}}
+			default:
+				hold.Lines = append(hold.Lines, at)
+			}
 		}
 	}
-	return nil
+	return hold
 }
 
 func isComment(line string) bool { return strings.HasPrefix(strings.TrimLeft(line, " \t\ufeff"), "#") }
+
+// IdleHolds returns the comments in the files of some pins that look like a hold,
+// and hold none of them.
+func IdleHolds(pins []*pin.Pin) (idle []pin.Place) {
+	var files []*pin.File
+	used := map[pin.Place]bool{}
+	for _, p := range pins {
+		if file := p.Sites[0].File; len(files) == 0 || files[len(files)-1] != file {
+			files = append(files, file)
+		}
+		if p.Hold != nil {
+			for _, line := range p.Hold.Lines {
+				used[pin.Place{Path: p.Place().Path, Line: line}] = true
+			}
+		}
+	}
+	for _, file := range files {
+		for number, line := range file.Lines() {
+			if place := (pin.Place{Path: file.Path, Line: number}); bytes.IndexByte(line, '#') >= 0 && holdLookalike.Match(line) && !used[place] {
+				idle = append(idle, place)
+			}
+		}
+	}
+	return idle
+}

@@ -79,9 +79,29 @@ func (s *Scanner) Recipes(paths []string) ([]*pin.Pin, error) {
 	return pins, nil
 }
 
+// Moved returns the keys of a master file whose image differs in another tree.
+// A file that cannot be read moves nothing, since it cannot be swept either.
+func (s *Scanner) Moved(other fs.FS, path string) []string {
+	ours, ourErr := yamlfile.ReadBytes(s.fsys, path)
+	theirs, theirErr := yamlfile.ReadBytes(other, path)
+	if ourErr != nil || theirErr != nil {
+		return nil
+	}
+	recipes := func(data []byte) (pins []*pin.Pin) {
+		if file, err := yamlfile.Parse(path, data); err == nil {
+			pins, _ = s.recipesIn(newYAMLFile(file))
+		}
+		return pins
+	}
+	ours, theirs = yamlfile.Differing(ours, theirs)
+	return pin.Changed(recipes(theirs), pin.ByKey(recipes(ours)))
+}
+
 func (s *Scanner) recipesIn(file yamlFile) ([]*pin.Pin, error) {
 	defer file.DropDocuments()
+	const maxValues = 3_000_000 // Many recipes can share a large anchor.
 	var pins []*pin.Pin
+	values := 0
 	for _, document := range file.Documents {
 		for _, pair := range document.Pairs {
 			image := pair.Value.Entry("image")
@@ -93,6 +113,12 @@ func (s *Scanner) recipesIn(file yamlFile) ([]*pin.Pin, error) {
 			}
 			if strings.TrimSpace(image.Value.Text()) == "" {
 				return nil, file.Errorf(image.Line, "the image of recipe %q is not a name; write it as repository:tag", pair.Key)
+			}
+			for range pair.Value.All() {
+				values++
+			}
+			if values > maxValues {
+				return nil, file.Errorf(pair.Line, "with their aliases, the recipes have more than the limit of 3,000,000 values; split the file")
 			}
 			pins = append(pins, s.recipe(file, pair, image))
 		}
@@ -106,7 +132,7 @@ func (s *Scanner) recipe(file yamlFile, entry, image yamlfile.Pair) *pin.Pin {
 	p.Settings = file.assigned(body)
 	p.Sites = append([]pin.Site{site}, pin.Spelling(p.Settings, p.Image)...)
 	p.FirstLine, p.LastLine = span(file, entry.Line)
-	p.Hold = holdAt(file.Line, image.Line, image.Value.Line)
+	p.Hold = holdAt(file.Line, image.Line, image.Value.Line, entry.Line)
 	p.SKU, _, _ = strings.Cut(strings.TrimPrefix(strings.ToLower(p.Runner), "cluster:"), "-")
 	if slices.Contains(p.Scenarios, s.layout.AgenticScenario) {
 		p.Kinds = append(p.Kinds, pin.Agentic)

@@ -96,6 +96,7 @@ func TestAdmit(t *testing.T) {
 		{"a n1 closed", "a n2", "", "resting #1"},
 		{"a n1 closed last-week", "a n2", "", "open n2"},
 		{"a n1 closed last-week", "a n1", "", "declined #1"},
+		{"a name/n1 closed last-week", "a docker.io/name/n1", "", "declined #1"},
 		{"a n1 closed", "a v2", "", "open v2"},
 		{"a n1 merged", "a n2", "", "resting #1"},
 		{"a n1 merged from=older", "a n2", "", "open n2"},

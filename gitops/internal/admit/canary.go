@@ -13,7 +13,7 @@ import (
 // and usable whether the target could move to another nightly of its stream.
 func (l *Ledger) canary(t marker.Target, inBase, usable func(image string) bool) (string, *Pull) {
 	sameTrial := func(theirs marker.Target) bool { return theirs.Trial == t.Trial }
-	follows := func(image string) bool { return !t.Nightly || image == t.To || usable(image) }
+	follows := func(image string) bool { return !t.Nightly || SameImage(image, t.To) || usable(image) }
 	var blocker *Pull
 	for _, p := range slices.Backward(l.Open) {
 		theirs, found := p.target(sameTrial)
@@ -44,7 +44,7 @@ func (p *Pull) holdsTurn() bool {
 	case sweep.Failed:
 		return p.Cause == diagnosis.Cluster || p.Cause == diagnosis.Image
 	case sweep.Never: // Unless no sweep is going to start.
-		return !p.LabelRemoved && !p.Pruned && !p.Held
+		return !p.LabelRemoved && !p.Pruned && !p.Held && p.ClaimedBy == ""
 	case sweep.Green, sweep.Stopped:
 		return false
 	case sweep.Running, sweep.Unreadable:

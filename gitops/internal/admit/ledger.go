@@ -3,6 +3,7 @@
 package admit
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -59,6 +60,19 @@ func (p *Pull) concerns(c Wanted) bool {
 	})
 }
 
+var hubPrefix = regexp.MustCompile(`^(docker://)?((index\.|registry-1\.)?docker\.io[/#])?`)
+
+// SameImage overlooks how an image is spelt, and a digest that only one side has.
+func SameImage(a, b string) bool {
+	parts := func(image string) (name, digest string) {
+		name, digest, _ = strings.Cut(strings.Replace(hubPrefix.ReplaceAllString(image, ""), "#", "/", 1), "@")
+		return name, digest
+	}
+	nameA, digestA := parts(a)
+	nameB, digestB := parts(b)
+	return nameA == nameB && (digestA == digestB || digestA == "" || digestB == "")
+}
+
 // Covering returns the open pull request of a change's family or keys, or nil.
 func (l *Ledger) Covering(c Wanted) *Pull {
 	if i := slices.IndexFunc(l.Open, func(p *Pull) bool { return p.concerns(c) }); i >= 0 {
@@ -87,7 +101,7 @@ func (l *Ledger) declined(c Wanted, t marker.Target, interval time.Duration, now
 		}
 		ours := func(old marker.Target) bool { return old.Key == t.Key || p.Marker.Family == c.Family }
 		sameTarget := func(old marker.Target) bool {
-			return ours(old) && (old.To == t.To || !t.Nightly && old.Trial == t.Trial)
+			return ours(old) && (SameImage(old.To, t.To) || !t.Nightly && old.Trial == t.Trial)
 		}
 		if p.Merged { // A sibling that it left out is new work, and no revert.
 			ours = func(old marker.Target) bool { return old.Key == t.Key }
@@ -96,7 +110,7 @@ func (l *Ledger) declined(c Wanted, t marker.Target, interval time.Duration, now
 			return decide.WaitFor(reason.Declined, p.Name()), true
 		}
 		rests := p.Has(func(old marker.Target) bool {
-			return ours(old) && old.Nightly && (!p.Merged || old.Rolling || old.From == t.From)
+			return ours(old) && old.Nightly && (!p.Merged || old.Rolling || SameImage(old.From, t.From))
 		})
 		if until := p.Closed.Add(interval); t.Nightly && rests && now.Before(until) {
 			return decide.Decision{Action: decide.Wait, Reason: reason.Resting, WaitsFor: p.Name(), Until: until}, true
@@ -108,7 +122,7 @@ func (l *Ledger) declined(c Wanted, t marker.Target, interval time.Duration, now
 // Tried reports whether a key has had a pull request for an image before.
 func (l *Ledger) Tried(key, image string) bool {
 	return slices.ContainsFunc(l.Closed, func(p *Pull) bool {
-		return p.Has(func(old marker.Target) bool { return old.Key == key && old.To == image })
+		return p.Has(func(old marker.Target) bool { return old.Key == key && SameImage(old.To, image) })
 	})
 }
 

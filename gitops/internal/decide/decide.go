@@ -15,6 +15,8 @@ type Facts struct {
 
 	Manual       bool // Made by a person's bump.
 	Reopened     bool
+	MarkerLost   bool   // A person has rewritten its body.
+	ClaimedBy    string // Somebody else's pull request that changes the same image.
 	HumanCommits bool
 	Diagnosed    bool
 	Unfinished   bool // The link or the label is still to come.
@@ -34,6 +36,7 @@ func Fate(f Facts) Decision {
 		Action Action
 		Reason reason.Code
 	}{
+		{f.MarkerLost, Hold, reason.MarkerLost},
 		{f.Unknown, None, reason.Unknown},
 		{f.Filtered, None, reason.Filtered},
 		{f.Reopened, Hold, reason.Reopened},
@@ -58,6 +61,7 @@ func Fate(f Facts) Decision {
 		{f.Pruned && replaceable, Replace, reason.Pruned},
 		{f.Pruned, None, reason.Pruned},
 		{f.Held && !f.Manual, Hold, reason.Hold},
+		{f.ClaimedBy != "", Hold, reason.OtherPR},
 		{f.Unfinished, Finish, reason.Unfinished},
 		{f.NewerRelease && replaceable, Replace, reason.NewerRelease},
 		{f.Conflicts, Rebuild, reason.Conflict},
@@ -65,7 +69,7 @@ func Fate(f Facts) Decision {
 		{f.LabelRemoved, Hold, reason.LabelRemoved},
 	} {
 		if row.when {
-			return Because(row.Action, row.Reason)
+			return Decision{Action: row.Action, Reason: row.Reason, WaitsFor: f.ClaimedBy}
 		}
 	}
 	return Because(None, reason.NeverSwept)

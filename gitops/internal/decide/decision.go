@@ -45,3 +45,6 @@ type Standing struct {
 	Filtered, Gone, Unknown, Held, Equal, Reached, Pruned bool
 	NewerRelease, NewerNightly                            bool
 }
+
+// StartsSweep reports whether the action pushes or labels so that a sweep begins.
+func (a Action) StartsSweep() bool { return a == Finish || a == Rebuild || a == Relabel }

@@ -114,12 +114,12 @@ func (c *Config) readPullRequest(v value) (labels value) {
 	return labels
 }
 
-// readHold returns one hold for each pattern of tags.
-func readHold(v value) []bumper.Hold {
+// readHold returns one hold for each filter of recipes and each pattern of tags.
+func readHold(v value) (holds []bumper.Hold) {
 	var hold bumper.Hold
-	var tags []string
+	var recipes, tags []string
 	v.mapping(keys{
-		"recipes": func(v value) { hold.Recipes = strings.Join(each(v, value.word), ",") },
+		"recipes": func(v value) { recipes = each(v, value.word) },
 		"tags": func(v value) {
 			tags = each(v, func(v value) string {
 				return v.matching(`[\w.*-]+`, "a tag without its repository, with * for any text")
@@ -128,16 +128,19 @@ func readHold(v value) []bumper.Hold {
 		"reason": func(v value) { hold.Reason = v.text() },
 		"until":  func(v value) { hold.Until = v.date() },
 	})
-	if len(tags) == 0 {
-		if hold.Recipes == "" {
-			v.fail(`this hold names nothing; add recipes or tags, or recipes: "*" to hold everything`)
-		}
-		return []bumper.Hold{hold}
+	if len(recipes)+len(tags) == 0 {
+		v.fail(`this hold names nothing; add recipes or tags, or recipes: "*" to hold everything`)
 	}
-	holds := make([]bumper.Hold, len(tags))
-	for i, pattern := range tags {
-		hold.Tags = pattern
-		holds[i] = hold
+	orAll := func(items []string) []string {
+		if len(items) == 0 {
+			return []string{""}
+		}
+		return items
+	}
+	for _, hold.Recipes = range orAll(recipes) {
+		for _, hold.Tags = range orAll(tags) {
+			holds = append(holds, hold)
+		}
 	}
 	return holds
 }

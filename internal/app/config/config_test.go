@@ -61,12 +61,13 @@ func parse(t *testing.T, source string) config.Config {
 }
 
 func TestEveryKey(t *testing.T) {
+	lastDay := time.Date(2027, 1, 31, 0, 0, 0, 0, time.UTC)
 	want := config.Config{
 		Preset: config.Classic,
 		Rules: bumper.Rules{
 			Layout: bumper.DefaultRules().Layout, EntryFields: bumper.DefaultRules().EntryFields, Style: "classic",
 			Files: []string{"recipes/*.yml"}, Include: []string{"agentic"}, MinAge: 36 * time.Hour, Placeholder: "XXX", Languages: []string{"zh"},
-			Holds:   []bumper.Hold{{Recipes: "*-ab,b200", Reason: "a study", Until: time.Date(2027, 1, 31, 0, 0, 0, 0, time.UTC)}, {Tags: "v1.*"}, {Tags: "v2.*"}},
+			Holds:   []bumper.Hold{{Recipes: "*-ab", Reason: "a study", Until: lastDay}, {Recipes: "b200", Reason: "a study", Until: lastDay}, {Tags: "v1.*"}, {Tags: "v2.*"}},
 			Runners: []bumper.Runner{{SKU: "mi450x", Arch: "amd64", GPU: "rocm", Token: "mi45x"}},
 			Images:  []bumper.Repository{{Repository: "nvcr.io#nvidia/trt", Name: "TensorRT-LLM"}},
 		},

@@ -22,10 +22,9 @@ type File struct {
 	Data []byte
 }
 
-// Find returns the config of a folder. It knows the .yml spelling, lest that be
-// silently ignored.
+// Find returns the config of a folder.
 func Find(fsys fs.FS) (File, error) {
-	for _, path := range []string{Path, strings.TrimSuffix(Path, "yaml") + "yml"} {
+	for _, path := range spellings {
 		if data, err := yamlfile.ReadBytes(fsys, path); !errors.Is(err, fs.ErrNotExist) {
 			return File{path, data}, err
 		}
@@ -34,19 +33,28 @@ func Find(fsys fs.FS) (File, error) {
 }
 
 // Find returns the configs that apply: the repository's, and then the subfolder's own.
-func (f Folder) Find() ([]File, error) {
-	root, err := Find(f.Root)
-	if err != nil || f.Prefix == "" {
-		return lists.Where([]File{root}, File.exists), err
+func (f Folder) Find() (files []File, err error) {
+	for _, prefix := range lists.Add([]string{""}, f.Prefix) {
+		for _, path := range spellings {
+			data, err := yamlfile.ReadBytes(f.Root, prefix+path)
+			if errors.Is(err, fs.ErrNotExist) && f.LeftOut != nil {
+				data, err = f.LeftOut(prefix + path)
+			}
+			if errors.Is(err, fs.ErrNotExist) {
+				continue
+			}
+			if err != nil {
+				return nil, err
+			}
+			files = append(files, File{prefix + path, data})
+			break
+		}
 	}
-	own, err := Find(f.Files)
-	if own.exists() {
-		own.Path = f.Prefix + own.Path
-	}
-	return lists.Where([]File{root, own}, File.exists), err
+	return files, nil
 }
 
-func (f File) exists() bool { return f.Path != "" }
+// spellings has .yml too, lest that be silently ignored.
+var spellings = []string{Path, strings.TrimSuffix(Path, "yaml") + "yml"}
 
 // A layer is a config file, and what `imagebump config` calls it.
 type layer struct {

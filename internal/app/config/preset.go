@@ -29,6 +29,8 @@ const projectFolder = "inferencex-e2e/"
 type Folder struct {
 	Files, Root fs.FS
 	Prefix      string // From the root: empty, or ending in a slash.
+	// LeftOut reads a file that a sparse checkout does not show. It may be nil.
+	LeftOut func(path string) ([]byte, error)
 }
 
 func presetLayer(name string) layer {

@@ -7,10 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"time"
 
+	"github.com/imagebump/imagebump/internal/base/tempdir"
 	"github.com/imagebump/imagebump/internal/sandbox"
 )
 
@@ -25,18 +25,18 @@ var (
 type Stage struct {
 	*sandbox.Sandbox
 	Checkout string
-	dir      string
+	dir      *tempdir.Dir
 }
 
 // Set builds a Stage in a temporary folder, which Strike removes.
 func Set() (*Stage, error) {
-	dir, err := os.MkdirTemp("", "imagebump-demo-")
+	dir, err := tempdir.New()
 	if err != nil {
 		return nil, err
 	}
-	s := &Stage{Checkout: filepath.Join(dir, "checkout"), dir: dir}
+	s := &Stage{Checkout: filepath.Join(dir.Path, "checkout"), dir: dir}
 	if s.Sandbox, err = sandbox.New(time.Now()); err != nil {
-		return nil, errors.Join(err, os.RemoveAll(dir))
+		return nil, errors.Join(err, dir.Remove())
 	}
 	if err := s.fill(); err != nil {
 		return nil, errors.Join(fmt.Errorf("setting up the demo: %w; it needs git on the PATH", err), s.Strike())
@@ -51,7 +51,7 @@ func (s *Stage) fill() error {
 	}
 	files, err := sandbox.ReadFiles(root)
 	if err == nil {
-		err = s.Host(s.dir, files)
+		err = s.Host(s.dir.Path, files)
 	}
 	if err != nil {
 		return err
@@ -63,5 +63,5 @@ func (s *Stage) fill() error {
 // Strike stops the sandbox and removes its folder.
 func (s *Stage) Strike() error {
 	s.Close()
-	return os.RemoveAll(s.dir)
+	return s.dir.Remove()
 }

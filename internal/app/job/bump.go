@@ -6,9 +6,12 @@ import (
 	"errors"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/imagebump/imagebump/bumper"
 	"github.com/imagebump/imagebump/gitops"
+	"github.com/imagebump/imagebump/internal/app/worktree"
+	"github.com/imagebump/imagebump/internal/base/lists"
 	"github.com/imagebump/imagebump/internal/base/reason"
 	"github.com/imagebump/imagebump/internal/base/text"
 )
@@ -23,13 +26,16 @@ type Bump struct {
 
 // Bump opens the pull requests of a request, or edits the work tree.
 func (j Job) Bump(ctx context.Context, b Bump) (Result, error) {
+	if b.Local && !b.DryRun {
+		return j.editWorkTree(ctx, b)
+	}
 	if b.Local {
-		return j.bumpWorkTree(ctx, b)
+		return j.planWorkTree(ctx, b)
 	}
 	if b.DryRun {
 		if _, err := j.target(ctx); err != nil {
 			j.Log.Warn("planning from the work tree, without a look at open pull requests", "why", err)
-			return j.bumpWorkTree(ctx, b)
+			return j.planWorkTree(ctx, b)
 		}
 	}
 	return j.onBase(ctx, func(repo *gitops.Repo, s session) (Result, error) {
@@ -58,7 +64,7 @@ func (j Job) Bump(ctx context.Context, b Bump) (Result, error) {
 	})
 }
 
-func (j Job) bumpWorkTree(ctx context.Context, b Bump) (Result, error) {
+func (j Job) planWorkTree(ctx context.Context, b Bump) (Result, error) {
 	s, err := j.openWorkTree(ctx)
 	if err != nil {
 		return Result{}, err
@@ -82,13 +88,34 @@ func (j Job) bumpWorkTree(ctx context.Context, b Bump) (Result, error) {
 		return result, result.bumpError()
 	}
 	result.Files = files
-	if b.DryRun || len(files) == 0 {
-		return result, result.bumpError()
+	return result, result.bumpError()
+}
+
+func (j Job) editWorkTree(ctx context.Context, b Bump) (Result, error) {
+	if _, err := j.folder(ctx); err != nil {
+		return Result{}, err
+	}
+	editor, err := worktree.Open(ctx, j.Dir)
+	if err != nil {
+		return Result{}, Failure{err}
+	}
+	defer editor.Close()
+	finished, err := editor.Finish()
+	if err != nil {
+		return Result{}, Failure{err}
+	}
+	if len(finished) > 0 {
+		j.Log.Warn("an interrupted bump was finished first", "files", strings.Join(finished, ", "))
+	}
+	result, err := j.planWorkTree(ctx, b)
+	if len(result.Files) == 0 {
+		return result, err
 	}
 	if err := b.Confirm(result); err != nil {
 		return Result{}, err
 	}
-	if err := replaceAll(ctx, j.Dir, files); err != nil {
+	files := lists.Map(result.Files, func(f bumper.File) worktree.File { return worktree.File{Path: f.Path, Old: f.Old, New: f.New} })
+	if err := editor.Replace(ctx, files); err != nil {
 		return result, Failure{err}
 	}
 	result.Applied = true

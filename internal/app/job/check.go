@@ -41,7 +41,7 @@ func (j Job) Check(ctx context.Context, c Check) ([]bumper.Finding, error) {
 	if err != nil {
 		return nil, err
 	}
-	proposal := bumper.Proposal{Base: fork, Head: head.Files, Number: c.Number, Title: c.Title, Body: c.Body}
+	proposal := bumper.Proposal{Base: fork, Head: checkout.AsCommitted(ctx), Number: c.Number, Title: c.Title, Body: c.Body}
 	proposal.Repository, _ = j.GitHub.repository(ctx, checkout) // Without one, a link is judged by its number alone.
 	if c.Number != 0 && proposal.Repository != "" {
 		proposal.URL = fmt.Sprintf("%s/%s/pull/%d", j.GitHub.server(), proposal.Repository, c.Number)

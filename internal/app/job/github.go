@@ -5,9 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
+	"log/slog"
 	"regexp"
 	"strings"
 
+	"github.com/imagebump/imagebump/bumper"
 	"github.com/imagebump/imagebump/gitops"
 	"github.com/imagebump/imagebump/internal/app/config"
 	"github.com/imagebump/imagebump/internal/base/clock"
@@ -125,6 +128,16 @@ func (j Job) onBase(ctx context.Context, work func(*gitops.Repo, session) (Resul
 	s, err := j.newSession(repo.Base(), c)
 	if err != nil {
 		return Result{}, err
+	}
+	s.reload = func(files, root fs.FS) (*bumper.Tree, error) {
+		later := config.Folder{Files: files, Root: root, Prefix: base.Prefix}
+		quiet := j
+		quiet.Log = slog.New(slog.DiscardHandler) // Its warnings have been given.
+		c, err := j.readConfig(later, quiet.configHome(ctx, t.checkout, later))
+		if err != nil {
+			return nil, err
+		}
+		return bumper.Load(files, c.Rules)
 	}
 	j.Log.Info("looking up images")
 	return work(repo, s)

@@ -103,6 +103,8 @@ type session struct {
 	config.Config
 	tree     *bumper.Tree
 	registry *registry.Client
+	// reload reads a later state of the base branch. Nil for a work tree.
+	reload func(base, root fs.FS) (*bumper.Tree, error)
 }
 
 func (j Job) newSession(fsys fs.FS, c config.Config) (s session, err error) {
@@ -110,7 +112,13 @@ func (j Job) newSession(fsys fs.FS, c config.Config) (s session, err error) {
 	if s.registry, err = j.newRegistry(); err == nil {
 		s.tree, err = bumper.Load(fsys, c.Rules)
 	}
-	return s, err
+	if err != nil {
+		return s, err
+	}
+	for _, warning := range s.tree.Warnings() {
+		j.Log.Warn(warning)
+	}
+	return s, nil
 }
 
 func (j Job) newRegistry() (*registry.Client, error) {

@@ -23,6 +23,9 @@ func (j Job) folder(ctx context.Context) (config.Folder, error) {
 	folder := config.Folder{Files: os.DirFS(j.Dir), Root: os.DirFS(j.Dir)}
 	if checkout, err := git.OpenCheckout(ctx, j.Dir); err == nil {
 		folder.Root, folder.Prefix = os.DirFS(checkout.Top()), checkout.Prefix()
+		if checkout.Sparse() {
+			folder.LeftOut = func(path string) ([]byte, error) { return checkout.LeftOut(ctx, path) }
+		}
 	}
 	return folder, nil
 }

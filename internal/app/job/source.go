@@ -2,9 +2,8 @@ package job
 
 import (
 	"context"
+	"fmt"
 	"io/fs"
-	"path"
-	"slices"
 
 	"github.com/imagebump/imagebump/bumper"
 	"github.com/imagebump/imagebump/gitops"
@@ -58,21 +57,15 @@ func (s source) Retarget(ctx context.Context, targets []gitops.Target) (gitops.C
 
 func (s source) Has(image, sku string) bool { return s.tree.Has(image, sku) }
 
-// Changed reads each file alone, so that one that does not parse hides no other.
+// Changed is asked about other people's pull requests.
 func (s source) Changed(before, after fs.FS, paths []string) []string {
-	var keys []string
-	for _, name := range paths {
-		if !slices.ContainsFunc(s.Rules.Files, func(pattern string) bool {
-			matched, _ := path.Match(pattern, name) // The config has checked the pattern.
-			return matched
-		}) {
-			continue
-		}
-		rules := bumper.Rules{Files: []string{name}}
-		old, oldErr := bumper.Load(before, rules)
-		if changed, err := bumper.Load(after, rules); oldErr == nil && err == nil {
-			keys = append(keys, changed.Changed(old)...)
-		}
+	return s.tree.Moved(before, after, paths)
+}
+
+func (s source) Recheck(_ context.Context, base, root fs.FS) (func(gitops.Target) bool, error) {
+	later, err := s.reload(base, root)
+	if err != nil {
+		return nil, fmt.Errorf("the base branch has moved during the run: %w", err)
 	}
-	return keys
+	return func(t gitops.Target) bool { return s.plan.Overtaken(later, bumper.Target(t)) }, nil
 }

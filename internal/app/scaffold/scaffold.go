@@ -114,6 +114,7 @@ func NextSteps(o Options) string {
 		"Store the App's ID in the Actions variable IMAGEBUMP_APP_ID, and its private\nkey in the secret IMAGEBUMP_APP_KEY.",
 		"See what would open with: imagebump report",
 		"Commit the files, then start the workflow \"imagebump\" by hand as a dry run.",
+		"Before the first sweep, prove the setup with a token in GITHUB_TOKEN:\nimagebump doctor",
 	}
 	if o.Action == "" {
 		steps = append([]string{"In both workflows, replace " + placeholder + "\nwith your copy of imagebump, pinned to a commit: owner/repo@<40 hex digits>."}, steps...)

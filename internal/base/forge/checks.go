@@ -19,6 +19,7 @@ type Check struct {
 	Name, URL  string
 	Pending    bool
 	Conclusion string
+	Started    time.Time
 }
 
 // Checks returns the check runs of a commit.
@@ -38,7 +39,7 @@ func (c *Client) Checks(ctx context.Context, commit string) ([]Check, error) {
 		return nil, doubtful(what)
 	}
 	return lists.Map(checks, func(r checkJSON) Check {
-		return Check{r.ID, r.Suite.ID, r.Name, r.URL, r.Status != "completed", r.Conclusion}
+		return Check{r.ID, r.Suite.ID, r.Name, r.URL, r.Status != "completed", r.Conclusion, r.Started}
 	}), err
 }
 

@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -22,6 +23,7 @@ import (
 // A Client speaks to one repository. Its writes must not be concurrent.
 type Client struct {
 	DefaultBranch string
+	MayPush       *bool // Nil where GitHub does not say.
 
 	api         *github.Client
 	http        *http.Client
@@ -82,7 +84,7 @@ func Connect(ctx context.Context, options Options, repository, token string) (*C
 	if owner, name, ok := strings.Cut(repo.FullName, "/"); ok && !strings.EqualFold(repo.FullName, repository) {
 		c.owner, c.name = owner, name
 	}
-	c.DefaultBranch = repo.DefaultBranch
+	c.DefaultBranch, c.MayPush = repo.DefaultBranch, repo.Permissions.Push
 	return c, nil
 }
 
@@ -119,6 +121,11 @@ func Status(err error) int {
 		return refusal.Status
 	}
 	return 0
+}
+
+// IsRefusal reports whether GitHub would answer the next write in the same way.
+func IsRefusal(err error) bool {
+	return slices.Contains([]int{http.StatusUnauthorized, http.StatusForbidden, http.StatusTooManyRequests}, Status(err))
 }
 
 func explain(what string, err error) error {
@@ -172,7 +179,7 @@ func all[T any](what string, read func(page int) ([]T, *github.Response, error))
 			return nil, doubtful(what)
 		}
 		items = append(items, more...)
-		if len(more) == 0 || !strings.Contains(resp.Header.Get("Link"), `rel="next"`) {
+		if len(more) == 0 || !hasNext(resp) {
 			return items, nil
 		}
 	}
@@ -185,6 +192,10 @@ func list[T any](ctx context.Context, c *Client, what, path string) ([]T, error)
 		resp, err = c.do(ctx, http.MethodGet, pageOf(path, page), nil, &items)
 		return items, resp, err
 	})
+}
+
+func hasNext(resp *github.Response) bool {
+	return strings.Contains(resp.Header.Get("Link"), `rel="next"`)
 }
 
 func pageOf(path string, page int) string {

@@ -42,14 +42,6 @@ func (c *Client) pull(p pullJSON) Pull {
 	}
 }
 
-// Pulls returns every pull request, open or not, oldest first. In that order a
-// new one cannot shift the pages while they are read.
-func (c *Client) Pulls(ctx context.Context) ([]Pull, error) {
-	pulls, err := c.list(ctx, "state=all&sort=created&direction=asc")
-	slices.SortStableFunc(pulls, func(a, b Pull) int { return a.Number - b.Number })
-	return slices.CompactFunc(pulls, func(a, b Pull) bool { return a.Number == b.Number }), err
-}
-
 func (c *Client) list(ctx context.Context, query string) ([]Pull, error) {
 	pulls, err := list[pullJSON](ctx, c, "listing pull requests", "pulls?"+query)
 	return lists.Map(pulls, c.pull), err
@@ -66,17 +58,6 @@ func (c *Client) Pull(ctx context.Context, number int) (Pull, error) {
 		return Pull{}, doubtful(what)
 	}
 	return c.pull(p), nil
-}
-
-// OpenFrom returns the open pull request of a branch, or the zero Pull.
-func (c *Client) OpenFrom(ctx context.Context, branch string) (Pull, error) {
-	pulls, err := c.list(ctx, "state=open&head="+url.QueryEscape(c.owner+":"+branch))
-	for _, p := range pulls { // Gitea ignores the filter.
-		if p.Local && p.Branch == branch {
-			return p, err
-		}
-	}
-	return Pull{}, err
 }
 
 // Create opens a pull request, or returns the one that its branch already has.
@@ -140,4 +121,40 @@ func (c *Client) RequestReviews(ctx context.Context, number int, reviewers []str
 		_, err := c.do(ctx, http.MethodPost, fmt.Sprintf("pulls/%d/requested_reviewers", number), request, nil)
 		return err
 	}, func() (bool, error) { return false, nil }) // Asking twice is harmless.
+}
+
+// OpenPulls returns the open pull requests, oldest first. In that order a new one
+// cannot shift the pages while they are read.
+func (c *Client) OpenPulls(ctx context.Context) ([]Pull, error) {
+	pulls, err := c.list(ctx, "state=open&sort=created&direction=asc")
+	slices.SortStableFunc(pulls, func(a, b Pull) int { return a.Number - b.Number })
+	return pulls, err
+}
+
+// Latest returns one page of the "open" or the "closed" pull requests, the last
+// updated first, and whether more follow.
+func (c *Client) Latest(ctx context.Context, state string, page int) ([]Pull, bool, error) {
+	const what = "listing pull requests"
+	var pulls []pullJSON
+	resp, err := c.do(ctx, http.MethodGet, pageOf("pulls?sort=updated&direction=desc&state="+state, page), nil, &pulls)
+	switch {
+	case err != nil:
+		return nil, false, explain(what, err)
+	case pulls == nil:
+		return nil, false, doubtful(what)
+	}
+	return lists.Map(pulls, c.pull), hasNext(resp), nil
+}
+
+// From returns the pull requests of a branch that are "open", "closed" or "all".
+func (c *Client) From(ctx context.Context, branch, state string) ([]Pull, error) {
+	pulls, err := c.list(ctx, "state="+state+"&head="+url.QueryEscape(c.owner+":"+branch))
+	return lists.Where(pulls, func(p Pull) bool { return p.Local && p.Branch == branch }), err // Gitea ignores the filter.
+}
+
+// OpenFrom returns the open pull request of a branch, or the zero Pull.
+func (c *Client) OpenFrom(ctx context.Context, branch string) (Pull, error) {
+	pulls, err := c.From(ctx, branch, "open")
+	open, _ := lists.Find(pulls, func(p Pull) bool { return p.Open })
+	return open, err
 }

@@ -7,6 +7,9 @@ import "time"
 type repositoryJSON struct {
 	FullName      string `json:"full_name"`
 	DefaultBranch string `json:"default_branch"`
+	Permissions   struct {
+		Push *bool `json:"push"`
+	} `json:"permissions"`
 }
 
 type userJSON struct {
@@ -62,11 +65,12 @@ type eventJSON struct {
 }
 
 type checkJSON struct {
-	ID         int64  `json:"id"`
-	Name       string `json:"name"`
-	URL        string `json:"html_url"`
-	Status     string `json:"status"`
-	Conclusion string `json:"conclusion"`
+	ID         int64     `json:"id"`
+	Name       string    `json:"name"`
+	URL        string    `json:"html_url"`
+	Status     string    `json:"status"`
+	Conclusion string    `json:"conclusion"`
+	Started    time.Time `json:"started_at"`
 	Suite      struct {
 		ID int64 `json:"id"`
 	} `json:"check_suite"`

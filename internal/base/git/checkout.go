@@ -13,6 +13,7 @@ import (
 type Checkout struct {
 	Repo
 	top, objectDir, hash string
+	sparseFile           string
 	shallow              bool
 }
 
@@ -21,12 +22,14 @@ func OpenCheckout(ctx context.Context, dir string) (*Checkout, error) {
 	c := &Checkout{Repo: Repo{dir: dir}}
 	out, err := c.do(ctx, call{args: []string{
 		"rev-parse", "--path-format=absolute", "--show-toplevel", "--git-path", "objects", "--show-object-format", "--is-shallow-repository", "--show-prefix",
+		"--git-path", "info/sparse-checkout",
 	}})
 	facts := strings.Split(string(out), "\n")
-	if err != nil || len(facts) < 5 {
+	if err != nil || len(facts) < 6 {
 		return nil, fmt.Errorf("%s is not a git checkout (%w); run in a clone of the recipe repository, or give one with --dir", dir, err)
 	}
 	c.top, c.objectDir, c.hash, c.shallow, c.prefix = facts[0], facts[1], facts[2], facts[3] == "true", facts[4]
+	c.sparseFile = facts[5]
 	return c, nil
 }
 

@@ -6,15 +6,14 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/imagebump/imagebump/internal/base/clock"
 	"github.com/imagebump/imagebump/internal/base/retry"
 	"github.com/imagebump/imagebump/internal/base/secret"
+	"github.com/imagebump/imagebump/internal/base/tempdir"
 )
-
-// ErrMoved means that a push lost its lease: somebody else moved the branch.
-var ErrMoved = errors.New("somebody else has just moved the branch")
 
 // A Scratch is a temporary repository with the origin of a checkout. Being
 // apart, it has neither the checkout's hooks nor the token that actions/checkout
@@ -23,6 +22,7 @@ type Scratch struct {
 	Repo
 	shallow bool
 	clock   clock.Clock
+	temp    *tempdir.Dir
 }
 
 // NewScratch makes an empty one. The token is for origins over HTTP.
@@ -35,15 +35,16 @@ func NewScratch(ctx context.Context, checkout *Checkout, token string, clock clo
 	if err != nil {
 		return nil, err
 	}
-	dir, err := os.MkdirTemp("", "imagebump-")
+	temp, err := tempdir.New()
 	if err != nil {
 		return nil, err
 	}
-	s := &Scratch{Repo{dir: dir, prefix: checkout.prefix, token: token}, checkout.shallow, clock}
+	dir := temp.Path
+	s := &Scratch{Repo{dir: dir, prefix: checkout.prefix, token: token}, checkout.shallow, clock, temp}
 	s.config = []string{
 		"remote.origin.url", fetchURL, "remote.origin.pushurl", pushURL,
 		"safe.bareRepository", "all", "core.hooksPath", os.DevNull, "gc.auto", "0", "maintenance.auto", "false",
-		"push.gpgSign", "false", "push.followTags", "false",
+		"core.fsync", "none", "push.gpgSign", "false", "push.followTags", "false",
 		"http.followRedirects", "false", // A redirect would take the token along.
 		"http.lowSpeedLimit", "1", "http.lowSpeedTime", "60",
 	}
@@ -64,9 +65,10 @@ func NewScratch(ctx context.Context, checkout *Checkout, token string, clock clo
 	return s, nil
 }
 
-// adopt takes over what the checkout needs to reach its origin.
+// adopt takes over what the checkout needs to reach its origin, from every file
+// that it reads: an include may depend on the checkout's place.
 func (s *Scratch) adopt(ctx context.Context, checkout *Checkout) {
-	out, _ := checkout.do(ctx, call{args: []string{"config", "--local", "-z", "--get-regexp", `^(core\.sshcommand|http\..*|remote\.origin\.promisor)$`}}) // It fails when none is set.
+	out, _ := checkout.do(ctx, call{args: []string{"config", "-z", "--get-regexp", `^(core\.sshcommand|ssh\.variant|http\..*|remote\.origin\.promisor)$`}}) // It fails when none is set.
 	for _, record := range records(out) {
 		switch key, value, _ := strings.Cut(record, "\n"); {
 		case key == "remote.origin.promisor": // A partial clone has too few objects to lend.
@@ -80,7 +82,7 @@ func (s *Scratch) adopt(ctx context.Context, checkout *Checkout) {
 // Close removes the repository.
 func (s *Scratch) Close() error {
 	s.Repo.Close()
-	return os.RemoveAll(s.dir)
+	return s.temp.Remove()
 }
 
 // Fetch copies refs of origin, such as refs/heads/topic/*, under the same names.
@@ -90,6 +92,21 @@ func (s *Scratch) Fetch(ctx context.Context, refs ...string) error {
 		return s.fetch(ctx, refs, "--depth=2")
 	}
 	return s.fetch(ctx, refs)
+}
+
+// List returns the commits of origin's refs that match a pattern, by name.
+func (s *Scratch) List(ctx context.Context, pattern string) (map[string]string, error) {
+	args := []string{"ls-remote", "origin", pattern}
+	if strings.HasPrefix(pattern, "refs/heads/") { // Or origin would send all refs of its pull requests.
+		args = slices.Insert(args, 1, "--heads")
+	}
+	out, err := s.text(ctx, args...)
+	refs := map[string]string{}
+	for line := range strings.Lines(out) {
+		hash, name, _ := strings.Cut(strings.TrimSpace(line), "\t")
+		refs[name] = hash
+	}
+	return refs, err
 }
 
 // FetchHistory is Fetch with all ancestors, as a merge base needs.
@@ -106,7 +123,10 @@ func (s *Scratch) FetchHistory(ctx context.Context, refs ...string) error {
 func (s *Scratch) fetch(ctx context.Context, refs []string, flags ...string) (err error) {
 	var refspecs strings.Builder
 	for _, ref := range refs {
-		fmt.Fprintf(&refspecs, "+%s:%[1]s\n", ref)
+		if !strings.Contains(ref, ":") {
+			ref += ":" + ref
+		}
+		refspecs.WriteString("+" + ref + "\n")
 	}
 	args := append([]string{"fetch", "--quiet", "--no-tags", "--prune", "--update-head-ok", "--no-write-fetch-head", "--no-recurse-submodules", "--stdin"}, flags...)
 	for attempt := 1; attempt < retry.Attempts; attempt++ {
@@ -118,30 +138,4 @@ func (s *Scratch) fetch(ctx context.Context, refs []string, flags ...string) (er
 		}
 	}
 	return fmt.Errorf("%w; check the network, the checkout's origin, and that the token may read contents", err)
-}
-
-// Push sets a branch of origin to a commit, or deletes it when commit is empty.
-// The branch must be at lease, or absent when lease is empty.
-func (s *Scratch) Push(ctx context.Context, branch, commit, lease string) (err error) {
-	ref := "refs/heads/" + branch
-	for attempt := 1; attempt < retry.Attempts; attempt++ {
-		var out string
-		if out, err = s.text(ctx, "push", "--porcelain", "--no-verify", "--force-with-lease="+ref+":"+lease, "origin", commit+":"+ref); err == nil {
-			return nil
-		}
-		// A push can succeed and still fail to say so.
-		listed, listErr := s.text(ctx, "ls-remote", "origin", ref)
-		switch now, _, _ := strings.Cut(listed, "\t"); {
-		case listErr == nil && now == commit:
-			return nil
-		case listErr == nil && now != lease:
-			return ErrMoved
-		case strings.Contains(out, "[remote rejected]"):
-			return fmt.Errorf("%w; check the repository's rules for branches named imagebump/*", err)
-		}
-		if err := s.clock.Sleep(ctx, retry.Backoff(attempt)); err != nil {
-			return err
-		}
-	}
-	return fmt.Errorf("%w; check the network, and that the token may write contents", err)
 }

@@ -141,7 +141,7 @@ func (e *entry) Mode() fs.FileMode {
 
 type file struct {
 	*bytes.Reader
-	info info
+	info fs.FileInfo
 }
 
 func (f file) Stat() (fs.FileInfo, error) { return f.info, nil }

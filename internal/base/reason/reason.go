@@ -52,6 +52,7 @@ const (
 	ChangelogMissing   Code = "changelog-missing"
 	ChangelogInvalid   Code = "changelog-invalid"
 	ChangelogRewritten Code = "changelog-rewritten"
+	ChangelogMisplaced Code = "changelog-misplaced"
 	PRLink             Code = "pr-link"
 )
 
@@ -77,6 +78,8 @@ const (
 	Reached         Code = "reached"
 	RecipeGone      Code = "recipe-gone"
 	Pruned          Code = "pruned"
+	MarkerLost      Code = "marker-lost"
+	Refused         Code = "refused"
 )
 
 // Why a pull request does not open yet.

@@ -22,6 +22,8 @@ var reasons = map[reason.Code]Phrase{
 	reason.Unfinished:   {"its opening stopped halfway", "创建过程此前中断"},
 	reason.Conflict:     {"it conflicts with the base and was never swept", "与基础分支冲突，且尚未扫描"},
 	reason.LostRace:     {"its label started no sweep within an hour", "添加标签一小时后扫描仍未启动"},
+	reason.MarkerLost:   {"its description has lost the bot's marker, so it is left to people", "PR 描述中的机器人标记已丢失，交由人工处理"},
+	reason.Refused:      {"GitHub refused an earlier write, so this run makes no more", "GitHub 拒绝了此前的写入，本次运行不再写入"},
 	reason.Overtaken:    {"somebody else has just moved it on; the next run looks again", "刚刚有其他改动，留待下次运行处理"},
 
 	reason.SweepRunning:    {"its sweep is running", "扫描正在运行"},

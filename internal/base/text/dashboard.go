@@ -86,7 +86,7 @@ func (d Dashboard) Sections() []string {
 			sweep = awaitingSweep
 		}
 		switch p.Reason {
-		case reason.HumanCommits, reason.Reopened, reason.Hold, reason.LabelRemoved:
+		case reason.HumanCommits, reason.Reopened, reason.Hold, reason.LabelRemoved, reason.MarkerLost:
 			sweep = Phrase{"%s; %s", "%s；%s"}.with(sweep, Reason(p.Reason, "", time.Time{}))
 		}
 		body.line(same("| %s | %s | %s | %s | %s |"), PullNumber(p.Number), cells(p.Family), cells(p.Images...), Date(p.Opened), sweep)

@@ -3,6 +3,11 @@ package yamlfile
 import (
 	"bytes"
 	"iter"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/imagebump/imagebump/internal/base/lists"
 )
 
 var bom = []byte("\xef\xbb\xbf")
@@ -75,3 +80,28 @@ func startsWithWord(line []byte, word string) bool {
 	rest, ok := bytes.CutPrefix(line, []byte(word))
 	return ok && (len(rest) == 0 || bytes.ContainsAny(rest[:1], " \t\r\n"))
 }
+
+// Differing cuts two versions of a file down to the top-level entries in which
+// they differ, which is far less to parse. With anchors it leaves them whole.
+func Differing(a, b []byte) (restOfA, restOfB []byte) {
+	if anchor.Match(a) || anchor.Match(b) {
+		return a, b
+	}
+	entries := func(data []byte) (all []string) {
+		for _, b := range slices.Concat(split(data)...) {
+			all = append(all, strings.TrimRight(string(data[b.start:b.end]), " \r\n")+"\n")
+		}
+		return all
+	}
+	without := func(ours, theirs []string) []byte {
+		slices.Sort(theirs)
+		return []byte(strings.Join(lists.Where(ours, func(entry string) bool {
+			_, shared := slices.BinarySearch(theirs, entry)
+			return !shared
+		}), ""))
+	}
+	inA, inB := entries(a), entries(b)
+	return without(inA, slices.Clone(inB)), without(inB, inA)
+}
+
+var anchor = regexp.MustCompile(`&[\w.-]+\s`)

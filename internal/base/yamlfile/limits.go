@@ -16,16 +16,23 @@ const (
 	MaxSize  = 16 << 20
 	MaxDepth = 100
 
+	maxLines   = 500_000
+	maxEntries = 20_000    // At the top level.
+	maxWork    = 1_500_000 // Tokens in one file, where those of wide mappings count for more.
 	// Within one top-level entry. goccy's time is quadratic in the keys of a mapping.
-	maxTokens = 500_000
-	maxKeys   = 10_000
+	maxEntrySize = 2 << 20
+	maxTokens    = 200_000
+	maxKeys      = 10_000
 )
 
 const (
-	tooLarge = "the file is larger than the limit of 16 MiB; split it"
-	tooDeep  = "nesting is deeper than the limit of 100 levels; flatten it"
-	tooLong  = "one entry is longer than the limit of 500,000 tokens; split it"
-	tooWide  = "one mapping has more than the limit of 10,000 keys; split it"
+	tooLarge       = "the file is larger than the limit of 16 MiB; split it"
+	tooDeep        = "nesting is deeper than the limit of 100 levels; flatten it"
+	tooLong        = "one entry is longer than the limit of 200,000 tokens or 2 MiB; split it"
+	tooManyLines   = "the file has more than the limit of 500,000 lines; split it"
+	tooManyEntries = "the file has more than the limit of 20,000 entries; split it"
+	tooMuch        = "the file has more than the limit of 1,500,000 tokens; split it"
+	tooWide        = "one mapping has more than the limit of 10,000 keys; split it"
 )
 
 // ReadBytes reads a file of at most MaxSize bytes of UTF-8 text.
@@ -43,8 +50,9 @@ func ReadBytes(fsys fs.FS, path string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	data := make([]byte, info.Size())
-	_, err = io.ReadFull(file, data)
+	buffer := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
+	_, err = buffer.ReadFrom(io.LimitReader(file, MaxSize+1))
+	data := buffer.Bytes()
 	if err = errors.Join(err, file.Close()); err != nil {
 		return nil, &fs.PathError{Op: "read", Path: path, Err: err}
 	}
@@ -65,6 +73,8 @@ func checkText(path string, data []byte) error {
 		number++
 		code, _, _ := bytes.Cut(line, []byte("#")) // A comment in a legacy encoding does no harm.
 		switch {
+		case number > maxLines:
+			return &Error{Path: path, Message: tooManyLines}
 		case bytes.HasPrefix(line, []byte("<<<<<<< ")), bytes.HasPrefix(line, []byte(">>>>>>> ")):
 			return &Error{Path: path, Line: number, Message: "a merge-conflict marker is left in the file; resolve the conflict"}
 		case !utf8.Valid(code) || bytes.IndexByte(line, 0) >= 0:
@@ -74,24 +84,34 @@ func checkText(path string, data []byte) error {
 	return nil
 }
 
-// tokenize returns the tokens of a block, or the line and the words of the limit
-// that they pass. A token costs hundreds of bytes, so ever longer samples spare
-// us lexing all of a bomb.
-func tokenize(source string) (tokens token.Tokens, line int, excess string) {
+// tokenize returns the tokens of a block. A token costs hundreds of bytes, so ever
+// longer samples spare us lexing all of a bomb.
+func tokenize(source string) (token.Tokens, cost) {
 	for sample := 64 << 10; ; sample *= 2 {
-		tokens = lexer.Tokenize(source[:min(len(source), sample)])
-		if line, excess = overflow(tokens); excess != "" || sample >= len(source) {
-			return tokens, line, excess
+		tokens := lexer.Tokenize(source[:min(len(source), sample)])
+		switch c := measure(tokens); {
+		case c.excess != "" || sample >= len(source):
+			return tokens, c
+		case sample >= maxEntrySize:
+			return nil, cost{line: 1, excess: tooLong}
 		}
 	}
 }
 
-// overflow keeps the parser from exhausting memory or time. Its depth is only
-// an estimate; the exact limit is applied to the tree.
-func overflow(tokens token.Tokens) (line int, excess string) {
+// A cost is what parsing some tokens would take, or the limit that they pass.
+type cost struct {
+	work   int
+	line   int
+	excess string
+}
+
+// measure keeps the parser from exhausting memory or time. Its depth is only an
+// estimate; the exact limit is applied to the tree.
+func measure(tokens token.Tokens) cost {
+	const keysPerToken = 100 // Passing so many earlier keys takes as long as one token.
 	type level struct{ column, keys int }
 	var levels []level
-	flow := 0
+	flow, work := 0, len(tokens)
 	for i, t := range tokens {
 		switch t.Type {
 		case token.SequenceStartType, token.MappingStartType:
@@ -111,17 +131,18 @@ func overflow(tokens token.Tokens) (line int, excess string) {
 					here.keys += last.keys
 				}
 			}
-			if levels = append(levels, here); here.keys > maxKeys {
-				return t.Position.Line, tooWide
+			levels, work = append(levels, here), work+here.keys/keysPerToken
+			if here.keys > maxKeys {
+				return cost{line: t.Position.Line, excess: tooWide}
 			}
 		default:
 		}
 		if flow+len(levels) > 2*MaxDepth {
-			return t.Position.Line, tooDeep
+			return cost{line: t.Position.Line, excess: tooDeep}
 		}
 		if i == maxTokens {
-			return t.Position.Line, tooLong
+			return cost{line: t.Position.Line, excess: tooLong}
 		}
 	}
-	return 0, ""
+	return cost{work: work}
 }

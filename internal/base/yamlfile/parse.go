@@ -5,9 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math"
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
@@ -24,6 +27,7 @@ type File struct {
 
 	blocks     []block
 	lineStarts []int32
+	allowance  atomic.Int64 // The work that parsing may still take.
 }
 
 // Read parses the file at path.
@@ -50,7 +54,13 @@ func parse(path string, data []byte) (*File, error) {
 		f.lineStarts = append(f.lineStarts, int32(offset))
 		offset += len(line)
 	}
-	for _, blocks := range split(data) {
+	documents := split(data)
+	if len(slices.Concat(documents...)) > maxEntries {
+		return nil, f.excess(0, tooManyEntries)
+	}
+	f.allowance.Store(maxWork)
+	defer f.allowance.Store(math.MaxInt64) // Verify parses again what has passed.
+	for _, blocks := range documents {
 		root, err := f.parseDocument(blocks)
 		if err != nil {
 			return nil, err
@@ -136,6 +146,11 @@ func continues(root, part *Node) bool {
 	return (part.Kind == Mapping || part.Kind == Sequence) && (root == nil || root.Kind == part.Kind)
 }
 
+// A large block takes over a hundred times its size to parse, so they take turns.
+const largeBlock = 64 << 10
+
+var oneLargeBlock sync.Mutex
+
 // Positions from goccy are right only with plain LF endings.
 var plainEndings = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
@@ -145,10 +160,21 @@ func (f *File) parseBlock(data []byte, firstLine, index int) (root *Node, err er
 			root, err = nil, f.Errorf(firstLine, "invalid YAML in the entry that starts here; mend its syntax")
 		}
 	}()
+	if f.allowance.Load() < 0 {
+		return nil, f.excess(0, tooMuch)
+	}
+	if len(data) > largeBlock {
+		oneLargeBlock.Lock()
+		defer oneLargeBlock.Unlock()
+	}
 	source := plainEndings.Replace(string(data))
-	tokens, line, excess := tokenize(source)
-	if excess != "" {
-		return nil, f.excess(firstLine-1+line, excess)
+	tokens, cost := tokenize(source)
+	if cost.excess != "" {
+		f.allowance.Add(-maxTokens)
+		return nil, f.excess(firstLine-1+cost.line, cost.excess)
+	}
+	if f.allowance.Add(-int64(cost.work)) < 0 {
+		return nil, f.excess(0, tooMuch)
 	}
 	parsed, err := parser.Parse(tokens, 0, parser.AllowDuplicateMapKey())
 	if err != nil {

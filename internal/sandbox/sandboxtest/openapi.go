@@ -71,7 +71,7 @@ func exchange(routes routers.Router, github http.Handler, answer *httptest.Respo
 		err = openapi3filter.ValidateRequest(r.Context(), request)
 	}
 	github.ServeHTTP(answer, r)
-	if err != nil {
+	if err != nil || answer.Header().Get(sandbox.FaultHeader) != "" {
 		return err
 	}
 	response := &openapi3filter.ResponseValidationInput{RequestValidationInput: request, Status: answer.Code, Header: answer.Header()}

@@ -1,0 +1,30 @@
+package main
+
+import (
+	"cmp"
+
+	"github.com/spf13/cobra"
+)
+
+func newDoctor(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "doctor",
+		Short: "Try every assumption on your repository, writing nothing",
+		Long: `Doctor looks at the pins, the registry, the token, the sweep's label and jobs,
+and the rules for branches. Each line is ok, a warning or a failure, with its cure.`,
+		Example: "  GITHUB_TOKEN=… imagebump doctor",
+		Args:    takes(0, 0, "no arguments"),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if err := a.readCredentials(); err != nil {
+				return err
+			}
+			lines, err := a.job.Doctor(cmd.Context(), a.getenv("IMAGEBUMP_TOKEN_KIND"))
+			if len(lines) == 0 {
+				return err
+			}
+			return cmp.Or(a.print(a.printer(a.stdout).Examinations(lines)), err)
+		},
+	}
+	a.addGitHubFlags(cmd)
+	return cmd
+}

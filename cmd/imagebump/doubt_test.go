@@ -1,0 +1,217 @@
+package main
+
+import (
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/imagebump/imagebump/internal/sandbox"
+	"github.com/imagebump/imagebump/internal/sandbox/sandboxtest"
+)
+
+func TestATagThatAListOmitsIsNotGone(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, twoImages+vllm+":v0.20.1 40\n"+vllm+":"+nightly(1)+" 1\n"+vllm+":"+nightly(2)+" 10", recipe("a", "h200", "v0.20.0")+recipe("b", "b200", nightly(1)), "")
+	heal := w.Inject(sandbox.Omit("v0.21.0"), sandbox.RegistryAPI) // The Hub knows better.
+	w.neverSwept("run")
+	heal()
+	contains(t, w.pull(1).Title, "v0.21.0")
+	w.Inject(sandbox.Omit("v0.21.0"), sandbox.RegistryAPI, sandbox.HubAPI)
+	w.Inject(sandbox.Omit(nightly(1)), sandbox.RegistryAPI, sandbox.HubAPI)
+	same(t, []string{"a none never-swept"}, w.writesNothing("run").actions())
+}
+
+func TestAnEmptyAnswerProvesNothing(t *testing.T) {
+	t.Parallel()
+	for _, body := range []string{"{}", "null", `{"total_count": 4, "check_runs": []}`, `{"total_count": 0, "check_runs": []}`} {
+		w := simpleWorld(t)
+		w.call(0, "run")
+		w.appendEntry()
+		w.Clock.Advance(2 * time.Hour)
+		w.Inject(sandbox.Answer(body).On("check-runs"), sandbox.GitHubAPI)
+		w.execute(t.Context(), "run")
+		same(t, sandbox.Running, w.pull(1).Sweeps()[0].State)
+	}
+}
+
+func TestADeclineSurvivesEmptyLists(t *testing.T) {
+	t.Parallel()
+	empty := sandbox.Answer("[]").On("GET", "/pulls").When(func(r *http.Request) bool { return r.URL.RawQuery != "" })
+	for _, branchStays := range []bool{true, false} {
+		w := simpleWorld(t)
+		w.call(0, "run")
+		w.Decline(1)
+		fault := empty
+		if !branchStays {
+			w.Git("branch", "--delete", "--force", w.pull(1).Branch)
+			fault = empty.Times(4)
+		}
+		w.Inject(fault, sandbox.GitHubAPI)
+		same(t, []string{"a wait declined"}, w.call(0, "run").actions())
+	}
+}
+
+func TestAnOpenPullRequestSurvivesEmptyLists(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, twoImages, recipe("a", "h200", "v0.20.0")+recipe("b", "b200", "v0.20.0"), "limits: {open: 1}")
+	w.call(0, "run")
+	w.Inject(sandbox.Answer("[]").When(func(r *http.Request) bool {
+		return strings.HasSuffix(r.URL.Path, "/pulls") && r.Method == http.MethodGet
+	}), sandbox.GitHubAPI)
+	w.call(0, "run b")
+	same(t, 1, len(w.Pulls()))
+}
+
+func TestSomebodysPullRequestCountsThoughGitHidesIt(t *testing.T) {
+	t.Parallel()
+	for name, hide := range map[string]func(*world){
+		"its ref": func(w *world) { w.Git("config", "uploadpack.hideRefs", "refs/pull") },
+		"its merge base": func(w *world) {
+			orphan := w.Git("-c", "user.name=a", "-c", "user.email=a@example.invalid", "commit-tree", "-m", "Start anew", "refs/pull/1/head^{tree}")
+			w.Git("update-ref", "refs/pull/1/head", strings.TrimSpace(orphan))
+		},
+	} {
+		w := simpleWorld(t)
+		w.Propose("bump", "", sandbox.Files{master: recipe("a", "h200", "v0.21.0")})
+		hide(w)
+		w.execute(t.Context(), "run")
+		if len(w.Pulls()) > 1 {
+			t.Errorf("without %s, ours opened beside it", name)
+		}
+	}
+}
+
+func TestAPullRequestWithoutItsMarkerStillCounts(t *testing.T) {
+	t.Parallel()
+	for config, waits := range map[string]string{noCanary + "limits: {open: 1}": "b wait budget", "": "b wait canary"} {
+		w := newWorld(t, twoImages, recipe("a", "h200", "v0.20.0")+recipe("b", "h200", "v0.20.0"), config)
+		w.call(0, "run")
+		w.Rewrite(1, "My own words.")
+		o := w.call(0, "run")
+		same(t, []string{"a hold marker-lost", waits}, o.actions())
+		contains(t, o.stderr, "lost its marker")
+	}
+}
+
+func TestWhatHappensDuringAnOpeningIsSeen(t *testing.T) {
+	t.Parallel()
+	commit := func(files sandbox.Files) func(*world) {
+		return func(w *world) { w.Commit(sandbox.Main, "Meanwhile", files) }
+	}
+	bumped := sandbox.Files{master: recipe("a", "h200", "v0.21.0")}
+	for name, act := range map[string]func(*world){
+		"a hold":                  commit(sandbox.Files{settings: "holds: [{recipes: a}]"}),
+		"the same bump":           commit(bumped),
+		"somebody's pull request": func(w *world) { w.Propose("bump", "", bumped) },
+	} {
+		for push := range int64(2) {
+			t.Run(fmt.Sprint(name, " at push ", push+1), func(t *testing.T) {
+				t.Parallel()
+				w := simpleWorld(t).overHTTP()
+				w.Inject(sandbox.Fault(func(rw http.ResponseWriter, r *http.Request, next http.Handler) {
+					act(w)
+					next.ServeHTTP(rw, r)
+				}).Times(1).After(push).On("POST", "git-receive-pack"), sandbox.GitServer)
+				same(t, []string{"a none overtaken"}, w.call(0, "run").actions())
+				w.call(0, "run")
+				for _, p := range w.Pulls() {
+					same(t, 0, len(p.Labels))
+				}
+			})
+		}
+	}
+}
+
+func TestNoPushFollowsALabel(t *testing.T) {
+	t.Parallel()
+	w := simpleWorld(t)
+	w.before(func() { w.SetLabels(1, sandbox.SweepLabel) }, "GET", "/pulls/1")
+	same(t, []string{"a none overtaken"}, w.call(0, "run").actions())
+	same(t, sandbox.Running, w.pull(1).Sweeps()[0].State)
+
+	w = simpleWorld(t)
+	w.LosesLabelRuns = true // As if its checks were slow to show.
+	w.call(0, "run")
+	w.appendEntry()
+	w.Clock.Advance(9 * time.Minute)
+	w.run("a none sweep-running")
+	w.Clock.Advance(time.Minute)
+	same(t, []string{"a rebuild conflict"}, w.call(0, "run").actions())
+}
+
+func TestARefusalEndsTheWrites(t *testing.T) {
+	t.Parallel()
+	for place, service := range map[string]sandbox.Service{"/pulls": sandbox.GitHubAPI, "git-receive-pack": sandbox.GitServer} {
+		w := newWorld(t, twoImages, recipe("a", "h200", "v0.20.0")+recipe("b", "b200", "v0.20.0"), "").overHTTP()
+		w.Inject(sandbox.Status(http.StatusForbidden).On("POST", place), service)
+		same(t, []string{opens, "b wait refused"}, w.call(1, "run").actions())
+	}
+}
+
+func TestEachRefusedPushGetsItsOwnAdvice(t *testing.T) {
+	t.Parallel()
+	reject := func(script string) *world {
+		w := simpleWorld(t)
+		must(t, os.MkdirAll(filepath.Join(w.Path(), "hooks"), 0o700))
+		must(t, os.WriteFile(filepath.Join(w.Path(), "hooks", "pre-receive"), []byte("#!/bin/sh\n"+script), 0o700))
+		return w.overHTTP()
+	}
+	w := reject("test -e seen && exit 0; touch seen; echo 'Unable to determine if workflow can be created or updated due to timeout'; exit 1")
+	w.call(0, "run")
+	w.wantFinished(w.pull(1))
+	contains(t, reject("echo 'refusing to allow a GitHub App to create or update workflow'; exit 1").call(1, "run").stderr, "write access to workflows")
+	contains(t, reject("echo GH013; exit 1").call(1, "run").stderr, "the repository's rules")
+	w = simpleWorld(t)
+	w.Commit("imagebump", "Try the bot", sandbox.Files{"notes.md": "mine"})
+	contains(t, w.call(1, "run").stderr, "a branch named imagebump exists")
+}
+
+func TestRelabellingTouchesOnlyOurLabel(t *testing.T) {
+	t.Parallel()
+	w := simpleWorld(t)
+	procedures["relabelling"](w)
+	w.before(func() { w.SetLabels(1, sandbox.SweepLabel, "do-not-merge") }, "/labels")
+	w.call(0, "run")
+	same(t, []string{"do-not-merge", sandbox.SweepLabel}, w.pull(1).Labels)
+}
+
+func TestAPullRequestThatAPersonClosedAndReopenedIsTheirs(t *testing.T) {
+	t.Parallel()
+	w := simpleWorld(t)
+	w.neverSwept("run")
+	w.Decline(1)
+	w.Reopen(1)
+	w.release("v0.22.0")
+	w.run("a hold reopened")
+}
+
+// busyWorld has other people's pull requests: 100 open, and 5,000 closed after ours.
+func busyWorld(t testing.TB) *world {
+	w := newWorld(t, twoImages, recipe("a", "h200", "v0.20.0")+recipe("b", "b200", "v0.20.0"), "")
+	w.call(0, "run")
+	w.Decline(2)
+	w.Git("branch", "--delete", "--force", w.pull(2).Branch)
+	w.Clock.Advance(time.Hour)
+	for i := range 5100 {
+		if number := w.Propose(fmt.Sprint("topic", i), "", nil); i < 5000 {
+			w.Decline(number)
+		}
+	}
+	return w
+}
+
+func TestAQuietRunInABusyRepositoryIsCheap(t *testing.T) {
+	slow(t)
+	w := busyWorld(t)
+	w.call(0, "run")
+	w.Requests()
+	same(t, []string{"a none sweep-running", "b wait declined"}, w.call(0, "run").actions())
+	requests := w.Requests()
+	if n := sandboxtest.Count(requests, "github "); n > 12 || n != sandboxtest.Count(requests, "github GET") {
+		t.Errorf("%d API requests, want at most 12 and no write", n)
+	}
+}

@@ -1,0 +1,64 @@
+package gitops
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/imagebump/imagebump/gitops/internal/sweep"
+	"github.com/imagebump/imagebump/internal/base/forge"
+	"github.com/imagebump/imagebump/internal/base/lists"
+)
+
+// readSweep reads the checks, and then the events that may announce more of them.
+func (o *observer) readSweep(ctx context.Context, p *pull) (sweep.Reading, []forge.Event, error) {
+	reading, checks, err := o.readChecks(ctx, p)
+	if err != nil || reading.State == sweep.Running {
+		return reading, nil, err
+	}
+	events, err := o.forge.Events(ctx, p.Number)
+	if err != nil || !o.policy.labelled(p.Labels) || p.Dormant {
+		return reading, events, err
+	}
+	label := sweep.Label{Pushed: p.head.Time}
+	for _, e := range events {
+		if e.Kind == forge.Labelled && o.policy.labelled([]string{e.Label}) {
+			label.Added = append(label.Added, e.At)
+		}
+	}
+	if len(label.Added) == 0 { // The list is incomplete, and the label no younger than the last update.
+		label.Added = []time.Time{p.Updated}
+	}
+	if label.Awaited(reading.State, checks, o.clock.Now()) {
+		reading = sweep.Reading{State: sweep.Running}
+	}
+	return reading, events, nil
+}
+
+// readChecks looks below the head too when people have added commits, since the
+// swept commit need not be the head.
+func (o *observer) readChecks(ctx context.Context, p *pull) (reading sweep.Reading, checks []forge.Check, err error) {
+	const commitsRead = 10
+	labels, commits := o.policy.sweepLabels(p.Labels), []string{p.Head}
+	if p.HumanCommits {
+		all, err := o.forge.Commits(ctx, p.Number)
+		if err != nil {
+			return reading, nil, err
+		}
+		slices.Reverse(all)
+		commits = slices.Compact(append(commits, lists.First(all, commitsRead)...))
+	}
+	for _, commit := range commits {
+		if checks, err = o.forge.Checks(ctx, commit); err != nil {
+			return reading, nil, err
+		}
+		reading = o.policy.sweepRules().Read(checks, labels)
+		if p.linkPending && len(labels) == 0 && reading.State != sweep.Running { // CI only objects to the placeholder.
+			return sweep.Reading{State: sweep.Never}, checks, nil
+		}
+		if reading.State != sweep.Never {
+			break
+		}
+	}
+	return reading, checks, nil
+}

@@ -1,0 +1,83 @@
+package job
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+
+	"github.com/imagebump/imagebump/bumper"
+	"github.com/imagebump/imagebump/internal/base/lists"
+	"github.com/imagebump/imagebump/internal/base/text"
+)
+
+// A Health is how one assumption held.
+type Health string
+
+// The results of an examination.
+const (
+	Healthy  Health = "ok"
+	Doubtful Health = "warning"
+	Broken   Health = "failure"
+)
+
+// An Examination is one line of the doctor's.
+type Examination struct {
+	Name    string `json:"name"`
+	Status  Health `json:"status"`
+	Message string `json:"message"`
+	Cure    string `json:"cure,omitempty"`
+}
+
+// Doctor tries our assumptions on a real repository, and writes nothing. tokenKind
+// is "workflow" when the token is known to be a workflow's own.
+func (j Job) Doctor(ctx context.Context, tokenKind string) ([]Examination, error) {
+	if _, err := j.folder(ctx); err != nil {
+		return nil, err
+	}
+	s, lines := j.examinePins(ctx)
+	lines = append(lines, j.examineGitHub(ctx, s.Policy, tokenKind)...)
+	if broken := len(lists.Where(lines, func(e Examination) bool { return e.Status == Broken })); broken > 0 {
+		return lines, Failure{fmt.Errorf("the doctor found %s", text.Count(broken, "failure"))}
+	}
+	return lines, ctx.Err()
+}
+
+func healthy(name, format string, args ...any) Examination {
+	return Examination{Name: name, Status: Healthy, Message: fmt.Sprintf(format, args...)}
+}
+
+// broken needs no cure of its own, since every error ends in one.
+func broken(name string, err error) Examination {
+	return Examination{Name: name, Status: Broken, Message: err.Error()}
+}
+
+func (j Job) examinePins(ctx context.Context) (session, []Examination) {
+	j.Log = slog.New(slog.DiscardHandler) // Its warnings become lines.
+	s, err := j.openWorkTree(ctx)
+	if err != nil {
+		return s, []Examination{broken("pins", err)}
+	}
+	plan, err := s.tree.Plan(ctx, s.registry, j.Now())
+	if err != nil {
+		return s, []Examination{broken("pins", err)}
+	}
+	r := Result{Recipes: plan.Recipes}
+	tracked := len(r.Recipes) - r.Count(bumper.StatusSkipped)
+	lines := []Examination{healthy("pins", "preset %s; %s, of which %d tracked", s.Preset, text.Count(len(r.Recipes), "pin"), tracked)}
+	if tracked == 0 {
+		lines[0].Status, lines[0].Cure = Doubtful, "list their repositories under `images` in the config"
+	}
+	for _, warning := range s.tree.Warnings() {
+		lines = append(lines, Examination{Name: "holds", Status: Doubtful, Message: warning})
+	}
+	if stuck, found := lists.Find(r.Recipes, func(r bumper.Result) bool { return r.Reason == bumper.ReasonUnknownRunner }); found {
+		lines = append(lines, Examination{Name: "runners", Status: Doubtful, Message: stuck.Message})
+	}
+	if err := j.tryChangelog(plan); err != nil {
+		lines = append(lines, broken("edits", err))
+	}
+	if err := r.failure(); err != nil {
+		return s, append(lines, broken("registry", err))
+	}
+	return s, append(lines, healthy("registry", "it answered for every tracked pin, and %d could move", r.Count(bumper.StatusUpdate)))
+}

@@ -1,0 +1,51 @@
+package render
+
+import (
+	"fmt"
+
+	"github.com/imagebump/imagebump/internal/app/job"
+	"github.com/imagebump/imagebump/internal/base/text"
+)
+
+// Examinations shows what the doctor found.
+func (p Printer) Examinations(lines []job.Examination) string {
+	if p.Format == JSON {
+		return encode(struct {
+			Schema int               `json:"schema"`
+			Checks []job.Examination `json:"checks"`
+		}{schema, orEmpty(lines)})
+	}
+	var groups []group
+	counts := map[job.Health]int{}
+	for _, e := range lines {
+		counts[e.Status]++
+		if e.Cure != "" {
+			e.Message += "; " + e.Cure
+		}
+		tone := map[job.Health]tone{job.Healthy: good, job.Doubtful: caution, job.Broken: bad}[e.Status]
+		if len(groups) == 0 || groups[len(groups)-1].badge != string(e.Status) {
+			groups = append(groups, group{badge: string(e.Status), tone: tone})
+		}
+		last := &groups[len(groups)-1]
+		last.rows = append(last.rows, row{key: e.Name, note: e.Message})
+	}
+	o := outline{headline: fmt.Sprintf("%d ok, %s, %s", counts[job.Healthy], text.Count(counts[job.Doubtful], "warning"), text.Count(counts[job.Broken], "failure"))}
+	if p.Format == Markdown {
+		o.add("", groups...)
+		return markdownOutline(o)
+	}
+	const nameColumn, messageColumn = 9, 19
+	page := &page{palette: p.palette(), width: p.Width}
+	for _, g := range groups {
+		for _, r := range g.rows {
+			page.put(g.badge, page.tones[g.tone], 0, 0, 0)
+			page.put(r.key, page.bold, nameColumn, 1, nameColumn)
+			page.flow(r.note, page.tones[plain], messageColumn, messageColumn)
+			page.end()
+		}
+	}
+	page.end()
+	page.flow(o.headline, page.bold, 0, 0)
+	page.end()
+	return page.out.String()
+}

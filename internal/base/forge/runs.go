@@ -1,0 +1,52 @@
+package forge
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"net/url"
+	"slices"
+
+	"github.com/google/go-github/v62/github"
+
+	"github.com/imagebump/imagebump/internal/base/lists"
+)
+
+// A Run is one run of a workflow.
+type Run struct {
+	ID         int64  `json:"id"`
+	Suite      int64  `json:"check_suite_id"`
+	Attempt    int    `json:"run_attempt"`
+	URL        string `json:"html_url"`
+	Status     string `json:"status"`
+	Conclusion string `json:"conclusion"`
+}
+
+// Finished reports whether the run's last attempt has ended.
+func (r Run) Finished() bool { return r.Status == "completed" }
+
+// Runs returns the workflow runs of a commit, newest first.
+func (c *Client) Runs(ctx context.Context, commit string) ([]Run, error) {
+	return c.runs(ctx, "head_sha="+commit)
+}
+
+func (c *Client) runs(ctx context.Context, query string) ([]Run, error) {
+	runs, err := all("listing workflow runs", func(page int) ([]Run, *github.Response, error) {
+		var answer struct {
+			Runs []Run `json:"workflow_runs"`
+		}
+		resp, err := c.do(ctx, http.MethodGet, pageOf("actions/runs?"+query, page), nil, &answer)
+		return answer.Runs, resp, err
+	})
+	slices.SortStableFunc(runs, func(a, b Run) int { return cmp.Compare(b.ID, a.ID) })
+	return runs, err
+}
+
+// BranchRules returns the types of the rules that a branch of this name would be under.
+func (c *Client) BranchRules(ctx context.Context, branch string) ([]string, error) {
+	type rule struct {
+		Type string `json:"type"`
+	}
+	rules, err := list[rule](ctx, c, "reading the rules for "+branch, "rules/branches/"+url.PathEscape(branch))
+	return lists.Map(rules, func(r rule) string { return r.Type }), err
+}
