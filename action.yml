@@ -77,7 +77,9 @@ runs:
 
     - id: source
       shell: bash
-      run: echo "hash=$(cat "$GITHUB_ACTION_PATH"/go.{mod,sum} | git hash-object --stdin)" >>"$GITHUB_OUTPUT"
+      run: |
+        echo "hash=$(cat "$GITHUB_ACTION_PATH"/go.{mod,sum} | git hash-object --stdin)" >>"$GITHUB_OUTPUT"
+        echo "week=$(date -u +%G-%V)" >>"$GITHUB_OUTPUT"
 
     - uses: actions/cache@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
       with:
@@ -92,9 +94,17 @@ runs:
         CGO_ENABLED: "0"
       run: go build -C "$GITHUB_ACTION_PATH" -buildvcs=false -modcacherw -o "$RUNNER_TEMP/imagebump/imagebump" ./cmd/imagebump
 
+    # What is known of the engines' source. A new week saves it again.
+    - uses: actions/cache@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
+      with:
+        path: ${{ runner.temp }}/imagebump/cache
+        key: imagebump-source-${{ inputs.command }}-${{ steps.source.outputs.week }}
+        restore-keys: imagebump-source-
+
     - id: imagebump
       shell: bash
       env:
+        IMAGEBUMP_CACHE_DIR: ${{ runner.temp }}/imagebump/cache
         INPUT_COMMAND: ${{ inputs.command }}
         INPUT_TOKEN: ${{ inputs.token }}
         INPUT_FILTER: ${{ inputs.filter }}

@@ -15,7 +15,7 @@ func TestFromAFolderToPullRequests(t *testing.T) {
 	sandboxtest.Host(t, box, sandbox.Files{"configs/a-master.yaml": recipes, ".github/imagebump.yaml": "changelog: off"})
 	box.GitHub.Git("clone", "--quiet", box.GitHub.Path(), dir)
 	project := imagebump.Project{
-		Dir: dir, Registry: sandboxtest.Options(box),
+		Dir: dir, SourceURL: "off", Registry: sandboxtest.Options(box),
 		GitHub: imagebump.GitHub{Token: sandbox.Token, Repository: sandbox.Repository, APIURL: box.URL(sandbox.GitHubAPI)},
 	}
 	if plan, err := project.Plan(t.Context()); err != nil || len(plan.Pins) != 2 || len(plan.Files) != 1 {

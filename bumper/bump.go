@@ -26,6 +26,7 @@ type Request struct {
 	OverridePins   bool   // Move held recipes, and those on another kind of tag.
 	AllowDowngrade bool
 	OnePR          bool
+	SkipPreflight  bool // Move recipes that the preflight would hold.
 }
 
 // Bump plans a request for the recipes on its engine. It replaces only the
@@ -59,6 +60,6 @@ func (t *Tree) Bump(ctx context.Context, reg Registry, now time.Time, request Re
 		return nil, filter.NoMatch(engine+" recipe", request.Filter, pin.Keys(onEngine))
 	}
 	p := t.planner(reg, now)
-	p.gates.Waivers, p.oneChange = gate.Waivers{IgnoreHolds: request.OverridePins, OptedIn: f.Named}, request.OnePR
+	p.gates.Waivers, p.oneChange = gate.Waivers{IgnoreHolds: request.OverridePins, OptedIn: f.Named, SkipPreflight: request.SkipPreflight}, request.OnePR
 	return p.plan(ctx, pins, strategy)
 }

@@ -49,9 +49,10 @@ func Check(ctx context.Context, reg Registry, rules Rules, proposal Proposal) ([
 	if err != nil {
 		return nil, err
 	}
-	rules = head.rules
+	rules, gates := head.rules, head.gates()
+	gates.Preflight.NoRepair = true // The author has to.
 	findings, err := check.Run(ctx, choose.NewSurvey(reg, head.products), check.Rules{
-		Products: head.products, Subject: head.subject, Gates: head.gates(),
+		Products: head.products, Subject: head.subject, Gates: gates,
 		Changelog: rules.Changelog, EntryFields: rules.EntryFields, AgenticScenario: rules.Layout.AgenticScenario, Languages: rules.Languages,
 	}, check.Change{
 		Base: check.Side{Files: proposal.Base, Pins: basePins(proposal.Base, head)}, Head: check.Side{Files: proposal.Head, Pins: head.pins},

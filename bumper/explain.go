@@ -25,6 +25,7 @@ type Explanation struct {
 	PinPushed  time.Time   `json:"pin_pushed,omitzero"`
 	Companions []string    `json:"companions"`
 	Candidates []Candidate `json:"candidates"`
+	Details
 }
 
 // A Candidate is a tag that was weighed.
@@ -66,6 +67,6 @@ func (t *Tree) Explain(ctx context.Context, reg Registry, now time.Time, key str
 			e.Candidates = append(e.Candidates, Candidate{Tag: lost.Tag, Why: lost.Why})
 		}
 	}
-	e.Recipe = resultOf(m)
+	e.Recipe, e.Details = resultOf(m), plan.Details(subject.Key)
 	return e, nil
 }

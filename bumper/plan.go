@@ -65,7 +65,11 @@ func (t *Tree) planner(reg Registry, now time.Time) planner {
 }
 
 func (p planner) schedule() choose.Schedule {
-	return choose.Schedule{Now: p.now, MinAge: p.tree.rules.MinAge, NightlyInterval: p.tree.rules.NightlyInterval}
+	rules := p.tree.rules
+	return choose.Schedule{
+		Now: p.now, MinAge: rules.MinAge, NightlyInterval: rules.NightlyInterval,
+		Contains: p.gates.Preflight.Library.Contains, Graduate: rules.Preflight.Graduate,
+	}
 }
 
 func (p planner) plan(ctx context.Context, pins []*pin.Pin, strategy choose.Strategy) (*Plan, error) {

@@ -21,6 +21,8 @@ type Rules struct {
 	NightlyInterval time.Duration // How long a nightly pin stays.
 	AlwaysDigest    bool          // Every target gets a digest, not only that of a pin with one.
 
+	Preflight Preflight
+
 	Holds    []Hold
 	Together []string     // Filters whose recipes move in one change or not at all.
 	Runners  []Runner     // Beside the built-in ones, which they override.
@@ -57,6 +59,8 @@ func DefaultRules() Rules {
 			SingleNode:      "benchmarks/single_node/srt-slurm-recipes",
 			MultiNode:       "benchmarks/multi_node/srt-slurm-recipes",
 			AgenticScenario: "agentic-coding",
+			Scripts:         []string{"benchmarks/single_node/fixed_seq_len", "benchmarks/single_node", "benchmarks"},
+			AgenticScripts:  []string{"benchmarks/single_node/agentic"},
 		},
 	}
 }
@@ -87,18 +91,22 @@ type Repository struct {
 // A Layout says how recipes name the files that launch them. Paths begin in the
 // folder above the master's configs/. An empty field has InferenceX's value.
 type Layout struct {
-	Settings              []string // Name a companion as NAME=path in additional-settings.
-	Fields                []string // Of a row; name a companion.
-	FolderField           string   // Of a recipe; the folder of those.
-	SingleNode, MultiNode string   // The folders of companions.
-	External              []string // Patterns of companions that live in another repository.
-	AgenticScenario       string
+	Settings                []string // Name a companion as NAME=path in additional-settings.
+	Fields                  []string // Of a row; name a companion.
+	FolderField             string   // Of a recipe; the folder of those.
+	SingleNode, MultiNode   string   // The folders of companions.
+	External                []string // Patterns of companions that live in another repository.
+	AgenticScenario         string
+	Scripts, AgenticScripts []string // Folders of the scripts that launch recipes without companions, in order.
 }
 
 // withDefaults lets rules that name only what they need keep their meaning.
 func (r Rules) withDefaults() Rules {
 	standard, l := DefaultRules(), &r.Layout
-	for field, fallback := range map[*[]string][]string{&l.Settings: standard.Layout.Settings, &l.Fields: standard.Layout.Fields, &r.EntryFields: standard.EntryFields} {
+	for field, fallback := range map[*[]string][]string{
+		&l.Settings: standard.Layout.Settings, &l.Fields: standard.Layout.Fields, &r.EntryFields: standard.EntryFields,
+		&l.Scripts: standard.Layout.Scripts, &l.AgenticScripts: standard.Layout.AgenticScripts,
+	} {
 		if *field == nil {
 			*field = fallback
 		}

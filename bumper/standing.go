@@ -19,7 +19,7 @@ type Standing struct {
 	Filtered bool // The recipe is outside the plan's filter. Nothing else is known.
 	Gone     bool // The recipe no longer exists.
 	Unknown  bool // A look-up failed.
-	Held     bool // By the config or a comment.
+	Held     bool // By the config, a comment or the preflight.
 	Equal    bool // The recipe is on the target.
 	Reached  bool // It is on the target or past it, or has left for another kind of image.
 	Pruned   bool // The registry no longer has the target.
@@ -53,6 +53,9 @@ func (p *Plan) Assess(ctx context.Context, earlier Target) Standing {
 	}
 	holds := p.planner.gates.Holds
 	standing := Standing{Pruned: old.Pruned, Reached: left, Held: holds.OnPin(m.Pin) != "" || holds.OnTag(m.Pin.Key, to.Tag) != ""}
+	if m.To != nil && sameImage(m.Reference(), to) && (m.Reason == reason.FlagRejected || m.Reason == reason.PatchedEngine || m.Reason == reason.NotChecked) {
+		standing.Held = true
+	}
 	if order, known := from.Order(&old.Target); known && old.Comparable(from.Tag) && old.Name != from.Name {
 		standing.Reached = order <= 0
 	}
@@ -61,6 +64,14 @@ func (p *Plan) Assess(ctx context.Context, earlier Target) Standing {
 		standing.NewerNightly = m.Reason == reason.NewerDigest || m.Reason == reason.NewerNightly && m.To.Comparable(old.Tag)
 	}
 	return standing
+}
+
+// RetargetAnyway is [Plan.Retarget] for moves that a person has confirmed: what
+// the preflight objects to becomes a note.
+func (p *Plan) RetargetAnyway(ctx context.Context, targets []Target) (Change, error) {
+	lenient := *p
+	lenient.planner.gates.SkipPreflight = true
+	return lenient.Retarget(ctx, targets)
 }
 
 // Retarget makes the one change that takes each target's Key to its To, with

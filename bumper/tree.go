@@ -12,6 +12,7 @@ import (
 
 	"github.com/imagebump/imagebump/bumper/internal/changelog"
 	"github.com/imagebump/imagebump/bumper/internal/choose"
+	"github.com/imagebump/imagebump/bumper/internal/engine"
 	"github.com/imagebump/imagebump/bumper/internal/filter"
 	"github.com/imagebump/imagebump/bumper/internal/gate"
 	"github.com/imagebump/imagebump/bumper/internal/pin"
@@ -34,6 +35,7 @@ type Tree struct {
 	byTag    map[string][]*pin.Pin
 
 	changelog func() (*changelog.Log, error) // Read only when a change needs it.
+	scripts   func() []*pin.File
 }
 
 // Load reads the pins of a repository. An error names the file to mend.
@@ -46,7 +48,9 @@ func Load(fsys fs.FS, rules Rules) (*Tree, error) {
 	if len(paths) == 0 {
 		return nil, fmt.Errorf("no recipes: no file matches %s; run in the root of the recipe repository, give it with --dir, or set `files` in the config", strings.Join(rules.Files, " or "))
 	}
-	pins, err := scan.New(fsys, scan.Layout(rules.Layout)).Recipes(paths)
+	scanner := scan.New(fsys, scan.Layout(rules.Layout))
+	scanner.ReadsFlags = rules.Preflight.Source != nil
+	pins, err := scanner.Recipes(paths)
 	if err != nil {
 		return nil, err
 	}
@@ -54,6 +58,7 @@ func Load(fsys fs.FS, rules Rules) (*Tree, error) {
 		return nil, fmt.Errorf("no recipes in %s: a recipe is a top-level key with an `image`; add one, or set `files` in the config", strings.Join(paths, ", "))
 	}
 	t := &Tree{fsys: fsys, rules: rules, products: rules.products(), machines: rules.machines(), pins: pins, keys: pin.Keys(pins), byKey: pin.ByKey(pins)}
+	t.scripts = sync.OnceValue(scanner.OtherScripts)
 	t.changelog, t.byTag = sync.OnceValues(t.openChangelog), map[string][]*pin.Pin{}
 	for _, p := range pins {
 		t.byTag[p.Image.Tag] = append(t.byTag[p.Image.Tag], p)
@@ -108,7 +113,17 @@ func (t *Tree) holds(now time.Time) gate.Holds {
 func (t *Tree) filter(terms string) filter.Filter { return filter.New([]string{terms}, t.keys) }
 
 func (t *Tree) gates() gate.Env {
-	return gate.Env{Pins: t.pins, Include: t.rules.Include, Together: lists.Map(t.rules.Together, t.filter)}
+	settings := t.rules.Preflight
+	launched := sync.OnceValue(func() (paths []string) {
+		for _, p := range lists.Where(t.pins, func(p *pin.Pin) bool { return len(p.Links) == 0 }) {
+			paths = append(append(paths, p.Place().Path), lists.Map(p.Launches(), func(l *pin.Launch) string { return l.File.Path })...)
+		}
+		return paths
+	})
+	return gate.Env{Pins: t.pins, Include: t.rules.Include, Together: lists.Map(t.rules.Together, t.filter), Preflight: gate.Preflight{
+		Off: settings.Off, Required: settings.Required, NoRepair: settings.NoRepair, Library: engine.NewLibrary(settings.Source), Products: t.products,
+		Scripts: t.scripts, Launched: func(path string) bool { return slices.Contains(launched(), path) },
+	}}
 }
 
 // Moved returns the keys whose image differs between two other states of the

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/imagebump/imagebump/gitops/internal/decide"
 	"github.com/imagebump/imagebump/internal/base/forge"
@@ -159,12 +160,18 @@ func (w *writer) link(ctx context.Context, p *pull) (git.Commit, error) {
 
 // rebuild makes the same moves on today's base, less those that it has made itself.
 func (w *writer) rebuild(ctx context.Context, p *pull) (git.Commit, error) {
-	change, err := w.source.Retarget(ctx, exported(p.remaining))
+	retarget := w.source.Retarget
+	if overrider, ok := w.source.(Overrider); ok && p.Manual {
+		retarget = overrider.RetargetAnyway
+	}
+	change, err := retarget(ctx, exported(p.remaining))
 	if err != nil {
 		return git.Commit{}, fmt.Errorf("rebuilding: %w; mend that, or close the pull request", err)
 	}
 	content, commit, err := w.commit(ctx, change, p.URL)
-	if err != nil || slices.Equal(stored(change.Targets), p.Marker.Targets) && content.LinkFile == p.Marker.LinkFile {
+	// The message tells a repair that is new, and has no ages, unlike the body.
+	same := slices.Equal(stored(change.Targets), p.Marker.Targets) && strings.TrimSpace(content.Message) == strings.TrimSpace(p.head.Message)
+	if err != nil || same && content.LinkFile == p.Marker.LinkFile {
 		return commit, err
 	}
 	if err := w.confirm(ctx, p); err != nil {

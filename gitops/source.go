@@ -86,3 +86,9 @@ type Rechecker interface {
 	// reports whether they have changed a target's pin, or put it on hold.
 	Recheck(ctx context.Context, base, root fs.FS) (overtaken func(Target) bool, err error)
 }
+
+// An Overrider is a [Source] that can set its own objections aside, for the
+// rebuild of a pull request that a person asked for.
+type Overrider interface {
+	RetargetAnyway(ctx context.Context, targets []Target) (Change, error)
+}

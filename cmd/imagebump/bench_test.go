@@ -36,7 +36,7 @@ func BenchmarkReport(b *testing.B) {
 			var peakKiB int
 			for b.Loop() {
 				var measured strings.Builder
-				cmd := exec.CommandContext(b.Context(), gnuTime, "--format=%M", binary, "report", "--include", "agentic,multinode", "--dir", dir,
+				cmd := exec.CommandContext(b.Context(), gnuTime, "--format=%M", binary, "report", "--include", "agentic,multinode", "--dir", dir, "--source-url", "off",
 					"--hub-url", box.URL(sandbox.HubAPI), "--registry-url", box.URL(sandbox.RegistryAPI))
 				cmd.Stderr = &measured
 				out, err := cmd.Output()

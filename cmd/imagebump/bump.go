@@ -54,6 +54,7 @@ The target is one of:
 	flags.StringVar(&o.Variant, "variant", "", "switch to the toolkit line of this `token`, such as rocm720 or cu130")
 	flags.BoolVar(&o.OverridePins, "override-pins", false, "also move recipes on hold, on a custom or floating tag, or on another kind of tag")
 	flags.BoolVar(&o.AllowDowngrade, "allow-downgrade", false, "allow going back to an older image")
+	flags.BoolVar(&o.SkipPreflight, "skip-preflight", false, "also move recipes whose flags the target rejects, or that patch the engine")
 	flags.BoolVar(&o.Alongside, "alongside", false, "open a pull request even where somebody else's changes the same image")
 	a.addGitHubFlags(cmd)
 	return cmd

@@ -41,7 +41,7 @@ made up. Nothing leaves this machine. The code that runs is the real one.`
 
 func (a *app) demo(ctx context.Context, stage *demo.Stage) error {
 	j := job.Job{
-		Dir: stage.Checkout, Include: []string{"multinode"}, Log: a.logger(slog.LevelWarn), Clock: stage.Clock,
+		Dir: stage.Checkout, SourceURL: stage.Source, Include: []string{"multinode"}, Log: a.logger(slog.LevelWarn), Clock: stage.Clock,
 		Registry: registry.Options{HubURL: stage.URL(sandbox.HubAPI), RegistryURL: stage.URL(sandbox.RegistryAPI)},
 		GitHub:   job.GitHub{Repository: sandbox.Repository, APIURL: stage.URL(sandbox.GitHubAPI), Token: sandbox.Token},
 	}
@@ -65,7 +65,7 @@ func (a *app) demo(ctx context.Context, stage *demo.Stage) error {
 	if err != nil || len(pulls) == 0 {
 		return cmp.Or(err, errors.New("the demo opened no pull request"))
 	}
-	pull := pulls[max(slices.IndexFunc(pulls, func(p sandbox.Issue) bool { return strings.Contains(p.Branch, "gb200") }), 0)]
+	pull := pulls[max(slices.IndexFunc(pulls, func(p sandbox.Issue) bool { return strings.Contains(p.Branch, "sglang") }), 0)]
 	body, _, _ := strings.Cut(pull.Body, "<!-- imagebump") // GitHub hides the marker too.
 	return a.print(
 		standIns, "\n",

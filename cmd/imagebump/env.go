@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"io"
 	"os"
+	"path/filepath"
+	"runtime"
 	"strconv"
 
 	"golang.org/x/term"
@@ -49,4 +51,20 @@ func (e env) width(s stream) int {
 
 func (e env) secrets() []string {
 	return []string{e.getenv("GITHUB_TOKEN"), e.getenv("GH_TOKEN"), e.getenv("DOCKERHUB_TOKEN")}
+}
+
+// cacheDir is os.UserCacheDir with a folder of ours, from this env. It is "" without a home.
+func (e env) cacheDir() string {
+	switch home := e.getenv("HOME"); {
+	case e.getenv("IMAGEBUMP_CACHE_DIR") != "":
+		return e.getenv("IMAGEBUMP_CACHE_DIR")
+	case e.getenv("XDG_CACHE_HOME") != "":
+		return filepath.Join(e.getenv("XDG_CACHE_HOME"), "imagebump")
+	case home == "":
+		return ""
+	case runtime.GOOS == "darwin":
+		return filepath.Join(home, "Library", "Caches", "imagebump")
+	default:
+		return filepath.Join(home, ".cache", "imagebump")
+	}
 }

@@ -125,7 +125,7 @@ func TestIntegrationWithDockerRegistry(t *testing.T) {
 
 	// Another registry, in enroot's spelling, with the Docker keychain.
 	t.Setenv("DOCKER_CONFIG", dir)
-	w.variables = map[string]string{"IMAGEBUMP_HUB_URL": "off", "IMAGEBUMP_REGISTRY_URL": w.URL(sandbox.RegistryAPI)}
+	w.variables = map[string]string{"IMAGEBUMP_SOURCE_URL": "off", "IMAGEBUMP_HUB_URL": "off", "IMAGEBUMP_REGISTRY_URL": w.URL(sandbox.RegistryAPI)}
 	writeFiles(t, w.dir, sandbox.Files{
 		master:   "t: {image: '" + address + "#nvidia/trt:1.3.0rc9', runner: b200}\n",
 		settings: "images: [{repository: '" + address + "/nvidia/trt', name: TRT}]",

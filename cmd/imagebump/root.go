@@ -17,6 +17,7 @@ import (
 	"github.com/imagebump/imagebump/internal/app/render"
 	"github.com/imagebump/imagebump/internal/base/secret"
 	"github.com/imagebump/imagebump/internal/base/suggest"
+	"github.com/imagebump/imagebump/internal/base/upstream"
 )
 
 // An app is the options that all commands share.
@@ -85,6 +86,7 @@ or input; 3 updates wait (report --exit-code).`,
 	flags.StringVar(&a.job.GitHub.Repository, "repo", "", "`owner/name` (default GITHUB_REPOSITORY, or from origin)")
 	flags.StringVar(&a.job.Registry.HubURL, "hub-url", "", "the Docker Hub API's base `URL`, or off (IMAGEBUMP_HUB_URL)")
 	flags.StringVar(&a.job.Registry.RegistryURL, "registry-url", "", "the base `URL` of Docker Hub's registry or a mirror (IMAGEBUMP_REGISTRY_URL)")
+	flags.StringVar(&a.job.SourceURL, "source-url", "", "the `URL` or folder with the engines' git repositories, or off (IMAGEBUMP_SOURCE_URL; default "+upstream.DefaultURL+")")
 	for name, words := range map[string][]string{"format": formats, "include": config.Kinds} {
 		_ = root.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)) // The flags exist.
 	}
@@ -125,6 +127,7 @@ func (a *app) prepare() error {
 	}
 	r, g := &a.job.Registry, &a.job.GitHub
 	r.HubURL, r.RegistryURL = cmp.Or(r.HubURL, a.getenv("IMAGEBUMP_HUB_URL")), cmp.Or(r.RegistryURL, a.getenv("IMAGEBUMP_REGISTRY_URL"))
+	a.job.SourceURL, a.job.CacheDir = cmp.Or(a.job.SourceURL, a.getenv("IMAGEBUMP_SOURCE_URL")), a.cacheDir()
 	r.Username, r.Token = a.getenv("DOCKERHUB_USERNAME"), strings.TrimSpace(a.getenv("DOCKERHUB_TOKEN"))
 	g.Repository, g.APIURL, g.ServerURL = cmp.Or(g.Repository, a.getenv("GITHUB_REPOSITORY")), a.getenv("GITHUB_API_URL"), a.getenv("GITHUB_SERVER_URL")
 	g.Token = strings.TrimSpace(cmp.Or(a.getenv("GITHUB_TOKEN"), a.getenv("GH_TOKEN")))

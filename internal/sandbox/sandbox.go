@@ -23,7 +23,8 @@ const (
 	HubAPI      Service = "hub"
 	GitHubAPI   Service = "github"
 	GitServer   Service = "git"
-	LogStore    Service = "logs" // Where job logs and artifacts redirect to.
+	Source      Service = "source" // The engines' repositories.
+	LogStore    Service = "logs"   // Where job logs and artifacts redirect to.
 )
 
 // A Sandbox is all the services, on one clock.
@@ -97,7 +98,7 @@ func (s *Sandbox) URL(service Service) string { return s.urls[service] }
 
 // Env returns the variables that point imagebump at the sandbox.
 func (s *Sandbox) Env() map[string]string {
-	env := map[string]string{"IMAGEBUMP_REGISTRY_URL": s.URL(RegistryAPI), "IMAGEBUMP_HUB_URL": s.URL(HubAPI)}
+	env := map[string]string{"IMAGEBUMP_REGISTRY_URL": s.URL(RegistryAPI), "IMAGEBUMP_HUB_URL": s.URL(HubAPI), "IMAGEBUMP_SOURCE_URL": "off"}
 	if s.GitHub != nil {
 		env["GITHUB_API_URL"], env["GITHUB_SERVER_URL"] = s.URL(GitHubAPI), s.URL(GitServer)
 		env["GITHUB_REPOSITORY"], env["GITHUB_TOKEN"] = Repository, Token

@@ -54,6 +54,12 @@ func (c checker) audit(ctx context.Context, old *pin.Pin, move gate.Move) (findi
 			if !differedBefore(old, p, o.Site) {
 				differing = append([]pin.Site{o.Site}, differing...)
 			}
+		case reason.FlagRejected:
+			findings = append(findings, Finding{o.Reason, true, o.Site.Place(), p.Key, o.Message, o.Suggestion})
+		case reason.PatchedEngine:
+			findings = append(findings, Finding{Rule: o.Reason, Place: o.Site.Place(), Key: p.Key, Message: o.Message})
+		case reason.NotChecked:
+			findings = append(findings, Finding{Rule: o.Reason, Place: p.Place(), Key: p.Key, Message: o.Message})
 		case reason.CompanionInvalid:
 			findings = append(findings, Finding{Rule: o.Reason, Fatal: true, Place: p.Place(), Key: p.Key, Message: o.Message})
 		default:

@@ -41,6 +41,7 @@ type Choice struct {
 	Message string
 	From    Pinned
 	To      *Target     // What moves or waits; nil for nothing.
+	Release *Target     // The newest usable release that has a nightly's commit.
 	Lost    []Candidate // The tags that were weighed.
 }
 

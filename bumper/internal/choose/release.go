@@ -5,6 +5,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/imagebump/imagebump/bumper/internal/product"
 	"github.com/imagebump/imagebump/bumper/internal/tag"
 	"github.com/imagebump/imagebump/internal/base/reason"
 	"github.com/imagebump/imagebump/internal/base/text"
@@ -16,6 +17,10 @@ type Schedule struct {
 	Now             time.Time
 	MinAge          time.Duration // How long a release waits.
 	NightlyInterval time.Duration // How long a nightly pin stays.
+
+	// Contains reports whether a release has a nightly's commit. It may be nil.
+	Contains func(ctx context.Context, p *product.Product, release, nightly tag.Tag) bool
+	Graduate bool // A nightly moves to such a release.
 }
 
 func (Schedule) needsRecord(p Pinned) bool { return p.Kind.IsNightly() }
@@ -25,7 +30,15 @@ func (when Schedule) choose(ctx context.Context, s search) (Choice, error) {
 	case tag.Release:
 		return when.release(ctx, s)
 	case tag.DatedNightly, tag.CommitNightly:
-		return when.nightly(ctx, s)
+		choice, err := when.nightly(ctx, s)
+		if err != nil {
+			return choice, err
+		}
+		graduated, err := when.graduate(ctx, s, choice)
+		if !when.Graduate { // It was only for a hint.
+			err = nil
+		}
+		return graduated, err
 	case tag.Floating:
 		return followDigest(ctx, s)
 	default:

@@ -78,6 +78,12 @@ func (c Change) pull(notesOf func(gate.Move) []text.Phrase) text.Pull {
 			}
 		}
 		told.Notes = lists.Add(told.Notes, notesOf(m)...)
+		if m.Checked.EN != "" {
+			pull.Checked = lists.Add(pull.Checked, m.Checked)
+		}
+		for _, r := range m.Repairs {
+			pull.Renames = lists.Add(pull.Renames, text.Rename{From: r.Flag.Name, To: r.To, Path: r.Flag.File.Path})
+		}
 	}
 	return pull
 }

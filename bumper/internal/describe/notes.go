@@ -12,6 +12,7 @@ import (
 	"github.com/imagebump/imagebump/bumper/internal/gate"
 	"github.com/imagebump/imagebump/bumper/internal/pin"
 	"github.com/imagebump/imagebump/bumper/internal/tag"
+	"github.com/imagebump/imagebump/internal/base/lists"
 	"github.com/imagebump/imagebump/internal/base/reason"
 	"github.com/imagebump/imagebump/internal/base/text"
 )
@@ -21,10 +22,10 @@ func notes(m gate.Move) (all []text.Phrase) {
 	if _, known := m.From.Order(m.To); !known && m.From.TagGone && m.Reason == reason.NewerNightly {
 		all = append(all, text.OrderUnproven)
 	}
-	if m.From.Kind != tag.Custom && m.From.Variant != m.To.Variant {
+	if m.From.Kind != tag.Custom && m.Reason != reason.Graduated && m.From.Variant != m.To.Variant {
 		all = append(all, text.VariantChanged(m.From.Variant.String(), m.To.Variant.String()))
 	}
-	all = slices.Concat(all, toolkitNotes(m.From.Target, *m.To), staleComments(m))
+	all = slices.Concat(all, toolkitNotes(m.From.Target, *m.To), lists.Map(m.Notes, func(n gate.Note) text.Phrase { return n.Words }), staleComments(m))
 	for _, companion := range m.Pin.Companions() {
 		_, stale := gate.Versions(m, companion)
 		for _, site := range stale {

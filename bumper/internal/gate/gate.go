@@ -3,16 +3,19 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/imagebump/imagebump/bumper/internal/choose"
+	"github.com/imagebump/imagebump/bumper/internal/engine"
 	"github.com/imagebump/imagebump/bumper/internal/filter"
 	"github.com/imagebump/imagebump/bumper/internal/pin"
 	"github.com/imagebump/imagebump/internal/base/lists"
 	"github.com/imagebump/imagebump/internal/base/reason"
+	"github.com/imagebump/imagebump/internal/base/text"
 )
 
 // A Move is a pin, and the choice for it.
@@ -29,54 +32,93 @@ func (m Move) Moves() bool { return m.Status == choose.Update }
 type Verdict struct {
 	Objections []Objection
 	Edits      []pin.Edit
+	Notes      []Note
+	Repairs    []Repair
+	Checked    text.Phrase // What the preflight compared, or why it could not.
+	Unchecked  bool        // The source could not be had or understood.
+
+	target *engine.Accepts // Nil unless the flags were checked.
+}
+
+// A Note is something that a reviewer should know.
+type Note struct {
+	Kind NoteKind
+	pin.Place
+	Words text.Phrase
+}
+
+// A NoteKind appears in the JSON.
+type NoteKind string
+
+// The kinds of note.
+const (
+	Renamed      NoteKind = "flag-renamed"
+	Rejected     NoteKind = "flag-rejected"
+	Deprecated   NoteKind = "flag-deprecated"
+	DeadVariable NoteKind = "variable-unread"
+	Patch        NoteKind = "patched-engine"
+	Mention      NoteKind = "old-tag"
+	Dynamo       NoteKind = "dynamo"
+	InRelease    NoteKind = "in-release"
+)
+
+func note(kind NoteKind, place pin.Place, words text.Phrase) Verdict {
+	return Verdict{Notes: []Note{{kind, place, words}}}
 }
 
 // An Objection keeps a pin where it is.
 type Objection struct {
-	Reason  reason.Code
-	Message string
-	Site    pin.Site // What is objected to, where that is one value.
+	Reason     reason.Code
+	Message    string
+	Site       pin.Site // What is objected to, where that is one value.
+	Suggestion string
 }
 
 func object(why reason.Code, site pin.Site, format string, args ...any) Verdict {
-	return Verdict{Objections: []Objection{{why, fmt.Sprintf(format, args...), site}}}
+	return Verdict{Objections: []Objection{{Reason: why, Message: fmt.Sprintf(format, args...), Site: site}}}
 }
 
 func (v Verdict) and(more Verdict) Verdict {
 	return Verdict{
 		Objections: append(v.Objections, more.Objections...),
 		Edits:      append(v.Edits, more.Edits...),
+		Notes:      append(v.Notes, more.Notes...),
+		Repairs:    append(v.Repairs, more.Repairs...),
+		Checked:    cmp.Or(v.Checked, more.Checked),
+		Unchecked:  v.Unchecked || more.Unchecked,
+		target:     cmp.Or(v.target, more.target),
 	}
 }
 
 // An Env is what the gates know beyond one move.
 type Env struct {
-	Pins     []*pin.Pin
-	Holds    Holds
-	Include  []string // The opt-in kinds.
-	Together []filter.Filter
+	Pins      []*pin.Pin
+	Holds     Holds
+	Include   []string // The opt-in kinds.
+	Together  []filter.Filter
+	Preflight Preflight
 	Waivers
 }
 
 // Waivers are what a person, or an earlier decision, has settled already.
 type Waivers struct {
-	IgnoreHolds bool
-	OptedIn     []string // Keys.
+	IgnoreHolds   bool
+	SkipPreflight bool     // Its objections become notes.
+	OptedIn       []string // Keys.
 }
 
 // A gate looks at one move, and has no effects.
 type gate func(context.Context, Env, Move) Verdict
 
 // gates are in the order in which their objections matter, the cheap ones first.
-var gates = []gate{onHold, optIn, sites}
+var gates = []gate{inRelease, onHold, optIn, sites, flags, patches, mentions}
 
 // Pass runs the gates until one objects, which holds the move.
 func Pass(ctx context.Context, env Env, m Move) Move {
 	for _, g := range gates {
 		m.Verdict = m.and(g(ctx, env, m))
 		if len(m.Objections) > 0 {
-			m.Choice = m.Hold(m.Objections[0].Reason, m.Objections[0].Message)
-			break
+			return m.held(m.Objections[0].Reason, m.Objections[0].Message)
 		}
 	}
 	return m
@@ -96,4 +138,10 @@ func optIn(_ context.Context, env Env, m Move) Verdict {
 		return Verdict{}
 	}
 	return object(reason.OptIn, pin.Site{}, "%s recipes are opt-in; add --include %s, or `include` in the config", strings.Join(kinds, " and "), strings.Join(kinds, ","))
+}
+
+// held keeps the pin where it is, and so renames nothing.
+func (m Move) held(why reason.Code, message string) Move {
+	m.Choice, m.Notes = m.Hold(why, message), lists.Where(m.Notes, func(n Note) bool { return n.Kind != Renamed })
+	return m
 }

@@ -32,15 +32,28 @@ func Group(env Env, moves []Move) ([]Move, [][]Move) {
 	ties := findTies(env, lists.Where(moves, Move.Moves))
 	for settled := false; !settled; { // Holding one pin can strain its other ties.
 		settled = true
+		hold := func(p *pin.Pin, why reason.Code, message string) {
+			*moving[p] = moving[p].held(why, message)
+			delete(moving, p)
+			settled = false
+		}
 		for _, t := range ties {
-			for p, why := range t.strain(moving) {
-				moving[p].Choice = moving[p].Hold(t.reason, why)
-				delete(moving, p)
-				settled = false
+			for p, message := range t.strain(moving) {
+				hold(p, t.reason, message)
+			}
+		}
+		for _, m := range moves {
+			if message := m.unmet(moving); message != "" && moving[m.Pin] != nil {
+				hold(m.Pin, reason.FlagRejected, message)
 			}
 		}
 	}
 
+	for _, m := range lists.Where(moves, Move.Moves) {
+		for _, r := range m.Repairs {
+			ties = append(ties, &tie{pins: append([]*pin.Pin{m.Pin}, r.Needs...)})
+		}
+	}
 	leader := map[string]string{}
 	groupOf := func(p *pin.Pin) string {
 		family := p.Family
@@ -143,6 +156,7 @@ func (t *tie) strain(moving map[*pin.Pin]*Move) map[*pin.Pin]string {
 func MayBeTied(env Env, p *pin.Pin) []*pin.Pin {
 	return lists.Where(env.Pins, func(other *pin.Pin) bool {
 		together := slices.ContainsFunc(env.Together, func(f filter.Filter) bool { return f.Matches(other.Key) })
-		return together || other.Place() == p.Place() || other.Image.Same(p.Image) && len(p.Links) > 0
+		sibling := env.Preflight.Library.HasSource() && other.Image.Repository() == p.Image.Repository() && other.SKU == p.SKU // It may share a launch file.
+		return together || sibling || other.Place() == p.Place() || other.Image.Same(p.Image) && len(p.Links) > 0
 	})
 }

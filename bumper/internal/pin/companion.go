@@ -26,6 +26,7 @@ type Companion struct {
 	Images   []Site // Every value that could be one.
 	Engines  []EngineSite
 	Versions map[string][]Site // What identity.frameworks says, by engine.
+	Launch   Launch
 }
 
 // An EngineSite is the image that one block of a companion runs the engine in.

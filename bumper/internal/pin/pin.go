@@ -27,6 +27,7 @@ type Pin struct {
 	Kinds       []string // The opt-in kinds that it is of.
 	Scenarios   []string
 	Links       []Link
+	Launches    func() []*Launch // Its launch files, and the scripts that they run. Read on demand.
 }
 
 // The opt-in kinds.

@@ -14,14 +14,15 @@ import (
 
 // A Product is a tracked image repository, and what its tags leave unsaid.
 type Product struct {
-	Repository string
-	Engine     string
-	Name       string
-	Upstream   string // The engine's source, as owner/name on GitHub.
-	GPU        string // Of a tag whose tokens do not say.
-	GraceOS    string // The OS variant that Grace runners prefer.
-	SameAs     string // The repository that this is a second name of.
-	Generic    bool   // From the config: we do not know its variants.
+	Repository    string
+	Engine        string
+	Name          string
+	Upstream      string // The engine's source, as owner/name on GitHub.
+	GPU           string // Of a tag whose tokens do not say.
+	GraceOS       string // The OS variant that Grace runners prefer.
+	SameAs        string // The repository that this is a second name of.
+	OnlyNightlies bool   // Its releases are in the engine's other repository.
+	Generic       bool   // From the config: we do not know its variants.
 
 	toolkits []toolkitDefault // Oldest first.
 }
@@ -52,7 +53,7 @@ var products = []Product{
 		Repository: "lmsysorg/sglang", Engine: "sglang", Name: "SGLang", Upstream: sglang, GPU: CUDA,
 		toolkits: []toolkitDefault{{"v0.0", "", "cu129"}, {"v0.5.11rc0", "2026-05-05", "cu130"}},
 	},
-	{Repository: "lmsysorg/sglang-rocm", Engine: "sglang", Name: "SGLang", Upstream: sglang, GPU: ROCm},
+	{Repository: "lmsysorg/sglang-rocm", Engine: "sglang", Name: "SGLang", Upstream: sglang, GPU: ROCm, OnlyNightlies: true},
 }
 
 // A Set is the products that are tracked.

@@ -15,12 +15,13 @@ import (
 
 // A Layout says how recipes name their companions. It mirrors bumper.Layout.
 type Layout struct {
-	Settings              []string
-	Fields                []string
-	FolderField           string
-	SingleNode, MultiNode string
-	External              []string
-	AgenticScenario       string
+	Settings                []string
+	Fields                  []string
+	FolderField             string
+	SingleNode, MultiNode   string
+	External                []string
+	AgenticScenario         string
+	Scripts, AgenticScripts []string
 }
 
 // projectFolder is the one above a master's configs/.
@@ -107,7 +108,7 @@ func (s *Scanner) readCompanion(path string) (*pin.Companion, error) {
 		return nil, err
 	}
 	defer file.DropDocuments()
-	c := &pin.Companion{File: file.edited, Versions: map[string][]pin.Site{}}
+	c := &pin.Companion{File: file.edited, Versions: map[string][]pin.Site{}, Launch: pin.Launch{File: file.edited}}
 	for _, document := range file.Documents {
 		c.Images = append(c.Images, file.assigned(document)...)
 		for node := range document.Scalars() {
@@ -118,6 +119,10 @@ func (s *Scanner) readCompanion(path string) (*pin.Companion, error) {
 		for _, block := range append([]yamlfile.Pair{{Value: document}}, document.Pairs...) {
 			if err := file.readBlock(c, block); err != nil {
 				return nil, err
+			}
+			file.readContext(&c.Launch, block)
+			if s.ReadsFlags {
+				file.readLaunch(&c.Launch, block)
 			}
 		}
 	}

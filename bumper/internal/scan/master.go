@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/imagebump/imagebump/bumper/internal/pin"
 	"github.com/imagebump/imagebump/internal/base/lists"
@@ -150,6 +151,11 @@ func (s *Scanner) recipe(file yamlFile, entry, image yamlfile.Pair) *pin.Pin {
 		}
 	}
 	p.Links = s.links(p, body)
+	var scripts [][]string
+	if len(p.Links) == 0 && !p.Is(pin.Multinode) {
+		scripts = s.scriptPaths(p, body)
+	}
+	p.Launches = sync.OnceValue(func() []*pin.Launch { return s.launches(p, scripts) })
 	return p
 }
 

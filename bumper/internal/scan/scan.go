@@ -9,10 +9,14 @@ import (
 
 // A Scanner reads the files of one tree, each once. It is safe for concurrent use.
 type Scanner struct {
+	// ReadsFlags keeps the flags of companions, which only a preflight with a source needs.
+	ReadsFlags bool
+
 	fsys   fs.FS
 	layout Layout
 
 	companions sync.Map      // By real path: a func() (*pin.Companion, error).
+	scripts    sync.Map      // By path: a func() *pin.Launch.
 	parsers    chan struct{} // A parse takes many times its file's size.
 }
 

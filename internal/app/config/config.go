@@ -30,6 +30,8 @@ func (c *Config) read(v value) {
 		"preset":           func(v value) { c.Preset = v.oneOf(Presets...) },
 		"agentic-scenario": func(v value) { rules.Layout.AgenticScenario = v.word() },
 		"companions":       c.readCompanions,
+		"nightlies":        func(v value) { rules.Preflight.Graduate = v.oneOf("follow", "graduate") == "graduate" },
+		"preflight":        c.readPreflight,
 		"digests":          func(v value) { rules.AlwaysDigest = v.oneOf("keep", "always") == "always" },
 		"together":         func(v value) { rules.Together = each(v, readTogether) },
 		"changelog-entry": func(v value) {
@@ -184,14 +186,27 @@ func readSignature(v value) (signature gitops.Signature) {
 func (c *Config) readCompanions(v value) {
 	layout := &c.Rules.Layout
 	v.mapping(keys{
-		"settings":     func(v value) { layout.Settings = v.words() },
-		"fields":       func(v value) { layout.Fields = v.words() },
-		"folder-field": func(v value) { layout.FolderField = v.word() },
-		"single-node":  func(v value) { layout.SingleNode = v.path() },
-		"multi-node":   func(v value) { layout.MultiNode = v.path() },
-		"external":     func(v value) { layout.External = each(v, value.deepGlob) },
+		"settings":        func(v value) { layout.Settings = v.words() },
+		"fields":          func(v value) { layout.Fields = v.words() },
+		"folder-field":    func(v value) { layout.FolderField = v.word() },
+		"single-node":     func(v value) { layout.SingleNode = v.path() },
+		"multi-node":      func(v value) { layout.MultiNode = v.path() },
+		"scripts":         func(v value) { layout.Scripts = append([]string{}, each(v, value.path)...) },
+		"agentic-scripts": func(v value) { layout.AgenticScripts = append([]string{}, each(v, value.path)...) },
+		"external":        func(v value) { layout.External = each(v, value.deepGlob) },
 	})
 }
 
 // readTogether takes a filter, or a list of keys as one.
 func readTogether(v value) string { return strings.Join(each(v, value.word), ",") }
+
+func (c *Config) readPreflight(v value) {
+	preflight := &c.Rules.Preflight
+	v.mapping(keys{
+		"flags": func(v value) {
+			preflight.Off = v.isOff()
+			preflight.Required = !v.isOff() && !v.isOn() && v.oneOf("on", "off", "required") == "required"
+		},
+		"repair": func(v value) { preflight.NoRepair = !v.boolean() },
+	})
+}

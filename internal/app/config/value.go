@@ -130,11 +130,10 @@ var (
 func (v value) isOff() bool { return slices.Contains(spellingsOfNo, strings.ToLower(v.text())) }
 
 func (v value) boolean() bool {
-	yes := slices.Contains(spellingsOfYes, strings.ToLower(v.text()))
-	if !yes && !v.isOff() {
+	if !v.isOn() && !v.isOff() {
 		v.want("true or false")
 	}
-	return yes
+	return v.isOn()
 }
 
 func (v value) count() int {
@@ -201,3 +200,5 @@ func (v value) deepGlob() string {
 	}
 	return pattern
 }
+
+func (v value) isOn() bool { return slices.Contains(spellingsOfYes, strings.ToLower(v.text())) }

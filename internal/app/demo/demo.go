@@ -25,6 +25,7 @@ var (
 type Stage struct {
 	*sandbox.Sandbox
 	Checkout string
+	Source   string // The folder with the made-up engine.
 	dir      *tempdir.Dir
 }
 
@@ -34,7 +35,7 @@ func Set() (*Stage, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Stage{Checkout: filepath.Join(dir.Path, "checkout"), dir: dir}
+	s := &Stage{Checkout: filepath.Join(dir.Path, "checkout"), Source: filepath.Join(dir.Path, "source"), dir: dir}
 	if s.Sandbox, err = sandbox.New(time.Now()); err != nil {
 		return nil, errors.Join(err, dir.Remove())
 	}
@@ -57,7 +58,7 @@ func (s *Stage) fill() error {
 		return err
 	}
 	s.GitHub.Git("clone", "--quiet", s.GitHub.Path(), s.Checkout)
-	return errors.Join(s.GitHub.Err(), s.Registry.Load(images, s.Clock.Now()))
+	return errors.Join(s.publishEngine(), s.GitHub.Err(), s.Registry.Load(images, s.Clock.Now()))
 }
 
 // Strike stops the sandbox and removes its folder.

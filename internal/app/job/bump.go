@@ -46,7 +46,7 @@ func (j Job) Bump(ctx context.Context, b Bump) (Result, error) {
 		if err != nil {
 			return Result{}, err
 		}
-		result := Result{Recipes: plan.Recipes}
+		result := s.result(plan)
 		proposal, err := repo.Prepare(ctx, gitops.Job{Source: source{s, plan}, Policy: s.Policy, Alongside: b.Alongside})
 		if err != nil {
 			return result, Failure{err}
@@ -69,6 +69,7 @@ func (j Job) planWorkTree(ctx context.Context, b Bump) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
+	defer s.close()
 	j.Log.Info("looking up images")
 	plan, err := s.tree.Bump(ctx, s.registry, j.Now(), b.Request)
 	if err != nil {
@@ -78,7 +79,7 @@ func (j Job) planWorkTree(ctx context.Context, b Bump) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	result := Result{Recipes: plan.Recipes}
+	result := s.result(plan)
 	if !b.Local {
 		result.PullRequests = gitops.Preview(ctx, source{s, plan}, gitops.Policy{MaxOpen: math.MaxInt, MaxPerSKU: math.MaxInt})
 		for i := range result.PullRequests {

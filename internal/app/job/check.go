@@ -41,6 +41,11 @@ func (j Job) Check(ctx context.Context, c Check) ([]bumper.Finding, error) {
 	if err != nil {
 		return nil, err
 	}
+	done, err := j.withSource(&settings.Rules)
+	if err != nil {
+		return nil, err
+	}
+	defer done()
 	proposal := bumper.Proposal{Base: fork, Head: checkout.AsCommitted(ctx), Number: c.Number, Title: c.Title, Body: c.Body}
 	proposal.Repository, _ = j.GitHub.repository(ctx, checkout) // Without one, a link is judged by its number alone.
 	if c.Number != 0 && proposal.Repository != "" {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/imagebump/imagebump/bumper"
 	"github.com/imagebump/imagebump/internal/base/lists"
+	"github.com/imagebump/imagebump/internal/base/parallel"
 	"github.com/imagebump/imagebump/internal/base/text"
 )
 
@@ -57,6 +58,7 @@ func (j Job) examinePins(ctx context.Context) (session, []Examination) {
 	if err != nil {
 		return s, []Examination{broken("pins", err)}
 	}
+	defer s.close()
 	plan, err := s.tree.Plan(ctx, s.registry, j.Now())
 	if err != nil {
 		return s, []Examination{broken("pins", err)}
@@ -76,8 +78,23 @@ func (j Job) examinePins(ctx context.Context) (session, []Examination) {
 	if err := j.tryChangelog(plan); err != nil {
 		lines = append(lines, broken("edits", err))
 	}
+	lines = append(lines, examineSource(ctx, s.Rules.Preflight))
 	if err := r.failure(); err != nil {
 		return s, append(lines, broken("registry", err))
 	}
 	return s, append(lines, healthy("registry", "it answered for every tracked pin, and %d could move", r.Count(bumper.StatusUpdate)))
+}
+
+func examineSource(ctx context.Context, preflight bumper.Preflight) Examination {
+	if preflight.Source == nil {
+		return healthy("source", "it is off, so flags are not checked")
+	}
+	engines := []string{"vllm-project/vllm", "sgl-project/sglang"}
+	if err := parallel.For(len(engines), len(engines), func(i int) error {
+		_, err := preflight.Source.Tags(ctx, engines[i])
+		return err
+	}); err != nil {
+		return Examination{"source", Doubtful, err.Error(), "check the network or --source-url; until then flags are not checked"}
+	}
+	return healthy("source", "the engines' repositories can be read")
 }

@@ -129,6 +129,7 @@ func (j Job) onBase(ctx context.Context, work func(*gitops.Repo, session) (Resul
 	if err != nil {
 		return Result{}, err
 	}
+	defer s.close()
 	s.reload = func(files, root fs.FS) (*bumper.Tree, error) {
 		later := config.Folder{Files: files, Root: root, Prefix: base.Prefix}
 		quiet := j

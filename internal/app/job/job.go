@@ -15,6 +15,7 @@ import (
 	"github.com/imagebump/imagebump/gitops"
 	"github.com/imagebump/imagebump/internal/app/config"
 	"github.com/imagebump/imagebump/internal/base/clock"
+	"github.com/imagebump/imagebump/internal/base/upstream"
 	"github.com/imagebump/imagebump/registry"
 )
 
@@ -24,6 +25,8 @@ type Job struct {
 	ConfigPath string   // Empty for the repository's own.
 	Include    []string // Beside the config's.
 	Registry   registry.Options
+	SourceURL  string // Where the engines' repositories lie, or "off".
+	CacheDir   string // Empty for none.
 	GitHub     GitHub
 	Log        *slog.Logger
 	Clock      clock.Clock // The machine's when nil.
@@ -49,11 +52,20 @@ func failure(err error) error {
 // A Result is what was found, and what was done about it or would be.
 type Result struct {
 	Preset       string
+	Details      map[string]bumper.Details // By key.
 	Recipes      []bumper.Result
 	PullRequests []gitops.Outcome
 	Dashboard    string        // Its URL.
 	Files        []bumper.File // Only when asked for, or written.
 	Applied      bool          // False for a plan.
+}
+
+func (s session) result(plan *bumper.Plan) Result {
+	r := Result{Preset: s.Preset, Recipes: plan.Recipes, Details: map[string]bumper.Details{}}
+	for _, recipe := range plan.Recipes {
+		r.Details[recipe.Key] = plan.Details(recipe.Key)
+	}
+	return r
 }
 
 // Count returns how many recipes have a status.
@@ -103,6 +115,7 @@ type session struct {
 	config.Config
 	tree     *bumper.Tree
 	registry *registry.Client
+	close    func()
 	// reload reads a later state of the base branch. Nil for a work tree.
 	reload func(base, root fs.FS) (*bumper.Tree, error)
 }
@@ -110,7 +123,10 @@ type session struct {
 func (j Job) newSession(fsys fs.FS, c config.Config) (s session, err error) {
 	s.Config = c
 	if s.registry, err = j.newRegistry(); err == nil {
-		s.tree, err = bumper.Load(fsys, c.Rules)
+		s.close, err = j.withSource(&s.Rules)
+	}
+	if err == nil {
+		s.tree, err = bumper.Load(fsys, s.Rules)
 	}
 	if err != nil {
 		return s, err
@@ -119,6 +135,19 @@ func (j Job) newSession(fsys fs.FS, c config.Config) (s session, err error) {
 		j.Log.Warn(warning)
 	}
 	return s, nil
+}
+
+// withSource lets the rules read the engines' source, until done is called.
+func (j Job) withSource(rules *bumper.Rules) (done func(), err error) {
+	if j.SourceURL == "off" {
+		return func() {}, nil
+	}
+	reader, err := upstream.New(j.SourceURL, j.CacheDir)
+	if err != nil {
+		return nil, err
+	}
+	rules.Preflight.Source = reader
+	return reader.Close, nil
 }
 
 func (j Job) newRegistry() (*registry.Client, error) {
@@ -150,12 +179,14 @@ func (j Job) Report(ctx context.Context, r Report) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
+	defer s.close()
 	j.Log.Info("looking up images")
 	plan, err := s.tree.Plan(ctx, s.registry, j.Now(), r.Filter...)
 	if err != nil {
 		return Result{}, err
 	}
-	result := Result{Preset: s.Preset, Recipes: plan.Recipes, PullRequests: gitops.Preview(ctx, source{s, plan}, s.Policy)}
+	result := s.result(plan)
+	result.PullRequests = gitops.Preview(ctx, source{s, plan}, s.Policy)
 	if r.WithFiles {
 		if result.Files, err = j.warned(plan.Files()); err != nil {
 			return Result{}, err
@@ -180,6 +211,7 @@ func (j Job) Explain(ctx context.Context, key string) (bumper.Explanation, error
 	if err != nil {
 		return bumper.Explanation{}, err
 	}
+	defer s.close()
 	e, err := s.tree.Explain(ctx, s.registry, j.Now(), key)
 	if err != nil {
 		return e, err

@@ -30,7 +30,8 @@ func (j Job) Run(ctx context.Context, r Run) (Result, error) {
 		if err != nil {
 			return Result{}, err
 		}
-		result := Result{Preset: s.Preset, Recipes: plan.Recipes, Applied: !dry}
+		result := s.result(plan)
+		result.Applied = !dry
 		if result.PullRequests, err = repo.Reconcile(ctx, gitops.Job{Source: source{s, plan}, Policy: s.Policy, DryRun: dry}); err != nil {
 			return result, Failure{err}
 		}
@@ -81,7 +82,7 @@ func dashboard(result Result, voice text.Voice) text.Dashboard {
 		if r.Missing {
 			d.Dead = append(d.Dead, pin)
 		}
-		if r.Reason == bumper.ReasonHold {
+		if r.Reason == bumper.ReasonHold || r.Reason == bumper.ReasonFlagRejected {
 			pin.Detail = r.Message
 		}
 		if r.Reason == bumper.ReasonOptIn {

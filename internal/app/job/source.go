@@ -7,6 +7,7 @@ import (
 
 	"github.com/imagebump/imagebump/bumper"
 	"github.com/imagebump/imagebump/gitops"
+	"github.com/imagebump/imagebump/internal/base/lists"
 )
 
 // A source shows a plan to gitops, which knows nothing of recipes.
@@ -47,11 +48,7 @@ func (s source) Assess(ctx context.Context, earlier gitops.Target) gitops.Standi
 }
 
 func (s source) Retarget(ctx context.Context, targets []gitops.Target) (gitops.Change, error) {
-	wanted := make([]bumper.Target, len(targets))
-	for i, t := range targets {
-		wanted[i] = bumper.Target(t)
-	}
-	c, err := s.plan.Retarget(ctx, wanted)
+	c, err := s.plan.Retarget(ctx, planTargets(targets))
 	return s.change(c), err
 }
 
@@ -68,4 +65,13 @@ func (s source) Recheck(_ context.Context, base, root fs.FS) (func(gitops.Target
 		return nil, fmt.Errorf("the base branch has moved during the run: %w", err)
 	}
 	return func(t gitops.Target) bool { return s.plan.Overtaken(later, bumper.Target(t)) }, nil
+}
+
+func (s source) RetargetAnyway(ctx context.Context, targets []gitops.Target) (gitops.Change, error) {
+	c, err := s.plan.RetargetAnyway(ctx, planTargets(targets))
+	return s.change(c), err
+}
+
+func planTargets(targets []gitops.Target) []bumper.Target {
+	return lists.Map(targets, func(t gitops.Target) bumper.Target { return bumper.Target(t) })
 }

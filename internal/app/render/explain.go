@@ -47,6 +47,11 @@ func (p Printer) Explanation(e bumper.Explanation, now time.Time) string {
 	for _, path := range e.Companions {
 		say("companion", path)
 	}
+	say("release", e.Release)
+	say("preflight", e.Preflight)
+	for _, note := range e.Notes {
+		say("note", note.Message)
+	}
 	won, lost := group{badge: "won", tone: good}, group{badge: "lost", tone: caution}
 	for _, c := range e.Candidates {
 		if c.Chosen {

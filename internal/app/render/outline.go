@@ -98,6 +98,7 @@ func (p Printer) outlineOf(r job.Result, view View) outline {
 	if view == Report {
 		o.footer = append(o.footer, "Preset: "+r.Preset+". imagebump config shows the settings.")
 	}
+	o.footer = append(o.footer, preflight(r)...)
 	if r.Dashboard != "" {
 		o.footer = append(o.footer, "Dashboard: "+r.Dashboard)
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/imagebump/imagebump/bumper"
 	"github.com/imagebump/imagebump/gitops"
 	"github.com/imagebump/imagebump/internal/app/job"
+	"github.com/imagebump/imagebump/internal/base/lists"
 	"github.com/imagebump/imagebump/internal/base/markdown"
 )
 
@@ -61,16 +62,21 @@ func resultJSON(r job.Result, failure error) string {
 		Path string `json:"path"`
 		Diff string `json:"diff"`
 	}
+	type recipe struct {
+		bumper.Result
+		bumper.Details
+	}
+	recipes := lists.Map(deadFirst(r.Recipes), func(result bumper.Result) recipe { return recipe{result, r.Details[result.Key]} })
 	document := struct {
 		Schema       int              `json:"schema"`
 		Preset       string           `json:"preset,omitempty"`
-		Recipes      []bumper.Result  `json:"recipes"`
+		Recipes      []recipe         `json:"recipes"`
 		PullRequests []gitops.Outcome `json:"pull_requests"`
 		Applied      bool             `json:"applied"`
 		Dashboard    string           `json:"dashboard,omitempty"`
 		Files        []file           `json:"files,omitempty"`
 		Error        string           `json:"error,omitempty"`
-	}{Schema: schema, Preset: r.Preset, Recipes: deadFirst(r.Recipes), PullRequests: orEmpty(r.PullRequests), Applied: r.Applied, Dashboard: r.Dashboard}
+	}{Schema: schema, Preset: r.Preset, Recipes: orEmpty(recipes), PullRequests: orEmpty(r.PullRequests), Applied: r.Applied, Dashboard: r.Dashboard}
 	for _, f := range r.Files {
 		document.Files = append(document.Files, file{f.Path, patch(f)})
 	}

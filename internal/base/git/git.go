@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -24,6 +25,10 @@ type Repo struct {
 	prefix string   // Of the folder that holds the recipes, within each tree.
 	config []string // Keys and values in turn. They travel in the environment, where no process list shows them.
 	token  string
+
+	// stranger is set for somebody else's repository, which must get none of the
+	// user's credentials: no config, helper or .netrc of theirs applies.
+	stranger bool
 
 	objects objectReader
 }
@@ -47,9 +52,12 @@ var inherited = []string{
 func (r *Repo) environment() []string {
 	env := slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
-		return slices.Contains(inherited, name)
+		return slices.Contains(inherited, name) || r.stranger && (strings.HasPrefix(name, "GIT_CONFIG") || strings.HasSuffix(name, "ASKPASS") || strings.HasSuffix(name, "_TOKEN"))
 	})
 	count, _ := strconv.Atoi(os.Getenv("GIT_CONFIG_COUNT"))
+	if r.stranger {
+		count, env = 0, append(env, "HOME="+os.DevNull, "XDG_CONFIG_HOME="+os.DevNull, "NETRC="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1", "GIT_CEILING_DIRECTORIES="+filepath.Dir(r.dir))
+	}
 	for pair := range slices.Chunk(r.config, 2) {
 		env = append(env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", count, pair[0]), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", count, pair[1]))
 		count++
@@ -63,7 +71,7 @@ func (r *Repo) command(ctx context.Context, c call) *exec.Cmd {
 	if c.stdin != nil {
 		cmd.Stdin = bytes.NewReader(c.stdin)
 	}
-	cmd.WaitDelay = time.Second // A helper may outlive git, and hold its pipes.
+	cmd.WaitDelay = 300 * time.Millisecond // A helper may outlive git, and hold its pipes.
 	return cmd
 }
 
@@ -76,7 +84,7 @@ func (r *Repo) do(ctx context.Context, c call) ([]byte, error) {
 	cmd.Stderr = &stderr
 	out, err := cmd.Output()
 	switch {
-	case err == nil:
+	case err == nil || errors.Is(err, exec.ErrWaitDelay):
 		return out, nil
 	case ctx.Err() != nil:
 		return out, ctx.Err()

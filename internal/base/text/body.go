@@ -98,6 +98,9 @@ func (p Pull) verify(body *page) {
 	for _, path := range companions {
 		body.line(same("  - %s"), markdown.Code(path))
 	}
+	for _, checked := range p.Checked {
+		body.bullet(same("%s"), checked)
+	}
 	body.bullet(Phrase{
 		"Every edited file was parsed again, and only the intended values differ. The image has not been run: that is the sweep's job.",
 		"所有改动过的文件都已重新解析，确认只有预期的值发生变化。镜像尚未实际运行，这一步由扫描完成。",

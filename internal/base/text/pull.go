@@ -14,8 +14,10 @@ import (
 
 // A Pull is the facts of one pull request.
 type Pull struct {
-	Moves []Move   // The first names the pull request.
-	Notes []Phrase // Of all moves together.
+	Moves   []Move   // The first names the pull request.
+	Notes   []Phrase // Of all moves together.
+	Checked []Phrase // What the preflight says.
+	Renames []Rename
 	Conventions
 	Now time.Time
 }
@@ -129,6 +131,9 @@ func (p Pull) Descriptions() []string {
 			lines = append(lines, line)
 		}
 	}
+	for _, r := range p.Renames {
+		lines = append(lines, markdown.Plain(fmt.Sprintf("Rename %s to %s in %s, since the new version removes the old name", r.From, r.To, r.Path)))
+	}
 	return lines
 }
 
@@ -150,6 +155,9 @@ func (i Image) day() string {
 }
 
 func (i Image) name() string { return markdown.Code(strings.TrimSuffix(i.Repository+":"+i.Tag, ":")) }
+
+// A Rename is a flag that the pull request repairs.
+type Rename struct{ From, To, Path string }
 
 // Conventions are how a repository wants its pull requests worded.
 type Conventions struct {

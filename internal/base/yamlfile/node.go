@@ -180,3 +180,21 @@ func (n *Node) walk(seen map[*Node]bool, yield func(*Node) bool) bool {
 		!slices.ContainsFunc(n.Pairs, func(pair Pair) bool { return !pair.Value.walk(seen, yield) }) &&
 		!slices.ContainsFunc(n.Items, func(item *Node) bool { return !item.walk(seen, yield) })
 }
+
+// Entries returns the entries of a mapping, with those of the mappings merged into it.
+func (n *Node) Entries() (pairs []Pair) {
+	const mostMappings = 32
+	if n == nil {
+		return nil
+	}
+	for queue, i := []*Node{n}, 0; i < min(len(queue), mostMappings); i++ {
+		for _, pair := range queue[i].Pairs {
+			if pair.Key == mergeKey {
+				queue = append(append(queue, pair.Value), pair.Value.Items...)
+			} else {
+				pairs = append(pairs, pair)
+			}
+		}
+	}
+	return pairs
+}

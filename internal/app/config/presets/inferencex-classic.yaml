@@ -14,9 +14,15 @@ companions:
   single-node: benchmarks/single_node/srt-slurm-recipes
   multi-node: benchmarks/multi_node/srt-slurm-recipes
   external: []
+  scripts: [benchmarks/single_node/fixed_seq_len, benchmarks/single_node, benchmarks]
+  agentic-scripts: [benchmarks/single_node/agentic]
 min-age: 24h
 nightly-interval: 7d
+nightlies: follow
 digests: keep
+preflight:
+  flags: on
+  repair: true
 limits:
   open: 10
   per-sku: 5

@@ -1,0 +1,161 @@
+package engine
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+)
+
+// The three layouts of SGLang, and vLLM's, each with made-up flags.
+var (
+	sglangCalls = map[string]string{sglangRoot + "server_args.py": `
+BACKENDS = ["fast", "slow"]
+def add_cli_args(parser):
+    """Help may name parser.add_argument("--in-a-docstring")."""
+    parser.add_argument("--tensor-size", "--tp-size", type=int, help="Not --ghost.")
+    # parser.add_argument("--in-a-comment")
+    parser.add_argument("--backend", choices=BACKENDS)
+    parser.add_argument("--plugin", choices=registry.keys())
+    parser.add_argument("--graph-size", type=int)
+    parser.add_argument("--cache", action=argparse.BooleanOptionalAction)
+`, sglangRoot + "environ.py": "class Envs:\n    SGLANG_SPEED = EnvInt(1)\n"}
+	sglangFields = map[string]string{sglangRoot + "server_args.py": `
+class ServerArgs:
+    tensor_size: A[int, Arg(aliases=["--tp-size"], help="x")] = 1
+    backend: A[Literal["fast", "slow"], "Which."] = "fast"
+    inner: A[int, Arg(no_cli=True)] = 0
+    plain: int = 0
+    decode_size: A[int, Arg(cli_name="--graph-size-decode")] = 1
+    graph_size_prefill: A[int, "How many."] = 1
+    def add_cli_args(parser):
+        parser.add_argument("--graph-size", action=DeprecatedAliasStoreAction, new_flag="--graph-size-decode")
+`}
+	sglangGroups = map[string]string{
+		sglangRoot + "server_args.py":        "class ServerArgs(Graph, Parallel):\n    pass\n",
+		sglangRoot + "arg_groups/choices.py": "BACKEND_CHOICES = [\n    \"fast\",  # Or:\n    \"new\",\n]\n",
+		sglangRoot + "arg_groups/fields/graph.py": `
+@dataclasses.dataclass
+class Graph:
+    _NS_PATH = "graph"
+    graph_size_decode: A[
+        Optional[int],
+        "How many.",
+    ] = None
+    graph_size_prefill: A[Optional[int], "How many."] = None
+    backend: A[Optional[str], Arg(help="Which.", choices=BACKEND_CHOICES, resolvable=True)] = None
+`,
+		sglangRoot + "arg_groups/fields/parallel.py": "class Parallel:\n    tensor_size: A[int, Arg(aliases=[\"--tp-size\"])] = 1\n",
+	}
+	vllmFiles = map[string]string{
+		"vllm/engine/arg_utils.py": `
+def add_cli_args(parser):
+    kwargs = get_kwargs(VllmConfig)
+    group.add_argument("--enforce-eager", **kwargs["enforce_eager"])
+    group.add_argument("--dtype", **kwargs["dtype"])
+    group.add_argument("--compile-config", "-cc", **kwargs["compile_config"])
+`,
+		"vllm/config/vllm.py":                    "DType = Literal[\"auto\", \"half\"]\nclass CompileConfig:\n    level: int = 0\n    mode: int = 0\nclass VllmConfig:\n    enforce_eager: bool = False\n    dtype: DType = \"auto\"\n    compile_config: CompileConfig = None\n",
+		"vllm/entrypoints/launchers/cli_args.py": "class BaseFrontendArgs:\n    api_key: str = \"\"\n    log_requests: bool = False\n",
+		"vllm/envs.py":                           "environment_variables: dict = {\n    \"VLLM_SPEED\": lambda: os.getenv(\"OTHER\"),\n}\n",
+	}
+)
+
+// read takes the files with each pair of changes made.
+func read(engine string, files map[string]string, changes ...string) *Accepts {
+	data := map[string][]byte{}
+	for path, source := range files {
+		data[path] = []byte(strings.NewReplacer(changes...).Replace(source))
+	}
+	return Read(engine, data)
+}
+
+func TestWhatAVersionTakes(t *testing.T) {
+	for name, c := range map[string]struct {
+		accepts        *Accepts
+		takes, refuses string
+	}{
+		"calls":  {read("sglang", sglangCalls), "--tensor-size --tp-size --tp --t --graph-size --cache --no-cache", "--ghost --in-a-docstring --in-a-comment --tp_size"},
+		"CRLF":   {read("sglang", sglangCalls, "\n", "\r\n"), "--tp --graph-size", "--ghost"},
+		"fields": {read("sglang", sglangFields), "--tp-size --backend --graph-size --graph-size-decode", "--inner --plain --decode-size --graph"},
+		"groups": {read("sglang", sglangGroups), "--tp --graph-size-decode --backend", "--graph-size"},
+		"vLLM":   {read("vllm", vllmFiles), "--enforce-eager --no-enforce-eager --enforce_eager -cc --api-key --no-log-requests", "--no-dtype --no-api-key --level"},
+	} {
+		for _, flag := range strings.Fields(c.takes + " " + c.refuses) {
+			if got := c.accepts.Lookup(flag) != nil; got != strings.Contains(c.takes+" ", flag+" ") {
+				t.Errorf("%s: takes %s: %v (%s)", name, flag, got, c.accepts.Problem)
+			}
+		}
+	}
+	if a, b := read("sglang", sglangCalls), read("vllm", vllmFiles); !a.Reads("SGL_SPEED") || a.Reads("SGLANG_OTHER") || !b.Reads("VLLM_SPEED") || b.Reads("OTHER") {
+		t.Errorf("the variables are %q and %q", a.Variables, b.Variables)
+	}
+}
+
+func TestOnlyADifferenceCounts(t *testing.T) {
+	calls, fields, groups, vllm := read("sglang", sglangCalls), read("sglang", sglangFields), read("sglang", sglangGroups), read("vllm", vllmFiles)
+	for _, c := range []struct {
+		before, after *Accepts
+		use           Use
+		want          string
+	}{
+		{calls, fields, Use{Name: "--graph-size"}, ""},
+		{calls, groups, Use{Name: "--graph-size"}, "--graph-size"},
+		{calls, groups, Use{Name: "--never-known"}, ""},
+		{calls, groups, Use{Name: "--backend", Values: []string{"slow"}}, "--backend slow"},
+		{calls, groups, Use{Name: "--backend", Values: []string{"fast", "never-known"}}, ""},
+		{calls, read("sglang", sglangCalls, "=BACKENDS", "=found()"), Use{Name: "--backend", Values: []string{"slow"}}, ""},
+		{vllm, read("vllm", vllmFiles, "level", "height"), Use{Name: "-cc", Keys: []string{"mode", "level"}}, "-cc.level"},
+		{vllm, read("vllm", vllmFiles, `, "half"`, ""), Use{Name: "--dtype", Values: []string{"half"}}, "--dtype half"},
+	} {
+		if got := c.before.Rejects(c.after, c.use); got != c.want {
+			t.Errorf("%+v: %q is rejected, want %q", c.use, got, c.want)
+		}
+	}
+	if got := fields.Replacement(groups, "--graph-size") + "|" + calls.Replacement(groups, "--graph-size"); got != "--graph-size-decode|" {
+		t.Errorf("the replacements are %q", got)
+	}
+}
+
+func TestARearrangedSourceIsNotCompared(t *testing.T) {
+	many := map[string]string{}
+	for i := range 30 {
+		many[sglangRoot+"server_args.py"] += fmt.Sprintf("parser.add_argument('--flag-%d')\n", i)
+	}
+	for name, c := range map[string]struct {
+		before, after *Accepts
+		comparable    bool
+	}{
+		"a flag less":      {read("sglang", many), read("sglang", many, "parser.add_argument('--flag-7')", ""), true},
+		"a third less":     {read("sglang", many), read("sglang", many, "add_argument('--flag-1", "other('"), false},
+		"a file has moved": {read("vllm", vllmFiles), read("vllm", vllmFiles, "BaseFrontendArgs", "Options"), false},
+	} {
+		if err := c.before.Comparable(c.after); (err == nil) != c.comparable {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
+	for name, a := range map[string]*Accepts{"no files": Read("sglang", nil), "cut short": read("sglang", sglangCalls, "Action)\n", "Act")} {
+		if a.Problem == "" {
+			t.Errorf("%s is read as %+v", name, a.Flags)
+		}
+	}
+}
+
+func FuzzRead(f *testing.F) {
+	for _, files := range []map[string]string{sglangCalls, sglangFields, sglangGroups, vllmFiles} {
+		for _, source := range files {
+			f.Add([]byte(source))
+		}
+	}
+	f.Fuzz(func(t *testing.T, source []byte) {
+		for engine, path := range map[string]string{"sglang": sglangRoot + "server_args.py", "vllm": "vllm/engine/arg_utils.py"} {
+			a := Read(engine, map[string][]byte{path: source})
+			for _, flag := range a.Flags {
+				for _, name := range flag.Names {
+					if got := a.Rejects(a, Use{name, flag.Choices, flag.Keys}); got != "" {
+						t.Errorf("a version rejects its own %s", got)
+					}
+				}
+			}
+		}
+	})
+}

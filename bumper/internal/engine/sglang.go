@@ -1,0 +1,69 @@
+package engine
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/imagebump/imagebump/bumper/internal/python"
+	"github.com/imagebump/imagebump/internal/base/lists"
+)
+
+const sglangRoot = "python/sglang/srt/"
+
+var sglang = layout{
+	folders: []string{sglangRoot + "server_args.py", sglangRoot + "environ.py", sglangRoot + "arg_groups"},
+	wants:   func(path string) bool { return !strings.Contains(path, "/model_overrides/") },
+	read:    readSGLang,
+}
+
+func readSGLang(r *reader, files map[string][]byte) {
+	if files[sglangRoot+"server_args.py"] != nil {
+		r.Parts = append(r.Parts, "server_args.py")
+	}
+	for _, name := range slices.Sorted(maps.Keys(r.Classes)) {
+		class := r.Classes[name]
+		for _, field := range class.Fields {
+			r.addAnnotated(field)
+		}
+		for _, s := range class.Body {
+			if s.Tokens.Starts("", "=", "") && strings.HasPrefix(s.Tokens[2].Text, "Env") {
+				r.Variables = append(r.Variables, s.Tokens[0].Text)
+			}
+		}
+	}
+	r.addArguments(func(*Flag, python.Call) {})
+}
+
+// addAnnotated reads a field `name: A[type, "help"]` or `name: A[type, Arg(…)]`.
+func (r *reader) addAnnotated(field python.Field) {
+	if !field.Annotation.Starts("A", "[") && !field.Annotation.Starts("Annotated", "[") {
+		return
+	}
+	parts := field.Annotation[1:].Within().Split(",")
+	described := lists.Where(parts[min(1, len(parts)):], func(part python.Tokens) bool { return !part.Starts("NS", "(") })
+	if len(described) == 0 {
+		return
+	}
+	var arg python.Call
+	if spec, found := lists.Find(described, func(part python.Tokens) bool { return part.Starts("Arg", "(") }); found {
+		arg = spec[1:].Arguments()
+	}
+	if arg.Keywords["no_cli"].Has("True") {
+		return
+	}
+	flag := r.flagOf(arg)
+	name, _ := arg.Keywords["cli_name"].Text()
+	flag.Names = append([]string{cmp.Or(name, dashed(field.Name))}, arg.Keywords["aliases"].Strings()...)
+	if arg.Keywords["action"] == nil {
+		flag.Switch = parts[0].Has("bool")
+	}
+	if arg.Keywords["choices"] == nil && arg.Keywords["type_parser"] == nil {
+		flag.Choices = r.choicesOf(parts[0], 0)
+	}
+	if extra := arg.Keywords["action_kwargs"].Strings(); len(extra) >= 2 && extra[0] == "new_flag" {
+		flag.Successor, flag.IsAlias = extra[1], arg.Keywords["action"].Has("DeprecatedAliasStoreAction")
+	}
+	r.add(flag, arg)
+}

@@ -1,0 +1,90 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/imagebump/imagebump/bumper"
+	"github.com/imagebump/imagebump/internal/sandbox"
+	"github.com/imagebump/imagebump/internal/sandbox/sandboxtest"
+)
+
+// These tests read clones of InferenceX and of the engines, which variables name.
+
+func realWorld(t testing.TB) *world {
+	w := localWorld(t, clone(t, "IMAGEBUMP_INFERENCEX"))
+	if w.variables["IMAGEBUMP_SOURCE_URL"] = os.Getenv("IMAGEBUMP_ENGINES"); w.variables["IMAGEBUMP_SOURCE_URL"] == "" {
+		t.Skip("skipped: IMAGEBUMP_ENGINES names no folder with the engines' clones")
+	}
+	w.variables["IMAGEBUMP_CACHE_DIR"] = t.TempDir()
+	runGit(t, w.dir, "checkout", "--quiet", "--detach", "843c6254")
+	return w
+}
+
+func TestPreflightOnInferenceXsHistory(t *testing.T) {
+	w, checked := realWorld(t), 0
+	rows := sandboxtest.Rows(t, "flag-history.tsv")
+	for _, row := range rows {
+		runGit(t, w.dir, "checkout", "--quiet", "--force", "--detach", row[1])
+		w.Registry.Push(row[3], row[5], sandboxtest.Today, "amd64", "arm64")
+		engine := map[bool]string{true: "vllm", false: "sglang"}[strings.HasPrefix(row[3], "vllm")]
+		o := w.execute(t.Context(), "bump", engine, row[5], row[2], "--exact", "--allow-downgrade", "--local", "--dry-run", "--format", "json")
+		if len(o.Recipes) != 1 {
+			t.Fatalf("%s: %s", row, o.stderr)
+		}
+		r := o.Recipes[0]
+		if rejected := row[6]; rejected == "" && (r.Status != bumper.StatusUpdate || strings.Contains(o.stdout, `"flag-re`)) || rejected != "" && !strings.Contains(r.Message, "rejects "+rejected) {
+			t.Errorf("%s is %s: %s", row, r.Reason, r.Message)
+		}
+		if strings.Contains(o.stdout, `"preflight": "Checked`) {
+			checked++
+		}
+	}
+	t.Logf("the flags of %d of %d rows were checked", checked, len(rows))
+}
+
+func TestARealRepair(t *testing.T) {
+	w, source := realWorld(t), t.TempDir()
+	engine := filepath.Join(source, "sgl-project", "sglang")
+	runGit(t, ".", "clone", "--quiet", "--shared", "--sparse", "--branch", "v0.5.18", filepath.Join(w.variables["IMAGEBUMP_SOURCE_URL"], "sgl-project", "sglang"), engine)
+	runGit(t, engine, "sparse-checkout", "set", "python/sglang/srt")
+	const file, script = "python/sglang/srt/server_args.py", "benchmarks/single_node/fixed_seq_len/dsr1_fp8_h200.sh"
+	alias := regexp.MustCompile(`(?s) +parser.add_argument\(\n +"--cuda-graph-max-bs",.*?\n +\)\n`)
+	writeFiles(t, engine, sandbox.Files{file: alias.ReplaceAllString(readFile(t, engine, file), "")})
+	runGit(t, engine, "-c", "user.name=a", "-c", "user.email=a@example.invalid", "commit", "--quiet", "--all", "--message", "Drop the alias")
+	runGit(t, engine, "tag", "v0.5.20")
+	w.variables["IMAGEBUMP_SOURCE_URL"] = source
+	w.Registry.Push("lmsysorg/sglang", "v0.5.20-cu130", sandboxtest.Today, "amd64")
+
+	const line, master = "bump sglang v0.5.20 dsr1-fp8-h200-sglang --local --yes", "configs/nvidia-master.yaml"
+	before, recipes := readFile(t, w.dir, script), readFile(t, w.dir, master)
+	writeFiles(t, w.dir, sandbox.Files{master: recipes + "\nother: {image: 'lmsysorg/sglang:v0.5.9', model-prefix: dsr1, precision: fp8, runner: h200, framework: sglang}\n"})
+	same(t, "flag-rejected", w.call(2, line).Recipes[0].Reason)
+	same(t, before, readFile(t, w.dir, script))
+	writeFiles(t, w.dir, sandbox.Files{master: recipes})
+	w.call(0, line)
+	same(t, strings.Replace(before, "--cuda-graph-max-bs ", "--cuda-graph-max-bs-decode ", 2), readFile(t, w.dir, script))
+}
+
+// BenchmarkPreflight times whole reports on InferenceX, with the source as a folder and over HTTP.
+func BenchmarkPreflight(b *testing.B) {
+	w := realWorld(b)
+	sandboxtest.PushReferenceTags(b, w.Sandbox, nil)
+	folder := w.variables["IMAGEBUMP_SOURCE_URL"]
+	must(b, w.HostSource(folder))
+	for _, c := range []struct{ name, source string }{{"off", "off"}, {"cold", folder}, {"warm", folder}, {"cold-http", w.URL(sandbox.Source)}, {"warm-http", w.URL(sandbox.Source)}} {
+		b.Run(c.name, func(b *testing.B) {
+			w.Requests()
+			for b.Loop() {
+				if strings.HasPrefix(c.name, "cold") {
+					must(b, os.RemoveAll(w.variables["IMAGEBUMP_CACHE_DIR"]))
+				}
+				must(b, w.command("report", "--include", "agentic,multinode", "--source-url", c.source).Run())
+			}
+			b.ReportMetric(float64(sandboxtest.Count(w.Requests(), "source "))/float64(b.N), "source-requests/op")
+		})
+	}
+}

@@ -1,0 +1,143 @@
+package git
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+)
+
+// A Mirror reads somebody else's repository: in place if it is a folder, and else
+// through a bare copy that has commits, and trees and files only on demand.
+type Mirror struct {
+	Repo
+	url string // Empty for a folder.
+
+	fetching sync.Mutex
+	mu       sync.Mutex
+	wanted   []string // Objects that wait for the next fetch, so that callers share one.
+	fetched  map[string]error
+}
+
+// The limits on a source.
+const (
+	firstAnswer    = 3 * time.Second
+	longestSilence = 4 * time.Second
+	longestFetch   = 3 * time.Minute
+	largestMirror  = 512 << 20
+	largestSource  = 4 << 20 // One file.
+	mostSources    = 500
+)
+
+// ErrSilent means that a server has stopped answering.
+var ErrSilent = errors.New("it did not answer in time")
+
+// strangerConfig has nothing that could run a program or send a credential.
+var strangerConfig = []string{
+	"safe.directory", "*", "safe.bareRepository", "all", "core.hooksPath", os.DevNull, "core.fsmonitor", "false",
+	"credential.helper", "", "gc.auto", "0", "maintenance.auto", "false", "protocol.version", "2",
+	"http.lowSpeedLimit", "1", "http.lowSpeedTime", "10",
+}
+
+// RemoteTags returns the commit of each tag of a repository.
+func RemoteTags(ctx context.Context, url string) (map[string]string, error) {
+	bounded, cancel := context.WithTimeout(ctx, firstAnswer)
+	defer cancel()
+	out, err := (&Repo{dir: string(filepath.Separator), config: strangerConfig, stranger: true}).text(bounded, "ls-remote", "--tags", "--", url)
+	if bounded.Err() != nil {
+		return nil, cmp.Or(ctx.Err(), ErrSilent)
+	}
+	tags := map[string]string{}
+	for line := range strings.Lines(out) {
+		if hash, name, found := strings.Cut(strings.TrimSpace(line), "\trefs/tags/"); found {
+			tags[strings.TrimSuffix(name, "^{}")] = hash // The commit follows its annotated tag.
+		}
+	}
+	return tags, err
+}
+
+// OpenFolder reads a repository on disk, and never writes to it.
+func OpenFolder(dir string) *Mirror {
+	// Only a fetch of ours may use the network: git would fetch missing objects one by one.
+	return &Mirror{Repo: Repo{dir: dir, config: append(slices.Clone(strangerConfig), "protocol.allow", "never"), stranger: true}}
+}
+
+// OpenMirror brings a copy in dir up to date with a repository's main branch and tags.
+func OpenMirror(ctx context.Context, dir, url string) (*Mirror, error) {
+	m := OpenFolder(dir)
+	m.url, m.fetched = url, map[string]error{}
+	const config = "[core]\nrepositoryformatversion = 1\nbare = true\n[remote \"origin\"]\npromisor = true\n"
+	if err := errors.Join(os.MkdirAll(dir, 0o700), os.WriteFile(filepath.Join(dir, "config"), []byte(config), 0o600)); err != nil {
+		return nil, err
+	}
+	if _, err := m.text(ctx, "init", "--quiet", "--bare", "--template=", "--initial-branch=upstream"); err != nil {
+		return nil, err
+	}
+	return m, m.fetch(ctx, "tree:0", []string{"+HEAD:refs/heads/upstream", "+refs/heads/main*:refs/heads/main*", "+refs/tags/v*:refs/tags/v*"})
+}
+
+// CommitOn returns the last commit of the main branch before a day ended, or "".
+func (m *Mirror) CommitOn(ctx context.Context, day time.Time) (string, error) {
+	branch := "HEAD"
+	if _, err := m.Resolve(ctx, "refs/heads/main"); err == nil {
+		branch = "refs/heads/main"
+	}
+	out, err := m.text(ctx, "log", "-1", "--first-parent", "--format=%H %ct", "--before="+day.AddDate(0, 0, 1).Format(time.RFC3339), branch, "--")
+	commit, seconds, _ := strings.Cut(out, " ")
+	if at, _ := strconv.ParseInt(seconds, 10, 64); day.Sub(time.Unix(at, 0)) > 3*24*time.Hour { // This copy ends before that day.
+		return "", err
+	}
+	return commit, err
+}
+
+// Contains reports whether a commit descends from another.
+func (m *Mirror) Contains(ctx context.Context, commit, ancestor string) (bool, error) {
+	beyond, err := m.text(ctx, "rev-list", "-1", ancestor, "^"+commit, "--")
+	return beyond == "", err
+}
+
+// Files reads the wanted files at or below some paths of a commit.
+func (m *Mirror) Files(ctx context.Context, commit string, paths []string, wants func(string) bool) (map[string][]byte, error) {
+	header, err := m.object(ctx, commit)
+	if err != nil {
+		return nil, err
+	}
+	tree, _, _ := strings.Cut(strings.TrimPrefix(string(header.data), "tree "), "\n")
+	if err := m.fetchObjects(ctx, []string{tree}); err != nil {
+		return nil, err
+	}
+	out, err := m.do(ctx, call{args: append([]string{"ls-tree", "-r", "-z", "--full-tree", commit, "--"}, paths...)})
+	hashes := map[string]string{}
+	for _, record := range records(out) {
+		if facts, name, _ := strings.Cut(record, "\t"); strings.HasPrefix(facts, "100") && wants(name) {
+			hashes[name] = facts[strings.LastIndex(facts, " ")+1:]
+		}
+	}
+	if len(hashes) > mostSources {
+		err = fmt.Errorf("it has more than the limit of %d files with flags", mostSources)
+	}
+	if err == nil {
+		err = m.fetchObjects(ctx, slices.Collect(maps.Values(hashes)))
+	}
+	if err != nil {
+		return nil, err
+	}
+	files, total := map[string][]byte{}, int64(0)
+	for name, hash := range hashes {
+		blob, err := m.object(ctx, hash)
+		total += blob.size
+		if err != nil || blob.size > largestSource || total > 4*largestSource {
+			return nil, cmp.Or(err, fmt.Errorf("%s passes the limit of 4 MiB a file, or 16 MiB in all", name))
+		}
+		files[name] = blob.data
+	}
+	return files, nil
+}

@@ -1,0 +1,103 @@
+package git
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/imagebump/imagebump/internal/base/lists"
+)
+
+// A pulse takes git's progress as a sign of life, and keeps its last words.
+type pulse struct {
+	beat func()
+	last []byte
+}
+
+func (p *pulse) Write(data []byte) (int, error) {
+	p.beat()
+	p.last = append(p.last[max(len(p.last)-200, 0):], data...)
+	return len(data), nil
+}
+
+// fetch ends when git falls silent, or when the copy outgrows its limit.
+func (m *Mirror) fetch(ctx context.Context, filter string, wanted []string) error {
+	bounded, cancel := context.WithTimeout(ctx, longestFetch)
+	defer cancel()
+	watchdog := time.AfterFunc(longestSilence, cancel)
+	defer watchdog.Stop()
+	var tooLarge atomic.Bool
+	progress := &pulse{beat: func() {
+		watchdog.Reset(longestSilence)
+		if m.size() > largestMirror {
+			tooLarge.Store(true)
+			cancel()
+		}
+	}}
+	settings := []string{"-c", "remote.origin.url=" + m.url, "-c", "protocol.allow=user"}
+	if filter != "tree:0" { // As git does when it fetches missing objects itself.
+		settings = append(settings, "-c", "fetch.negotiationAlgorithm=noop")
+	}
+	cmd := m.command(bounded, call{
+		args:  append(settings, "fetch", "--progress", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--filter="+filter, "--stdin", "origin"),
+		stdin: []byte(strings.Join(wanted, "\n") + "\n"), env: []string{"GIT_PROGRESS_DELAY=0"},
+	})
+	cmd.Stderr = progress
+	switch err := cmd.Run(); {
+	case err == nil:
+		return nil
+	case tooLarge.Load():
+		return errors.New("it sends more than the limit of 512 MiB")
+	case bounded.Err() != nil:
+		return cmp.Or(ctx.Err(), ErrSilent)
+	}
+	lines := strings.FieldsFunc(string(progress.last), func(r rune) bool { return r == '\n' || r == '\r' })
+	return fmt.Errorf("git fetch: %s", strings.Join(lines[max(len(lines)-1, 0):], ""))
+}
+
+func (m *Mirror) size() (total int64) {
+	packs, _ := os.ReadDir(filepath.Join(m.dir, "objects", "pack")) // There may be none yet.
+	for _, pack := range packs {
+		if info, err := pack.Info(); err == nil {
+			total += info.Size()
+		}
+	}
+	return total
+}
+
+// fetchObjects gets trees with all their subtrees, and files.
+func (m *Mirror) fetchObjects(ctx context.Context, hashes []string) error {
+	if m.url == "" || len(hashes) == 0 {
+		return nil
+	}
+	m.mu.Lock()
+	m.wanted = append(m.wanted, hashes...)
+	m.mu.Unlock()
+
+	m.fetching.Lock()
+	defer m.fetching.Unlock()
+	m.mu.Lock()
+	batch := lists.Where(slices.Compact(slices.Sorted(slices.Values(m.wanted))), func(hash string) bool {
+		_, done := m.fetched[hash]
+		return !done
+	})
+	m.wanted = nil
+	m.mu.Unlock()
+	if len(batch) > 0 {
+		err := m.fetched[""] // Once it has failed, nothing more is asked of it.
+		if err == nil {
+			err = m.fetch(ctx, "blob:none", batch)
+		}
+		for _, hash := range append(batch, "") {
+			m.fetched[hash] = err
+		}
+	}
+	return cmp.Or(lists.Map(hashes, func(hash string) error { return m.fetched[hash] })...)
+}

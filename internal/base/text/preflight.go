@@ -1,0 +1,85 @@
+package text
+
+import (
+	"strings"
+
+	"github.com/imagebump/imagebump/internal/base/markdown"
+)
+
+// What the preflight says of a move.
+
+// Bare is the English of a phrase without its markup, for a terminal or JSON.
+func Bare(p Phrase) string { return strings.NewReplacer("`", "", "**", "").Replace(p.EN) }
+
+// FlagsChecked says how many flags were compared with which version.
+func FlagsChecked(flags int, revision string) Phrase {
+	return Phrase{"Checked %[1]s against %[3]s, from the engine's source.", "已对照 %[3]s 的引擎源码检查 %[2]d 个启动参数。"}.
+		with(Count(flags, "flag"), flags, markdown.Plain(commitHash.ReplaceAllString(revision, "$1")))
+}
+
+// FlagsRoughlyChecked is for a nightly that names a day and no commit.
+func FlagsRoughlyChecked(flags int, revision string) Phrase {
+	return Phrase{
+		"Checked %[1]s against %[3]s, roughly: a nightly without a hash is taken to be the main branch of its day.",
+		"已对照 %[3]s 粗略检查 %[2]d 个启动参数：不带提交哈希的 nightly 按当天的主分支处理。",
+	}.with(Count(flags, "flag"), flags, markdown.Plain(commitHash.ReplaceAllString(revision, "$1")))
+}
+
+// FlagsNotChecked gives the reason, which is in English.
+func FlagsNotChecked(why string) Phrase {
+	return Phrase{"The flags were **not checked**: %s.", "启动参数**未经检查**，原因：%s。"}.with(markdown.Code(markdown.Clip(why, 300)))
+}
+
+// NoFlagsFound is for a pin without a launch file that we can read.
+var NoFlagsFound = Phrase{"The flags were **not checked**: no launch file with the engine's command was found.", "启动参数**未经检查**：未找到包含引擎启动命令的文件。"}
+
+// Renamed states a repair.
+func Renamed(from, to, path string, line int) Phrase {
+	return Phrase{
+		"**%s is renamed to %s** at %s. The new version no longer takes the old name, which upstream had made an alias of the new one.",
+		"%[3]s 处的 **%[1]s 已改为 %[2]s**：新版本不再接受旧名称，上游此前已将其标为新名称的别名。",
+	}.with(markdown.Code(from), markdown.Code(to), place(path, line))
+}
+
+// MayBeRejected is a rejection that does not hold the pin.
+func MayBeRejected(what, path string, line int) Phrase {
+	return Phrase{"**The new version seems to reject %s**, which %s passes.", "**新版本可能不再接受 %s**，而 %s 处仍在使用。"}.with(markdown.Code(what), place(path, line))
+}
+
+// Deprecated names a flag that still works, and its successor if there is one.
+func Deprecated(flag, successor, path string, line int) Phrase {
+	if successor == "" {
+		return Phrase{"%s at %s is deprecated in the new version.", "%[2]s 处的 %[1]s 在新版本中已弃用。"}.with(markdown.Code(flag), place(path, line))
+	}
+	return Phrase{"%s at %s is deprecated in the new version, in favour of %s.", "%[2]s 处的 %[1]s 在新版本中已弃用，建议改用 %[3]s。"}.
+		with(markdown.Code(flag), place(path, line), markdown.Code(successor))
+}
+
+// DeadVariable names a variable that the new version no longer lists.
+func DeadVariable(name, path string, line int) Phrase {
+	return Phrase{"The new version no longer lists the variable %s, which %s sets, so it may have no effect.", "新版本已不再定义环境变量 %s，%s 处的设置可能不再生效。"}.
+		with(markdown.Code(name), place(path, line))
+}
+
+// PatchesEngine points at a script that changes the engine's files.
+func PatchesEngine(path string, line int) Phrase {
+	return Phrase{"%s patches the engine; check that the patch still applies.", "%s 处会修改引擎代码，请确认补丁仍然适用。"}.with(place(path, line))
+}
+
+// Mention points at a file that names the old tag.
+func Mention(path string, line int) Phrase {
+	return Phrase{"%s names the old tag. It is left as it is.", "%s 处仍提到旧标签，未作改动。"}.with(place(path, line))
+}
+
+// DynamoPinned points at a version that may have to move with the image.
+func DynamoPinned(path string, line int) Phrase {
+	return Phrase{"%s pins a version of Dynamo; check that it supports the new engine.", "%s 处固定了 Dynamo 版本，请确认其支持新版引擎。"}.with(place(path, line))
+}
+
+// InRelease says that a nightly need not be one any more.
+func InRelease(release string) Phrase {
+	return Phrase{
+		"The release %s has the commit of the pinned nightly. `nightlies: graduate` in the config moves such pins there, which ends their weekly sweeps.",
+		"正式版 %s 已包含当前 nightly 的提交。在配置中设置 `nightlies: graduate` 即可改用正式版，不必每周重新扫描。",
+	}.with(markdown.Code(release))
+}

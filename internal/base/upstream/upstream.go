@@ -1,0 +1,150 @@
+// Package upstream reads the engines' source with git, which needs no token and no
+// API quota, and keeps what it has learnt in a cache that may be absent or damaged.
+package upstream
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"maps"
+	"net/url"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/imagebump/imagebump/internal/base/git"
+	"github.com/imagebump/imagebump/internal/base/memo"
+)
+
+// DefaultURL is where the engines' repositories are.
+const DefaultURL = "https://github.com"
+
+// A Reader serves one run. It is safe for concurrent use.
+type Reader struct {
+	base  string // A URL, or an absolute path.
+	cache cache
+
+	tags     memo.Map[string, map[string]string]
+	mirrors  memo.Map[string, *git.Mirror]
+	replaced sync.Map // The repositories whose cached copy has failed.
+
+	mu      sync.Mutex
+	closers []func()
+}
+
+// New takes a URL or a folder under which the repositories lie, and a folder for
+// the cache, which may be empty. It reads nothing yet.
+func New(base, cacheDir string) (*Reader, error) {
+	base = strings.TrimSuffix(strings.TrimPrefix(cmp.Or(base, DefaultURL), "file://"), "/")
+	if strings.Contains(base, "://") {
+		if u, err := url.Parse(base); err != nil || u.Host == "" || u.User != nil || !slices.Contains([]string{"http", "https", "git"}, u.Scheme) {
+			return nil, errors.New("the source URL is not usable; write it as https://host[/path] without credentials, as a folder, or as off")
+		}
+	} else if absolute, err := filepath.Abs(base); err == nil {
+		base = absolute
+	}
+	r := &Reader{base: base}
+	if dir, err := filepath.Abs(cacheDir); cacheDir != "" && err == nil {
+		r.cache = cache(filepath.Join(dir, "source", fmt.Sprintf("%.6x", sha256.Sum256([]byte(base)))))
+	}
+	return r, nil
+}
+
+// Close ends its processes, and releases the cache.
+func (r *Reader) Close() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, closer := range slices.Backward(r.closers) {
+		closer()
+	}
+	r.closers = nil
+}
+
+func (r *Reader) onClose(closer func()) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.closers = append(r.closers, closer)
+}
+
+func (r *Reader) location(repository string) string {
+	location := r.base + "/" + repository
+	if _, err := os.Stat(location + ".git"); err == nil && filepath.IsAbs(location) {
+		return location + ".git"
+	}
+	return location
+}
+
+// remoteTags is the first request to a repository, and the one that finds it unreachable.
+func (r *Reader) remoteTags(ctx context.Context, repository string) (map[string]string, error) {
+	return r.tags.Get(ctx, repository, func() (map[string]string, error) {
+		tags, err := git.RemoteTags(ctx, r.location(repository))
+		return tags, unreadable(repository, err)
+	})
+}
+
+func unreadable(repository string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("the source of %s cannot be read: %w", repository, err)
+}
+
+// Tags implements bumper.Source.
+func (r *Reader) Tags(ctx context.Context, repository string) ([]string, error) {
+	tags, err := r.remoteTags(ctx, repository)
+	return slices.Collect(maps.Keys(tags)), err
+}
+
+var isHash = regexp.MustCompile(`^[0-9a-f]{7,64}$`).MatchString
+
+// Resolve implements bumper.Source.
+func (r *Reader) Resolve(ctx context.Context, repository, revision string) (string, error) {
+	tags, err := r.remoteTags(ctx, repository)
+	if err != nil || isHash(tags[revision]) {
+		return tags[revision], err
+	}
+	absent := fmt.Errorf("the source of %s has no %s", repository, revision)
+	day, notDay := time.Parse(time.DateOnly, revision)
+	if notDay != nil && !isHash(revision) {
+		return "", absent
+	}
+	commit, err := r.remember(ctx, repository, "commit-"+revision, func(m *git.Mirror) ([]byte, error) {
+		if notDay == nil {
+			commit, err := m.CommitOn(ctx, day)
+			return []byte(commit), err
+		}
+		commit, _ := m.Resolve(ctx, revision) // It fails for a hash that the history lacks.
+		return []byte(commit), ctx.Err()
+	})
+	if err == nil && len(commit) == 0 {
+		err = absent
+	}
+	return string(commit), err
+}
+
+// Contains implements bumper.Source.
+func (r *Reader) Contains(ctx context.Context, repository, commit, ancestor string) (bool, error) {
+	answer, err := r.remember(ctx, repository, commit+"-contains-"+ancestor, func(m *git.Mirror) ([]byte, error) {
+		contains, err := m.Contains(ctx, commit, ancestor)
+		return strconv.AppendBool(nil, contains), err
+	})
+	return string(answer) == "true", err
+}
+
+// Extract implements bumper.Source.
+func (r *Reader) Extract(ctx context.Context, repository, commit, name string, folders []string, wants func(string) bool, extract func(map[string][]byte) []byte) ([]byte, error) {
+	return r.remember(ctx, repository, commit+"-"+name, func(m *git.Mirror) ([]byte, error) {
+		files, err := m.Files(ctx, commit, folders, wants)
+		if err != nil {
+			return nil, err
+		}
+		return extract(files), nil
+	})
+}
