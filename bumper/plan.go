@@ -111,5 +111,11 @@ func byUrgency(a, b []gate.Move) int {
 	oldest := func(moves []gate.Move) time.Time {
 		return slices.MinFunc(lists.Map(moves, func(m gate.Move) time.Time { return m.From.Time() }), time.Time.Compare)
 	}
-	return cmp.Or(alive(a)-alive(b), oldest(a).Compare(oldest(b)), cmp.Compare(a[0].Pin.Family, b[0].Pin.Family))
+	jobs := func(moves []gate.Move) (sum int) { // The first of a trial is its canary, which should be cheap.
+		for _, m := range moves {
+			sum += m.Pin.Jobs
+		}
+		return sum
+	}
+	return cmp.Or(alive(a)-alive(b), oldest(a).Compare(oldest(b)), jobs(a)-jobs(b), cmp.Compare(a[0].Pin.Family, b[0].Pin.Family))
 }

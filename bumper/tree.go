@@ -36,6 +36,8 @@ type Tree struct {
 
 	changelog func() (*changelog.Log, error) // Read only when a change needs it.
 	scripts   func() []*pin.File
+	entries   func() []changelog.Listed
+	withFlags func() map[string]*pin.Pin // The pins, with flags whether or not there is a preflight.
 }
 
 // Load reads the pins of a repository. An error names the file to mend.
@@ -58,7 +60,13 @@ func Load(fsys fs.FS, rules Rules) (*Tree, error) {
 		return nil, fmt.Errorf("no recipes in %s: a recipe is a top-level key with an `image`; add one, or set `files` in the config", strings.Join(paths, ", "))
 	}
 	t := &Tree{fsys: fsys, rules: rules, products: rules.products(), machines: rules.machines(), pins: pins, keys: pin.Keys(pins), byKey: pin.ByKey(pins)}
-	t.scripts = sync.OnceValue(scanner.OtherScripts)
+	t.scripts, t.entries = sync.OnceValue(scanner.OtherScripts), sync.OnceValue(t.readEntries)
+	t.withFlags = sync.OnceValue(func() map[string]*pin.Pin {
+		thorough := scan.New(fsys, scan.Layout(rules.Layout))
+		thorough.ReadsFlags = true
+		again, _ := thorough.Recipes(paths) // They have been read once.
+		return pin.ByKey(again)
+	})
 	t.changelog, t.byTag = sync.OnceValues(t.openChangelog), map[string][]*pin.Pin{}
 	for _, p := range pins {
 		t.byTag[p.Image.Tag] = append(t.byTag[p.Image.Tag], p)

@@ -1,6 +1,7 @@
 package gitops
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -31,6 +32,8 @@ func (w *writer) apply(ctx context.Context, p *pull, d decide.Decision) error {
 		writes = w.relabel
 	case decide.Diagnose:
 		writes = w.postDiagnosis
+	case decide.Retry:
+		writes = w.retry
 	case decide.Close, decide.Replace:
 		writes = func(ctx context.Context, p *pull) error { return w.close(ctx, p, d) }
 	case decide.Hold:
@@ -39,8 +42,13 @@ func (w *writer) apply(ctx context.Context, p *pull, d decide.Decision) error {
 		}
 	case decide.None, decide.Open, decide.Wait:
 	}
-	if writes == nil {
+	if writes == nil && w.refused {
 		return nil
+	}
+	if writes == nil {
+		err := w.report(ctx, p)
+		w.refused = forge.IsRefusal(err)
+		return err
 	}
 	return w.attempt(d.Action, p, func() error { return writes(ctx, p) })
 }
@@ -74,12 +82,12 @@ func (w *writer) close(ctx context.Context, p *pull, d decide.Decision) error {
 		return err
 	}
 	if d.Action == decide.Replace {
-		if err := w.postDiagnosis(ctx, p); err != nil {
+		if err := cmp.Or(w.postDiagnosis(ctx, p), w.postVerdict(ctx, p)); err != nil {
 			return err
 		}
 	}
-	_, said, err := w.findComment(ctx, p, marker.KindClosing)
-	if err == nil && !said {
+	ours, err := w.comments(ctx, p.Pull.Pull)
+	if err == nil && !ours[marker.KindClosing].exists() {
 		err = w.forge.Comment(ctx, p.Number, marker.Marker{Kind: marker.KindClosing}.Below(text.Closing(d.Reason, w.policy.voice())))
 	}
 	if err == nil {

@@ -53,6 +53,7 @@ func (o *observer) readChecks(ctx context.Context, p *pull) (reading sweep.Readi
 			return reading, nil, err
 		}
 		reading = o.policy.sweepRules().Read(checks, labels)
+		reading.Commit = commit
 		if p.linkPending && len(labels) == 0 && reading.State != sweep.Running { // CI only objects to the placeholder.
 			return sweep.Reading{State: sweep.Never}, checks, nil
 		}
@@ -61,4 +62,17 @@ func (o *observer) readChecks(ctx context.Context, p *pull) (reading sweep.Readi
 		}
 	}
 	return reading, checks, nil
+}
+
+// sweepRun returns the workflow run that swept. It is zero if the token may not read Actions.
+func (o *observer) sweepRun(ctx context.Context, reading sweep.Reading) (forge.Run, error) {
+	runs, err := o.forge.Runs(ctx, reading.Commit)
+	if isLasting(err) {
+		return forge.Run{}, nil
+	}
+	run, found := lists.Find(runs, func(r forge.Run) bool { return r.Suite == reading.Suite })
+	if !found && len(runs) == 1 {
+		run = runs[0]
+	}
+	return run, err
 }

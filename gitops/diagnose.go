@@ -1,49 +1,56 @@
 package gitops
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"slices"
 
+	"github.com/imagebump/imagebump/gitops/internal/decide"
 	"github.com/imagebump/imagebump/gitops/internal/diagnosis"
 	"github.com/imagebump/imagebump/gitops/internal/marker"
+	"github.com/imagebump/imagebump/gitops/internal/sweep"
 	"github.com/imagebump/imagebump/internal/base/forge"
 	"github.com/imagebump/imagebump/internal/base/lists"
 	"github.com/imagebump/imagebump/internal/base/secret"
 	"github.com/imagebump/imagebump/internal/base/text"
 )
 
-// findComment ignores strangers, who could otherwise silence the bot or hold up a canary.
-func (r *Repo) findComment(ctx context.Context, p *pull, kind string) (marker.Marker, bool, error) {
-	comments, err := r.forge.Comments(ctx, p.Number)
-	for _, comment := range comments {
-		if m, _ := marker.Read(comment.Body); m.Kind == kind && (comment.Author == p.Author || r.trusts(ctx, comment)) {
-			return m, true, nil
-		}
-	}
-	return marker.Marker{}, false, err
-}
-
-// diagnose takes the cause from our comment, and failing that from the logs.
-func (o *observer) diagnose(ctx context.Context, p *pull, failed []forge.Check) error {
-	const jobsRead = 3
-	if m, found, err := o.findComment(ctx, p, marker.KindDiagnosis); err != nil || found {
-		p.diagnosis, p.Diagnosed = &diagnosis.Diagnosis{Signature: m.Signature}, found
-		p.Cause = diagnosis.Cause(m.Cause)
+// diagnose takes the cause from our comment on this attempt, and failing that from the logs.
+func (o *observer) diagnose(ctx context.Context, p *pull, failed []forge.Check) (err error) {
+	p.attempt = marker.Attempt{Run: p.run.ID, Number: p.run.Attempt, Job: slices.Max(lists.Map(failed, func(c forge.Check) int64 { return c.ID }))}
+	said := p.comments[marker.KindDiagnosis]
+	namesNoAttempt := said.Attempt == marker.Attempt{} && p.run.Attempt <= 1 && !p.HumanCommits
+	if p.Diagnosed = said.exists() && !said.Superseded && (said.Attempt == p.attempt || namesNoAttempt); p.Diagnosed {
+		p.diagnosis = &diagnosis.Diagnosis{Diagnosis: text.Diagnosis{Cause: said.Cause}, Signature: said.Signature, Line: said.Line, Flags: said.Flags}
+	} else if p.diagnosis, err = o.readLogs(ctx, failed); err != nil {
 		return err
 	}
+	p.Cause, p.RefusedFlags = diagnosis.Cause(p.diagnosis.Cause), p.diagnosis.Flags
+	// GitHub counts the attempts, so no interruption can make us lose count.
+	p.MayRetry = p.Cause == diagnosis.Cluster && p.run.ID != 0 && max(p.run.Attempt, 1) <= o.policy.Retries && (!p.Diagnosed || !said.NoRetry) &&
+		(o.policy.SweepLabel == "" || o.policy.labelled(p.Labels))
+	if p.MayRetry {
+		p.ClaimedBy, err = o.claimant(ctx, p)
+	}
+	return err
+}
+
+func (o *observer) readLogs(ctx context.Context, failed []forge.Check) (*diagnosis.Diagnosis, error) {
+	const jobsRead = 3
 	var jobs []text.Job
 	var logs []string
 	for _, check := range lists.First(failed, jobsRead) {
 		log, err := o.forge.Log(ctx, check.ID)
 		// A log that has expired, or that the token may not read, will not come later either.
 		if err != nil && !isLasting(err) {
-			return err
+			return nil, err
 		}
 		jobs, logs = append(jobs, text.Job{Name: check.Name, URL: check.URL, NoLog: err != nil}), append(logs, secret.Mask(log, o.token))
 	}
 	d := diagnosis.Find(o.policy.signatures(), jobs, logs)
-	d.Failed = len(failed)
-	p.diagnosis, p.Cause = &d, diagnosis.Cause(d.Cause)
-	return nil
+	d.Failed, d.Line = len(failed), text.Quoted(d.Line)
+	return &d, nil
 }
 
 func (w *writer) postDiagnosis(ctx context.Context, p *pull) error {
@@ -51,14 +58,43 @@ func (w *writer) postDiagnosis(ctx context.Context, p *pull) error {
 	if d == nil || p.Diagnosed {
 		return nil
 	}
-	if _, found, err := w.findComment(ctx, p, marker.KindDiagnosis); err != nil || found { // Another run may have been quicker.
-		return err
-	}
 	for _, other := range w.observed {
 		if other != p && d.Signature != "" && other.diagnosis != nil && other.diagnosis.Signature == d.Signature {
 			d.Siblings = append(d.Siblings, other.Number)
 		}
 	}
-	m := marker.Marker{Kind: marker.KindDiagnosis, Cause: d.Cause, Signature: d.Signature}
-	return w.forge.Comment(ctx, p.Number, m.Below(d.Sections(w.policy.voice())))
+	d.Retries = decide.Fate(p.Facts).Action == decide.Retry
+	m := marker.Marker{Kind: marker.KindDiagnosis, Cause: d.Cause, Signature: d.Signature, Attempt: p.attempt, Line: d.Line, Flags: d.Flags}
+	if err := w.say(ctx, p.Pull.Pull, m.Kind, m.Below(d.Sections(w.policy.voice()))); err != nil {
+		return err
+	}
+	return w.supersede(ctx, p, marker.KindVerdict)
+}
+
+var errNoRetry = errors.New("GitHub refused to run the sweep again")
+
+// retry runs a sweep again. Its refusal ends no other write, since it takes a permission of its own.
+func (w *writer) retry(ctx context.Context, p *pull) error {
+	if err := w.postDiagnosis(ctx, p); err != nil {
+		return err
+	}
+	if err := w.confirmWanted(ctx, p); err != nil {
+		return err
+	}
+	if err := w.confirm(ctx, p); err != nil {
+		return err
+	}
+	if now, err := w.sweepRun(ctx, sweep.Reading{Commit: p.run.Commit, Suite: p.run.Suite}); err != nil || now.Attempt != p.run.Attempt || !now.Finished() {
+		return cmp.Or(err, errOvertaken)
+	}
+	if err := w.forge.Rerun(ctx, p.run); !isLasting(err) {
+		return err
+	}
+	w.log.Warn("a sweep was not run again; for that the token needs write access to Actions, or set sweep.retries to 0", "pr", p.URL)
+	ours, err := w.comments(ctx, p.Pull.Pull)
+	if said := ours[marker.KindDiagnosis]; err == nil && said.exists() {
+		said.NoRetry = true
+		err = w.forge.EditComment(ctx, said.ID, said.Into(text.WithoutRetry(said.Body, w.policy.voice())))
+	}
+	return cmp.Or(err, errNoRetry)
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/imagebump/imagebump/gitops/internal/decide"
 	"github.com/imagebump/imagebump/gitops/internal/diagnosis"
 	"github.com/imagebump/imagebump/gitops/internal/marker"
+	"github.com/imagebump/imagebump/gitops/internal/results"
 	"github.com/imagebump/imagebump/gitops/internal/sweep"
 	"github.com/imagebump/imagebump/internal/base/forge"
 	"github.com/imagebump/imagebump/internal/base/git"
@@ -30,7 +31,14 @@ type pull struct {
 	linkPending bool
 	needsLabel  bool
 	justOpened  bool // This run is opening it.
-	diagnosis   *diagnosis.Diagnosis
+
+	// Of a sweep that has ended.
+	run        forge.Run
+	attempt    marker.Attempt
+	comments   map[string]comment
+	diagnosis  *diagnosis.Diagnosis
+	evidence   *results.Evidence
+	comparison *Comparison
 }
 
 // observe gathers the facts of an open pull request. Whatever fails leaves its
@@ -51,8 +59,8 @@ func (o *observer) observe(ctx context.Context, p *pull) error {
 	p.Reopened = p.Reopened || slices.ContainsFunc(events, func(e forge.Event) bool { return e.Kind == forge.Reopened })
 	switch {
 	case err != nil:
-	case reading.State == sweep.Failed:
-		err = o.diagnose(ctx, p, reading.Failed)
+	case reading.State == sweep.Failed || reading.State == sweep.Green && len(o.policy.Results) > 0:
+		reading.State, err = o.observeEnded(ctx, p, reading)
 	case reading.State == sweep.Never && !p.HumanCommits:
 		err = o.observeUnswept(ctx, p)
 	}
@@ -60,6 +68,22 @@ func (o *observer) observe(ctx context.Context, p *pull) error {
 		p.Sweep = reading.State
 	}
 	return err
+}
+
+// observeEnded diagnoses or judges a sweep. It may find that another attempt has begun.
+func (o *observer) observeEnded(ctx context.Context, p *pull, reading sweep.Reading) (state sweep.State, err error) {
+	if p.run, err = o.sweepRun(ctx, reading); err != nil || p.run.ID != 0 && !p.run.Finished() {
+		return sweep.Running, err
+	}
+	p.comments, err = o.comments(ctx, p.Pull.Pull)
+	switch {
+	case err != nil:
+	case reading.State == sweep.Failed:
+		err = o.diagnose(ctx, p, reading.Failed)
+	case !p.MarkerLost:
+		o.judge(ctx, p)
+	}
+	return reading.State, err
 }
 
 // observeHead reports false while the pull request and its branch disagree.

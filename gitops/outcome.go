@@ -1,10 +1,12 @@
 package gitops
 
 import (
+	"cmp"
 	"errors"
 	"time"
 
 	"github.com/imagebump/imagebump/gitops/internal/decide"
+	"github.com/imagebump/imagebump/gitops/internal/sweep"
 	"github.com/imagebump/imagebump/internal/base/lists"
 	"github.com/imagebump/imagebump/internal/base/reason"
 	"github.com/imagebump/imagebump/internal/base/text"
@@ -20,6 +22,7 @@ const (
 	ActionRebuild  Action = "rebuild"  // Make the same change again on today's base.
 	ActionRelabel  Action = "relabel"  // Take the sweep label off and put it back.
 	ActionDiagnose Action = "diagnose" // Comment on a failed sweep.
+	ActionRetry    Action = "retry"    // Run a sweep again that the cluster made fail.
 	ActionReplace  Action = "replace"  // Close, in favour of a newer image.
 	ActionClose    Action = "close"
 	ActionWait     Action = "wait" // A wanted pull request does not open yet.
@@ -43,7 +46,16 @@ type Outcome struct {
 	URL    string    `json:"url,omitempty"`
 	Opened time.Time `json:"opened,omitzero"`
 	// Sweep is "never", "running", "green", "failed", "stopped" or "unreadable".
-	Sweep string `json:"sweep,omitempty"`
+	Sweep  string `json:"sweep,omitempty"`
+	Points int    `json:"points,omitempty"` // How many the sweep measures.
+
+	// Verdict is "regressed", "improved", "same", "no-baseline" or "unreadable".
+	Verdict    string      `json:"verdict,omitempty"`
+	Comparison *Comparison `json:"comparison,omitempty"`
+	ImageGone  bool        `json:"image_gone,omitempty"` // Though the sweep is green.
+	// Cause is "cluster", "image", "engine", "changelog" or "unknown", for a sweep that failed.
+	Cause   string `json:"cause,omitempty"`
+	LogLine string `json:"log_line,omitempty"`
 
 	WaitsFor string    `json:"waits_for,omitempty"` // A pull request as #12, a family, or a SKU.
 	Beside   string    `json:"beside,omitempty"`    // A pull request of the same family that stays open.
@@ -65,6 +77,15 @@ func (c Change) outcome(d decide.Decision) Outcome {
 func (p *pull) outcome(d decide.Decision) Outcome {
 	o := Change{Family: p.Marker.Family, Branch: p.Branch, Title: p.Title, Targets: exported(p.Marker.Targets)}.outcome(d)
 	o.Number, o.URL, o.Opened, o.Sweep = p.Number, p.URL, p.Created, string(p.Sweep)
+	if p.diagnosis != nil {
+		o.Cause, o.LogLine = cmp.Or(p.diagnosis.Cause, "unknown"), p.diagnosis.Line
+	}
+	if p.comparison != nil {
+		o.Verdict, o.Comparison = string(p.comparison.Verdict), p.comparison
+	}
+	if o.ImageGone = p.Sweep == sweep.Green && p.Pruned; o.ImageGone && d.Reason == reason.SweepGreen {
+		o.Message = "its sweep is green, but " + text.ImageGone.EN
+	}
 	return o
 }
 

@@ -1,6 +1,7 @@
 package gitops
 
 import (
+	"cmp"
 	"path"
 	"regexp"
 	"slices"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/imagebump/imagebump/gitops/internal/admit"
 	"github.com/imagebump/imagebump/gitops/internal/diagnosis"
+	"github.com/imagebump/imagebump/gitops/internal/results"
 	"github.com/imagebump/imagebump/gitops/internal/sweep"
 	"github.com/imagebump/imagebump/internal/base/lists"
 	"github.com/imagebump/imagebump/internal/base/text"
@@ -17,6 +19,7 @@ import (
 // A Policy says how pull requests are opened and looked after. Start from [DefaultPolicy].
 type Policy struct {
 	MaxOpen, MaxPerSKU int
+	MaxSweeps          *int // That run or are about to; nil for any number.
 	Canary             bool
 	NightlyInterval    time.Duration
 
@@ -27,6 +30,12 @@ type Policy struct {
 	SweepGates  []string    // Jobs whose failure fails the sweep, but which are none.
 	DraftsSweep bool        // A labelled draft starts a sweep too.
 	Signatures  []Signature // Tried before the built-in ones.
+	Retries     int         // Of a sweep that the cluster made fail.
+
+	Results    []string // Patterns of the artifacts with results. Without any, no sweep gets a verdict.
+	UseCommand string   // What a maintainer comments, before a run's number, to merge with its results.
+	// A fall this large is a regression: in percent of a recipe's throughput, and in points of an eval.
+	ThroughputFall, AccuracyFall float64
 
 	Labels      []string
 	Reviewers   []string // People, and teams as organisation/team.
@@ -39,11 +48,14 @@ type Policy struct {
 func DefaultPolicy() Policy {
 	return Policy{
 		MaxOpen: 10, MaxPerSKU: 5, Canary: true, NightlyInterval: 7 * 24 * time.Hour,
-		SweepLabel:  "full-sweep-fail-fast",
-		OtherLabels: []string{"*sweep*"},
-		SweepJobs:   []string{"canary /", "single-node ", "multi-node ", "agentic ", "eval /"},
-		SweepGates:  []string{"check-changelog", "setup"},
-		Languages:   []string{"en", "zh"},
+		SweepLabel:     "full-sweep-fail-fast",
+		OtherLabels:    []string{"*sweep*"},
+		SweepJobs:      []string{"canary /", "single-node ", "multi-node ", "agentic ", "eval /"},
+		SweepGates:     []string{"check-changelog", "setup"},
+		Languages:      []string{"en", "zh"},
+		Results:        []string{"results_bmk", "eval_results_all", "bmk_agentic_*"},
+		UseCommand:     "/use",
+		ThroughputFall: 5, AccuracyFall: 2,
 	}
 }
 
@@ -54,12 +66,21 @@ func (p Policy) labelled(labels []string) bool { return len(p.sweepLabels(labels
 func (p Policy) sweepLabels(labels []string) []string {
 	return slices.DeleteFunc(slices.Clone(labels), func(label string) bool {
 		equal := func(other string) bool { return strings.EqualFold(other, label) }
-		matches := func(pattern string) bool {
-			matched, _ := path.Match(strings.ToLower(pattern), strings.ToLower(label)) // A malformed pattern matches nothing.
-			return matched
-		}
-		return !equal(p.SweepLabel) && (slices.ContainsFunc(p.Labels, equal) || !slices.ContainsFunc(p.OtherLabels, matches))
+
+		return !equal(p.SweepLabel) && (slices.ContainsFunc(p.Labels, equal) || !matchesAny(p.OtherLabels, label))
 	})
+}
+
+func matchesAny(patterns []string, name string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
+		matched, _ := path.Match(strings.ToLower(pattern), strings.ToLower(name)) // A malformed pattern matches nothing.
+		return matched
+	})
+}
+
+func (p Policy) regression() results.Limits {
+	usual := DefaultPolicy()
+	return results.Limits{Throughput: cmp.Or(p.ThroughputFall, usual.ThroughputFall), Accuracy: cmp.Or(p.AccuracyFall, usual.AccuracyFall)}
 }
 
 func (p Policy) sweepRules() sweep.Rules {
@@ -86,5 +107,5 @@ func (p Policy) signatures() []diagnosis.Signature {
 func (p Policy) opensDormant() bool { return p.Draft && !p.DraftsSweep }
 
 func (p Policy) limits(now time.Time) admit.Limits {
-	return admit.Limits{MaxOpen: p.MaxOpen, MaxPerSKU: p.MaxPerSKU, Canary: p.Canary && !p.opensDormant(), Rest: p.NightlyInterval, Now: now}
+	return admit.Limits{MaxOpen: p.MaxOpen, MaxPerSKU: p.MaxPerSKU, MaxSweeps: p.MaxSweeps, OpensDormant: p.opensDormant(), Canary: p.Canary && !p.opensDormant(), Rest: p.NightlyInterval, Now: now}
 }

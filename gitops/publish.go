@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 
 	"github.com/imagebump/imagebump/gitops/internal/marker"
 	"github.com/imagebump/imagebump/internal/base/forge"
@@ -28,7 +27,7 @@ func (r *Repo) Publish(ctx context.Context, title string, sections []string) (st
 			return created.URL, nil
 		}
 	}
-	if shown := strings.ReplaceAll(ours[0].Body, "\r\n", "\n"); strings.TrimSpace(shown) != strings.TrimSpace(body) {
+	if !sameText(ours[0].Body, body) {
 		err = r.forge.EditIssue(ctx, ours[0].Number, body)
 	}
 	for _, twin := range ours[1:] {

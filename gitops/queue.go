@@ -72,7 +72,7 @@ func (q queue) admit(ctx context.Context, wanted Change) (Change, decide.Decisio
 }
 
 func (q queue) weigh(ctx context.Context, change Change) (Change, decide.Decision, error) {
-	a := q.ledger.Admit(change.wanted(), q.limits, admit.Base{Has: q.source.Has, Usable: func(t marker.Target, image string) bool {
+	a := q.ledger.Admit(change.wanted(), q.limits, admit.Base{Has: q.source.Has, Model: benchmarksOf(q.source).Model, Passes: benchmarksOf(q.source).Passes, Usable: func(t marker.Target, image string) bool {
 		t.To = image
 		s := q.source.Assess(ctx, Target(t))
 		return !s.Unknown && !s.Reached && !s.Pruned && !s.Held
@@ -97,7 +97,7 @@ func (q queue) weigh(ctx context.Context, change Change) (Change, decide.Decisio
 // without pull requests. It needs no GitHub.
 func Preview(ctx context.Context, source Source, policy Policy) []Outcome {
 	ledger := &admit.Ledger{}
-	return queue{ledger, policy.limits(time.Time{}), source, nowhere{ledger, policy}}.serve(ctx)
+	return withPoints(source, queue{ledger, policy.limits(time.Time{}), source, nowhere{ledger, policy}}.serve(ctx))
 }
 
 // nowhere opens pull requests only in its ledger.

@@ -9,6 +9,7 @@ import (
 	"github.com/imagebump/imagebump/gitops/internal/admit"
 	"github.com/imagebump/imagebump/gitops/internal/decide"
 	"github.com/imagebump/imagebump/gitops/internal/marker"
+	"github.com/imagebump/imagebump/gitops/internal/sweep"
 	"github.com/imagebump/imagebump/internal/base/forge"
 	"github.com/imagebump/imagebump/internal/base/lists"
 	"github.com/imagebump/imagebump/internal/base/reason"
@@ -35,7 +36,7 @@ func (r *Repo) Reconcile(ctx context.Context, job Job) ([]Outcome, error) {
 	failures := lists.Map(run.observed, func(p *pull) error { return run.observe(ctx, p) })
 	var outcomes []Outcome
 	for i, p := range run.observed {
-		outcome := run.lookAfter(ctx, p, decide.Fate(p.Facts))
+		outcome := run.lookAfter(ctx, p, run.ledger.WithinBudget(p.Pull, decide.Fate(p.Facts), job.Policy.limits(run.now)))
 		if failures[i] != nil {
 			outcome.Error = failures[i].Error()
 		}
@@ -49,7 +50,7 @@ func (r *Repo) Reconcile(ctx context.Context, job Job) ([]Outcome, error) {
 	outcomes = append(outcomes, queue{run.ledger, job.Policy.limits(run.now), job.Source, run}.serve(ctx)...)
 	run.warnOfToken()
 	run.writes.tidy(ctx)
-	return outcomes, ctx.Err()
+	return withPoints(job.Source, outcomes), ctx.Err()
 }
 
 // A run carries decisions out, and keeps the ledger in step.
@@ -73,7 +74,7 @@ func (noWrites) tidy(context.Context)                                {}
 
 func (r *Repo) start(ctx context.Context, job Job) (run, error) {
 	o := &observer{
-		Repo: r, source: job.Source, policy: job.Policy, alongside: job.Alongside, now: r.clock.Now(),
+		Repo: r, source: job.Source, known: benchmarksOf(job.Source), policy: job.Policy, alongside: job.Alongside, now: r.clock.Now(),
 		ledger: &admit.Ledger{}, entered: map[int]bool{}, claims: map[string][]string{},
 	}
 	started := run{o, &writer{observer: o}}
@@ -87,6 +88,12 @@ func (r run) lookAfter(ctx context.Context, p *pull, d decide.Decision) Outcome 
 	err := r.writes.apply(ctx, p, d)
 	if closes := d.Action == decide.Close || d.Action == decide.Replace; closes && (err == nil || p.Marker.Closed != "") {
 		r.ledger.Close(p.Pull, d.Reason)
+	}
+	if errors.Is(err, errNoRetry) {
+		d, err = decide.Because(decide.None, reason.SweepFailed), nil
+	}
+	if d.Action == decide.Retry && !errors.Is(err, errAfterRefusal) {
+		p.Sweep = sweep.Running // Even after an error, it may be.
 	}
 	return p.result(d, err)
 }

@@ -3,6 +3,7 @@ package gitops
 import (
 	"context"
 	"io/fs"
+	"strings"
 
 	"github.com/imagebump/imagebump/gitops/internal/admit"
 	"github.com/imagebump/imagebump/gitops/internal/marker"
@@ -91,4 +92,38 @@ type Rechecker interface {
 // rebuild of a pull request that a person asked for.
 type Overrider interface {
 	RetargetAnyway(ctx context.Context, targets []Target) (Change, error)
+}
+
+// Benchmarks is a [Source] that knows what its keys measure. Without one, no
+// sweep has a baseline, and a key's model is its first word.
+type Benchmarks interface {
+	Model(key string) string
+	Points(key string) int        // How many a sweep of it measures.
+	Passes(key, flag string) bool // To its engine.
+	// SweptIn returns the pull requests that have swept one of the keys, newest first.
+	SweptIn(keys []string) []int
+}
+
+type noBenchmarks struct{}
+
+func (noBenchmarks) Model(key string) string    { return strings.Split(key, "-")[0] }
+func (noBenchmarks) Points(string) int          { return 0 }
+func (noBenchmarks) Passes(string, string) bool { return false }
+func (noBenchmarks) SweptIn([]string) []int     { return nil }
+
+func benchmarksOf(source Source) Benchmarks {
+	if known, ok := source.(Benchmarks); ok {
+		return known
+	}
+	return noBenchmarks{}
+}
+
+// withPoints says what each pull request's sweep costs.
+func withPoints(source Source, outcomes []Outcome) []Outcome {
+	for i, o := range outcomes {
+		for _, key := range o.Keys {
+			outcomes[i].Points += benchmarksOf(source).Points(key)
+		}
+	}
+	return outcomes
 }

@@ -18,6 +18,7 @@ import (
 type observer struct {
 	*Repo
 	source    Source
+	known     Benchmarks
 	policy    Policy
 	alongside bool
 	now       time.Time

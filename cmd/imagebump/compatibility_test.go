@@ -82,7 +82,7 @@ func TestIntegrationWithTheLastRelease(t *testing.T) {
 
 	t.Run("its flags", func(t *testing.T) {
 		w := simpleWorld(t)
-		for _, command := range strings.Fields("report run bump explain check serve init demo version") {
+		for command := range strings.FieldsSeq("report run bump explain check serve init demo version") {
 			help := w.execute(t.Context(), command, "--help").stdout
 			contains(t, help, regexp.MustCompile(`(?m)^ +(-\w, )?--[\w-]+`).FindAllString(old.run(w, command+" --help"), -1)...)
 		}

@@ -11,9 +11,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/imagebump/imagebump/gitops"
 	"github.com/imagebump/imagebump/internal/app/demo"
 	"github.com/imagebump/imagebump/internal/app/job"
 	"github.com/imagebump/imagebump/internal/app/render"
+	"github.com/imagebump/imagebump/internal/base/lists"
 	"github.com/imagebump/imagebump/internal/sandbox"
 	"github.com/imagebump/imagebump/registry"
 )
@@ -67,7 +69,7 @@ func (a *app) demo(ctx context.Context, stage *demo.Stage) error {
 	}
 	pull := pulls[max(slices.IndexFunc(pulls, func(p sandbox.Issue) bool { return strings.Contains(p.Branch, "sglang") }), 0)]
 	body, _, _ := strings.Cut(pull.Body, "<!-- imagebump") // GitHub hides the marker too.
-	return a.print(
+	err = a.print(
 		standIns, "\n",
 		p.Heading("$ imagebump report --include multinode"), p.Result(report, render.Report, nil),
 		p.Heading("$ imagebump run --include multinode"), p.Result(first, render.Run, nil),
@@ -76,6 +78,29 @@ func (a *app) demo(ctx context.Context, stage *demo.Stage) error {
 		p.Heading("Its diff"), strings.TrimPrefix(p.Diff(stage.GitHub.Diff(pull.Number, "--unified=1")), "\n"),
 		p.Heading("The same run again"),
 		fmt.Sprintf("It made %d writes.\n", len(writes)),
-		"To try your own recipes, without a token: imagebump report --dir CHECKOUT\n",
 	)
+	return cmp.Or(err, a.demoVerdicts(ctx, stage, j, first))
+}
+
+// demoVerdicts ends two of the sweeps that a run has started.
+func (a *app) demoVerdicts(ctx context.Context, stage *demo.Stage, j job.Job, first job.Result) error {
+	opened := lists.Where(first.PullRequests, func(o gitops.Outcome) bool { return o.Number != 0 && strings.Contains(o.Family, "-mi3") })
+	if len(opened) < 2 {
+		return errors.New("the demo opened too few pull requests")
+	}
+	if err := stage.EndSweeps(opened[0], opened[1]); err != nil {
+		return err
+	}
+	p := a.printer(a.stdout)
+	later, err := j.Run(ctx, job.Run{})
+	if err == nil {
+		err = a.print(p.Heading("Hours later, two sweeps are green: $ imagebump run"), p.Result(later, render.Run, nil))
+	}
+	for _, o := range opened[:2] {
+		judged, comment, compareErr := j.Compare(ctx, job.Compare{Number: o.Number})
+		if err = cmp.Or(err, compareErr); err == nil {
+			err = a.print(p.Heading(fmt.Sprint("$ imagebump compare ", o.Number)), p.Comparison(o.Number, judged, comment))
+		}
+	}
+	return cmp.Or(err, a.print("\nTo try your own repository, without a token: imagebump report --dir CHECKOUT\n"))
 }

@@ -31,7 +31,8 @@ type app struct {
 
 func init() { cobra.EnableCommandSorting = false }
 
-var errUpdatesWait = errors.New("updates wait")
+// These only set the exit code.
+var errUpdatesWait, errRegressed = errors.New("updates wait"), errors.New("it regressed")
 
 // execute runs a command line, and is the one place where errors become exit codes.
 func execute(ctx context.Context, e env, args []string) int {
@@ -44,7 +45,7 @@ func execute(ctx context.Context, e env, args []string) int {
 	switch {
 	case err == nil:
 		return 0
-	case errors.Is(err, errUpdatesWait):
+	case errors.Is(err, errUpdatesWait), errors.Is(err, errRegressed):
 		return 3
 	case ctx.Err() != nil:
 		code, err = 1, errors.New("interrupted; nothing is half-written, and the same command finishes what is left")
@@ -90,7 +91,7 @@ or input; 3 updates wait (report --exit-code).`,
 	for name, words := range map[string][]string{"format": formats, "include": config.Kinds} {
 		_ = root.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)) // The flags exist.
 	}
-	root.AddCommand(newReport(a), newRun(a), newBump(a), newExplain(a), newCheck(a), newServe(a), newInit(a), newConfig(a), newDoctor(a), newDemo(a), newVersion(a))
+	root.AddCommand(newReport(a), newRun(a), newBump(a), newExplain(a), newCheck(a), newCompare(a), newServe(a), newInit(a), newConfig(a), newDoctor(a), newDemo(a), newVersion(a))
 	addBuiltIns(root)
 	return root
 }

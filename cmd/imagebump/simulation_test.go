@@ -70,7 +70,7 @@ func newSimulation(t *testing.T, interval time.Duration) *simulation {
 	}
 	recipes += recipe("m", "b200", nightly(0)) + recipe("n", "b200", nightly(0))
 	return &simulation{
-		world:  newWorld(t, twoImages, recipes, fmt.Sprintf("limits: {open: %d, per-sku: %d}", maxOpen, maxPerSKU)),
+		world:  newWorld(t, twoImages, recipes, fmt.Sprintf("limits: {open: %d, per-sku: %d, sweeps: %d}\n%s", maxOpen, maxPerSKU, maxSweeps, oneRetry)),
 		random: rand.New(rand.NewPCG(*simulatedSeed, uint64(interval))), interval: interval, version: 21,
 		targets: map[int][]target{}, overtaken: map[int]bool{}, personal: map[int]string{}, refused: map[string]bool{}, tally: map[string]int{},
 	}
@@ -101,6 +101,8 @@ func (s *simulation) upstream() {
 	}
 }
 
+const maxSweeps = 2
+
 var markedTarget = regexp.MustCompile(`"key":"([^"]+)","sku":"([^"]+)","from":"([^"]+)","to":"([^"]+)"`)
 
 type target struct{ key, sku, from, to string }
@@ -125,7 +127,8 @@ func (s *simulation) maintainers() {
 		switch state := sweeps[len(sweeps)-1].State; {
 		case state == sandbox.Running && s.every(3, "ended sweeps"):
 			outcomes := []sandbox.State{sandbox.Green, sandbox.Green, sandbox.Green, sandbox.Failed, sandbox.Failed, sandbox.Cancelled}
-			s.EndSweep(p.Number, outcomes[s.random.IntN(len(outcomes))], []string{clusterLog, engineLog, "unheard of"}[s.random.IntN(3)])
+			s.EndSweep(p.Number, outcomes[s.random.IntN(len(outcomes))], []string{clusterLog, engineLog, "unheard of"}[s.random.IntN(3)],
+				measured(s.targetsOf(p)[0].key, strings.TrimPrefix(s.targetsOf(p)[0].to, vllm+":"), float64(90+s.random.IntN(20))))
 		case state == sandbox.Green && s.every(2, "merges"):
 			if s.Merge(p.Number) && s.random.IntN(5) == 0 {
 				s.revert(p)
@@ -196,6 +199,9 @@ func (s *simulation) runAndJudge() {
 		if outcome.Action != "none" && outcome.Action != "wait" && outcome.Action != "hold" {
 			s.tally[string(outcome.Action)]++
 		}
+		if outcome.Verdict != "" {
+			s.tally["seen "+outcome.Verdict]++
+		}
 	}
 	s.tally["runs"]++
 	switch writes := s.writes(); {
@@ -218,7 +224,8 @@ func (s *simulation) judge() {
 			s.Errorf("the bot cancelled a sweep of %d", p.Number)
 		}
 		replaced := strings.Contains(p.Body, `"closed":"newer`) || strings.Contains(p.Body, `"closed":"pruned"`)
-		if replaced && slices.ContainsFunc(p.Sweeps(), func(r sandbox.Run) bool { return r.State == sandbox.Green }) {
+		s.judgeSweep(p, open)
+		if replaced && !slices.ContainsFunc(p.Comments, func(c sandbox.Comment) bool { return strings.Contains(c.Body, "Regressed") }) && slices.ContainsFunc(p.Sweeps(), func(r sandbox.Run) bool { return r.State == sandbox.Green }) {
 			s.Errorf("the bot threw away the green sweep of %d", p.Number)
 		}
 		if commit, ok := s.personal[p.Number]; ok && (p.Head != commit || p.ClosedBy == sandbox.Bot) {
@@ -247,8 +254,25 @@ func (s *simulation) judge() {
 		}
 	}
 	for what, n := range open {
-		if limit := map[string]int{"all": maxOpen, "sku": maxPerSKU, "key": 1}[what[:3]]; n > limit {
+		if limit := map[string]int{"all": maxOpen, "sku": maxPerSKU, "key": 1, "swe": maxSweeps}[what[:3]]; n > limit {
 			s.Errorf("%d pull requests are open for %s", n, what)
+		}
+	}
+}
+
+// judgeSweep wants one comment of a kind and at most one retry, and counts the sweeps that the bot has going.
+func (s *simulation) judgeSweep(p sandbox.Issue, open map[string]int) {
+	for _, kind := range []string{"verdict", "diagnosis"} {
+		if n := len(slices.DeleteFunc(slices.Clone(p.Comments), func(c sandbox.Comment) bool { return !strings.Contains(c.Body, `"kind":"`+kind) })); n > 1 {
+			s.Errorf("%d has %d comments of the kind %s", p.Number, n, kind)
+		}
+	}
+	for _, run := range p.Sweeps() {
+		if run.Attempt > 2 {
+			s.Errorf("%d was run %d times", p.Number, run.Attempt)
+		}
+		if _, theirs := s.personal[p.Number]; run.State == sandbox.Running && p.Open && !theirs {
+			open["sweeps"]++
 		}
 	}
 }

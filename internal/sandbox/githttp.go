@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"io"
@@ -28,16 +29,29 @@ func (b bare) serve(w http.ResponseWriter, r *http.Request, path string) {
 		"REQUEST_METHOD="+r.Method, "QUERY_STRING="+r.URL.RawQuery, "CONTENT_LENGTH="+strconv.Itoa(len(body)),
 		"CONTENT_TYPE="+r.Header.Get("Content-Type"), "HTTP_CONTENT_ENCODING="+r.Header.Get("Content-Encoding"),
 		"GIT_PROTOCOL="+r.Header.Get("Git-Protocol"))
-	out, _ := cmd.Output() // A shallow fetch hangs up early, which git calls a failure.
-	header, content, _ := bytes.Cut(out, []byte("\r\n\r\n"))
-	status := http.StatusOK
-	for line := range strings.SplitSeq(string(header), "\r\n") {
-		if name, value, _ := strings.Cut(line, ": "); name == "Status" {
+	out, err := cmd.StdoutPipe()
+	if err != nil || cmd.Start() != nil {
+		http.Error(w, "git did not start", http.StatusInternalServerError)
+		return
+	}
+	defer func() { _ = cmd.Wait() }() // A shallow fetch hangs up early, which git calls a failure.
+	content, status := bufio.NewReader(out), http.StatusOK
+	for line, _ := content.ReadString('\n'); strings.TrimSpace(line) != ""; line, _ = content.ReadString('\n') {
+		if name, value, _ := strings.Cut(strings.TrimSpace(line), ": "); name == "Status" {
 			status, _ = strconv.Atoi(value[:3])
 		} else {
 			w.Header().Set(name, value)
 		}
 	}
 	w.WriteHeader(status)
-	_, _ = w.Write(content) // The client may have gone.
+	_, _ = io.Copy(flushing{w}, content) // The pipe ends with git.
+}
+
+// flushing passes git's progress on at once, and goes on when the client has gone.
+type flushing struct{ w http.ResponseWriter }
+
+func (f flushing) Write(data []byte) (int, error) {
+	_, _ = f.w.Write(data)
+	_ = http.NewResponseController(f.w).Flush()
+	return len(data), nil
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -183,4 +184,12 @@ func (e Listed) fieldFaults(optional []string) (faults []Fault) {
 		}
 	}
 	return faults
+}
+
+// Names reports whether one of the entry's keys, which may be patterns, is this one.
+func (e Listed) Names(key string) bool {
+	return slices.ContainsFunc(e.Keys, func(pattern Value) bool {
+		matched, _ := path.Match(pattern.Text, key) // A malformed pattern matches nothing.
+		return matched
+	})
 }

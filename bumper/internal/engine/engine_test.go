@@ -80,7 +80,7 @@ func TestWhatAVersionTakes(t *testing.T) {
 		"groups": {read("sglang", sglangGroups), "--tp --graph-size-decode --backend", "--graph-size"},
 		"vLLM":   {read("vllm", vllmFiles), "--enforce-eager --no-enforce-eager --enforce_eager -cc --api-key --no-log-requests", "--no-dtype --no-api-key --level"},
 	} {
-		for _, flag := range strings.Fields(c.takes + " " + c.refuses) {
+		for flag := range strings.FieldsSeq(c.takes + " " + c.refuses) {
 			if got := c.accepts.Lookup(flag) != nil; got != strings.Contains(c.takes+" ", flag+" ") {
 				t.Errorf("%s: takes %s: %v (%s)", name, flag, got, c.accepts.Problem)
 			}

@@ -44,7 +44,7 @@ func readVLLM(r *reader, files map[string][]byte) {
 	r.addArguments(func(flag *Flag, call python.Call) {
 		for _, spread := range call.Spread {
 			name := strings.Join(spread.Strings(), "")
-			fields, _ := r.Fields(classes[spread[0].Text])
+			fields, _ := r.Fields(classes[spread.First()])
 			field, found := lists.Find(fields, func(f python.Field) bool { return f.Name == name })
 			r.refine(flag, field)
 			if changed[name] {

@@ -21,13 +21,15 @@ type Pin struct {
 	FirstLine, LastLine int   // Of its entry there, with the comments above.
 	Hold                *Hold // Nil without a hold comment.
 
-	Runner, SKU string
-	Family      string   // Pins of one family share a pull request.
-	Curve       string   // Results of one curve are published together.
-	Kinds       []string // The opt-in kinds that it is of.
-	Scenarios   []string
-	Links       []Link
-	Launches    func() []*Launch // Its launch files, and the scripts that they run. Read on demand.
+	Runner, SKU  string
+	Family       string   // Pins of one family share a pull request.
+	Curve        string   // Results of one curve are published together.
+	Kinds        []string // The opt-in kinds that it is of.
+	Scenarios    []string
+	Model        string
+	Points, Jobs int // Of its sweep.
+	Links        []Link
+	Launches     func() []*Launch // Its launch files, and the scripts that they run. Read on demand.
 }
 
 // The opt-in kinds.

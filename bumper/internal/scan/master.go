@@ -1,6 +1,7 @@
 package scan
 
 import (
+	"cmp"
 	"fmt"
 	"io/fs"
 	"regexp"
@@ -150,6 +151,8 @@ func (s *Scanner) recipe(file yamlFile, entry, image yamlfile.Pair) *pin.Pin {
 			p.Family += "-" + kind
 		}
 	}
+	p.Model = cmp.Or(body.Get("model-prefix").Text(), strings.Split(p.Key, "-")[0])
+	p.Points, p.Jobs = sweepSize(body, p.Is(pin.Multinode))
 	p.Links = s.links(p, body)
 	var scripts [][]string
 	if len(p.Links) == 0 && !p.Is(pin.Multinode) {

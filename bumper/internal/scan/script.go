@@ -63,7 +63,7 @@ func (s *Scanner) launches(p *pin.Pin, scripts [][]string) (all []*pin.Launch) {
 		all = s.withScript(all, candidates...)
 	}
 	project := projectFolder(p.Place().Path)
-	for i := 0; i < min(len(all), mostFiles); i++ {
+	for i := 0; i < len(all) && i < mostFiles; i++ { // The list grows meanwhile.
 		for _, name := range all[i].Runs {
 			all = s.withScript(all, path.Join(path.Dir(all[i].File.Path), name), path.Join(project, name),
 				path.Join(project, strings.TrimPrefix(name, "workspace/")), path.Join(project, s.layout.MultiNode, "configs", name))
@@ -85,12 +85,12 @@ func (s *Scanner) withScript(all []*pin.Launch, paths ...string) []*pin.Launch {
 // script returns nil for a file that is not in the repository.
 func (s *Scanner) script(name string) *pin.Launch {
 	read, _ := s.scripts.LoadOrStore(name, sync.OnceValue(func() *pin.Launch {
-		real, err := Resolve(s.fsys, name)
+		target, err := Resolve(s.fsys, name)
 		if err != nil {
 			return nil
 		}
-		if real != name {
-			return s.script(real)
+		if target != name {
+			return s.script(target)
 		}
 		data, err := yamlfile.ReadBytes(s.fsys, name)
 		if err != nil {

@@ -20,6 +20,8 @@ type Wanted struct {
 // Limits are the rules of admission.
 type Limits struct {
 	MaxOpen, MaxPerSKU int
+	MaxSweeps          *int // Nil for any number.
+	OpensDormant       bool // A new pull request starts no sweep.
 	Canary             bool
 	Rest               time.Duration // After a nightly was declined.
 	Now                time.Time
@@ -27,7 +29,9 @@ type Limits struct {
 
 // A Base answers for the base branch.
 type Base struct {
-	Has func(image, sku string) bool
+	Has    func(image, sku string) bool
+	Model  func(key string) string
+	Passes func(key, flag string) bool
 	// Usable reports whether a target could move to another nightly of its stream.
 	Usable func(t marker.Target, image string) bool
 }
@@ -52,6 +56,9 @@ func (l *Ledger) Admit(c Wanted, limits Limits, base Base) Admission {
 			continue
 		}
 		if limits.Canary {
+			if d, warned := l.warning(t, base); warned {
+				return Admission{Decision: d, Targets: c.Targets}
+			}
 			image, blocker := l.canary(t,
 				func(image string) bool { return base.Has(image, t.SKU) },
 				func(image string) bool { return base.Usable(t, image) && !l.Tried(t.Key, image) })

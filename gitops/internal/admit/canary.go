@@ -3,9 +3,11 @@ package admit
 import (
 	"slices"
 
+	"github.com/imagebump/imagebump/gitops/internal/decide"
 	"github.com/imagebump/imagebump/gitops/internal/diagnosis"
 	"github.com/imagebump/imagebump/gitops/internal/marker"
 	"github.com/imagebump/imagebump/gitops/internal/sweep"
+	"github.com/imagebump/imagebump/internal/base/reason"
 )
 
 // canary returns the image that a target should take, or the pull request that
@@ -19,6 +21,8 @@ func (l *Ledger) canary(t marker.Target, inBase, usable func(image string) bool)
 		theirs, found := p.target(sameTrial)
 		switch {
 		case !found || p.Dormant:
+		case p.Unjudged:
+			blocker = p
 		case p.Sweep == sweep.Green && !t.Nightly:
 			return t.To, nil
 		case p.Sweep == sweep.Green && follows(theirs.To):
@@ -50,4 +54,21 @@ func (p *Pull) holdsTurn() bool {
 	case sweep.Running, sweep.Unreadable:
 	}
 	return true
+}
+
+// warning returns a wait if a canary has shown that this very target would fare
+// badly, however well the image does elsewhere.
+func (l *Ledger) warning(t marker.Target, base Base) (decide.Decision, bool) {
+	for _, p := range l.Open {
+		sameTrial := func(theirs marker.Target) bool { return theirs.Trial == t.Trial }
+		switch {
+		case p.Regressed && p.Has(func(theirs marker.Target) bool {
+			return sameTrial(theirs) && base.Model(theirs.Key) == base.Model(t.Key)
+		}):
+			return decide.WaitFor(reason.Canary, p.Name()), true
+		case p.Has(sameTrial) && slices.ContainsFunc(p.RefusedFlags, func(flag string) bool { return base.Passes(t.Key, flag) }):
+			return decide.WaitFor(reason.Canary, p.Name()), true
+		}
+	}
+	return decide.Decision{}, false
 }

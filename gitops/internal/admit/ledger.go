@@ -30,9 +30,11 @@ type Ledger struct {
 type Pull struct {
 	forge.Pull
 	decide.Facts
-	Marker  marker.Marker
-	Dormant bool            // A draft, where drafts start no sweep.
-	Cause   diagnosis.Cause // Of a failed sweep.
+	Marker       marker.Marker
+	Dormant      bool            // A draft, where drafts start no sweep.
+	Cause        diagnosis.Cause // Of a failed sweep.
+	RefusedFlags []string        // By the engine, in that sweep.
+	Unjudged     bool            // It is green, and its results are yet to be had.
 }
 
 // Name is how a reason refers to a pull request, which in a dry run has no number.
@@ -50,6 +52,7 @@ func (p *Pull) target(matches func(marker.Target) bool) (marker.Target, bool) {
 	return marker.Target{}, false
 }
 
+// Has reports whether one of its targets matches.
 func (p *Pull) Has(matches func(marker.Target) bool) bool {
 	return slices.ContainsFunc(p.Marker.Targets, matches)
 }
@@ -124,25 +127,6 @@ func (l *Ledger) Tried(key, image string) bool {
 	return slices.ContainsFunc(l.Closed, func(p *Pull) bool {
 		return p.Has(func(old marker.Target) bool { return old.Key == key && SameImage(old.To, image) })
 	})
-}
-
-// overBudget says which limit one more pull request would pass.
-func (l *Ledger) overBudget(c Wanted, policy Limits) (decide.Decision, bool) {
-	if len(l.Open) >= policy.MaxOpen {
-		return decide.WaitFor(reason.Budget, ""), true
-	}
-	for _, t := range c.Targets {
-		count := 0
-		for _, p := range l.Open {
-			if p.Has(func(theirs marker.Target) bool { return theirs.SKU == t.SKU }) {
-				count++
-			}
-		}
-		if count >= policy.MaxPerSKU {
-			return decide.WaitFor(reason.SKULimit, t.SKU), true
-		}
-	}
-	return decide.Decision{}, false
 }
 
 // User returns the open pull request, ours or not, whose branch this is.

@@ -19,6 +19,8 @@ type Facts struct {
 	ClaimedBy    string // Somebody else's pull request that changes the same image.
 	HumanCommits bool
 	Diagnosed    bool
+	MayRetry     bool // The cluster made it fail, and it has attempts left.
+	Regressed    bool
 	Unfinished   bool // The link or the label is still to come.
 	LabelRemoved bool // By a person.
 	Conflicts    bool
@@ -48,11 +50,13 @@ func Fate(f Facts) Decision {
 		{f.Gone, Close, reason.RecipeGone},
 		{f.Reached, Close, reason.Reached},
 
+		{f.Sweep == sweep.Green && f.Regressed && replaceable && f.NewerRelease, Replace, reason.NewerRelease},
 		{f.Sweep == sweep.Green, None, reason.SweepGreen},
 		{f.Sweep == sweep.Stopped, None, reason.SweepStopped},
 
 		{failed && replaceable && f.NewerRelease, Replace, reason.NewerRelease},
 		{failed && replaceable && f.NewerNightly && f.Rested, Replace, reason.NewerNightly},
+		{failed && f.MayRetry && !f.Pruned && (!f.Held || f.Manual) && f.ClaimedBy == "", Retry, reason.ClusterFault},
 		{failed && !f.Diagnosed, Diagnose, reason.SweepFailed},
 		{failed, None, reason.SweepFailed},
 

@@ -17,6 +17,7 @@ const (
 	Rebuild  Action = "rebuild"
 	Relabel  Action = "relabel"
 	Diagnose Action = "diagnose"
+	Retry    Action = "retry"
 	Replace  Action = "replace"
 	Close    Action = "close"
 	Wait     Action = "wait"

@@ -2,10 +2,12 @@
 package diagnosis
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/imagebump/imagebump/internal/base/lists"
 	"github.com/imagebump/imagebump/internal/base/text"
 )
 
@@ -14,9 +16,10 @@ type Cause string
 
 // The causes.
 const (
-	Cluster Cause = "cluster"
-	Image   Cause = "image"
-	Engine  Cause = "engine"
+	Cluster   Cause = "cluster"
+	Image     Cause = "image"
+	Engine    Cause = "engine"
+	Changelog Cause = "changelog" // The sweep's setup refused it.
 )
 
 // A Signature is a line of a job's log that gives a failure away.
@@ -29,7 +32,9 @@ type Signature struct {
 // A Diagnosis is why a sweep failed.
 type Diagnosis struct {
 	text.Diagnosis
-	Signature string // The pattern that matched.
+	Signature string   // The pattern that matched.
+	Line      string   // The most telling one.
+	Flags     []string // Those that the engine refused.
 }
 
 const linesShown = 3
@@ -45,21 +50,77 @@ func Find(own []Signature, jobs []text.Job, logs []string) Diagnosis {
 			d.Jobs[i].Lines = matchingLines(s.Pattern, log)
 			if len(d.Jobs[i].Lines) > 0 {
 				d.Cause, d.Signature, d.Advice = string(s.Cause), s.Pattern.String(), s.Advice
+				d.Line, d.Flags = cmp.Or(d.Line, d.Jobs[i].Lines[0]), lists.Add(d.Flags, refusedFlags(d.Jobs[i].Lines)...)
 			}
 		}
 		if d.Cause != "" {
-			break
+			return d
 		}
+	}
+	for i, log := range logs {
+		d.Jobs[i].FirstError, d.Jobs[i].End = firstError(log), end(log)
+		d.Line = cmp.Or(d.Line, d.Jobs[i].FirstError)
 	}
 	return d
 }
 
+var (
+	refusal  = regexp.MustCompile(`(?i)unrecognized arguments:(.*)|ambiguous option: (\S+)|argument (\S+): invalid choice`)
+	flagName = regexp.MustCompile(`(?:^|[\s/])(--[A-Za-z][\w-]{0,80})`)
+	anError  = regexp.MustCompile(`\b\w*(Error|Exception):|\b(ERROR|FATAL|FAILED)\b|\b(error|fatal):|##\[error\]`)
+)
+
+func refusedFlags(lines []string) (flags []string) {
+	const most = 20
+	for _, line := range lines {
+		if m := refusal.FindStringSubmatch(line); m != nil {
+			for _, name := range flagName.FindAllStringSubmatch(m[1]+m[2]+m[3], most) {
+				flags = append(flags, name[1])
+			}
+		}
+	}
+	return flags
+}
+
+func tidy(line string) string { return strings.TrimSpace(logNoise.ReplaceAllString(line, "")) }
+
+// firstError passes over the script that Actions or bash prints before running it.
+func firstError(log string) string {
+	for line := range strings.Lines(log) {
+		if anError.MatchString(line) && !strings.Contains(line, "\x1b[36;1m") && !strings.HasPrefix(tidy(line), "+") {
+			return tidy(line)
+		}
+	}
+	return ""
+}
+
+// end returns the last lines of the step that failed: what follows it only tidies up.
+func end(log string) (lines []string) {
+	const shown = 10
+	if at := strings.Index(log, "##[error]Process completed"); at >= 0 {
+		last, _, _ := strings.Cut(log[at:], "\n")
+		log = log[:at] + last
+	}
+	for _, line := range slices.Backward(strings.Split(log, "\n")) {
+		if line = tidy(line); line != "" {
+			lines = slices.Insert(lines, 0, line)
+		}
+		if len(lines) == shown {
+			break
+		}
+	}
+	return lines
+}
+
 func matchingLines(pattern *regexp.Regexp, log string) (lines []string) {
+	if start, _ := pattern.LiteralPrefix(); !strings.Contains(log, start) {
+		return nil
+	}
 	for line := range strings.Lines(log) {
 		if !pattern.MatchString(strings.TrimRight(line, "\r\n")) {
 			continue
 		}
-		line = strings.TrimSpace(logNoise.ReplaceAllString(line, ""))
+		line = tidy(line)
 		if at := pattern.FindStringIndex(line); at != nil && at[0] > 200 { // The comment shows only a line's start.
 			line = "…" + strings.ToValidUTF8(line[at[0]-100:], "")
 		}

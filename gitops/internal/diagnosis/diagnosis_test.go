@@ -34,3 +34,26 @@ func TestTheMatchingLinesAreQuoted(t *testing.T) {
 		t.Errorf("got %q", lines)
 	}
 }
+
+func TestDocumentedFailures(t *testing.T) {
+	for line, want := range map[string]string{
+		"[ERROR] URL https://registry.invalid/v2/a/b/manifests/v1 returned error code: 404 Not Found": "image",
+		"[ERROR] Could not parse digest information":                                                  "image",
+		"[ERROR] Image architecture doesn't match the requested one":                                  "image",
+		"slurmstepd: error: *** JOB 1 ON n1 CANCELLED AT 12:00 DUE TO NODE FAILURE ***":               "cluster",
+		"slurmstepd: error: *** JOB 1 ON n1 CANCELLED AT 12:00 DUE TO PREEMPTION ***":                 "cluster",
+		"error: argument --backend: invalid choice: 'x' (choose from 'y')":                            "engine --backend",
+		"  File \"kv.py\", line 1, in _check_enough_kv_cache_memory":                                  "engine",
+		"torch.AcceleratorError: CUDA error: out of memory":                                           "engine",
+		"RuntimeError: Error in trtllm_batched_gemm_runner.cu:276":                                    "engine",
+		"ValueError: q2k_indices must be contiguous":                                                  "engine",
+		"    assert sm_100 <= arch <= sm_110f":                                                        "engine",
+		"FAIL: gsm8k exact_match = 0.8100 (< 0.85 from default)":                                      "engine",
+		"All is well": "",
+	} {
+		d := Find(nil, make([]text.Job, 1), []string{"start\n" + line + "\n"})
+		if got := strings.Join(append([]string{d.Cause}, d.Flags...), " "); got != want {
+			t.Errorf("%s: %q, want %q", line, got, want)
+		}
+	}
+}

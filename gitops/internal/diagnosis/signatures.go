@@ -1,24 +1,49 @@
 package diagnosis
 
-import "regexp"
+import (
+	"regexp"
+
+	"github.com/imagebump/imagebump/internal/base/text"
+)
 
 // The first that matches names the cause. A bad image also leaves its .sqsh file
-// missing, and a crashed engine its port in use, so those two come last.
+// missing, and a crashed engine its port in use, so those two come last. Released
+// comments store these patterns, so a new spelling gets a signature of its own.
 var signatures = []Signature{
-	sign(Cluster, `enroot-aufs2ovlfs: failed to set capabilities`),
-	sign(Cluster, `No space left on device`),
-	sign(Cluster, `permission denied while trying to connect to the docker (API|daemon)`),
-	sign(Image, `manifest unknown`),
-	sign(Image, `no matching manifest`),
-	sign(Image, `exec format error`),
-	sign(Engine, `unrecognized arguments`),
-	sign(Engine, `CUDA out of memory`),
-	sign(Engine, `HSA_STATUS_ERROR_OUT_OF_RESOURCES`),
-	sign(Engine, `CUDA_ERROR_ILLEGAL_ADDRESS`),
-	sign(Cluster, `\.sqsh\b.*(no such file|not found|does not exist|missing)|(no such file|not found|does not exist|missing|cannot find).*\.sqsh\b`),
-	sign(Cluster, `Address already in use`),
+	sign(Cluster, `enroot-aufs2ovlfs: failed to set capabilities`, text.MergeBaseIn),
+	sign(Cluster, `No space left on device`, text.FreeSpace),
+	sign(Cluster, `permission denied while trying to connect to the docker (API|daemon)`, text.Phrase{}),
+	sign(Cluster, `DUE TO (NODE FAILURE|PREEMPTION)|\bNODE_FAIL\b|srun: error: Node failure|State=PREEMPTED|has been preempted`, text.NodeLost),
+
+	sign(Cluster, `pyxis is broken|Kill task failed`, text.Phrase{}),
+
+	sign(Image, `manifest unknown`, text.Phrase{}),
+	sign(Image, `no matching manifest`, text.Phrase{}),
+	sign(Image, `exec format error`, text.Phrase{}),
+	sign(Image, `/manifests/.*returned error code: 404`, text.Phrase{}),
+	sign(Image, `Could not parse digest information`, text.Phrase{}),
+	sign(Image, `Image architecture doesn't match`, text.Phrase{}),
+	sign(Image, `unsatisfied condition: cuda>=`, text.OlderToolkit),
+
+	sign(Engine, `unrecognized arguments`, text.MendFlag),
+	sign(Engine, `ambiguous option`, text.MendFlag),
+	sign(Engine, `invalid choice`, text.MendFlag),
+	sign(Engine, `_check_enough_kv_cache_memory`, text.MoreCache),
+	sign(Engine, `CUDA out of memory`, text.LessMemory),
+	sign(Engine, `CUDA error: out of memory`, text.SmallerGraphs),
+	sign(Engine, `HSA_STATUS_ERROR_OUT_OF_RESOURCES`, text.LessMemory),
+	sign(Engine, `deep_?gemm.*CUDA_ERROR_ILLEGAL_ADDRESS|CUDA_ERROR_ILLEGAL_ADDRESS.*deep_?gemm`, text.OtherGEMM),
+	sign(Engine, `CUDA_ERROR_ILLEGAL_ADDRESS`, text.Phrase{}),
+	sign(Engine, `trtllm_batched_gemm_runner`, text.SmallerBatch),
+	sign(Engine, `assert.*sm_100 <= (self\.)?arch|Only SM 10\.x and 11\.x are supported`, text.StayBehind),
+	sign(Engine, `q2k_indices must be contiguous`, text.StayBehind),
+	sign(Changelog, `Deletions are not allowed in`, text.Phrase{}),
+	sign(Engine, `FAIL: .* = [\d.]+ \(< `, text.EvalFell),
+
+	sign(Cluster, `\.sqsh\b.*(no such file|not found|does not exist|missing)|(no such file|not found|does not exist|missing|cannot find).*\.sqsh\b`, text.Phrase{}),
+	sign(Cluster, `Address already in use`, text.Phrase{}),
 }
 
-func sign(cause Cause, pattern string) Signature {
-	return Signature{Pattern: regexp.MustCompile("(?i)" + pattern), Cause: cause}
+func sign(cause Cause, pattern string, advice text.Phrase) Signature {
+	return Signature{regexp.MustCompile("(?i)" + pattern), cause, advice}
 }

@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/imagebump/imagebump/gitops/internal/results"
 	"github.com/imagebump/imagebump/internal/base/markdown"
 	"github.com/imagebump/imagebump/internal/base/reason"
 )
@@ -27,11 +28,24 @@ type Marker struct {
 	Relabel     int         // How many events the sweep label had before the bot took it off.
 
 	// In a comment or an issue.
-	Kind      string
-	Cause     string
-	Signature string
+	Kind       string
+	Cause      string
+	Signature  string
+	Attempt    Attempt           // That a diagnosis is of.
+	Line       string            // The most telling of its log.
+	Flags      []string          // That the engine refused.
+	NoRetry    bool              // GitHub refused one, and the comment says so.
+	Results    *results.Evidence // Of a verdict.
+	Superseded bool              // A later attempt has ended the other way.
 
 	Scope string // The folder that the run worked in.
+}
+
+// An Attempt is one of a workflow run. Job tells two apart where runs cannot be read.
+type Attempt struct {
+	Run    int64 `json:"run,omitempty"`
+	Number int   `json:"number,omitempty"`
+	Job    int64 `json:"job,omitempty"`
 }
 
 // A Target is one key's move. It mirrors gitops.Target.
@@ -46,6 +60,7 @@ type Target struct {
 const (
 	KindDiagnosis = "diagnosis"
 	KindClosing   = "closing"
+	KindVerdict   = "verdict"
 	KindDashboard = "dashboard"
 )
 

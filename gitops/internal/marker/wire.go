@@ -1,6 +1,7 @@
 package marker
 
 import (
+	"github.com/imagebump/imagebump/gitops/internal/results"
 	"github.com/imagebump/imagebump/internal/base/lists"
 	"github.com/imagebump/imagebump/internal/base/reason"
 )
@@ -8,18 +9,24 @@ import (
 // A wire is a marker as format v1 stores it. Released fields keep their names and
 // meanings; a format that differs gets another version.
 type wire struct {
-	Family      string       `json:"family,omitempty"`
-	Targets     []wireTarget `json:"targets,omitempty"`
-	LinkFile    string       `json:"link_file,omitempty"`
-	Placeholder string       `json:"placeholder,omitempty"`
-	Manual      bool         `json:"manual,omitempty"`
-	Closed      reason.Code  `json:"closed,omitempty"`
-	Reopened    bool         `json:"reopened,omitempty"`
-	Relabel     int          `json:"relabel,omitempty"`
-	Kind        string       `json:"kind,omitempty"`
-	Cause       string       `json:"cause,omitempty"`
-	Signature   string       `json:"signature,omitempty"`
-	Scope       string       `json:"scope,omitempty"`
+	Family      string            `json:"family,omitempty"`
+	Targets     []wireTarget      `json:"targets,omitempty"`
+	LinkFile    string            `json:"link_file,omitempty"`
+	Placeholder string            `json:"placeholder,omitempty"`
+	Manual      bool              `json:"manual,omitempty"`
+	Closed      reason.Code       `json:"closed,omitempty"`
+	Reopened    bool              `json:"reopened,omitempty"`
+	Relabel     int               `json:"relabel,omitempty"`
+	Kind        string            `json:"kind,omitempty"`
+	Cause       string            `json:"cause,omitempty"`
+	Signature   string            `json:"signature,omitempty"`
+	Scope       string            `json:"scope,omitempty"`
+	Attempt     Attempt           `json:"attempt,omitzero"`
+	Line        string            `json:"line,omitempty"`
+	Flags       []string          `json:"flags,omitempty"`
+	NoRetry     bool              `json:"no_retry,omitempty"`
+	Results     *results.Evidence `json:"results,omitempty"`
+	Superseded  bool              `json:"superseded,omitempty"`
 }
 
 type wireTarget struct {
@@ -37,6 +44,7 @@ func toWire(m Marker) wire {
 		Family: m.Family, Targets: lists.Map(m.Targets, func(t Target) wireTarget { return wireTarget(t) }),
 		LinkFile: m.LinkFile, Placeholder: m.Placeholder, Manual: m.Manual, Closed: m.Closed, Reopened: m.Reopened, Relabel: m.Relabel,
 		Kind: m.Kind, Cause: m.Cause, Signature: m.Signature, Scope: m.Scope,
+		Attempt: m.Attempt, Line: m.Line, Flags: m.Flags, NoRetry: m.NoRetry, Results: m.Results, Superseded: m.Superseded,
 	}
 }
 
@@ -45,5 +53,6 @@ func (w wire) marker() Marker {
 		Family: w.Family, Targets: lists.Map(w.Targets, func(t wireTarget) Target { return Target(t) }),
 		LinkFile: w.LinkFile, Placeholder: w.Placeholder, Manual: w.Manual, Closed: w.Closed, Reopened: w.Reopened, Relabel: w.Relabel,
 		Kind: w.Kind, Cause: w.Cause, Signature: w.Signature, Scope: w.Scope,
+		Attempt: w.Attempt, Line: w.Line, Flags: w.Flags, NoRetry: w.NoRetry, Results: w.Results, Superseded: w.Superseded,
 	}
 }

@@ -34,8 +34,9 @@ type Rules struct {
 type Reading struct {
 	State     State
 	Failed    []forge.Check
-	Suite     int64 // Of the workflow run that swept.
-	Cancelled bool  // Some of its jobs were.
+	Suite     int64  // Of the workflow run that swept.
+	Cancelled bool   // Some of its jobs were.
+	Commit    string // Whose checks these were.
 }
 
 // IsJob reports whether a check of this name is one of a sweep's jobs.

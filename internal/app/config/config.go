@@ -53,10 +53,11 @@ func (c *Config) read(v value) {
 		"include":          func(v value) { rules.Include = each(v, func(v value) string { return v.oneOf(Kinds...) }) },
 		"min-age":          func(v value) { rules.MinAge = v.duration() },
 		"nightly-interval": func(v value) { rules.NightlyInterval = v.duration() },
-		"limits": func(v value) {
+		"limits":           c.readLimits,
+		"regression": func(v value) {
 			v.mapping(keys{
-				"open":    func(v value) { policy.MaxOpen = v.count() },
-				"per-sku": func(v value) { policy.MaxPerSKU = v.count() },
+				"throughput": func(v value) { policy.ThroughputFall = v.percent() },
+				"accuracy":   func(v value) { policy.AccuracyFall = v.percent() },
 			})
 		},
 		"sweep":        c.readSweep,
@@ -90,6 +91,13 @@ func (c *Config) readSweep(v value) {
 		"ignored-jobs": func(v value) { policy.IgnoredJobs = each(v, value.word) },
 		"gates":        func(v value) { policy.SweepGates = each(v, value.word) },
 		"signatures":   func(v value) { policy.Signatures = each(v, readSignature) },
+		"retries":      func(v value) { policy.Retries = v.count() },
+		"results":      func(v value) { policy.Results = each(v, func(v value) string { return v.glob(v.word()) }) },
+		"use-command": func(v value) {
+			if policy.UseCommand = ""; !v.isOff() {
+				policy.UseCommand = v.matching(`/[\w-]+`, "a command such as /use, or off")
+			}
+		},
 	})
 }
 
@@ -208,5 +216,17 @@ func (c *Config) readPreflight(v value) {
 			preflight.Required = !v.isOff() && !v.isOn() && v.oneOf("on", "off", "required") == "required"
 		},
 		"repair": func(v value) { preflight.NoRepair = !v.boolean() },
+	})
+}
+
+func (c *Config) readLimits(v value) {
+	v.mapping(keys{
+		"open":    func(v value) { c.Policy.MaxOpen = v.count() },
+		"per-sku": func(v value) { c.Policy.MaxPerSKU = v.count() },
+		"sweeps": func(v value) {
+			if c.Policy.MaxSweeps = nil; !v.isOff() {
+				c.Policy.MaxSweeps = new(v.count())
+			}
+		},
 	})
 }

@@ -202,3 +202,12 @@ func (v value) deepGlob() string {
 }
 
 func (v value) isOn() bool { return slices.Contains(spellingsOfYes, strings.ToLower(v.text())) }
+
+// percent reads the size of a fall, which people write with or without its signs.
+func (v value) percent() float64 {
+	n, _ := strconv.ParseFloat(strings.Trim(v.text(), "-%"), 64)
+	if !(n > 0 && n <= 100) {
+		v.want("a number above 0 and up to 100, such as 5 for 5%")
+	}
+	return n
+}

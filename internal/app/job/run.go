@@ -71,7 +71,10 @@ func dashboard(result Result, voice text.Voice) text.Dashboard {
 		switch {
 		case o.Action == gitops.ActionClose || o.Action == gitops.ActionReplace:
 		case o.Number != 0:
-			d.Open = append(d.Open, text.OpenPull{Number: o.Number, Family: o.Family, Images: o.Images, Opened: o.Opened, Sweep: o.Sweep, Reason: reason.Code(o.Reason)})
+			d.Open = append(d.Open, text.OpenPull{
+				Number: o.Number, Family: o.Family, Images: o.Images, Opened: o.Opened, Sweep: o.Sweep, Reason: reason.Code(o.Reason),
+				Comparison: o.Comparison, ImageGone: o.ImageGone, Cause: o.Cause, LogLine: o.LogLine,
+			})
 		default:
 			d.Waiting = append(d.Waiting, text.Wait{Family: o.Family, Images: o.Images, Why: text.Reason(reason.Code(o.Reason), o.WaitsFor, o.Until)})
 		}

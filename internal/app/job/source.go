@@ -75,3 +75,8 @@ func (s source) RetargetAnyway(ctx context.Context, targets []gitops.Target) (gi
 func planTargets(targets []gitops.Target) []bumper.Target {
 	return lists.Map(targets, func(t gitops.Target) bumper.Target { return bumper.Target(t) })
 }
+
+func (s source) Model(key string) string      { return s.tree.Model(key) }
+func (s source) Points(key string) int        { return s.tree.Points(key) }
+func (s source) Passes(key, flag string) bool { return s.tree.Passes(key, flag) }
+func (s source) SweptIn(keys []string) []int  { return s.tree.SweptIn(keys) }

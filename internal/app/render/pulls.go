@@ -10,6 +10,7 @@ import (
 	"github.com/imagebump/imagebump/gitops"
 	"github.com/imagebump/imagebump/internal/app/job"
 	"github.com/imagebump/imagebump/internal/base/text"
+	"github.com/imagebump/imagebump/internal/base/verdict"
 )
 
 func cost(r job.Result) []string {
@@ -55,6 +56,7 @@ var tallies = []struct {
 	{gitops.ActionRebuild, "to rebuild", "rebuilt"},
 	{gitops.ActionRelabel, "to relabel", "relabelled"},
 	{gitops.ActionDiagnose, "to diagnose", "diagnosed"},
+	{gitops.ActionRetry, "to retry", "retried"},
 	{gitops.ActionReplace, "to replace", "replaced"},
 	{gitops.ActionClose, "to close", "closed"},
 	{gitops.ActionNone, "left alone", "left alone"},
@@ -108,6 +110,14 @@ func pulls(r job.Result) []group {
 			g.tone = plain
 		case o.Action == gitops.ActionOpen && o.Beside == "": // The rows say why.
 			g.note = ""
+		}
+		if note := sweepNote(o); o.Error == "" && (o.Comparison != nil || o.Cause != "") {
+			g.note += ". " + note
+		} else if o.Error == "" {
+			g.note = strings.TrimSpace(g.note + " " + note)
+		}
+		if o.ImageGone || o.Verdict == string(verdict.Regressed) {
+			g.tone = bad
 		}
 		if o.Action == gitops.ActionWait {
 			idle = append(idle, g)

@@ -109,7 +109,7 @@ func (o Options) write(root *os.Root, file config.File) (string, error) {
 func NextSteps(o Options) string {
 	steps := []string{
 		"Create a GitHub App and install it on the repository. Give it write access to\n" +
-			"contents, pull requests and issues, and read access to checks and actions.\n" +
+			"contents, pull requests, issues and actions, and read access to checks.\n" +
 			"A label that is added with the workflow's own token starts no sweep.",
 		"Store the App's ID in the Actions variable IMAGEBUMP_APP_ID, and its private\nkey in the secret IMAGEBUMP_APP_KEY.",
 		"See what would open with: imagebump report",

@@ -46,6 +46,14 @@ func (c *Client) Comment(ctx context.Context, number int, body string) error {
 	})
 }
 
+// EditComment replaces the text of a comment.
+func (c *Client) EditComment(ctx context.Context, id int64, body string) error {
+	return c.write(ctx, fmt.Sprintf("editing comment %d", id), func() error {
+		_, err := c.do(ctx, http.MethodPatch, fmt.Sprint("issues/comments/", id), github.IssueComment{Body: &body}, nil)
+		return err
+	}, func() (bool, error) { return false, nil }) // To repeat it does no harm.
+}
+
 // Issues returns the open issues that are no pull requests, oldest first.
 func (c *Client) Issues(ctx context.Context) ([]Post, error) {
 	issues, err := list[postJSON](ctx, c, "listing issues", "issues?state=open&sort=created&direction=asc")

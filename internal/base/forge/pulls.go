@@ -21,7 +21,7 @@ type Pull struct {
 	URL, Title, Body string
 	Author           string
 	Branch, Head     string
-	Base             string
+	Base, BaseCommit string
 	Local            bool // Its branch is in the repository itself, not in a fork.
 	Open, Draft      bool
 	Merged           bool
@@ -34,7 +34,7 @@ type Pull struct {
 func (c *Client) pull(p pullJSON) Pull {
 	return Pull{
 		Number: p.Number, URL: p.URL, Title: p.Title, Body: p.Body, Author: p.User.Login,
-		Branch: p.Head.Ref, Head: p.Head.SHA, Base: p.Base.Ref,
+		Branch: p.Head.Ref, Head: p.Head.SHA, Base: p.Base.Ref, BaseCommit: p.Base.SHA,
 		Local: strings.EqualFold(p.Head.Repo.FullName, c.owner+"/"+c.name),
 		Open:  p.State == "open", Draft: p.Draft, Merged: p.Merged || !p.MergedAt.IsZero(), Mergeable: p.Mergeable,
 		Labels:  lists.Map(p.Labels, func(l labelJSON) string { return l.Name }),

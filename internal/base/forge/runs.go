@@ -3,9 +3,11 @@ package forge
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"net/http"
 	"net/url"
 	"slices"
+	"time"
 
 	"github.com/google/go-github/v62/github"
 
@@ -14,12 +16,14 @@ import (
 
 // A Run is one run of a workflow.
 type Run struct {
-	ID         int64  `json:"id"`
-	Suite      int64  `json:"check_suite_id"`
-	Attempt    int    `json:"run_attempt"`
-	URL        string `json:"html_url"`
-	Status     string `json:"status"`
-	Conclusion string `json:"conclusion"`
+	ID         int64     `json:"id"`
+	Suite      int64     `json:"check_suite_id"`
+	Attempt    int       `json:"run_attempt"`
+	URL        string    `json:"html_url"`
+	Status     string    `json:"status"`
+	Conclusion string    `json:"conclusion"`
+	Commit     string    `json:"head_sha"`
+	Updated    time.Time `json:"updated_at"`
 }
 
 // Finished reports whether the run's last attempt has ended.
@@ -28,6 +32,26 @@ func (r Run) Finished() bool { return r.Status == "completed" }
 // Runs returns the workflow runs of a commit, newest first.
 func (c *Client) Runs(ctx context.Context, commit string) ([]Run, error) {
 	return c.runs(ctx, "head_sha="+commit)
+}
+
+// BranchRuns returns the workflow runs of all branches of a name, newest first.
+func (c *Client) BranchRuns(ctx context.Context, branch string) ([]Run, error) {
+	return c.runs(ctx, "branch="+url.QueryEscape(branch))
+}
+
+// Rerun starts another attempt: of the failed jobs, or of all if the run was cancelled.
+func (c *Client) Rerun(ctx context.Context, run Run) error {
+	rerun := c.api.Actions.RerunFailedJobsByID
+	if run.Conclusion == "cancelled" {
+		rerun = c.api.Actions.RerunWorkflowByID
+	}
+	return c.write(ctx, fmt.Sprintf("running workflow run %d again", run.ID), func() error {
+		_, err := rerun(ctx, c.owner, c.name, run.ID)
+		return err
+	}, func() (bool, error) {
+		runs, err := c.Runs(ctx, run.Commit)
+		return !slices.ContainsFunc(runs, func(now Run) bool { return now.ID == run.ID && now.Attempt == run.Attempt && now.Finished() }), err
+	})
 }
 
 func (c *Client) runs(ctx context.Context, query string) ([]Run, error) {

@@ -10,7 +10,7 @@ import (
 func TestOnlyAnswersToLiveCallersAreKept(t *testing.T) {
 	var m Map[string, int]
 	var calls atomic.Int64
-	count := func() (int, error) { return int(calls.Add(1)), nil }
+	count := func() (int, error) { return int(calls.Add(1)), t.Context().Err() }
 	cancelled, cancel := context.WithCancel(t.Context())
 	cancel()
 	_, _ = m.Get(cancelled, "k", count)

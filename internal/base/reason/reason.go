@@ -76,6 +76,7 @@ const (
 	SweepRunning    Code = "sweep-running"
 	SweepUnreadable Code = "sweep-unreadable"
 	SweepGreen      Code = "sweep-green"
+	ClusterFault    Code = "cluster-fault"
 	SweepStopped    Code = "sweep-stopped"
 	SweepFailed     Code = "sweep-failed"
 	NeverSwept      Code = "never-swept"
@@ -88,11 +89,12 @@ const (
 
 // Why a pull request does not open yet.
 const (
-	Declined Code = "declined"
-	Resting  Code = "resting"
-	Canary   Code = "canary"
-	Budget   Code = "budget"
-	SKULimit Code = "sku-limit"
-	OpenPR   Code = "open-pr"
-	OtherPR  Code = "other-pr"
+	Declined   Code = "declined"
+	Resting    Code = "resting"
+	Canary     Code = "canary"
+	Budget     Code = "budget"
+	SKULimit   Code = "sku-limit"
+	SweepLimit Code = "sweep-limit"
+	OpenPR     Code = "open-pr"
+	OtherPR    Code = "other-pr"
 )

@@ -31,6 +31,7 @@ var reasons = map[reason.Code]Phrase{
 	reason.SweepGreen:      {"its sweep is green; it waits for a maintainer", "扫描已通过，等待维护者处理"},
 	reason.SweepStopped:    {"its sweep was stopped", "扫描已被取消"},
 	reason.SweepFailed:     {"its sweep failed", "扫描失败"},
+	reason.ClusterFault:    {"the cluster made its sweep fail, so it runs again", "扫描因集群问题失败，正在重新运行"},
 	reason.NeverSwept:      {"its sweep has not started", "扫描尚未开始"},
 
 	reason.Reached:      {"the base branch already has this image, or has moved past it", "基础分支已使用该镜像，或已改用其他镜像"},
@@ -39,13 +40,14 @@ var reasons = map[reason.Code]Phrase{
 	reason.NewerRelease: {"a newer release exists", "上游已发布更新的版本"},
 	reason.NewerNightly: {"a newer nightly exists", "上游已发布更新的 nightly"},
 
-	reason.Declined: {"a person closed or reverted this bump in %[1]s", "该升级已在 %[1]s 中被人工关闭或回退"},
-	reason.Resting:  {"the family rests after %[1]s, until %[2]s", "继 %[1]s 之后暂停升级，%[2]s 起恢复"},
-	reason.Canary:   {"the canary %[1]s goes first for this image and SKU", "同一镜像和 SKU 先由金丝雀 %[1]s 验证"},
-	reason.Budget:   {"the limit of open pull requests (limits.open) is reached", "未关闭的 PR 数量已达 limits.open 上限"},
-	reason.SKULimit: {"the limit of open pull requests for %[1]s (limits.per-sku) is reached", "%[1]s 上未关闭的 PR 数量已达 limits.per-sku 上限"},
-	reason.OpenPR:   {"%[1]s is open for these recipes", "这些配方已有未关闭的 %[1]s"},
-	reason.OtherPR:  {"%[1]s, which is somebody else's, changes the same image", "他人提交的 %[1]s 正在修改同一镜像"},
+	reason.Declined:   {"a person closed or reverted this bump in %[1]s", "该升级已在 %[1]s 中被人工关闭或回退"},
+	reason.Resting:    {"the family rests after %[1]s, until %[2]s", "继 %[1]s 之后暂停升级，%[2]s 起恢复"},
+	reason.Canary:     {"the canary %[1]s goes first for this image and SKU", "同一镜像和 SKU 先由金丝雀 %[1]s 验证"},
+	reason.Budget:     {"the limit of open pull requests (limits.open) is reached", "未关闭的 PR 数量已达 limits.open 上限"},
+	reason.SKULimit:   {"the limit of open pull requests for %[1]s (limits.per-sku) is reached", "%[1]s 上未关闭的 PR 数量已达 limits.per-sku 上限"},
+	reason.SweepLimit: {"the limit of sweeps at once (limits.sweeps) is reached", "同时运行的扫描数量已达 limits.sweeps 上限"},
+	reason.OpenPR:     {"%[1]s is open for these recipes", "这些配方已有未关闭的 %[1]s"},
+	reason.OtherPR:    {"%[1]s, which is somebody else's, changes the same image", "他人提交的 %[1]s 正在修改同一镜像"},
 }
 
 // Reason spells out the reason of an action. Some name what they wait for, and until when.

@@ -1,11 +1,14 @@
 package text
 
 import (
+	"slices"
 	"strings"
 	"time"
 
+	"github.com/imagebump/imagebump/internal/base/lists"
 	"github.com/imagebump/imagebump/internal/base/markdown"
 	"github.com/imagebump/imagebump/internal/base/reason"
+	"github.com/imagebump/imagebump/internal/base/verdict"
 )
 
 // A Dashboard is the state of all bumps. It shows dates and never ages, so that
@@ -26,6 +29,10 @@ type OpenPull struct {
 	Opened time.Time
 	Sweep  string
 	Reason reason.Code // Of an action; shown if it explains why the bot stands back.
+
+	Comparison     *verdict.Comparison // Of a green sweep.
+	ImageGone      bool
+	Cause, LogLine string // Of a failed one.
 }
 
 // A Wait is a bump that has no pull request yet.
@@ -40,13 +47,6 @@ type Pin struct {
 	Key, Image, Detail string
 	Reason             reason.Code
 }
-
-// A sweep that was just asked for and one that is running look alike, so that
-// the run after an opening has nothing to edit.
-var (
-	awaitingSweep = Phrase{"awaiting its result", "等待结果"}
-	sweepResults  = map[string]Phrase{"green": {"green", "已通过"}, "failed": {"**failed**", "**失败**"}, "stopped": {"stopped", "已取消"}}
-)
 
 var holdReasons = map[reason.Code]Phrase{
 	reason.OptIn:             {"opt-in: agentic or multi-node", "agentic 或多节点配方，需手动启用"},
@@ -78,48 +78,111 @@ func (d Dashboard) Title() string {
 	return strings.Join(d.Voice.pick(Phrase{"Image bump dashboard", "镜像升级看板"}), " / ")
 }
 
-// Sections returns the issue's body, one section for each language.
+// Sections returns the issue's body, one section for each language. What needs a
+// person comes first, and the rest is folded.
 func (d Dashboard) Sections() []string {
 	var body page
-	body.line(Phrase{"imagebump keeps this issue up to date, and overwrites edits to it.", "本 issue 由 imagebump 自动维护，手动修改会被覆盖。"})
-	body.table(Phrase{"Open pull requests", "未关闭的 PR"}, Phrase{"PR | Family | Image | Opened | Sweep", "PR | 配方组 | 镜像 | 创建日期 | 扫描"}, len(d.Open))
+	var ready, regressed, failed, stuck, running [][]Phrase
 	for _, p := range d.Open {
-		sweep, settled := sweepResults[p.Sweep]
-		if !settled {
-			sweep = awaitingSweep
+		row := []Phrase{same(PullNumber(p.Number)), same(cells(p.Family)), same(cells(lists.Map(p.Images, tagOf)...)), p.state()}
+		switch {
+		case p.Comparison != nil && p.Comparison.Verdict == verdict.Regressed:
+			regressed = append(regressed, row)
+		case p.Sweep == "green" && !p.ImageGone && (p.Comparison == nil || p.Comparison.FitToMerge()):
+			ready = append(ready, row)
+		case p.Sweep == "failed":
+			failed = append(failed, row)
+		case p.Sweep == "green" || p.Sweep == "stopped" || p.isHeld():
+			stuck = append(stuck, row)
+		default:
+			running = append(running, append(row[:3], same(Date(p.Opened))))
 		}
-		switch p.Reason {
-		case reason.HumanCommits, reason.Reopened, reason.Hold, reason.LabelRemoved, reason.MarkerLost:
-			sweep = Phrase{"%s; %s", "%s；%s"}.with(sweep, Reason(p.Reason, "", time.Time{}))
-		}
-		body.line(same("| %s | %s | %s | %s | %s |"), PullNumber(p.Number), cells(p.Family), cells(p.Images...), Date(p.Opened), sweep)
 	}
-	body.table(Phrase{"Waiting", "排队中"}, Phrase{"Family | Image | Why", "配方组 | 镜像 | 原因"}, len(d.Waiting))
-	for _, w := range d.Waiting {
-		body.line(same("| %s | %s | %s |"), cells(w.Family), cells(w.Images...), w.Why)
+	columns := Phrase{"PR | Family | Image | State", "PR | 配方组 | 镜像 | 状态"}
+	body.table(Phrase{"Ready to merge", "可以合并"}, columns, ready)
+	body.table(Phrase{"Regressed", "出现回退"}, columns, regressed)
+	body.table(Phrase{"Failed", "失败"}, columns, failed)
+	body.table(Phrase{"Needs a look", "需要人工查看"}, columns, stuck)
+	if len(ready)+len(regressed)+len(failed)+len(stuck) == 0 {
+		body.line(Phrase{"No pull request needs a person.", "目前没有需要人工处理的 PR。"})
 	}
-	body.table(Phrase{"Dead pins", "已失效的镜像"}, Phrase{"Recipe | Image that is gone", "配方 | 已从镜像仓库中删除的镜像"}, len(d.Dead))
-	for _, pin := range d.Dead {
-		body.line(same("| %s | %s |"), cells(pin.Key), cells(pin.Image))
-	}
-	body.table(Phrase{"Held", "暂不升级"}, Phrase{"Recipe | Why", "配方 | 原因"}, len(d.Held))
-	for _, pin := range d.Held {
+	body.foldedTable(Phrase{"Awaiting their results", "等待结果"}, Phrase{"PR | Family | Image | Opened", "PR | 配方组 | 镜像 | 创建日期"}, running)
+	body.foldedTable(Phrase{"Waiting", "排队中"}, Phrase{"Family | Image | Why", "配方组 | 镜像 | 原因"}, lists.Map(d.Waiting, func(w Wait) []Phrase {
+		return []Phrase{same(cells(w.Family)), same(cells(w.Images...)), w.Why}
+	}))
+	body.foldedTable(Phrase{"Dead pins", "已失效的镜像"}, Phrase{"Recipe | Image that is gone", "配方 | 已从镜像仓库中删除的镜像"}, lists.Map(d.Dead, func(pin Pin) []Phrase {
+		return []Phrase{same(cells(pin.Key)), same(cells(pin.Image))}
+	}))
+	body.foldedTable(Phrase{"Held", "暂不升级"}, Phrase{"Recipe | Why", "配方 | 原因"}, lists.Map(d.Held, func(pin Pin) []Phrase {
 		why := holdReasons[pin.Reason]
 		if pin.Detail != "" {
 			why = Phrase{"%s: %s", "%s：%s"}.with(why, cells(pin.Detail))
 		}
-		body.line(same("| %s | %s |"), cells(pin.Key), why)
-	}
+		return []Phrase{same(cells(pin.Key)), why}
+	}))
+	body.blank()
+	body.line(Phrase{"imagebump keeps this issue up to date, and overwrites edits to it.", "本 issue 由 imagebump 自动维护，手动修改会被覆盖。"})
 	return body.sections(d.Voice)
 }
 
-func (p *page) table(title, columns Phrase, rows int) {
-	p.heading(title)
-	if rows == 0 {
-		p.line(Phrase{"None.", "无。"})
-		return
+func (p *page) table(title, columns Phrase, rows [][]Phrase) {
+	if len(rows) > 0 {
+		p.heading(title)
+		p.rows(columns, rows)
 	}
-	p.line(same("| %s |\n|%s"), columns, strings.Repeat("---|", strings.Count(columns.EN, "|")+1))
 }
 
 func cells(items ...string) string { return markdown.Cell(strings.Join(codes(items), "<br>")) }
+
+func tagOf(image string) string {
+	name, _, _ := strings.Cut(image, "@")
+	return name[strings.LastIndex(name, "/")+1:]
+}
+
+func (p OpenPull) isHeld() bool {
+	return slices.Contains([]reason.Code{reason.HumanCommits, reason.Reopened, reason.Hold, reason.LabelRemoved, reason.MarkerLost}, p.Reason)
+}
+
+// state is the same for a sweep that was just asked for and one that is running,
+// so that the run after an opening has nothing to edit.
+func (p OpenPull) state() Phrase {
+	const longestQuote = 120
+	state := Phrase{"awaiting its result", "等待结果"}
+	switch {
+	case p.ImageGone:
+		state = Phrase{"⚠️ green, but %s", "⚠️ 已通过，但%s"}.with(ImageGone)
+	case p.Comparison != nil:
+		state = Headline(*p.Comparison)
+	case p.Sweep == "green":
+		state = Phrase{"green", "已通过"}
+	case p.Sweep == "stopped":
+		state = Phrase{"stopped", "已取消"}
+	case p.Sweep == "failed" && p.LogLine != "":
+		state = Phrase{"%s: %s", "%s：%s"}.with(Cause(p.Cause), cells(markdown.Clip(p.LogLine, longestQuote)))
+	case p.Sweep == "failed":
+		state = Cause(p.Cause)
+	}
+	if p.isHeld() {
+		state = Phrase{"%s; %s", "%s；%s"}.with(state, Reason(p.Reason, "", time.Time{}))
+	}
+	return state
+}
+
+func (p *page) foldedTable(title, columns Phrase, rows [][]Phrase) {
+	if len(rows) > 0 {
+		var content page
+		content.rows(columns, rows)
+		p.fold(Phrase{"%s (%d)", "%s（%d）"}.with(title, len(rows)), &content)
+	}
+}
+
+func (p *page) rows(columns Phrase, rows [][]Phrase) {
+	p.line(same("| %s |\n|%s"), columns, strings.Repeat("---|", strings.Count(columns.EN, "|")+1))
+	for _, row := range rows {
+		line := same("|")
+		for _, cell := range row {
+			line = same("%s %s |").with(line, cell)
+		}
+		p.line(same("%s"), line)
+	}
+}

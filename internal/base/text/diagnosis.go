@@ -1,9 +1,10 @@
 package text
 
 import (
-	"net/url"
+	"cmp"
 	"strings"
 
+	"github.com/imagebump/imagebump/internal/base/lists"
 	"github.com/imagebump/imagebump/internal/base/markdown"
 )
 
@@ -14,6 +15,7 @@ type Diagnosis struct {
 	Jobs     []Job  // The failed jobs whose logs were read.
 	Failed   int    // All failed jobs.
 	Siblings []int  // Pull requests that failed in the same way.
+	Retries  bool   // The bot is about to run it again.
 }
 
 // A Job is one failed job of a sweep.
@@ -21,6 +23,9 @@ type Job struct {
 	Name, URL string
 	Lines     []string // Those that match a signature.
 	NoLog     bool
+	// Without a signature, these stand for the log.
+	FirstError string
+	End        []string
 }
 
 var causes = map[string]struct{ verdict, advice Phrase }{
@@ -36,6 +41,10 @@ var causes = map[string]struct{ verdict, advice Phrase }{
 		Phrase{"**a change in the engine**", "**推理引擎的行为变化**"},
 		Phrase{"Read the upstream changes, and adjust the recipe's flags or memory settings on this branch.", "请对照上游变更，在此分支上调整配方的启动参数或显存设置。"},
 	},
+	"changelog": {
+		Phrase{"**the changelog**", "**变更日志问题**"},
+		Phrase{"The branch lacks entries that the base has gained. Take the base's changelog, and append this entry to it again.", "此分支缺少基础分支上新增的条目。请以基础分支的变更日志为准，再将本条目追加到末尾。"},
+	},
 	"": {
 		Phrase{"**no known cause**", "**未发现已知原因**"},
 		Phrase{"Read the failed jobs' logs. If the cause may recur, add its line to `sweep.signatures` in the config.", "请查看失败任务的日志；如果该问题可能再次出现，可将其特征加入配置中的 `sweep.signatures`。"},
@@ -44,27 +53,28 @@ var causes = map[string]struct{ verdict, advice Phrase }{
 
 // Sections returns the comment, one section for each language.
 func (d Diagnosis) Sections(voice Voice) []string {
-	const longestLine = 300
+
 	var comment page
 	cause := causes[d.Cause]
 	comment.heading(Phrase{"The sweep failed", "扫描失败"})
 	comment.line(Phrase{"Diagnosis: %s.\n", "诊断结果：%s。\n"}, cause.verdict)
 	for _, job := range d.Jobs {
 		name := markdown.Code(markdown.Clip(markdown.Defuse(job.Name), longestLine))
-		if u, err := url.Parse(job.URL); err == nil && strings.HasPrefix(u.Scheme, "http") && !strings.ContainsAny(job.URL, "()<> \n") {
+		if isLinkable(job.URL) {
 			name = "[" + name + "](" + job.URL + ")"
-		}
-		lines := make([]string, len(job.Lines))
-		for i, line := range job.Lines {
-			lines[i] = "| " + markdown.Clip(markdown.Defuse(line), longestLine) // So that no line begins with a command.
 		}
 		switch {
 		case job.NoLog:
 			comment.line(Phrase{"%s failed, and its log is not available.\n", "任务 %s 失败，且无法获取其日志。\n"}, name)
-		case len(lines) == 0:
+		case len(job.End) > 0:
+			if job.FirstError != "" {
+				comment.line(Phrase{"The first error of %s:\n\n%s\n", "任务 %s 的第一条错误：\n\n%s\n"}, name, quote(job.FirstError))
+			}
+			comment.line(Phrase{"The log of %s ends with:\n\n%s\n", "任务 %s 的日志末尾：\n\n%s\n"}, name, quote(job.End...))
+		case len(job.Lines) == 0:
 			comment.line(Phrase{"%s failed; the end of its log has no known signature.\n", "任务 %s 失败，其日志末尾没有已知的错误特征。\n"}, name)
 		default:
-			comment.line(Phrase{"%s failed with:\n\n%s\n", "任务 %s 的相关日志：\n\n%s\n"}, name, markdown.Block("text", strings.Join(lines, "\n")))
+			comment.line(Phrase{"%s failed with:\n\n%s\n", "任务 %s 的相关日志：\n\n%s\n"}, name, quote(job.Lines...))
 		}
 	}
 	if more := d.Failed - len(d.Jobs); more > 0 {
@@ -84,5 +94,39 @@ func (d Diagnosis) Sections(voice Voice) []string {
 		cause.advice.ZH = d.Advice.ZH
 	}
 	comment.line(Phrase{"What to try: %s", "处理建议：%s"}, cause.advice)
+	if d.Retries {
+		comment.blank()
+		comment.line(willRetry)
+	}
 	return comment.sections(voice)
+}
+
+const longestLine = 300
+
+// Quoted makes a line of a log harmless and short.
+func Quoted(line string) string { return markdown.Clip(markdown.Defuse(line), longestLine) }
+
+func quote(lines ...string) string {
+	return markdown.Block("text", strings.Join(lists.Map(lines, func(line string) string {
+		return "| " + Quoted(line) // So that no line begins with a command.
+	}), "\n"))
+}
+
+// Cause names one for a table.
+func Cause(cause string) Phrase { return cmp.Or(causes[cause].verdict, causes[""].verdict) }
+
+var (
+	willRetry   = Phrase{"The bot runs the sweep again as soon as the budget of sweeps allows.", "扫描名额允许时，机器人会自动重新运行。"}
+	cannotRetry = Phrase{
+		"GitHub did not let the bot run the sweep again. For that, its token needs write access to Actions.",
+		"GitHub 拒绝了机器人重新运行扫描的请求；如需自动重试，请为其令牌授予 Actions 的写权限。",
+	}
+)
+
+// WithoutRetry corrects a diagnosis that announced one.
+func WithoutRetry(comment string, voice Voice) string {
+	if corrected := strings.NewReplacer(willRetry.EN, cannotRetry.EN, willRetry.ZH, cannotRetry.ZH).Replace(comment); corrected != comment {
+		return corrected
+	}
+	return comment + "\n" + strings.Join(voice.pick(cannotRetry), "\n\n") + "\n"
 }

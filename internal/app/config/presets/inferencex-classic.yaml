@@ -26,6 +26,10 @@ preflight:
 limits:
   open: 10
   per-sku: 5
+  sweeps: off
+regression:
+  throughput: 5
+  accuracy: 2
 sweep:
   label: full-sweep-fail-fast
   canary: true
@@ -35,6 +39,9 @@ sweep:
   ignored-jobs: []
   gates: [check-changelog, setup]
   signatures: []
+  retries: 0
+  results: [results_bmk, eval_results_all, "bmk_agentic_*"]
+  use-command: /use
 dashboard: true
 pull-request:
   style: classic

@@ -5,8 +5,10 @@ changelog-entry:
   whole-curves: true
 limits:
   open: 25
+  sweeps: 5
 sweep:
   drafts: true
+  retries: 1
   jobs: ["canary /", "single-node ", "multi-node ", "agentic ", "eval /", "video /"]
   ignored-jobs: [al-gate]
 pull-request:

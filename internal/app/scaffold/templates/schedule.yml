@@ -51,7 +51,7 @@ jobs:
           permission-pull-requests: write
           permission-issues: write
           permission-checks: read
-          permission-actions: read
+          permission-actions: write # To run a sweep again that the cluster made fail.
 
       - uses: REPLACE-WITH-OWNER/imagebump@main # TODO: your copy of imagebump, pinned to a commit
         with:

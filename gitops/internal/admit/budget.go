@@ -1,0 +1,53 @@
+package admit
+
+import (
+	"github.com/imagebump/imagebump/gitops/internal/decide"
+	"github.com/imagebump/imagebump/gitops/internal/marker"
+	"github.com/imagebump/imagebump/gitops/internal/sweep"
+	"github.com/imagebump/imagebump/internal/base/lists"
+	"github.com/imagebump/imagebump/internal/base/reason"
+)
+
+// overBudget says which limit one more pull request would pass.
+func (l *Ledger) overBudget(c Wanted, policy Limits) (decide.Decision, bool) {
+	if len(l.Open) >= policy.MaxOpen {
+		return decide.WaitFor(reason.Budget, ""), true
+	}
+	for _, t := range c.Targets {
+		count := 0
+		for _, p := range l.Open {
+			if p.Has(func(theirs marker.Target) bool { return theirs.SKU == t.SKU }) {
+				count++
+			}
+		}
+		if count >= policy.MaxPerSKU {
+			return decide.WaitFor(reason.SKULimit, t.SKU), true
+		}
+	}
+	if !policy.OpensDormant && l.isBusy(policy, nil) {
+		return decide.WaitFor(reason.SweepLimit, ""), true
+	}
+	return decide.Decision{}, false
+}
+
+// isBusy reports whether the sweeps of all pull requests but one use up the budget.
+func (l *Ledger) isBusy(limits Limits, but *Pull) bool {
+	return limits.MaxSweeps != nil && len(lists.Where(l.Open, func(p *Pull) bool { return p != but && p.sweeps() })) >= *limits.MaxSweeps
+}
+
+// sweeps reports whether a sweep runs, is about to, or may.
+func (p *Pull) sweeps() bool {
+	if p.Sweep == sweep.Never {
+		return !p.Dormant && p.holdsTurn() && !p.HumanCommits
+	}
+	return p.Sweep == sweep.Running || p.Sweep == sweep.Unreadable
+}
+
+// WithinBudget makes a retry wait while there are too many sweeps. A pull request
+// that was never swept has had its place since it opened.
+func (l *Ledger) WithinBudget(p *Pull, d decide.Decision, limits Limits) decide.Decision {
+	if d.Action == decide.Retry && l.isBusy(limits, p) {
+		return decide.Because(decide.None, reason.SweepLimit)
+	}
+	return d
+}

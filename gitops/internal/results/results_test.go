@@ -1,0 +1,149 @@
+package results
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/imagebump/imagebump/internal/base/verdict"
+	"github.com/imagebump/imagebump/internal/sandbox"
+	"github.com/imagebump/imagebump/internal/sandbox/sandboxtest"
+)
+
+var family = []Move{{"m-fp8-h200-vllm", "old", "new"}, {"m-fp8-h200-vllm-mtp", "older", "new"}}
+
+// row spells a single-node row. Later fields replace earlier ones.
+func row(image string, conc int, throughput any, more ...string) string {
+	return fmt.Sprintf(`{"infmax_model_prefix":"m","precision":"fp8","hw":"h200-x","framework":"vllm","spec_decoding":"none","isl":1,"osl":1,"tp":8,"image":%q,"conc":%d,"tput_per_gpu":%v%s}`,
+		image, conc, throughput, strings.Join(append([]string{""}, more...), ","))
+}
+
+func eval(score, se float64) string {
+	return fmt.Sprintf(`{"model_prefix":"m","precision":"fp8","hw":"H200","framework":"vllm","tp":8,"conc":4,"task":"gsm8k","score":%v,"score_se":%v}`, score, se)
+}
+
+func read(t testing.TB, rows ...string) []Row {
+	var r Reader
+	if problem := r.Add("a", sandbox.Zipped("a", "a.json", "["+strings.Join(rows, ",")+"]").Zip); problem.Code != "" {
+		t.Fatal(problem)
+	}
+	return r.Rows
+}
+
+func compared(t testing.TB, moves []Move, before, after []string) verdict.Comparison {
+	same := func(a, b string) bool { return a == b }
+	return Compare(Evidence{
+		Before: Select(read(t, before...), moves, func(m Move) string { return m.From }, same),
+		After:  Select(read(t, after...), moves, func(m Move) string { return m.To }, same),
+	}, Limits{5, 2})
+}
+
+func TestVerdicts(t *testing.T) {
+	const mtp, multi = `"spec_decoding":"mtp"`, `"is_multinode":true,"prefill_tp":4,"decode_tp":8`
+	type rows = []string
+	old, steady := row("old", 4, 100), row("new", 4, 100)
+	for name, c := range map[string]struct {
+		before, after rows
+		want          verdict.Verdict
+	}{
+		"just short of a fall":        {rows{old}, rows{row("new", 4, 95.1)}, verdict.Same},
+		"a fall":                      {rows{old}, rows{row("new", 4, 95)}, verdict.Regressed},
+		"just short of a rise":        {rows{old}, rows{row("new", 4, 104.9)}, verdict.Same},
+		"a rise":                      {rows{old}, rows{row("new", 4, 105)}, verdict.Improved},
+		"only -mtp falls":             {rows{old, row("older", 4, 100, mtp)}, rows{row("new", 4, 150), row("new", 4, 90, mtp)}, verdict.Regressed},
+		"only -mtp rises":             {rows{old, row("older", 4, 100, mtp)}, rows{steady, row("new", 4, 110, mtp)}, verdict.Improved},
+		"the sibling's old image":     {rows{old, row("old", 4, 200, mtp)}, rows{steady, row("new", 4, 100, mtp)}, verdict.Same},
+		"one point of three":          {rows{old, row("old", 8, 100), row("old", 9, 100)}, rows{steady, row("new", 8, 100), row("new", 9, 1)}, verdict.Same},
+		"the median of two":           {rows{old, row("old", 8, 100)}, rows{steady, row("new", 8, 90)}, verdict.Regressed},
+		"points appear and vanish":    {rows{old, row("old", 64, 900)}, rows{steady, row("new", 1, 1)}, verdict.Same},
+		"a point repeats":             {rows{old, row("old", 8, 100), row("old", 9, 100)}, rows{steady, row("new", 8, 100), row("new", 9, 1), row("new", 9, 1), row("new", 9, 1)}, verdict.Same},
+		"no figure":                   {rows{old, row("old", 8, 100), row("old", 9, 0)}, rows{steady, row("new", 8, 0), row("new", 8, "null"), row("new", 8, "NaN"), row("new", 8, -1), row("new", 9, 5)}, verdict.Same},
+		"a third image":               {rows{old}, rows{steady, row("other", 4, 1), row("other", 4, 1)}, verdict.Same},
+		"only a third image":          {rows{old}, rows{row("other", 4, 1)}, verdict.Unreadable},
+		"a baseline of a third image": {rows{row("other", 4, 900)}, rows{steady}, verdict.NoBaseline},
+		"another topology":            {rows{old}, rows{row("new", 4, 1, `"ep":8`), row("new", 4, 1, `"dp_attention":"true"`), row("new", 4, 1, `"isl":2`)}, verdict.NoBaseline},
+		"newer fields":                {rows{old}, rows{row("new", 4, 50, `"tp":"8","pp":1,"dcp_size":1,"dp_attention":"false","disagg":false,"recipe_fingerprint":"x"`)}, verdict.Regressed},
+		"multi-node":                  {rows{row("old", 4, 100, multi)}, rows{row("new", 4, 50, multi), row("new", 4, 900, multi, `"decode_num_workers":2`)}, verdict.Regressed},
+		"another dataset":             {rows{row("old", 4, 100, `"dataset":{"loader":"a"}`)}, rows{row("new", 4, 1, `"dataset":{"loader":"b"}`), row("new", 4, 1, `"dataset":{"loader":"a"},"kv_offloading":"dram"`)}, verdict.NoBaseline},
+		"an eval falls":               {rows{old, eval(0.95, 0.004)}, rows{steady, eval(0.93, 0.004)}, verdict.Regressed},
+		"an eval falls a little":      {rows{old, eval(0.95, 0.001)}, rows{steady, eval(0.931, 0.001)}, verdict.Same},
+		"an eval is noisy":            {rows{old, eval(0.95, 0.02)}, rows{steady, eval(0.9, 0.02)}, verdict.Same},
+		"an eval lacks a figure":      {rows{old, eval(0.95, 0.001)}, rows{steady, eval(0, 0.001)}, verdict.Same},
+		"an eval lacks its error":     {rows{old, eval(0.95, 0)}, rows{steady, eval(0.5, 0)}, verdict.Same},
+	} {
+		if got := compared(t, family, c.before, c.after); got.Verdict != c.want {
+			t.Errorf("%s: %s, want %s: %+v", name, got.Verdict, c.want, got.Recipes)
+		}
+	}
+}
+
+func TestPublishedRuns(t *testing.T) {
+	type runs struct{ before, after []string }
+	pairs := map[[2]string]runs{}
+	for _, r := range sandboxtest.Rows(t, "throughput.tsv") {
+		fields := fmt.Sprintf(`"hw":%q,"framework":%q,"precision":%q,"spec_decoding":%q,"tp":%s,"isl":%s,"osl":%s,"conc":%s`, r[2], r[3], r[4], r[5], r[6], r[7], r[8], r[9])
+		p := pairs[[2]string{r[0], r[1]}]
+		pairs[[2]string{r[0], r[1]}] = runs{append(p.before, row("old", 0, r[10], fields)), append(p.after, row("new", 0, r[11], fields))}
+	}
+	counts := map[string]int{}
+	for pair, p := range pairs {
+		counts["same image: "+pair[1]]++
+		if compared(t, family[:1], p.before, p.after).Verdict == verdict.Regressed {
+			counts["regressed, same image: "+pair[1]]++
+		}
+	}
+	if want := map[string]int{"same image: true": 75, "same image: false": 65, "regressed, same image: false": 7}; !maps.Equal(counts, want) {
+		t.Errorf("%v, want %v", counts, want)
+	}
+}
+
+func TestRealRows(t *testing.T) {
+	for file, want := range map[string]string{
+		"single-node-row.json":   "kimik2.5-int4-mi355x-vllm-mtp 8192→1024 tp8 c32 157.1 0.230",
+		"agentic-row-conc8.json": "kimik2.7-fp4-mi355x-vllm-agentic cc-traces-weka-062126-256k tp4 c8 5299.7 0.034",
+	} {
+		data, err := os.ReadFile(sandboxtest.Reference(t, "artifacts/"+file))
+		sandboxtest.Must(t, err)
+		if r := read(t, string(data))[0]; fmt.Sprintf("%s %s %.1f %.3f", r.Recipe, r.setting(), r.Value, r.TPOT) != want {
+			t.Errorf("%s is read as %#v", file, r)
+		}
+	}
+}
+
+func TestArchivesThatCannotBeRead(t *testing.T) {
+	zipped := func(content string) []byte { return sandbox.Zipped("a", "a.json", content).Zip }
+	whole := zipped(row("new", 1, 1))
+	for name, c := range map[string]struct {
+		archive []byte
+		want    verdict.ProblemCode
+	}{
+		"one object":     {whole, ""},
+		"half a zip":     {whole[:len(whole)/2], verdict.Damaged},
+		"half an array":  {zipped("[{},"), verdict.Damaged},
+		"no rows":        {zipped("[1]"), verdict.Damaged},
+		"a bomb":         {zipped(strings.Repeat(" ", mostBytes+1)), verdict.TooLarge},
+		"countless rows": {zipped("[" + strings.Repeat("{},", mostRows) + "{}]"), verdict.TooLarge},
+	} {
+		if got := new(Reader).Add("a", c.archive); got.Code != c.want {
+			t.Errorf("%s: %+v, want %q", name, got, c.want)
+		}
+	}
+}
+
+func FuzzRows(f *testing.F) {
+	f.Add(row("new", 1, 1, `"framework":"@a /use <b>|"`))
+	f.Add(eval(0.5, 0.1))
+	f.Fuzz(func(t *testing.T, data string) {
+		var r Reader
+		_ = r.addJSON([]byte(data))
+		rows := Select(r.Rows, family, func(m Move) string { return m.To }, func(a, b string) bool { return a == b })
+		shown, err := json.Marshal(Compare(Evidence{Before: rows, After: rows}, Limits{5, 2}))
+		if err != nil || bytes.ContainsAny(shown, "@/|`\\") || bytes.Contains(shown, []byte(`"regressed":true`)) {
+			t.Errorf("%s, %v", shown, err)
+		}
+	})
+}

@@ -1,0 +1,42 @@
+package job
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io/fs"
+
+	"github.com/imagebump/imagebump/bumper"
+	"github.com/imagebump/imagebump/gitops"
+	"github.com/imagebump/imagebump/internal/base/lists"
+	"github.com/imagebump/imagebump/internal/base/text"
+)
+
+// Compare asks for the verdict on a pull request.
+type Compare struct {
+	Number int
+	Post   bool
+}
+
+// Compare judges the sweep of anybody's pull request.
+func (j Job) Compare(ctx context.Context, c Compare) (judged text.Judgement, comment string, err error) {
+	_, err = j.onBase(ctx, func(repo *gitops.Repo, s session) (Result, error) {
+		var unusable error // The pull request's fault, and no failure of GitHub.
+		inspect := func(before, after fs.FS) (targets []gitops.Target, known gitops.Benchmarks, err error) {
+			defer func() { unusable = err }()
+			earlier, earlierErr := s.reload(before, repo.Root())
+			later, laterErr := s.reload(after, repo.Root())
+			if err := cmp.Or(earlierErr, laterErr); err != nil {
+				return nil, nil, fmt.Errorf("in pull request %d: %w", c.Number, err)
+			}
+			if targets = lists.Map(earlier.Swept(later), func(t bumper.Target) gitops.Target { return gitops.Target(t) }); len(targets) == 0 {
+				return nil, nil, fmt.Errorf("pull request %d changes no image and adds no changelog entry, so it has no sweep to compare", c.Number)
+			}
+			return targets, earlier, nil
+		}
+		r, err := repo.Compare(ctx, gitops.Review{Number: c.Number, Policy: s.Policy, Post: c.Post, Inspect: inspect})
+		judged, comment = text.Judgement{Comparison: r.Comparison, Green: r.Green, UseCommand: s.Policy.UseCommand}, r.Comment
+		return Result{}, cmp.Or(unusable, failure(err))
+	})
+	return judged, comment, err
+}

@@ -1,0 +1,76 @@
+package forge
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/google/go-github/v62/github"
+
+	"github.com/imagebump/imagebump/internal/base/lists"
+)
+
+// An Artifact is an archive that a workflow run has left.
+type Artifact struct {
+	ID, Size int64
+	Name     string
+	Expired  bool
+}
+
+// Artifacts returns those of a run. Of several with one name, the last attempt's counts.
+func (c *Client) Artifacts(ctx context.Context, run int64) ([]Artifact, error) {
+	found, err := all(fmt.Sprintf("listing the artifacts of run %d", run), func(page int) ([]*github.Artifact, *github.Response, error) {
+		answer, resp, err := c.api.Actions.ListWorkflowRunArtifacts(ctx, c.owner, c.name, run, &github.ListOptions{Page: page, PerPage: pageSize})
+		if answer == nil {
+			return nil, resp, err
+		}
+		return answer.Artifacts, resp, err
+	})
+	artifacts := lists.Map(found, func(a *github.Artifact) Artifact {
+		return Artifact{a.GetID(), a.GetSizeInBytes(), a.GetName(), a.GetExpired()}
+	})
+	slices.SortFunc(artifacts, func(a, b Artifact) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(b.ID, a.ID)) })
+	return slices.CompactFunc(artifacts, func(a, b Artifact) bool { return a.Name == b.Name }), err
+}
+
+// ErrTooLarge means that an artifact passes the caller's limit.
+var ErrTooLarge = errors.New("the artifact is too large")
+
+// Download returns an artifact's archive. The store gets no token, and its signed URL stays out of errors.
+func (c *Client) Download(ctx context.Context, a Artifact, limit int64) ([]byte, error) {
+	if a.Size > limit {
+		return nil, ErrTooLarge
+	}
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	what := fmt.Sprintf("downloading artifact %d", a.ID)
+	location, answer, err := c.api.Actions.DownloadArtifact(ctx, c.owner, c.name, a.ID, 0)
+	if err != nil && answer != nil {
+		return nil, &Error{answer.StatusCode, fmt.Sprintf("%s: GitHub answered %d", what, answer.StatusCode)}
+	}
+	if err != nil {
+		return nil, explain(what, err)
+	}
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, location.String(), nil)
+	if err != nil {
+		return nil, explain(what, err)
+	}
+	resp, err := http.DefaultClient.Do(req)
+	if err != nil {
+		return nil, explain(what, err)
+	}
+	defer resp.Body.Close()
+	if resp.StatusCode != http.StatusOK { // Not as a status: a 403 of the store says nothing of the token.
+		return nil, &Error{text: fmt.Sprintf("%s: the store answered %d", what, resp.StatusCode)}
+	}
+	archive, err := io.ReadAll(io.LimitReader(resp.Body, limit+1))
+	if int64(len(archive)) > limit {
+		return nil, ErrTooLarge
+	}
+	return archive, explain(what, err)
+}

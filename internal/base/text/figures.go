@@ -1,0 +1,127 @@
+package text
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/imagebump/imagebump/internal/base/lists"
+	"github.com/imagebump/imagebump/internal/base/markdown"
+	"github.com/imagebump/imagebump/internal/base/verdict"
+)
+
+// A Table has figures, which are the same in every language.
+type Table struct {
+	Title   Phrase
+	Columns []Phrase
+	Rows    [][]string
+	Names   int  // How many of its first columns are no figures.
+	Long    bool // A comment folds it.
+}
+
+var (
+	recipeColumn     = Phrase{"Recipe", "配方"}
+	pointColumn      = Phrase{"Point", "测试点"}
+	changeColumn     = Phrase{"Change", "变化"}
+	throughputColumn = Phrase{"Tokens/s per GPU", "单卡吞吐量"}
+	tpotColumn       = Phrase{"ms per output token", "每输出 token 毫秒数"}
+)
+
+// Tables returns those of a comparison that have rows.
+func Tables(c verdict.Comparison) []Table {
+	recipes := Table{Title: Phrase{"Throughput", "吞吐量"}, Columns: []Phrase{recipeColumn, {"Pairs", "配对数"}, {"Median change", "变化中位数"}}, Names: 1}
+	for _, r := range c.Recipes {
+		recipes.Rows = append(recipes.Rows, []string{r.Name, strconv.Itoa(r.Pairs), Percent(r.Change) + fallMark(r.Regressed)})
+	}
+	evals := Table{Title: Phrase{"Accuracy", "准确率"}, Columns: []Phrase{recipeColumn, {"Eval", "评测"}, {"Score", "得分"}}, Names: 2}
+	for _, e := range c.Evals {
+		evals.Rows = append(evals.Rows, []string{e.Recipe, e.Setting, points(e.Before) + " → " + points(e.After) + fallMark(e.Regressed)})
+	}
+	paired := Table{Title: Phrase{"Points, before and after", "各测试点升级前后的数据"}, Columns: []Phrase{recipeColumn, pointColumn, throughputColumn, changeColumn, tpotColumn}, Names: 2, Long: true}
+	single := Table{Title: Phrase{"Points without a pair", "未能配对的测试点"}, Columns: []Phrase{recipeColumn, pointColumn, throughputColumn, tpotColumn}, Names: 2, Long: true}
+	for _, p := range c.Points {
+		before, after := spell(p.Before), spell(p.After)
+		throughput, tpot := before[0]+" → "+after[0], before[1]+" → "+after[1]
+		if p.Paired() {
+			paired.Rows = append(paired.Rows, []string{p.Recipe, p.Setting, throughput, Percent(p.Change()), tpot})
+		} else {
+			single.Rows = append(single.Rows, []string{p.Recipe, p.Setting, throughput, tpot})
+		}
+	}
+	return lists.Where([]Table{recipes, evals, paired, single}, func(t Table) bool { return len(t.Rows) > 0 })
+}
+
+const lacking = "–"
+
+func fallMark(regressed bool) string {
+	if regressed {
+		return " ▼"
+	}
+	return ""
+}
+
+func points(s *verdict.Score) string {
+	if s == nil {
+		return lacking
+	}
+	return fmt.Sprintf("%.1f", 100*s.Value)
+}
+
+// spell returns the throughput and the time per output token.
+func spell(f *verdict.Figures) [2]string {
+	switch {
+	case f == nil:
+		return [2]string{lacking, lacking}
+	case f.TPOT == 0:
+		return [2]string{fmt.Sprintf("%.1f", f.Throughput), lacking}
+	}
+	return [2]string{fmt.Sprintf("%.1f", f.Throughput), fmt.Sprintf("%.1f", 1000*f.TPOT)}
+}
+
+// figures returns the tables as Markdown, with the chart after the first.
+func (j Judgement) figures(voice Voice) (parts []string) {
+	for i, t := range Tables(j.Comparison) {
+		if t.Long {
+			parts = append(parts, markdown.Fold(fmt.Sprintf("%s (%d)", voice.both(t.Title), len(t.Rows)), t.markdown(voice)))
+		} else {
+			parts = append(parts, t.markdown(voice))
+		}
+		if i == 0 && len(j.Recipes) > 0 {
+			parts = append(parts, chart(j.Comparison, voice))
+		}
+	}
+	return parts
+}
+
+func (v Voice) both(p Phrase) string { return strings.Join(v.pick(p), " / ") }
+
+func (t Table) markdown(voice Voice) string {
+	lines := []string{
+		"| " + strings.Join(lists.Map(t.Columns, voice.both), " | ") + " |",
+		"|" + strings.Repeat("---|", t.Names) + strings.Repeat("--:|", len(t.Columns)-t.Names),
+	}
+	for _, row := range t.Rows {
+		lines = append(lines, "| "+strings.Join(append(codes(row[:t.Names]), row[t.Names:]...), " | ")+" |")
+	}
+	return strings.Join(lines, "\n") + "\n"
+}
+
+// chart draws each pair's throughput as a share of the old, since Mermaid's bars cannot point down.
+func chart(c verdict.Comparison, voice Voice) string {
+	const mostBars, margin = 60, 5.0
+	shares := lists.Map(lists.Where(c.Points, verdict.Point.Paired), func(p verdict.Point) float64 { return 100 + p.Change() })
+	axis := Phrase{"Points, in the order of their table", "测试点（顺序同下表）"}
+	if len(shares) > mostBars {
+		shares = lists.Map(lists.First(c.Recipes, mostBars), func(r verdict.Recipe) float64 { return 100 + r.Change })
+		axis = Phrase{"Recipes, in the order of their table", "配方（顺序同上表）"}
+	}
+	var labels, bars, line []string
+	for i, share := range shares {
+		labels, bars, line = append(labels, fmt.Sprintf(`"%d"`, i+1)), append(bars, fmt.Sprintf("%.1f", share)), append(line, "100")
+	}
+	low, high := max(min(slices.Min(shares), 100)-margin, 0), max(slices.Max(shares), 100)+margin
+	return markdown.Block("mermaid", fmt.Sprintf("xychart-beta\n  title \"%s\"\n  x-axis \"%s\" [%s]\n  y-axis \"%%\" %.0f --> %.0f\n  bar [%s]\n  line [%s]",
+		voice.both(Phrase{"Throughput, old image = 100", "吞吐量（旧镜像为 100）"}), voice.both(axis),
+		strings.Join(labels, ", "), low, high, strings.Join(bars, ", "), strings.Join(line, ", "))) + "\n"
+}

@@ -1,0 +1,97 @@
+// Package verdict is the comparison of two sweeps, as it is shown. The package
+// results makes one.
+package verdict
+
+// A Verdict sums a comparison up.
+type Verdict string
+
+// The verdicts.
+const (
+	Regressed  Verdict = "regressed"
+	Improved   Verdict = "improved"
+	Same       Verdict = "same"
+	NoBaseline Verdict = "no-baseline"
+	Unreadable Verdict = "unreadable"
+)
+
+// A Comparison sets the results of a sweep beside those of the old image. Changes are in percent.
+type Comparison struct {
+	Verdict Verdict `json:"verdict"`
+	Problem Problem `json:"problem,omitzero"` // Why nothing could be compared.
+	Run     int64   `json:"run,omitempty"`
+	RunURL  string  `json:"run_url,omitempty"`
+	// Baselines are the pull requests whose sweeps measured the old image.
+	Baselines []int `json:"baselines,omitempty"`
+
+	Recipes []Recipe `json:"recipes,omitempty"` // Those with a pair, the worst first.
+	Points  []Point  `json:"points,omitempty"`
+	Evals   []Eval   `json:"evals,omitempty"`
+}
+
+// A Problem is why results are lacking.
+type Problem struct {
+	Code   ProblemCode `json:"code"`
+	Detail string      `json:"detail,omitempty"`
+}
+
+// A ProblemCode is the kind of a problem.
+type ProblemCode string
+
+// The kinds.
+const (
+	Absent      ProblemCode = "absent"
+	Expired     ProblemCode = "expired"
+	Damaged     ProblemCode = "damaged"
+	TooLarge    ProblemCode = "too-large"
+	Forbidden   ProblemCode = "forbidden"
+	Unreachable ProblemCode = "unreachable"
+	OtherImage  ProblemCode = "other-image"
+	NoEarlier   ProblemCode = "no-earlier-sweep"
+	NoPairs     ProblemCode = "no-pairs"
+)
+
+// A Recipe has the medians of its paired points.
+type Recipe struct {
+	Name      string  `json:"recipe"`
+	Pairs     int     `json:"pairs"`
+	Change    float64 `json:"throughput_change"`
+	Regressed bool    `json:"regressed"`
+}
+
+// A Point is one benchmark of a recipe. A side that lacks it is nil.
+type Point struct {
+	Recipe  string   `json:"recipe"`
+	Setting string   `json:"setting"`
+	Before  *Figures `json:"before"`
+	After   *Figures `json:"after"`
+}
+
+// Figures are what was measured at a point.
+type Figures struct {
+	Throughput float64 `json:"throughput_per_gpu"` // In tokens a second.
+	TPOT       float64 `json:"tpot,omitempty"`     // The time per output token, in seconds.
+}
+
+// Paired reports whether both sweeps measured the point.
+func (p Point) Paired() bool { return p.Before != nil && p.After != nil }
+
+// Change is that of a paired point's throughput.
+func (p Point) Change() float64 { return 100 * (p.After.Throughput/p.Before.Throughput - 1) }
+
+// An Eval is one accuracy test of a recipe. A side that lacks it is nil.
+type Eval struct {
+	Recipe    string `json:"recipe"`
+	Setting   string `json:"setting"`
+	Before    *Score `json:"before"`
+	After     *Score `json:"after"`
+	Regressed bool   `json:"regressed"`
+}
+
+// A Score lies between 0 and 1.
+type Score struct {
+	Value float64 `json:"score"`
+	Error float64 `json:"standard_error,omitempty"`
+}
+
+// FitToMerge reports whether results exist, and nothing in them speaks against a merge.
+func (c Comparison) FitToMerge() bool { return c.Verdict != Regressed && c.Verdict != Unreadable }
