@@ -26,6 +26,7 @@ type Request struct {
 	OverridePins   bool   // Move held recipes, and those on another kind of tag.
 	AllowDowngrade bool
 	OnePR          bool
+	Digest         bool // Pin the target's digest too.
 	SkipPreflight  bool // Move recipes that the preflight would hold.
 }
 
@@ -55,11 +56,12 @@ func (t *Tree) Bump(ctx context.Context, reg Registry, now time.Time, request Re
 	pins := lists.Where(onEngine, func(p *pin.Pin) bool { return f.Matches(p.Key) })
 	switch {
 	case len(onEngine) == 0:
-		return nil, fmt.Errorf("no recipe uses a %s image; imagebump report lists the images in use", engine)
+		return nil, fmt.Errorf("no %s uses a %s image; imagebump report lists the images in use", t.rules.noun(), engine)
 	case len(pins) == 0:
-		return nil, filter.NoMatch(engine+" recipe", request.Filter, pin.Keys(onEngine))
+		return nil, filter.NoMatch(engine+" "+t.rules.noun(), request.Filter, pin.Keys(onEngine))
 	}
 	p := t.planner(reg, now)
 	p.gates.Waivers, p.oneChange = gate.Waivers{IgnoreHolds: request.OverridePins, OptedIn: f.Named, SkipPreflight: request.SkipPreflight}, request.OnePR
+	p.addDigest = request.Digest
 	return p.plan(ctx, pins, strategy)
 }

@@ -43,7 +43,7 @@ func (p planner) change(moves []gate.Move) Change {
 		Moves: moves, Pins: p.tree.pins, Now: p.now, Conventions: rules.conventions(),
 		WholeCurves: rules.WholeCurves && rules.Changelog != "", AgenticScenario: rules.Layout.AgenticScenario,
 	}
-	return Change{Family: moves[0].Pin.Family, Branch: d.Branch(), Title: d.Title(), Targets: lists.Map(moves, targetOf), tree: p.tree, described: d}
+	return Change{Family: moves[0].Family(), Branch: d.Branch(), Title: d.Title(), Targets: lists.Map(moves, targetOf), tree: p.tree, described: d}
 }
 
 func targetOf(m gate.Move) Target {

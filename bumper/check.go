@@ -8,7 +8,6 @@ import (
 	"github.com/imagebump/imagebump/bumper/internal/check"
 	"github.com/imagebump/imagebump/bumper/internal/choose"
 	"github.com/imagebump/imagebump/bumper/internal/pin"
-	"github.com/imagebump/imagebump/bumper/internal/scan"
 	"github.com/imagebump/imagebump/internal/base/lists"
 	"github.com/imagebump/imagebump/internal/base/yamlfile"
 )
@@ -72,10 +71,14 @@ func findingOf(f check.Finding) Finding {
 // basePins forgives a base that does not parse, since the proposal may be its
 // repair. A recipe whose image stands in such a file counts as unchanged.
 func basePins(fsys fs.FS, head *Tree) (pins []*pin.Pin) {
-	paths, _ := scan.Paths(fsys, head.rules.Files)
-	scanner := scan.New(fsys, scan.Layout(head.rules.Layout))
+	scanner := head.rules.scanner(fsys)
+	scanner.ReadsFlags = false
+	paths, _ := scanner.Paths()
+	if all, err := scanner.Pins(paths); err == nil {
+		return all
+	}
 	for _, path := range paths {
-		found, err := scanner.Recipes([]string{path})
+		found, err := scanner.Pins([]string{path})
 		if err != nil {
 			data, _ := yamlfile.ReadBytes(fsys, path)
 			found = lists.Where(head.pins, func(p *pin.Pin) bool { return p.Place().Path == path && bytes.Contains(data, []byte(p.Sites[0].Text)) })

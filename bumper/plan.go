@@ -41,7 +41,7 @@ func (t *Tree) Plan(ctx context.Context, reg Registry, now time.Time, terms ...s
 	f := filter.New(terms, t.keys)
 	pins := lists.Where(t.pins, func(p *pin.Pin) bool { return f.Matches(p.Key) })
 	if len(pins) == 0 {
-		return nil, filter.NoMatch("recipe", terms, t.keys)
+		return nil, filter.NoMatch(t.rules.noun(), terms, t.keys)
 	}
 	p := t.planner(reg, now)
 	p.gates.OptedIn = f.Named
@@ -56,6 +56,7 @@ type planner struct {
 	survey    *choose.Survey
 	gates     gate.Env
 	oneChange bool // For all moves together.
+	addDigest bool
 }
 
 func (t *Tree) planner(reg Registry, now time.Time) planner {
@@ -81,6 +82,7 @@ func (p planner) planWith(ctx context.Context, pins []*pin.Pin, choice func(choo
 	moves := make([]gate.Move, len(pins))
 	if err := parallel.For(len(pins), atOnce, func(i int) error {
 		subject := p.tree.subject(pins[i])
+		subject.AlwaysDigest = subject.AlwaysDigest || p.addDigest
 		if !p.gates.IgnoreHolds {
 			subject.Avoids = func(name string) string { return p.gates.Holds.OnTag(subject.Key, name) }
 		}
@@ -117,5 +119,5 @@ func byUrgency(a, b []gate.Move) int {
 		}
 		return sum
 	}
-	return cmp.Or(alive(a)-alive(b), oldest(a).Compare(oldest(b)), jobs(a)-jobs(b), cmp.Compare(a[0].Pin.Family, b[0].Pin.Family))
+	return cmp.Or(alive(a)-alive(b), oldest(a).Compare(oldest(b)), jobs(a)-jobs(b), cmp.Compare(a[0].Family(), b[0].Family()))
 }

@@ -34,6 +34,7 @@ type Source interface {
 
 // Details are what a plan knows of a pin beyond its [Result].
 type Details struct {
+	Engine    string `json:"-"`                   // As bump names it.
 	Preflight string `json:"preflight,omitempty"` // What was checked, or why not.
 	Unchecked bool   `json:"-"`                   // The source could not be had or understood.
 	Notes     []Note `json:"notes,omitempty"`
@@ -57,6 +58,9 @@ func (p *Plan) Details(key string) Details {
 	details := Details{Preflight: text.Bare(m.Checked), Unchecked: m.Unchecked, Notes: lists.Map(m.Notes, func(n gate.Note) Note {
 		return Note{string(n.Kind), n.Path, n.Line, text.Bare(n.Words)}
 	})}
+	if m.From.Product != nil {
+		details.Engine = m.From.Product.Engine
+	}
 	if m.Release != nil {
 		details.Release = m.From.Spell(m.Release).String()
 	}

@@ -41,7 +41,7 @@ type Result struct {
 func resultOf(m gate.Move) Result {
 	p := m.Pin
 	r := Result{
-		Key: p.Key, File: p.Place().Path, Line: p.Place().Line, Runner: p.Runner, SKU: p.SKU, Family: p.Family,
+		Key: p.Key, File: p.Place().Path, Line: p.Place().Line, Runner: p.Runner, SKU: p.SKU, Family: m.Family(),
 		Status: Status(m.Status), Reason: string(m.Reason), Message: m.Message, Current: p.Image.String(), Missing: m.From.Missing,
 	}
 	if m.To != nil {

@@ -2,17 +2,23 @@ package bumper
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
 	"strings"
 	"time"
 
 	"github.com/imagebump/imagebump/bumper/internal/product"
+	"github.com/imagebump/imagebump/bumper/internal/scan"
 	"github.com/imagebump/imagebump/internal/base/lists"
 	"github.com/imagebump/imagebump/internal/base/text"
 )
 
 // Rules are the settings that shape a plan. Start from [DefaultRules].
 type Rules struct {
-	Files     []string // Patterns of the recipe files.
+	Plain     bool     // Pins are wherever a tracked image is named, and not only in recipes.
+	Files     []string // Patterns of the files with pins. ** crosses folders.
+	Exclude   []string
 	Changelog string   // Empty for none.
 	Include   []string // The opt-in kinds: "agentic", "multinode".
 	Layout    Layout
@@ -128,5 +134,32 @@ func (r Rules) machines() []product.Machine {
 }
 
 func (r Rules) conventions() text.Conventions {
-	return text.Conventions{Prefix: r.TitlePrefix, Languages: r.Languages, Style: text.Style(r.Style), Conventional: r.ConventionalCommit, Disclosure: r.Disclosure}
+	return text.Conventions{Plain: r.Plain, Prefix: r.TitlePrefix, Languages: r.Languages, Style: text.Style(r.Style), Conventional: r.ConventionalCommit, Disclosure: r.Disclosure}
+}
+
+func (r Rules) noun() string {
+	if r.Plain {
+		return "pin"
+	}
+	return "recipe"
+}
+
+func (r Rules) scanner(fsys fs.FS) *scan.Scanner {
+	s := scan.New(fsys, scan.Layout(r.Layout))
+	s.Selection, s.ReadsFlags = scan.Selection{Files: r.Files, Exclude: r.Exclude}, r.Preflight.Source != nil
+	if r.Plain {
+		s.Products = r.products()
+	}
+	return s
+}
+
+// nothingFound says what to do about a repository without pins.
+func (r Rules) nothingFound(paths []string) error {
+	switch {
+	case r.Plain:
+		return errors.New("no pins: no file that git tracks here names an image of vLLM or SGLang; run in the repository or give it with --dir, git add new files, or list further `images` in the config")
+	case len(paths) == 0:
+		return fmt.Errorf("no recipes: no file matches %s; run in the root of the recipe repository, give it with --dir, or set `files` in the config", strings.Join(r.Files, " or "))
+	}
+	return fmt.Errorf("no recipes in %s: a recipe is a top-level key with an `image`; add one, or set `files` in the config", strings.Join(paths, ", "))
 }

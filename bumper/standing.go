@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/imagebump/imagebump/bumper/internal/choose"
 	"github.com/imagebump/imagebump/bumper/internal/gate"
@@ -71,6 +72,7 @@ func (p *Plan) Assess(ctx context.Context, earlier Target) Standing {
 func (p *Plan) RetargetAnyway(ctx context.Context, targets []Target) (Change, error) {
 	lenient := *p
 	lenient.planner.gates.SkipPreflight = true
+	lenient.planner.addDigest = !slices.ContainsFunc(targets, func(t Target) bool { return !strings.Contains(t.To, "@") })
 	return lenient.Retarget(ctx, targets)
 }
 

@@ -8,8 +8,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/bmatcuk/doublestar/v4"
-
 	"github.com/imagebump/imagebump/bumper/internal/changelog"
 	"github.com/imagebump/imagebump/bumper/internal/choose"
 	"github.com/imagebump/imagebump/bumper/internal/engine"
@@ -43,28 +41,24 @@ type Tree struct {
 // Load reads the pins of a repository. An error names the file to mend.
 func Load(fsys fs.FS, rules Rules) (*Tree, error) {
 	rules = rules.withDefaults()
-	paths, err := scan.Paths(fsys, rules.Files)
+	scanner := rules.scanner(fsys)
+	paths, err := scanner.Paths()
 	if err != nil {
 		return nil, err
 	}
-	if len(paths) == 0 {
-		return nil, fmt.Errorf("no recipes: no file matches %s; run in the root of the recipe repository, give it with --dir, or set `files` in the config", strings.Join(rules.Files, " or "))
-	}
-	scanner := scan.New(fsys, scan.Layout(rules.Layout))
-	scanner.ReadsFlags = rules.Preflight.Source != nil
-	pins, err := scanner.Recipes(paths)
+	pins, err := scanner.Pins(paths)
 	if err != nil {
 		return nil, err
 	}
 	if len(pins) == 0 {
-		return nil, fmt.Errorf("no recipes in %s: a recipe is a top-level key with an `image`; add one, or set `files` in the config", strings.Join(paths, ", "))
+		return nil, rules.nothingFound(paths)
 	}
 	t := &Tree{fsys: fsys, rules: rules, products: rules.products(), machines: rules.machines(), pins: pins, keys: pin.Keys(pins), byKey: pin.ByKey(pins)}
 	t.scripts, t.entries = sync.OnceValue(scanner.OtherScripts), sync.OnceValue(t.readEntries)
 	t.withFlags = sync.OnceValue(func() map[string]*pin.Pin {
-		thorough := scan.New(fsys, scan.Layout(rules.Layout))
+		thorough := rules.scanner(fsys)
 		thorough.ReadsFlags = true
-		again, _ := thorough.Recipes(paths) // They have been read once.
+		again, _ := thorough.Pins(paths) // They have been read once.
 		return pin.ByKey(again)
 	})
 	t.changelog, t.byTag = sync.OnceValues(t.openChangelog), map[string][]*pin.Pin{}
@@ -84,6 +78,11 @@ func (t *Tree) openChangelog() (*changelog.Log, error) {
 		return nil, err
 	}
 	return changelog.Open(path, data)
+}
+
+// Pins returns what the files alone say of each pin. No result has a status.
+func (t *Tree) Pins() []Result {
+	return lists.Map(t.pins, func(p *pin.Pin) Result { return resultOf(gate.Move{Pin: p}) })
 }
 
 // Has reports whether some recipe runs the image on the SKU.
@@ -109,7 +108,7 @@ func sameImage(a, b tag.Reference) bool {
 func (t *Tree) Changed(other *Tree) []string { return pin.Changed(t.pins, other.byKey) }
 
 func (t *Tree) subject(p *pin.Pin) choose.Subject {
-	return choose.Subject{Key: p.Key, Image: p.Image, Runner: p.Runner, Machine: product.MachineOf(p.SKU, t.machines), AlwaysDigest: t.rules.AlwaysDigest}
+	return choose.Subject{Key: p.Key, Image: p.Image, Runner: p.Runner, NoRunner: p.Plain, Machine: product.MachineOf(p.SKU, t.machines), AlwaysDigest: t.rules.AlwaysDigest}
 }
 
 func (t *Tree) holds(now time.Time) gate.Holds {
@@ -137,9 +136,9 @@ func (t *Tree) gates() gate.Env {
 // Moved returns the keys whose image differs between two other states of the
 // repository, in which only the given files differ. It parses only what differs.
 func (t *Tree) Moved(before, after fs.FS, paths []string) (keys []string) {
-	scanner := scan.New(before, scan.Layout(t.rules.Layout))
+	scanner := t.rules.scanner(before)
 	for _, name := range paths {
-		if slices.ContainsFunc(t.rules.Files, func(pattern string) bool { return doublestar.MatchUnvalidated(pattern, name) }) {
+		if scanner.Selection.Has(name) {
 			keys = append(keys, scanner.Moved(after, name)...)
 		}
 	}
@@ -154,7 +153,7 @@ func (t *Tree) Warnings() (warnings []string) {
 	idle := func(setting, terms string) {
 		for _, part := range append(strings.FieldsFunc(terms, func(r rune) bool { return r == ',' || r == ' ' }), terms) {
 			if !slices.ContainsFunc(t.keys, t.filter(part).Matches) {
-				warnings = lists.Add(warnings, fmt.Sprintf("in the config's %s, %v", setting, filter.NoMatch("recipe", strings.Fields(part), t.keys)))
+				warnings = lists.Add(warnings, fmt.Sprintf("in the config's %s, %v", setting, filter.NoMatch(t.rules.noun(), strings.Fields(part), t.keys)))
 				return
 			}
 		}

@@ -2,6 +2,7 @@ package gitops
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -47,6 +48,7 @@ func (o *observer) observe(ctx context.Context, p *pull) error {
 	standings := lists.Map(p.Marker.Targets, func(t marker.Target) decide.Standing { return decide.Standing(o.source.Assess(ctx, Target(t))) })
 	p.Standing, p.remaining = decide.Combine(p.Marker, standings)
 	p.Manual, p.Reopened = p.Marker.Manual, p.Marker.Reopened || p.Marker.Closed != ""
+	p.CheapChecks = o.policy.RebuildGreen
 	p.Rested = o.now.Sub(p.Created) >= o.policy.NightlyInterval
 	if settled, err := o.observeHead(ctx, p); !settled {
 		return err
@@ -61,6 +63,9 @@ func (o *observer) observe(ctx context.Context, p *pull) error {
 	case err != nil:
 	case reading.State == sweep.Failed || reading.State == sweep.Green && len(o.policy.Results) > 0:
 		reading.State, err = o.observeEnded(ctx, p, reading)
+	case reading.State == sweep.Green && o.policy.RebuildGreen && !p.HumanCommits:
+		reading.State, err = o.observeEnded(ctx, p, reading)
+		err = cmp.Or(err, o.observeConflict(ctx, p))
 	case reading.State == sweep.Never && !p.HumanCommits:
 		err = o.observeUnswept(ctx, p)
 	}
@@ -80,7 +85,7 @@ func (o *observer) observeEnded(ctx context.Context, p *pull, reading sweep.Read
 	case err != nil:
 	case reading.State == sweep.Failed:
 		err = o.diagnose(ctx, p, reading.Failed)
-	case !p.MarkerLost:
+	case !p.MarkerLost && len(o.policy.Results) > 0:
 		o.judge(ctx, p)
 	}
 	return reading.State, err

@@ -116,3 +116,16 @@ func (o Outcome) beside(earlier string) Outcome {
 	}
 	return o
 }
+
+// told adds what each pull request's sweep costs, and words it for the repository.
+func told(source Source, policy Policy, outcomes []Outcome) []Outcome {
+	for i, o := range outcomes {
+		for _, key := range o.Keys {
+			outcomes[i].Points += benchmarksOf(source).Points(key)
+		}
+		if words, differs := text.OfChecks(reason.Code(o.Reason)); differs && policy.OrdinaryChecks && !o.ImageGone {
+			outcomes[i].Message = words.EN
+		}
+	}
+	return outcomes
+}

@@ -23,14 +23,16 @@ type Policy struct {
 	Canary             bool
 	NightlyInterval    time.Duration
 
-	SweepLabel  string      // Starts the sweep. When empty, every check counts as one.
-	OtherLabels []string    // Patterns of further labels that start a sweep.
-	SweepJobs   []string    // How the names of a sweep's jobs begin.
-	IgnoredJobs []string    // Parts of the names of jobs that only report.
-	SweepGates  []string    // Jobs whose failure fails the sweep, but which are none.
-	DraftsSweep bool        // A labelled draft starts a sweep too.
-	Signatures  []Signature // Tried before the built-in ones.
-	Retries     int         // Of a sweep that the cluster made fail.
+	SweepLabel     string      // Starts the sweep. When empty, every check counts as one.
+	OtherLabels    []string    // Patterns of further labels that start a sweep.
+	SweepJobs      []string    // How the names of a sweep's jobs begin.
+	IgnoredJobs    []string    // Parts of the names of jobs that only report.
+	SweepGates     []string    // Jobs whose failure fails the sweep, but which are none.
+	DraftsSweep    bool        // A labelled draft starts a sweep too.
+	Signatures     []Signature // Tried before the built-in ones.
+	RebuildGreen   bool        // A green pull request that conflicts is made again, since its checks are cheap.
+	OrdinaryChecks bool        // Texts speak of checks, and not of sweeps.
+	Retries        int         // Of a sweep that the cluster made fail.
 
 	Results    []string // Patterns of the artifacts with results. Without any, no sweep gets a verdict.
 	UseCommand string   // What a maintainer comments, before a run's number, to merge with its results.
@@ -87,7 +89,9 @@ func (p Policy) sweepRules() sweep.Rules {
 	return sweep.Rules{AnyCheck: p.SweepLabel == "", Jobs: p.SweepJobs, Ignored: p.IgnoredJobs, Gates: p.SweepGates}
 }
 
-func (p Policy) voice() text.Voice { return text.Voice{Languages: p.Languages, Folded: p.FoldChinese} }
+func (p Policy) voice() text.Voice {
+	return text.Voice{Languages: p.Languages, Folded: p.FoldChinese, Checks: p.OrdinaryChecks}
+}
 
 // A Signature is a line of a job's log that gives a failure away.
 type Signature struct {

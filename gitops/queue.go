@@ -97,7 +97,7 @@ func (q queue) weigh(ctx context.Context, change Change) (Change, decide.Decisio
 // without pull requests. It needs no GitHub.
 func Preview(ctx context.Context, source Source, policy Policy) []Outcome {
 	ledger := &admit.Ledger{}
-	return withPoints(source, queue{ledger, policy.limits(time.Time{}), source, nowhere{ledger, policy}}.serve(ctx))
+	return told(source, policy, queue{ledger, policy.limits(time.Time{}), source, nowhere{ledger, policy}}.serve(ctx))
 }
 
 // nowhere opens pull requests only in its ledger.

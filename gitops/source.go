@@ -117,13 +117,3 @@ func benchmarksOf(source Source) Benchmarks {
 	}
 	return noBenchmarks{}
 }
-
-// withPoints says what each pull request's sweep costs.
-func withPoints(source Source, outcomes []Outcome) []Outcome {
-	for i, o := range outcomes {
-		for _, key := range o.Keys {
-			outcomes[i].Points += benchmarksOf(source).Points(key)
-		}
-	}
-	return outcomes
-}

@@ -51,6 +51,7 @@ The target is one of:
 	flags.BoolVar(&o.Local, "local", false, "edit the work tree instead of opening pull requests")
 	flags.BoolVar(&o.OnePR, "one-pr", false, "put all families into one pull request")
 	flags.BoolVar(&o.Exact, "exact", false, "take a bare version as a full tag")
+	flags.BoolVar(&o.Digest, "digest", false, "pin the target's digest too")
 	flags.StringVar(&o.Variant, "variant", "", "switch to the toolkit line of this `token`, such as rocm720 or cu130")
 	flags.BoolVar(&o.OverridePins, "override-pins", false, "also move recipes on hold, on a custom or floating tag, or on another kind of tag")
 	flags.BoolVar(&o.AllowDowngrade, "allow-downgrade", false, "allow going back to an older image")

@@ -14,8 +14,9 @@ func newInit(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "init",
 		Short: "Write a commented config and the workflows",
-		Long: `Init writes the config, its JSON Schema, the scheduled workflow and the gate for
-pull requests, and says what is left to do. It keeps files that exist.`,
+		Long: `Init says which images it finds. Then it writes the config, its JSON Schema, the
+scheduled workflow and the gate for pull requests, and says what is left to do.
+It keeps files that exist.`,
 		Example: "  imagebump init --action my-org/imagebump@COMMIT",
 		Args:    takes(0, 0, "no arguments; name the folder with --dir"),
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -25,6 +26,7 @@ pull requests, and says what is left to do. It keeps files that exist.`,
 			}
 			files, err := scaffold.Write(root, o)
 			var out strings.Builder
+			out.WriteString(o.Found + "\n")
 			for _, file := range files {
 				out.WriteString(file + "\n")
 			}

@@ -347,7 +347,7 @@ func TestTheDashboardChangesOnlyWithItsContent(t *testing.T) {
 	w.EndSweep(1, sandbox.Failed, clusterLog)
 	w.run("a diagnose sweep-failed", "b wait canary")
 	same(t, 1, len(w.Issues()))
-	contains(t, w.Issues()[0].Body, "**failed**", "**失败**")
+	contains(t, w.Issues()[0].Body, "## Failed", "### 失败")
 	if strings.Contains(w.Issues()[0].Body, "%!") {
 		t.Errorf("a phrase is garbled in:\n%s", w.Issues()[0].Body)
 	}

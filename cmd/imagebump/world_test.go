@@ -218,7 +218,7 @@ func readFile(t testing.TB, path ...string) string {
 	return string(data)
 }
 
-func writeFiles(t *testing.T, dir string, files sandbox.Files) {
+func writeFiles(t testing.TB, dir string, files sandbox.Files) {
 	for path, content := range files {
 		must(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, path)), 0o755))
 		must(t, os.WriteFile(filepath.Join(dir, path), []byte(content), 0o644))

@@ -23,7 +23,7 @@ func (b bare) serve(w http.ResponseWriter, r *http.Request, path string) {
 		return
 	}
 	// A push that has arrived is carried out, whether or not its client waits.
-	cmd := b.command(context.WithoutCancel(r.Context()), "http-backend")
+	cmd := b.command(context.WithoutCancel(r.Context()), "-c", "uploadpack.allowFilter=true", "-c", "uploadpack.allowAnySHA1InWant=true", "http-backend")
 	cmd.Stdin = bytes.NewReader(body)
 	cmd.Env = append(cmd.Env, "GIT_PROJECT_ROOT="+b.dir, "GIT_HTTP_EXPORT_ALL=1", "PATH_INFO="+path,
 		"REQUEST_METHOD="+r.Method, "QUERY_STRING="+r.URL.RawQuery, "CONTENT_LENGTH="+strconv.Itoa(len(body)),

@@ -32,6 +32,7 @@ type GitHub struct {
 	HeadLag        int      // How many reads of a pull request still show its old head.
 	LosesLabelRuns bool     // A label starts no sweep.
 	DraftsSweep    bool     // A labelled draft starts one.
+	NoWorkflow     bool     // Pull requests have only the checks of SetChecks.
 	Rules          []string // The types of the rules that every branch is said to have.
 
 	clock          *Clock

@@ -29,6 +29,7 @@ type Subject struct {
 	Image        tag.Reference
 	Runner       string // As the pin names it.
 	Machine      product.Machine
+	NoRunner     bool // Its own image tells what the machine is.
 	AlwaysDigest bool
 	// Avoids says why the pin must keep away from a tag, or returns "". It may be nil.
 	Avoids func(tag string) string

@@ -2,6 +2,7 @@ package choose
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -36,3 +37,33 @@ func lacks(image registry.Image, machine product.Machine) string {
 	}
 	return ""
 }
+
+// withOwnMachine gives a pin without a runner a machine that needs all that its image offers.
+func (s *Survey) withOwnMachine(ctx context.Context, p Pinned) (Pinned, error) {
+	p, err := s.Describe(ctx, p)
+	pulled := p.Record
+	switch digest := p.Image.Digest; {
+	case err != nil || p.Missing:
+	case digest != "" && digest != pulled.Digest:
+		pulled, err = s.registry.Prove(ctx, p.Product.Repository, digest)
+	case p.Name == "":
+		pulled, err = s.registry.Describe(ctx, p.Product.Repository, "latest")
+	}
+	p.Machine = product.Machine{SKU: ownMachine, GPU: p.Product.GPUOf(p.Tag)}
+	for _, platform := range lists.Where(pulled.Platforms, func(platform registry.Platform) bool { return platform.OS == "linux" }) {
+		p.Machine.Archs = lists.Add(p.Machine.Archs, platform.Arch)
+	}
+	if len(p.Machine.Archs) == 0 { // The image is gone, and only its name is left.
+		p.Machine.Archs = []string{"amd64"}
+		if strings.Contains(p.Name, "aarch64") || strings.Contains(p.Name, "arm64") {
+			p.Machine.Archs = []string{"arm64"}
+		}
+	}
+	if isAbsent(err) {
+		err = nil
+	}
+	return p, err
+}
+
+// ownMachine stands where messages name a SKU.
+const ownMachine = "this pin"

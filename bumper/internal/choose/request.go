@@ -180,7 +180,7 @@ func (r Request) findNightly(ctx context.Context, s search) (Choice, error) {
 		}
 		return answer(ctx, s, a, like)
 	}
-	none := Candidate{s.in.Repository, "has no nightly of this recipe's variant", reason.TagNotFound}
+	none := Candidate{s.in.Repository, "has no nightly of the pin's variant", reason.TagNotFound}
 	return answer(ctx, s, attempt{loss: cmp.Or(obstacle, none)}, s.from.Tag)
 }
 
@@ -218,5 +218,8 @@ func answer(ctx context.Context, s search, a attempt, wanted tag.Tag) (Choice, e
 }
 
 func requested(s search, to *Target) Choice {
+	if s.from.NoRunner {
+		return update(reason.Requested, to, to.Name+" was requested, and has every platform of the pin")
+	}
 	return update(reason.Requested, to, to.Name+" was requested, and runs on "+s.from.Machine.SKU)
 }

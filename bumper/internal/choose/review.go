@@ -32,6 +32,9 @@ func (s *Survey) Review(ctx context.Context, subject Subject, old tag.Reference)
 			before, err = s.Describe(ctx, before)
 		}
 	}
+	if err == nil && subject.NoRunner {
+		now, before, err = s.withSharedMachine(ctx, now, before)
+	}
 	if err != nil {
 		return Choice{}, nil, err
 	}
@@ -142,4 +145,16 @@ func (s *Survey) warnings(ctx context.Context, now, before Pinned) (warnings []O
 		warning.Suggestion = now.Spell(ours.found).String()
 	}
 	return append(warnings, warning), nil
+}
+
+// withSharedMachine judges a pin without a runner by the image that it had, unless it changes to another GPU.
+func (s *Survey) withSharedMachine(ctx context.Context, now, before Pinned) (_, _ Pinned, err error) {
+	if before.Product != nil && !before.Missing && before.Product.GPUOf(before.Tag) == now.Product.GPUOf(now.Tag) {
+		before, err = s.withOwnMachine(ctx, before)
+		now.Machine = before.Machine
+		return now, before, err
+	}
+	now, err = s.withOwnMachine(ctx, now)
+	before.Machine = now.Machine
+	return now, before, err
 }

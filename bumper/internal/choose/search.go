@@ -23,6 +23,9 @@ func (s *Survey) Choose(ctx context.Context, subject Subject, strategy Strategy)
 	if from.Product == nil {
 		return Choice{Status: Skipped, Reason: reason.Untracked, From: from, Message: subject.Image.Repository() + " is not tracked; add it to `images` in the config"}
 	}
+	if err == nil && from.NoRunner {
+		from, err = s.withOwnMachine(ctx, from)
+	}
 	if err == nil && from.Machine.Known() && strategy.needsRecord(from) {
 		from, err = s.Describe(ctx, from)
 	}

@@ -33,7 +33,7 @@ var notInBranch = regexp.MustCompile(`[^\w.-]+|\.{2,}|^\.|\.(lock)?$`)
 func (c Change) Branch() string {
 	const longestFamily, shortDigest = 100, len("sha256:") + 12
 	m := c.Moves[0]
-	name := m.Pin.Family[:min(len(m.Pin.Family), longestFamily)] + "-" + m.To.Name
+	name := m.Family()[:min(len(m.Family()), longestFamily)] + "-" + m.To.Name
 	if m.To.Kind == tag.Floating || m.To.Name == m.From.Name { // Its name alone would be the same each time.
 		name += "-" + m.To.Record.Digest[len("sha256:"):shortDigest]
 	}
@@ -70,7 +70,7 @@ func (c Change) pull(notesOf func(gate.Move) []text.Phrase) text.Pull {
 			i, pull.Moves = len(pull.Moves), append(pull.Moves, ends)
 		}
 		told := &pull.Moves[i]
-		told.Keys = append(told.Keys, m.Pin.Key)
+		told.Keys, told.Files = append(told.Keys, m.Pin.Key), lists.Add(told.Files, m.Pin.Place().Path)
 		told.Platforms, told.Runners = lists.Add(told.Platforms, m.From.Machine.Platforms()...), lists.Add(told.Runners, m.Pin.SKU)
 		for _, companion := range m.Pin.Companions() {
 			if len(pin.Spelling(companion.Images, m.Pin.Image)) > 0 {

@@ -26,7 +26,7 @@ func New(terms, keys []string) Filter {
 				f.Named = append(f.Named, keys[i])
 				alternatives = append(alternatives, "^"+globPattern(word)+"$")
 			} else {
-				alternatives = append(alternatives, "(^|-)"+globPattern(word)+"(-|$)")
+				alternatives = append(alternatives, "(^|[-/:])"+globPattern(strings.TrimSuffix(word, "/"))+"([-/:]|$)")
 			}
 		}
 		f.terms = append(f.terms, regexp.MustCompile("(?i)"+strings.Join(alternatives, "|")))

@@ -6,13 +6,16 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/imagebump/imagebump/bumper/internal/choose"
 	"github.com/imagebump/imagebump/bumper/internal/engine"
 	"github.com/imagebump/imagebump/bumper/internal/filter"
 	"github.com/imagebump/imagebump/bumper/internal/pin"
+	"github.com/imagebump/imagebump/bumper/internal/tag"
 	"github.com/imagebump/imagebump/internal/base/lists"
 	"github.com/imagebump/imagebump/internal/base/reason"
 	"github.com/imagebump/imagebump/internal/base/text"
@@ -27,6 +30,27 @@ type Move struct {
 
 // Moves reports whether the pin goes anywhere.
 func (m Move) Moves() bool { return m.Status == choose.Update }
+
+// Family is the same for the moves that share a pull request. Outside recipes
+// those are the moves to one image, whatever its version.
+func (m Move) Family() string {
+	if !m.Pin.Plain || m.From.Product == nil {
+		return m.Pin.Family
+	}
+	image := cmp.Or(m.To, &m.From.Target)
+	name, kind := path.Base(image.Product.Repository), image.Variant.String()+" "+image.Stream
+	if image.Product.Generic {
+		name = image.Product.Engine
+	}
+	switch {
+	case image.Kind.IsNightly():
+		kind = "nightly " + image.Stream
+	case image.Kind != tag.Release:
+		kind = image.Name
+	}
+	words := strings.FieldsFunc(kind, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	return strings.Join(lists.Add([]string{name}, lists.Where(words, func(word string) bool { return word != "v" })...), "-")
+}
 
 // A Verdict is what the gates have to say of a move.
 type Verdict struct {

@@ -41,10 +41,11 @@ func moveCompanion(m Move, link pin.Link) (v Verdict) {
 
 func moveAll(m Move, sites []pin.Site) (v Verdict) {
 	for _, site := range sites {
-		if !site.Editable() {
-			return object(reason.Uneditable, site, "%s: the image cannot be edited in place; write it on one line, without escapes", site.Place())
+		edit, err := site.MoveTo(m.Pin.Image, m.Reference())
+		if err != nil {
+			return object(reason.Uneditable, site, "%s: %v", site.Place(), err)
 		}
-		v.Edits = append(v.Edits, site.MoveTo(m.Reference()))
+		v.Edits = append(v.Edits, edit)
 	}
 	return v
 }

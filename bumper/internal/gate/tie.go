@@ -16,6 +16,7 @@ type tie struct {
 	reason   reason.Code
 	what     string // What they share.
 	oneImage bool   // They share the bytes of it.
+	onlyTag  bool   // Of those, only the tag's.
 	pins     []*pin.Pin
 }
 
@@ -57,6 +58,9 @@ func Group(env Env, moves []Move) ([]Move, [][]Move) {
 	leader := map[string]string{}
 	groupOf := func(p *pin.Pin) string {
 		family := p.Family
+		if m := moving[p]; m != nil {
+			family = m.Family()
+		}
 		for leader[family] != "" {
 			family = leader[family]
 		}
@@ -91,6 +95,9 @@ func findTies(env Env, moving []Move) []*tie {
 				if at.path == m.Pin.Place().Path {
 					ties[at].reason, ties[at].what = reason.SharedAnchor, "its image, through an anchor,"
 				}
+				if e.Part != pin.Whole {
+					ties[at].what, ties[at].onlyTag = "its tag", true
+				}
 				all = append(all, ties[at])
 			}
 		}
@@ -123,6 +130,8 @@ func (t *tie) strain(moving map[*pin.Pin]*Move) map[*pin.Pin]string {
 		switch m := moving[p]; {
 		case m == nil:
 			return ""
+		case t.onlyTag:
+			return m.Reference().Tag + "@" + m.Reference().Digest
 		case t.oneImage:
 			to := m.Reference()
 			return to.Repository() + ":" + to.Tag + "@" + to.Digest
@@ -157,6 +166,6 @@ func MayBeTied(env Env, p *pin.Pin) []*pin.Pin {
 	return lists.Where(env.Pins, func(other *pin.Pin) bool {
 		together := slices.ContainsFunc(env.Together, func(f filter.Filter) bool { return f.Matches(other.Key) })
 		sibling := env.Preflight.Library.HasSource() && other.Image.Repository() == p.Image.Repository() && other.SKU == p.SKU // It may share a launch file.
-		return together || sibling || other.Place() == p.Place() || other.Image.Same(p.Image) && len(p.Links) > 0
+		return together || sibling || p.Plain && other.Place().Path == p.Place().Path || other.Place() == p.Place() || other.Image.Same(p.Image) && len(p.Links) > 0
 	})
 }

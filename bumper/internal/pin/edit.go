@@ -3,9 +3,12 @@ package pin
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"iter"
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/imagebump/imagebump/bumper/internal/tag"
 	"github.com/imagebump/imagebump/internal/base/lists"
@@ -40,7 +43,22 @@ type Site struct {
 	Offset int // Negative when escapes or line folding make the text up.
 	Text   string
 	Value  uint64 // Tells Verify which value of the file this is in.
+
+	Part           Part
+	Prefix, Suffix string // Of the tag, which stand elsewhere: the v of "image:v${V}".
+	Unquoted       bool   // It is a whole YAML value, which could be read as a number.
 }
+
+// A Part is how much of an image a site spells.
+type Part int
+
+// The parts.
+const (
+	Whole        Part = iota
+	TagAndDigest      // The digest only if there is one.
+	Tag
+	Digest
+)
 
 // Editable reports whether the text stands in the file letter for letter.
 func (s Site) Editable() bool { return s.Offset >= 0 }
@@ -51,9 +69,28 @@ func (s Site) Place() Place { return Place{s.File.Path, s.Line} }
 // Image reads the site as an image.
 func (s Site) Image() tag.Reference { return tag.ParseReference(s.Text) }
 
-// MoveTo keeps the spelling that the image has at this very site.
-func (s Site) MoveTo(to tag.Reference) Edit {
-	return Edit{s, s.Image().Moved(to.Repository(), to.Tag, to.Digest).String()}
+// MoveTo keeps the spelling that the image has at this very site. An error says
+// why the site cannot spell the target.
+func (s Site) MoveTo(from, to tag.Reference) (Edit, error) {
+	text, hasPrefix := strings.CutPrefix(to.Tag, s.Prefix)
+	text, hasSuffix := strings.CutSuffix(text, s.Suffix)
+	switch {
+	case !s.Editable():
+		return Edit{}, errors.New("the image cannot be edited in place; write it on one line, without escapes")
+	case s.Part == Whole:
+		return Edit{s, s.Image().Moved(to.Repository(), to.Tag, to.Digest).String()}, nil
+	case from.Repository() != to.Repository():
+		return Edit{}, fmt.Errorf("only the tag stands here, and the target is in %s; change the repository by hand", to.Repository())
+	case s.Part == Digest:
+		return Edit{s, to.Digest}, nil
+	case !hasPrefix || !hasSuffix || text == "" || s.Part == TagAndDigest && s.Suffix != "" && to.Digest != "":
+		return Edit{}, fmt.Errorf("only a part of the tag stands here, and no value of it gives %s; put the whole tag here", to)
+	case s.Part == TagAndDigest && to.Digest != "":
+		text += "@" + to.Digest
+	case s.Unquoted && droppedZero.MatchString(text):
+		return Edit{}, fmt.Errorf("YAML would read %s as a number, and drop its zero; put the tag in quotes", text)
+	}
+	return Edit{s, text}, nil
 }
 
 // An Edit gives a site another text.
@@ -93,3 +130,5 @@ func Apply(edits []Edit) ([]Rewrite, error) {
 	}
 	return rewrites, nil
 }
+
+var droppedZero = regexp.MustCompile(`^\d+\.\d*0$`)

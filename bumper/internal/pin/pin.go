@@ -22,6 +22,7 @@ type Pin struct {
 	Hold                *Hold // Nil without a hold comment.
 
 	Runner, SKU  string
+	Plain        bool     // It is no recipe, and so has no runner and no family.
 	Family       string   // Pins of one family share a pull request.
 	Curve        string   // Results of one curve are published together.
 	Kinds        []string // The opt-in kinds that it is of.

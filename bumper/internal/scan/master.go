@@ -15,27 +15,6 @@ import (
 	"github.com/imagebump/imagebump/internal/base/yamlfile"
 )
 
-// Paths returns the files that the patterns match, each once.
-func Paths(fsys fs.FS, patterns []string) ([]string, error) {
-	var paths []string
-	for _, pattern := range patterns {
-		matches, err := fs.Glob(fsys, pattern)
-		if err != nil {
-			return nil, fmt.Errorf("the pattern %q in files: %w", pattern, err)
-		}
-		for _, match := range matches {
-			path, err := Resolve(fsys, match)
-			if err != nil {
-				return nil, &yamlfile.Error{Path: match, Message: err.Error() + "; replace the link by the file, or narrow `files` in the config"}
-			}
-			if !slices.Contains(paths, path) {
-				paths = append(paths, path)
-			}
-		}
-	}
-	return paths, nil
-}
-
 var templateKey = regexp.MustCompile(`^([._]|x-|<<$)`)
 
 // isTemplate recognises an entry that exists only to be merged into others.
@@ -84,6 +63,11 @@ func (s *Scanner) Recipes(paths []string) ([]*pin.Pin, error) {
 // Moved returns the keys of a master file whose image differs in another tree.
 // A file that cannot be read moves nothing, since it cannot be swept either.
 func (s *Scanner) Moved(other fs.FS, path string) []string {
+	if s.Products != nil {
+		theirs := New(other, s.layout)
+		theirs.Selection, theirs.Products = s.Selection, s.Products
+		return pin.Changed(theirs.plainPins([]string{path}), pin.ByKey(s.plainPins([]string{path})))
+	}
 	ours, ourErr := yamlfile.ReadBytes(s.fsys, path)
 	theirs, theirErr := yamlfile.ReadBytes(other, path)
 	if ourErr != nil || theirErr != nil {

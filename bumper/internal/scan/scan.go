@@ -5,12 +5,18 @@ import (
 	"io/fs"
 	"runtime"
 	"sync"
+
+	"github.com/imagebump/imagebump/bumper/internal/pin"
+	"github.com/imagebump/imagebump/bumper/internal/product"
 )
 
 // A Scanner reads the files of one tree, each once. It is safe for concurrent use.
 type Scanner struct {
 	// ReadsFlags keeps the flags of companions, which only a preflight with a source needs.
 	ReadsFlags bool
+	Selection  Selection
+	// Products are looked for in files of any shape. Without them, files have recipes.
+	Products product.Set
 
 	fsys   fs.FS
 	layout Layout
@@ -23,4 +29,12 @@ type Scanner struct {
 // New makes a Scanner. It reads nothing yet.
 func New(fsys fs.FS, layout Layout) *Scanner {
 	return &Scanner{fsys: fsys, layout: layout, parsers: make(chan struct{}, runtime.GOMAXPROCS(0))}
+}
+
+// Pins returns those of some files, in their order.
+func (s *Scanner) Pins(paths []string) ([]*pin.Pin, error) {
+	if s.Products != nil {
+		return s.plainPins(paths), nil
+	}
+	return s.Recipes(paths)
 }

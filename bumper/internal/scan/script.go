@@ -141,6 +141,17 @@ func shellFlag(f shell.Flag, site func(offset int, text string) pin.Site) pin.Fl
 	return flag
 }
 
+// scriptLaunch reads a script that has pins of its own, and so verifies its own edits.
+func scriptLaunch(file textFile) *pin.Launch {
+	launch := &pin.Launch{File: file.File, Patch: findPatch(file.File)}
+	script, err := shell.Read(string(file.Data))
+	if err != nil {
+		launch.Problem = fmt.Sprintf("%s does not parse: %v", file.Path, err)
+	}
+	addScript(launch, script, file.site)
+	return launch
+}
+
 func isEngineVariable(name string) bool {
 	return strings.HasPrefix(name, "VLLM_") || strings.HasPrefix(name, "SGL")
 }

@@ -106,6 +106,9 @@ func Flags(words []Word, engine string) (flags []Flag) {
 				engine = l.engine
 			}
 		}
+		if engine == "" && startsVLLM(words[:i], word) {
+			engine = "vllm"
+		}
 		name := flagName.FindString(word.Text)
 		value, hasValue := strings.CutPrefix(word.Text[len(name):], "=")
 		switch {
@@ -132,4 +135,12 @@ func scriptsRun(words []Word) (paths []string) {
 		}
 	}
 	return paths
+}
+
+// startsVLLM recognises the image in a docker run, whose entry point is the server.
+func startsVLLM(before []Word, word Word) bool {
+	has := func(start string) bool {
+		return slices.ContainsFunc(before, func(w Word) bool { return strings.HasPrefix(w.Text, start) })
+	}
+	return strings.Contains(word.Text, "vllm/vllm-openai") && (has("docker") || has("podman")) && has("run") && !has("--entrypoint")
 }

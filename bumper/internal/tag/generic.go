@@ -3,6 +3,7 @@ package tag
 import (
 	"regexp"
 	"slices"
+	"strings"
 )
 
 var (
@@ -28,8 +29,17 @@ func ParseGeneric(name string) Tag {
 	}
 	if m := genericRelease.FindStringSubmatch(name); m != nil {
 		if version, ok := ParseVersion(m[1] + m[2]); ok {
-			t.Kind, t.Version, t.Stream = Release, version, m[1]+"*"+m[3]
+			t.Kind, t.Version, t.Stream = Release, version, m[1]+precision(m[2])+m[3]
 		}
 	}
 	return t
+}
+
+// precision keeps 3.11, which floats, apart from 3.11.2. The usual three numbers are a bare star.
+func precision(version string) string {
+	numbers, _, _ := strings.Cut(version, ".post")
+	if dots := strings.Count(numbers, "."); dots != 2 {
+		return "*" + strings.Repeat(".*", dots)
+	}
+	return "*"
 }

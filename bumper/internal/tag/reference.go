@@ -30,7 +30,7 @@ func Valid(name string) bool { return name != "" && ParseReference("a/b:"+name).
 // Repository is the name that all spellings of the repository share.
 func (r Reference) Repository() string {
 	name := strings.Replace(strings.TrimPrefix(r.Name, "docker://"), "#", "/", 1)
-	for _, hub := range []string{"docker.io/", "index.docker.io/", "registry-1.docker.io/"} {
+	for _, hub := range []string{"docker.io/", "index.docker.io/", "registry-1.docker.io/", "library/"} {
 		name = strings.TrimPrefix(name, hub)
 	}
 	return name

@@ -20,7 +20,7 @@ func (l *Ledger) overBudget(c Wanted, policy Limits) (decide.Decision, bool) {
 				count++
 			}
 		}
-		if count >= policy.MaxPerSKU {
+		if t.SKU != "" && count >= policy.MaxPerSKU {
 			return decide.WaitFor(reason.SKULimit, t.SKU), true
 		}
 	}

@@ -21,6 +21,7 @@ type Facts struct {
 	Diagnosed    bool
 	MayRetry     bool // The cluster made it fail, and it has attempts left.
 	Regressed    bool
+	CheapChecks  bool // A green result is worth less than a merge without conflicts.
 	Unfinished   bool // The link or the label is still to come.
 	LabelRemoved bool // By a person.
 	Conflicts    bool
@@ -51,6 +52,7 @@ func Fate(f Facts) Decision {
 		{f.Reached, Close, reason.Reached},
 
 		{f.Sweep == sweep.Green && f.Regressed && replaceable && f.NewerRelease, Replace, reason.NewerRelease},
+		{f.Sweep == sweep.Green && f.Conflicts && f.CheapChecks && !f.Pruned && !f.Held, Rebuild, reason.Conflict},
 		{f.Sweep == sweep.Green, None, reason.SweepGreen},
 		{f.Sweep == sweep.Stopped, None, reason.SweepStopped},
 

@@ -23,6 +23,14 @@ type Config struct {
 	Settings  []Setting // The same again, for people.
 }
 
+// Noun is what the output calls a pin.
+func (c Config) Noun() string {
+	if c.Rules.Plain {
+		return "pin"
+	}
+	return "recipe"
+}
+
 func (c *Config) read(v value) {
 	rules, policy := &c.Rules, &c.Policy
 	labels := v
@@ -40,8 +48,10 @@ func (c *Config) read(v value) {
 				"whole-curves": func(v value) { rules.WholeCurves = v.boolean() },
 			})
 		},
+		"pins":    func(v value) { rules.Plain = v.oneOf("recipes", "anywhere") == "anywhere" },
+		"exclude": func(v value) { rules.Exclude = each(v, func(v value) string { return v.deepGlob() }) },
 		"files": func(v value) {
-			if rules.Files = each(v, func(v value) string { return v.glob(v.path()) }); len(rules.Files) == 0 {
+			if rules.Files = each(v, func(v value) string { return v.deepGlob() }); len(rules.Files) == 0 {
 				v.want("a list of at least one pattern")
 			}
 		},
@@ -87,12 +97,13 @@ func (c *Config) readSweep(v value) {
 				v.want("a list of at least one beginning of a job's name")
 			}
 		},
-		"drafts":       func(v value) { policy.DraftsSweep = v.boolean() },
-		"ignored-jobs": func(v value) { policy.IgnoredJobs = each(v, value.word) },
-		"gates":        func(v value) { policy.SweepGates = each(v, value.word) },
-		"signatures":   func(v value) { policy.Signatures = each(v, readSignature) },
-		"retries":      func(v value) { policy.Retries = v.count() },
-		"results":      func(v value) { policy.Results = each(v, func(v value) string { return v.glob(v.word()) }) },
+		"drafts":        func(v value) { policy.DraftsSweep = v.boolean() },
+		"ignored-jobs":  func(v value) { policy.IgnoredJobs = each(v, value.word) },
+		"gates":         func(v value) { policy.SweepGates = each(v, value.word) },
+		"signatures":    func(v value) { policy.Signatures = each(v, readSignature) },
+		"rebuild-green": func(v value) { policy.RebuildGreen = v.boolean() },
+		"retries":       func(v value) { policy.Retries = v.count() },
+		"results":       func(v value) { policy.Results = each(v, func(v value) string { return v.glob(v.word()) }) },
 		"use-command": func(v value) {
 			if policy.UseCommand = ""; !v.isOff() {
 				policy.UseCommand = v.matching(`/[\w-]+`, "a command such as /use, or off")

@@ -119,7 +119,6 @@ func TestFaults(t *testing.T) {
 		"dashboard: true\ndashboard: false":                   `c.yaml:2: duplicate key "dashboard"`,
 		"dashboard: true\n---\nmin-age: 1h":                   "c.yaml:3: the config has a second YAML document",
 		"changelog: ../log.yaml":                              "within the repository",
-		"files: ['configs/**/*.yaml']":                        "any part of one name",
 		"images: [{repository: 'ghcr.io/a/b:v1'}]":            "without a tag",
 		"sweep: {signatures: [{pattern: (, cause: image}]}":   "a regular expression",
 		"pull-request:\n  labels: [a, Full-Sweep-Fail-Fast]":  "c.yaml:2: pull-request.labels has the sweep label",

@@ -107,6 +107,7 @@ func merge(layers []layer) (c Config, err error) {
 		}
 	}
 	c.Policy.NightlyInterval, c.Policy.Languages = c.Rules.NightlyInterval, c.Rules.Languages
+	c.Policy.OrdinaryChecks = c.Rules.Plain && c.Policy.SweepLabel == ""
 	c.Policy.FoldChinese = c.Rules.Style != string(text.Classic)
 	return c, nil
 }

@@ -1,11 +1,13 @@
 package config
 
 import (
+	"bytes"
 	"embed"
 	"io/fs"
 	"slices"
 	"strings"
 
+	"github.com/imagebump/imagebump/bumper"
 	"github.com/imagebump/imagebump/internal/base/lists"
 	"github.com/imagebump/imagebump/internal/base/yamlfile"
 )
@@ -17,10 +19,11 @@ var presetFiles embed.FS
 const (
 	Classic    = "inferencex-classic"
 	InferenceX = "inferencex"
+	Plain      = "plain"
 )
 
 // Presets are their names, in the order in which their files are looked for.
-var Presets = []string{InferenceX, Classic}
+var Presets = []string{InferenceX, Classic, Plain}
 
 // projectFolder is where the preset inferencex expects its files.
 const projectFolder = "inferencex-e2e/"
@@ -48,14 +51,14 @@ func presetLayers(name string) []layer {
 }
 
 // choosePreset lets the files decide. The user's own `files` keep the classic
-// preset wherever they match, so that a config older than presets means what it meant.
+// preset wherever they have recipes, so that a config older than presets means what it meant.
 func choosePreset(folder Folder, ownFiles []string) string {
-	if matchesAny(folder.Files, ownFiles) {
+	if hasRecipes(folder.Files, ownFiles) {
 		return Classic
 	}
 	for _, name := range Presets {
 		c, _ := merge(presetLayers(name))
-		if matchesAny(folder.Files, c.Rules.Files) || name == InferenceX && folder.Prefix == projectFolder && matchesAny(folder.Root, c.Rules.Files) {
+		if name == Plain || matchesAny(folder.Files, c.Rules.Files) || name == InferenceX && folder.Prefix == projectFolder && matchesAny(folder.Root, c.Rules.Files) {
 			return name
 		}
 	}
@@ -67,6 +70,21 @@ func matchesAny(fsys fs.FS, patterns []string) bool {
 		matches, _ := fs.Glob(fsys, pattern) // The config has checked the pattern.
 		return len(matches) > 0
 	})
+}
+
+// hasRecipes counts a broken file with runners too, so that its fault is told.
+func hasRecipes(fsys fs.FS, patterns []string) bool {
+	for _, pattern := range patterns {
+		matches, _ := fs.Glob(fsys, pattern) // The config has checked the pattern.
+		for _, name := range matches {
+			data, _ := yamlfile.ReadBytes(fsys, name)
+			if bytes.Contains(data, []byte("runner:")) {
+				return true
+			}
+		}
+	}
+	_, err := bumper.Load(fsys, bumper.Rules{Files: lists.Where(patterns, func(pattern string) bool { return !strings.Contains(pattern, "**") })})
+	return err == nil
 }
 
 // relocate finds InferenceX's files when the working folder is on the other side

@@ -143,7 +143,7 @@ func (r Result) bumpError() error {
 		return errors.New("no pull request can open: " + r.PullRequests[0].Message + "; add --alongside to open ours all the same")
 	case r.Count(bumper.StatusUpdate) == 0 && r.Count(bumper.StatusCurrent) < len(r.Recipes):
 		first := r.Recipes[slices.IndexFunc(r.Recipes, func(r bumper.Result) bool { return r.Status != bumper.StatusCurrent })]
-		return errors.New("no recipe can move, so nothing was written; " + first.Key + ": " + first.Message)
+		return errors.New("no " + r.Noun() + " can move, so nothing was written; " + first.Key + ": " + first.Message)
 	}
 	return nil
 }

@@ -2,14 +2,21 @@ package job
 
 import (
 	"context"
+	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
+	"github.com/imagebump/imagebump/bumper"
 	"github.com/imagebump/imagebump/internal/app/config"
 	"github.com/imagebump/imagebump/internal/app/scaffold"
 	"github.com/imagebump/imagebump/internal/base/git"
+	"github.com/imagebump/imagebump/internal/base/markdown"
+	"github.com/imagebump/imagebump/internal/base/text"
 )
 
 // Prepare fills in what init must know of the repository, and returns its root.
+// It fails where there is nothing to track.
 func (j Job) Prepare(ctx context.Context, o *scaffold.Options) (root string, err error) {
 	folder, err := j.folder(ctx)
 	if err != nil {
@@ -20,6 +27,30 @@ func (j Job) Prepare(ctx context.Context, o *scaffold.Options) (root string, err
 		root = checkout.Top()
 	}
 	o.Folder, o.Include = strings.TrimSuffix(folder.Prefix, "/"), j.Include
-	o.Preset, err = config.Load(folder)
-	return root, err
+	if o.Preset, err = config.Load(folder); err != nil {
+		return "", err
+	}
+	inForce, err := j.readConfig(folder, folder)
+	if err != nil { // It is kept or overwritten like any other file.
+		inForce = o.Preset
+	}
+	tree, err := bumper.Load(folder.Files, inForce.Rules)
+	if err != nil {
+		return "", fmt.Errorf("nothing was written: %w", err)
+	}
+	o.Found = found(tree.Pins(), inForce)
+	return root, nil
+}
+
+func found(pins []bumper.Result, c config.Config) string {
+	files, counts := map[string]bool{}, map[string]int{}
+	for _, p := range pins {
+		files[p.File] = true
+		counts[p.Repository()]++
+	}
+	lines := []string{fmt.Sprintf("Found %s in %s. The preset is %s.", text.Count(len(pins), c.Noun()), text.Count(len(files), "file"), c.Preset)}
+	for _, repository := range slices.Sorted(maps.Keys(counts)) {
+		lines = append(lines, fmt.Sprintf("%5d  %s", counts[repository], markdown.Plain(repository)))
+	}
+	return strings.Join(lines, "\n") + "\n"
 }

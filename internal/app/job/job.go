@@ -52,6 +52,7 @@ func failure(err error) error {
 // A Result is what was found, and what was done about it or would be.
 type Result struct {
 	Preset       string
+	Plain        bool                      // Its pins are no recipes.
 	Details      map[string]bumper.Details // By key.
 	Recipes      []bumper.Result
 	PullRequests []gitops.Outcome
@@ -61,12 +62,15 @@ type Result struct {
 }
 
 func (s session) result(plan *bumper.Plan) Result {
-	r := Result{Preset: s.Preset, Recipes: plan.Recipes, Details: map[string]bumper.Details{}}
+	r := Result{Preset: s.Preset, Plain: s.Rules.Plain, Recipes: plan.Recipes, Details: map[string]bumper.Details{}}
 	for _, recipe := range plan.Recipes {
 		r.Details[recipe.Key] = plan.Details(recipe.Key)
 	}
 	return r
 }
+
+// Noun is what the output calls a pin.
+func (r Result) Noun() string { return config.Config{Rules: bumper.Rules{Plain: r.Plain}}.Noun() }
 
 // Count returns how many recipes have a status.
 func (r Result) Count(status bumper.Status) (n int) {

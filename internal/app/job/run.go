@@ -36,7 +36,7 @@ func (j Job) Run(ctx context.Context, r Run) (Result, error) {
 			return result, Failure{err}
 		}
 		if s.Dashboard && !dry && len(filter) == 0 {
-			result.Dashboard, err = j.publish(ctx, repo, result, text.Voice{Languages: s.Policy.Languages, Folded: s.Policy.FoldChinese})
+			result.Dashboard, err = j.publish(ctx, repo, result, text.Voice{Languages: s.Policy.Languages, Folded: s.Policy.FoldChinese, Checks: s.Policy.OrdinaryChecks})
 		}
 		return result, cmp.Or(result.failure(), failure(err))
 	})

@@ -18,11 +18,11 @@ import (
 // folder returns the work tree. Outside a git checkout, Dir is its own root.
 func (j Job) folder(ctx context.Context) (config.Folder, error) {
 	if info, err := os.Stat(j.Dir); err != nil || !info.IsDir() {
-		return config.Folder{}, fmt.Errorf("%s is not a folder; give the root of the recipe repository with --dir", j.Dir)
+		return config.Folder{}, fmt.Errorf("%s is not a folder; give the root of the repository with --dir", j.Dir)
 	}
 	folder := config.Folder{Files: os.DirFS(j.Dir), Root: os.DirFS(j.Dir)}
 	if checkout, err := git.OpenCheckout(ctx, j.Dir); err == nil {
-		folder.Root, folder.Prefix = os.DirFS(checkout.Top()), checkout.Prefix()
+		folder.Files, folder.Root, folder.Prefix = checkout.WorkTree(ctx, j.Dir), os.DirFS(checkout.Top()), checkout.Prefix()
 		if checkout.Sparse() {
 			folder.LeftOut = func(path string) ([]byte, error) { return checkout.LeftOut(ctx, path) }
 		}

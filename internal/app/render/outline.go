@@ -32,6 +32,11 @@ type group struct {
 	tone             tone
 	note             string
 	rows             []row
+
+	// Groups of one topic may be folded into one, which has the summary and their names.
+	topic, summary string
+	names          []string
+	more           int // Rows or names that are left out.
 }
 
 type row struct{ key, from, to, note string }
@@ -76,6 +81,9 @@ func (p Printer) outlineOf(r job.Result, view View) outline {
 		return opened(r)
 	}
 	o := outline{headline: Total(r)}
+	if r.Plain && view != Bump && !p.Verbose {
+		r.Recipes, o.footer = withoutFloating(r)
+	}
 	if view != Bump {
 		o.add("Dead pins: the image is gone from the registry", deadPins(r.Recipes)...)
 	}
@@ -93,7 +101,7 @@ func (p Printer) outlineOf(r job.Result, view View) outline {
 	if p.Verbose {
 		o.addFolded("Untracked", byReason(r.Recipes, bumper.StatusSkipped)...)
 	} else if view == Report {
-		o.footer = append(o.footer, untracked(r.Recipes)...)
+		o.footer = append(o.footer, untracked(r)...)
 	}
 	if view == Report {
 		o.footer = append(o.footer, "Preset: "+r.Preset+". imagebump config shows the settings.")
@@ -122,7 +130,7 @@ func Total(r job.Result) string {
 			parts = append(parts, fmt.Sprintf("%d %s", n, kind.words))
 		}
 	}
-	line := text.Count(len(r.Recipes), "recipe") + ": " + strings.Join(parts, ", ")
+	line := text.Count(len(r.Recipes), r.Noun()) + ": " + strings.Join(parts, ", ")
 	if dead := r.DeadPins(); dead > 0 {
 		line += "; " + text.Count(dead, "dead pin")
 	}
@@ -156,7 +164,7 @@ func deadPins(recipes []bumper.Result) (groups []group) {
 		if !r.Missing {
 			continue
 		}
-		fate := group{badge: string(r.Status), note: r.Reason, tone: bad}
+		fate := group{badge: string(r.Status), note: r.Reason, tone: bad, topic: r.Reason, summary: r.Reason}
 		i := slices.IndexFunc(groups, func(g group) bool { return g.note == fate.note })
 		if i < 0 {
 			i, groups = len(groups), append(groups, fate)
@@ -179,6 +187,9 @@ func byReason(recipes []bumper.Result, status bumper.Status) []group {
 	for _, id := range slices.Sorted(maps.Keys(members)) {
 		first := members[id][0]
 		g := group{badge: first.Reason, note: first.Message, tone: tones[status]}
+		if status == bumper.StatusHeld {
+			g.topic, g.summary = first.Reason, "imagebump explain KEY says why, and what to do"
+		}
 		for _, r := range members[id] {
 			g.rows = append(g.rows, move(r.Key, r.Current, r.Target))
 		}
@@ -205,7 +216,24 @@ func families(recipes []bumper.Result) (groups []group) {
 	return groups
 }
 
-func untracked(recipes []bumper.Result) []string {
+// withoutFloating counts the floating pins in one line for each engine.
+func withoutFloating(r job.Result) (rest []bumper.Result, lines []string) {
+	counts := map[string]int{}
+	for _, p := range r.Recipes {
+		if p.Reason == bumper.ReasonFloatingTag && !p.Missing {
+			counts[r.Details[p.Key].Engine]++
+		} else {
+			rest = append(rest, p)
+		}
+	}
+	for _, engine := range slices.Sorted(maps.Keys(counts)) {
+		lines = append(lines, fmt.Sprintf("Floating: %s. To pin: imagebump bump %s latest --override-pins", text.Count(counts[engine], "pin"), engine))
+	}
+	return rest, lines
+}
+
+func untracked(result job.Result) []string {
+	recipes := result.Recipes
 	var repositories []string
 	count := 0
 	for _, r := range recipes {
@@ -217,13 +245,13 @@ func untracked(recipes []bumper.Result) []string {
 		return nil
 	}
 	return []string{fmt.Sprintf("Untracked: %s on %s. --verbose lists them; `images` in the config tracks them.",
-		text.Count(count, "recipe"), strings.Join(repositories, ", "))}
+		text.Count(count, result.Noun()), strings.Join(repositories, ", "))}
 }
 
 // idle says why the recipes that a run does not list stay as they are.
 func idle(r job.Result) (lines []string) {
 	if len(r.PullRequests) == 0 && r.Count(bumper.StatusUnknown) == 0 {
-		lines = append(lines, "Nothing to do: no recipe has an update in scope, and no pull request of ours is open.")
+		lines = append(lines, "Nothing to do: no "+r.Noun()+" has an update in scope, and no pull request of ours is open.")
 	}
 	counts := map[string]int{}
 	for _, recipe := range r.Recipes {
@@ -236,7 +264,7 @@ func idle(r job.Result) (lines []string) {
 		parts = append(parts, fmt.Sprintf("%d %s", counts[reason], reason))
 	}
 	if len(parts) > 0 {
-		lines = append(lines, "Held: "+strings.Join(parts, ", ")+". --verbose gives each recipe's reason.")
+		lines = append(lines, "Held: "+strings.Join(parts, ", ")+". --verbose gives each "+r.Noun()+"'s reason.")
 	}
 	return lines
 }

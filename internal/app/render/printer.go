@@ -47,6 +47,9 @@ func (p Printer) Result(r job.Result, view View, failure error) string {
 	if len(r.Recipes) == 0 {
 		return ""
 	}
+	if p.Format == Table && !p.Verbose && (view == Report || view == Run) {
+		return p.fitted(p.outlineOf(r, view))
+	}
 	return p.outline(p.outlineOf(r, view))
 }
 

@@ -15,6 +15,8 @@ import (
 
 func cost(r job.Result) []string {
 	switch {
+	case r.Sweeps() > 0 && r.Plain:
+		return []string{text.Count(r.Sweeps(), "pull request") + "."}
 	case r.Sweeps() == 1:
 		return []string{"1 pull request, which is a GPU sweep."}
 	case r.Sweeps() > 1:
@@ -22,7 +24,7 @@ func cost(r job.Result) []string {
 	case len(r.Files) > 0:
 		return []string{text.Count(len(r.Files), "file") + " to edit in the work tree."}
 	case r.Count(bumper.StatusCurrent) == len(r.Recipes):
-		return []string{"Nothing to do: every recipe is there already."}
+		return []string{"Nothing to do: every " + r.Noun() + " is there already."}
 	}
 	return nil
 }
@@ -89,6 +91,11 @@ func pullsTitle(r job.Result) string {
 	return "Pull requests: " + strings.Join(parts, ", ")
 }
 
+// waitSummaries leave out what each waits for.
+var waitSummaries = map[string]string{
+	gitops.ReasonCanary: "a canary goes first for their image and SKU", gitops.ReasonSKULimit: "their SKU has its fill of pull requests (limits.per-sku)",
+}
+
 // pulls puts those on which something happens first.
 func pulls(r job.Result) []group {
 	recipes := map[string]bumper.Result{}
@@ -118,6 +125,12 @@ func pulls(r job.Result) []group {
 		}
 		if o.ImageGone || o.Verdict == string(verdict.Regressed) {
 			g.tone = bad
+		}
+		if o.Action == gitops.ActionWait && o.Error == "" {
+			g.topic, g.summary = o.Reason, o.Message
+			if o.WaitsFor != "" {
+				g.summary = cmp.Or(waitSummaries[o.Reason], o.Reason)
+			}
 		}
 		if o.Action == gitops.ActionWait {
 			idle = append(idle, g)

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"fmt"
 	"io"
 	"strings"
 
@@ -57,7 +58,9 @@ type page struct {
 // put adds a word at a column, or after a gap if the line is past that. A word
 // that does not fit goes to the next line, at indent.
 func (p *page) put(word string, style lipgloss.Style, column, gap, indent int) {
-	word = Inert(word)
+	if word = Inert(word); indent+lipgloss.Width(word) > p.width && !strings.Contains(word, "://") {
+		word = abridged(word)
+	}
 	width := lipgloss.Width(word)
 	if p.column > 0 {
 		if column = max(column, p.column+gap); column+width > p.width && column > indent {
@@ -152,6 +155,14 @@ func (p *page) group(g group, column int) {
 			p.put(strings.TrimPrefix(images, r.from+" "), normal, 0, 1, indent+step)
 		}
 		p.flow(r.note, normal, column, max(column, indent+step))
+		p.end()
+	}
+	names := strings.Join(g.names, ", ")
+	if g.more > 0 {
+		names += fmt.Sprintf(" and %d more", g.more)
+	}
+	if names != "" {
+		p.flow(names, normal, indent, indent)
 		p.end()
 	}
 }

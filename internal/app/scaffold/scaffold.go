@@ -39,6 +39,7 @@ type Options struct {
 	Folder  string        // Where the pins are, if not at the root.
 	Include []string      // Opt-in kinds.
 	Preset  config.Config // What applies without a config.
+	Found   string        // What the repository pins, in words.
 }
 
 var actionHome = regexp.MustCompile(`^([\w.-]+/[\w./-]+@[\w./-]+|\./[\w./-]*)$`)
@@ -50,7 +51,7 @@ func Write(dir string, o Options) (lines []string, err error) {
 	}
 	root, err := os.OpenRoot(dir) // No link can lead a write elsewhere.
 	if err != nil {
-		return nil, fmt.Errorf("%w; give the root of the recipe repository with --dir", err)
+		return nil, fmt.Errorf("%w; give the root of the repository with --dir", err)
 	}
 	defer root.Close()
 	files, err := o.files(root.FS())
@@ -115,6 +116,10 @@ func NextSteps(o Options) string {
 		"See what would open with: imagebump report",
 		"Commit the files, then start the workflow \"imagebump\" by hand as a dry run.",
 		"Before the first sweep, prove the setup with a token in GITHUB_TOKEN:\nimagebump doctor",
+	}
+	if o.Preset.Rules.Plain {
+		steps[0] = strings.Replace(steps[0], "A label that is added with the workflow's own token starts no sweep.", "A pull request that is opened with the workflow's own token starts no checks.", 1)
+		steps[len(steps)-1] = strings.Replace(steps[len(steps)-1], "first sweep", "first run", 1)
 	}
 	if o.Action == "" {
 		steps = append([]string{"In both workflows, replace " + placeholder + "\nwith your copy of imagebump, pinned to a commit: owner/repo@<40 hex digits>."}, steps...)

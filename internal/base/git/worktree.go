@@ -29,7 +29,7 @@ func (c *Checkout) LeftOut(ctx context.Context, path string) ([]byte, error) {
 
 // AsCommitted shows the working folder with the line ends that git would store.
 func (c *Checkout) AsCommitted(ctx context.Context) fs.FS {
-	return committed{os.DirFS(c.dir).(diskFS), sync.OnceValue(func() map[string]bool {
+	return committed{os.DirFS(c.dir).(diskFS), c.lister(ctx), sync.OnceValue(func() map[string]bool {
 		setting, _ := c.text(ctx, "config", "core.autocrlf") // It fails when unset.
 		auto := !slices.Contains([]string{"", "false", "no", "off", "0"}, strings.ToLower(setting))
 		out, _ := c.do(ctx, call{args: []string{"ls-files", "-z", "--eol"}}) // Without it, files are taken as they are.
@@ -51,6 +51,7 @@ type diskFS interface {
 
 type committed struct {
 	diskFS
+	lister
 	converted func() map[string]bool // Asked for only once a file has a CRLF.
 }
 

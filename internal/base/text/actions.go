@@ -1,6 +1,7 @@
 package text
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -46,8 +47,27 @@ var reasons = map[reason.Code]Phrase{
 	reason.Budget:     {"the limit of open pull requests (limits.open) is reached", "未关闭的 PR 数量已达 limits.open 上限"},
 	reason.SKULimit:   {"the limit of open pull requests for %[1]s (limits.per-sku) is reached", "%[1]s 上未关闭的 PR 数量已达 limits.per-sku 上限"},
 	reason.SweepLimit: {"the limit of sweeps at once (limits.sweeps) is reached", "同时运行的扫描数量已达 limits.sweeps 上限"},
-	reason.OpenPR:     {"%[1]s is open for these recipes", "这些配方已有未关闭的 %[1]s"},
+	reason.OpenPR:     {"%[1]s is open for these pins", "这些镜像已有未关闭的 %[1]s"},
 	reason.OtherPR:    {"%[1]s, which is somebody else's, changes the same image", "他人提交的 %[1]s 正在修改同一镜像"},
+}
+
+var checkReasons = map[reason.Code]Phrase{
+	reason.SweepRunning:    {"its checks are running", "检查正在运行"},
+	reason.SweepUnreadable: {"its checks cannot be read", "无法读取检查状态"},
+	reason.SweepGreen:      {"its checks have passed; it waits for a maintainer", "检查已通过，等待维护者处理"},
+	reason.SweepStopped:    {"its checks were stopped", "检查已被取消"},
+	reason.SweepFailed:     {"a check failed", "有检查未通过"},
+	reason.NeverSwept:      {"no check has run; it waits for a maintainer", "没有运行任何检查，等待维护者处理"},
+	reason.ClusterFault:    {"the runner made a check fail, so it runs again", "检查因 runner 问题失败，正在重新运行"},
+	reason.Conflict:        {"it conflicts with the base", "与基础分支冲突"},
+	reason.Filtered:        {"some of its pins are outside the filter", "部分镜像引用不在筛选范围内"},
+	reason.RecipeGone:      {"its files no longer name the image", "相关文件已不再引用该镜像"},
+}
+
+// OfChecks spells a reason for a repository without sweeps, if that differs.
+func OfChecks(code reason.Code) (Phrase, bool) {
+	phrase, differs := checkReasons[code]
+	return phrase, differs
 }
 
 // Reason spells out the reason of an action. Some name what they wait for, and until when.
@@ -66,8 +86,8 @@ func PullNumber(number int) string { return fmt.Sprintf("#%d", number) }
 // Closing is the comment on a pull request that the bot closes.
 func Closing(why reason.Code, voice Voice) []string {
 	var comment page
-	comment.line(Phrase{"Closing this pull request: %s.", "关闭此 PR：%s。"}, Reason(why, "", time.Time{}))
-	if why != reason.Reached && why != reason.RecipeGone {
+	comment.line(Phrase{"Closing this pull request: %s.", "关闭此 PR：%s。"}, voice.either(Reason(why, "", time.Time{}), cmp.Or(checkReasons[why], Reason(why, "", time.Time{}))))
+	if why != reason.Reached && why != reason.RecipeGone && !voice.Checks {
 		comment.line(Phrase{
 			"A newer image gets a pull request of its own, so that no sweep result can be credited to the wrong image.",
 			"新镜像会另开 PR，以免扫描结果被误算到其他镜像上。",

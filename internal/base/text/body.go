@@ -17,7 +17,7 @@ func (p Pull) Body() []string {
 		if i > 0 {
 			body.blank()
 		}
-		move.summarize(&body, p.Now)
+		move.summarize(&body, p.Now, p.voice())
 	}
 	for _, note := range p.Notes {
 		body.bullet(same("%s"), note)
@@ -27,7 +27,7 @@ func (p Pull) Body() []string {
 		body.heading(verification)
 		p.verify(&body)
 		body.heading(Phrase{"Test plan", "测试计划"})
-		body.line(Phrase{"- [ ] The benchmark sweep passes on the new image", "- [ ] 新镜像通过基准测试扫描"})
+		body.line(p.voice().either(Phrase{"- [ ] The benchmark sweep passes on the new image", "- [ ] 新镜像通过基准测试扫描"}, Phrase{"- [ ] The checks pass", "- [ ] 各项检查通过"}))
 	} else {
 		var proofs page
 		p.verify(&proofs)
@@ -40,7 +40,7 @@ func (p Pull) Body() []string {
 	return sections
 }
 
-func (m Move) summarize(body *page, now time.Time) {
+func (m Move) summarize(body *page, now time.Time, voice Voice) {
 	body.line(Phrase{"Update the %[1]s image from %[2]s to %[4]s.\n", "将 %s 镜像从 %s %s至 %s。\n"},
 		markdown.Plain(m.Product), markdown.Code(m.From.label()), m.verb(), markdown.Code(m.To.label()))
 	age := Phrase{"push date unknown", "推送日期未知"}
@@ -56,7 +56,10 @@ func (m Move) summarize(body *page, now time.Time) {
 		pushed = Phrase{"pushed %s", "推送于 %s"}.with(Date(m.To.Pushed))
 	}
 	body.bullet(Phrase{"New: %s, %s, digest %s", "新镜像：%s，%s，digest 为 %s"}, m.To.name(), pushed, markdown.Code(m.To.Digest))
-	body.bullet(Phrase{"Recipes:", "涉及的配方："})
+	body.bullet(voice.either(Phrase{"Recipes:", "涉及的配方："}, Phrase{"Files:", "涉及的文件："}))
+	if voice.Checks {
+		m.Keys = m.Files
+	}
 	for _, key := range m.Keys {
 		body.line(same("  - %s"), markdown.Code(key))
 	}
@@ -89,6 +92,10 @@ func (p Pull) verify(body *page) {
 		platforms[name], runners[name] = lists.Add(platforms[name], m.Platforms...), lists.Add(runners[name], m.Runners...)
 	}
 	for _, name := range images {
+		if p.Plain {
+			body.bullet(Phrase{"The registry serves %s, and its manifest has every platform of the old image: %s.", "镜像仓库中存在 %s，其 manifest 包含旧镜像的全部平台：%s。"}, name, list(codes(platforms[name])))
+			continue
+		}
 		body.bullet(Phrase{"The registry serves %s, and its manifest has %s, as needed on %s.", "镜像仓库中存在 %s，其 manifest 包含 %[3]s 所需的 %[2]s 平台。"},
 			name, list(codes(platforms[name])), list(codes(runners[name])))
 	}
@@ -101,8 +108,6 @@ func (p Pull) verify(body *page) {
 	for _, checked := range p.Checked {
 		body.bullet(same("%s"), checked)
 	}
-	body.bullet(Phrase{
-		"Every edited file was parsed again, and only the intended values differ. The image has not been run: that is the sweep's job.",
-		"所有改动过的文件都已重新解析，确认只有预期的值发生变化。镜像尚未实际运行，这一步由扫描完成。",
-	})
+	body.bullet(Phrase{"Every edited file was parsed again, and only the intended values differ. The image has not been run%s.", "所有改动过的文件都已重新解析，确认只有预期的值发生变化。镜像尚未实际运行%s。"},
+		p.voice().either(Phrase{": that is the sweep's job", "，这一步由扫描完成"}, Phrase{}))
 }

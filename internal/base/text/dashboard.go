@@ -88,6 +88,7 @@ func (d Dashboard) Sections() []string {
 		switch {
 		case p.Comparison != nil && p.Comparison.Verdict == verdict.Regressed:
 			regressed = append(regressed, row)
+
 		case p.Sweep == "green" && !p.ImageGone && (p.Comparison == nil || p.Comparison.FitToMerge()):
 			ready = append(ready, row)
 		case p.Sweep == "failed":
@@ -98,7 +99,8 @@ func (d Dashboard) Sections() []string {
 			running = append(running, append(row[:3], same(Date(p.Opened))))
 		}
 	}
-	columns := Phrase{"PR | Family | Image | State", "PR | 配方组 | 镜像 | 状态"}
+	noun := d.Voice.either(Phrase{"Recipe", "配方"}, Phrase{"Pin", "位置"})
+	columns := Phrase{"PR | Family | Image | State", "PR | 分组 | 镜像 | 状态"}
 	body.table(Phrase{"Ready to merge", "可以合并"}, columns, ready)
 	body.table(Phrase{"Regressed", "出现回退"}, columns, regressed)
 	body.table(Phrase{"Failed", "失败"}, columns, failed)
@@ -106,14 +108,14 @@ func (d Dashboard) Sections() []string {
 	if len(ready)+len(regressed)+len(failed)+len(stuck) == 0 {
 		body.line(Phrase{"No pull request needs a person.", "目前没有需要人工处理的 PR。"})
 	}
-	body.foldedTable(Phrase{"Awaiting their results", "等待结果"}, Phrase{"PR | Family | Image | Opened", "PR | 配方组 | 镜像 | 创建日期"}, running)
-	body.foldedTable(Phrase{"Waiting", "排队中"}, Phrase{"Family | Image | Why", "配方组 | 镜像 | 原因"}, lists.Map(d.Waiting, func(w Wait) []Phrase {
+	body.foldedTable(Phrase{"Awaiting their results", "等待结果"}, Phrase{"PR | Family | Image | Opened", "PR | 分组 | 镜像 | 创建日期"}, running)
+	body.foldedTable(Phrase{"Waiting", "排队中"}, Phrase{"Family | Image | Why", "分组 | 镜像 | 原因"}, lists.Map(d.Waiting, func(w Wait) []Phrase {
 		return []Phrase{same(cells(w.Family)), same(cells(w.Images...)), w.Why}
 	}))
-	body.foldedTable(Phrase{"Dead pins", "已失效的镜像"}, Phrase{"Recipe | Image that is gone", "配方 | 已从镜像仓库中删除的镜像"}, lists.Map(d.Dead, func(pin Pin) []Phrase {
+	body.foldedTable(Phrase{"Dead pins", "已失效的镜像"}, Phrase{"%s | Image that is gone", "%s | 已从镜像仓库中删除的镜像"}.with(noun), lists.Map(d.Dead, func(pin Pin) []Phrase {
 		return []Phrase{same(cells(pin.Key)), same(cells(pin.Image))}
 	}))
-	body.foldedTable(Phrase{"Held", "暂不升级"}, Phrase{"Recipe | Why", "配方 | 原因"}, lists.Map(d.Held, func(pin Pin) []Phrase {
+	body.foldedTable(Phrase{"Held", "暂不升级"}, Phrase{"%s | Why", "%s | 原因"}.with(noun), lists.Map(d.Held, func(pin Pin) []Phrase {
 		why := holdReasons[pin.Reason]
 		if pin.Detail != "" {
 			why = Phrase{"%s: %s", "%s：%s"}.with(why, cells(pin.Detail))

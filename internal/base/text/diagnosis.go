@@ -39,7 +39,7 @@ var causes = map[string]struct{ verdict, advice Phrase }{
 	},
 	"engine": {
 		Phrase{"**a change in the engine**", "**推理引擎的行为变化**"},
-		Phrase{"Read the upstream changes, and adjust the recipe's flags or memory settings on this branch.", "请对照上游变更，在此分支上调整配方的启动参数或显存设置。"},
+		Phrase{"Read the upstream changes, and adjust the flags or memory settings on this branch.", "请对照上游变更，在此分支上调整启动参数或显存设置。"},
 	},
 	"changelog": {
 		Phrase{"**the changelog**", "**变更日志问题**"},
@@ -56,7 +56,7 @@ func (d Diagnosis) Sections(voice Voice) []string {
 
 	var comment page
 	cause := causes[d.Cause]
-	comment.heading(Phrase{"The sweep failed", "扫描失败"})
+	comment.heading(voice.either(Phrase{"The sweep failed", "扫描失败"}, Phrase{"A check failed", "检查未通过"}))
 	comment.line(Phrase{"Diagnosis: %s.\n", "诊断结果：%s。\n"}, cause.verdict)
 	for _, job := range d.Jobs {
 		name := markdown.Code(markdown.Clip(markdown.Defuse(job.Name), longestLine))

@@ -95,6 +95,15 @@ func Count(n int, thing string) string {
 type Voice struct {
 	Languages []string // "en", "zh" or both.
 	Folded    bool     // The Chinese opens on a click.
+	Checks    bool     // The repository has ordinary checks, and no sweeps or recipes.
+}
+
+// either returns the phrase for a repository with sweeps, or the one for any other.
+func (v Voice) either(sweeps, checks Phrase) Phrase {
+	if v.Checks {
+		return checks
+	}
+	return sweeps
 }
 
 // pick returns the wanted halves of p, English first.

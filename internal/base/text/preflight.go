@@ -79,7 +79,7 @@ func DynamoPinned(path string, line int) Phrase {
 // InRelease says that a nightly need not be one any more.
 func InRelease(release string) Phrase {
 	return Phrase{
-		"The release %s has the commit of the pinned nightly. `nightlies: graduate` in the config moves such pins there, which ends their weekly sweeps.",
-		"正式版 %s 已包含当前 nightly 的提交。在配置中设置 `nightlies: graduate` 即可改用正式版，不必每周重新扫描。",
+		"The release %s has the commit of the pinned nightly. `nightlies: graduate` in the config moves such pins there, which ends their weekly updates.",
+		"正式版 %s 已包含当前 nightly 的提交。在配置中设置 `nightlies: graduate` 即可改用正式版，不必每周跟进升级。",
 	}.with(markdown.Code(release))
 }

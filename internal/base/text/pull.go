@@ -25,7 +25,8 @@ type Pull struct {
 // A Move takes some recipes from one image to another.
 type Move struct {
 	Keys       []string
-	Product    string // Such as "vLLM ROCm".
+	Files      []string // That have those pins.
+	Product    string   // Such as "vLLM ROCm".
 	From, To   Image
 	Nightly    bool
 	Backwards  bool
@@ -74,6 +75,9 @@ func (p Pull) title(longestKey int, tag string) string {
 }
 
 func (p Pull) headline(longestKey int, tag string) Phrase {
+	if p.Plain {
+		return p.plainHeadline(tag)
+	}
 	var keys []string
 	for _, move := range p.Moves {
 		keys = append(keys, move.Keys...)
@@ -94,6 +98,17 @@ func (p Pull) headline(longestKey int, tag string) Phrase {
 		return Phrase{"Update %s %s images", "更新 %s的 %s 镜像"}.with(subject, markdown.Plain(first.Product))
 	}
 	return Phrase{"Update %[1]s %[2]s image to %[4]s", "将 %s的 %s 镜像%s至 %s"}.with(subject, markdown.Plain(first.Product), first.verb(), tag)
+}
+
+func (p Pull) plainHeadline(tag string) Phrase {
+	first := p.Moves[0]
+	switch {
+	case slices.ContainsFunc(p.Moves, func(m Move) bool { return m.Product != first.Product }):
+		return Phrase{"Update container images", "更新容器镜像"}
+	case slices.ContainsFunc(p.Moves, func(m Move) bool { return m.To.Tag != first.To.Tag }):
+		return Phrase{"Update %s images", "更新 %s 镜像"}.with(markdown.Plain(first.Product))
+	}
+	return Phrase{"Update %[1]s image to %[3]s", "将 %s 镜像%s至 %s"}.with(markdown.Plain(first.Product), first.verb(), tag)
 }
 
 func (m Move) verb() string {
@@ -161,6 +176,7 @@ type Rename struct{ From, To, Path string }
 
 // Conventions are how a repository wants its pull requests worded.
 type Conventions struct {
+	Plain        bool // It speaks of files and checks, and not of recipes and sweeps.
 	Prefix       string
 	Languages    []string
 	Style        Style
@@ -177,4 +193,4 @@ const (
 	Folded  Style = "folded"  // The change first; proofs and Chinese open on a click.
 )
 
-func (c Conventions) voice() Voice { return Voice{c.Languages, c.Style != Classic} }
+func (c Conventions) voice() Voice { return Voice{c.Languages, c.Style != Classic, c.Plain} }

@@ -130,7 +130,7 @@ func isLinkable(address string) bool {
 func Superseded(isGreen bool, voice Voice) []string {
 	var comment page
 	if isGreen {
-		comment.line(Phrase{"An earlier attempt of the sweep failed. A later one has passed.", "扫描此前曾失败，重新运行后已通过。"})
+		comment.line(Phrase{"An earlier attempt failed. A later one has passed.", "此前的运行曾失败，重新运行后已通过。"})
 	} else {
 		comment.line(Phrase{"An earlier attempt of the sweep was green. A later one has failed, so its verdict no longer holds.", "扫描此前曾通过，但重新运行后失败，原结论不再有效。"})
 	}

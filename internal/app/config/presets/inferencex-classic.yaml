@@ -1,6 +1,8 @@
 # InferenceX while its masters were in configs/. This file has every key, and the
 # other presets say how they differ from it.
+pins: recipes
 files: [configs/*-master.yaml, .github/configs/*-master.yaml]
+exclude: []
 changelog: perf-changelog.yaml
 changelog-entry:
   fields: [scenario-type, evals-only, all-evals, no-evals, append-only, eval-min-prefill-ep, retired]
@@ -40,6 +42,7 @@ sweep:
   gates: [check-changelog, setup]
   signatures: []
   retries: 0
+  rebuild-green: false
   results: [results_bmk, eval_results_all, "bmk_agentic_*"]
   use-command: /use
 dashboard: true

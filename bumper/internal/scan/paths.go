@@ -1,0 +1,83 @@
+package scan
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/imagebump/imagebump/internal/base/lists"
+	"github.com/imagebump/imagebump/internal/base/yamlfile"
+)
+
+// A Selection says which files are read.
+type Selection struct{ Files, Exclude []string }
+
+// Has reports whether a path is selected. A pattern that names a folder stands for all in it.
+func (s Selection) Has(name string) bool {
+	matches := func(pattern string) bool {
+		return pattern == "**" || doublestar.MatchUnvalidated(pattern, name) || doublestar.MatchUnvalidated(pattern+"/**", name)
+	}
+	return slices.ContainsFunc(s.Files, matches) && !slices.ContainsFunc(s.Exclude, matches)
+}
+
+// names reports whether a pattern asks for this kind of file in particular.
+func (s Selection) names(name string) bool {
+	return slices.ContainsFunc(s.Files, func(pattern string) bool {
+		return !strings.HasSuffix(pattern, "*") && doublestar.MatchUnvalidated(pattern, name)
+	})
+}
+
+// Paths returns the selected files, each once.
+func (s *Scanner) Paths() (paths []string, err error) {
+	if s.Products != nil {
+		all, err := trackedFiles(s.fsys)
+		return lists.Where(all, s.Selection.Has), err
+	}
+	for _, pattern := range s.Selection.Files {
+		matches, err := Glob(s.fsys, pattern)
+		if err != nil {
+			return nil, fmt.Errorf("the pattern %q in files: %w", pattern, err)
+		}
+		for _, match := range lists.Where(matches, (Selection{[]string{"**"}, s.Selection.Exclude}).Has) {
+			path, err := Resolve(s.fsys, match)
+			if err != nil {
+				return nil, &yamlfile.Error{Path: match, Message: err.Error() + "; replace the link by the file, or narrow `files` in the config"}
+			}
+			paths = lists.Add(paths, path)
+		}
+	}
+	return paths, nil
+}
+
+// Glob is [fs.Glob], where ** crosses folders.
+func Glob(fsys fs.FS, pattern string) ([]string, error) {
+	if strings.Contains(pattern, "**") {
+		return doublestar.Glob(fsys, pattern, doublestar.WithFilesOnly(), doublestar.WithNoFollow())
+	}
+	return fs.Glob(fsys, pattern)
+}
+
+// trackedFiles asks a work tree that knows what git tracks, and walks anything else.
+func trackedFiles(fsys fs.FS) (paths []string, err error) {
+	if checkout, ok := fsys.(interface{ Tracked() ([]string, error) }); ok {
+		return checkout.Tracked()
+	}
+	err = fs.WalkDir(fsys, ".", func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case errors.Is(err, fs.ErrPermission):
+			return nil
+		case err != nil:
+			return err
+		case entry.IsDir() && entry.Name() == ".git":
+			return fs.SkipDir
+		case !entry.IsDir():
+			paths = append(paths, name)
+		}
+		return nil
+	})
+	return paths, err
+}

@@ -1,0 +1,181 @@
+package scan
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"io/fs"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/imagebump/imagebump/bumper/internal/pin"
+	"github.com/imagebump/imagebump/bumper/internal/product"
+	"github.com/imagebump/imagebump/bumper/internal/tag"
+	"github.com/imagebump/imagebump/internal/base/lists"
+	"github.com/imagebump/imagebump/internal/base/parallel"
+	"github.com/imagebump/imagebump/internal/base/yamlfile"
+)
+
+// A format is how a file outside recipes is read.
+type format int
+
+const (
+	unread format = iota
+	asYAML        // As text if it does not parse.
+	asJSON
+	asDockerfile
+	asScript
+	asText
+	byShebang
+)
+
+var (
+	formats = map[string]format{
+		".yaml": asYAML, ".yml": asYAML, ".json": asJSON, ".jsonc": asJSON, ".toml": asText, ".env": asText, ".mk": asText, ".dockerfile": asDockerfile,
+		".sh": asScript, ".bash": asScript, ".zsh": asScript, ".slurm": asScript, ".sbatch": asScript, ".sub": asScript, ".envrc": asScript, "": byShebang,
+	}
+	templates = []string{".tpl", ".tmpl", ".gotmpl", ".template", ".j2", ".jinja", ".example", ".sample"}
+	documents = []string{".md", ".markdown", ".mdx", ".rst", ".txt", ".py", ".go"}
+	shebang   = regexp.MustCompile(`^#!.*\b(ba|z|k|da)?sh\b`)
+)
+
+func formatOf(name string) format {
+	base := strings.ToLower(path.Base(name))
+	extension := path.Ext(base)
+	switch {
+	case strings.HasPrefix(base, "imagebump.") && path.Base(path.Dir(name)) == ".github", slices.Contains(documents, extension):
+		return unread
+	case slices.Contains(templates, extension):
+		if inner := formatOf(strings.TrimSuffix(base, extension)); inner != byShebang {
+			return inner
+		}
+		return asYAML
+	case formats[extension] != unread && extension != "":
+		return formats[extension]
+	case strings.HasPrefix(base, "dockerfile"), strings.HasPrefix(base, "containerfile"):
+		return asDockerfile
+	case strings.HasPrefix(base, ".env."), base == "makefile":
+		return asText
+	}
+	return formats[extension]
+}
+
+// plainPins finds the tracked images in files of any shape. A file that cannot be read has none.
+func (s *Scanner) plainPins(paths []string) []*pin.Pin {
+	const workers = 4
+	found := make([][]*pin.Pin, len(paths))
+	_ = parallel.For(workers, workers, func(worker int) error {
+		var buffer bytes.Buffer
+		for i := worker; i < len(paths); i += workers {
+			kind := formatOf(paths[i])
+			if kind == unread && s.Selection.names(paths[i]) {
+				kind = asText
+			}
+			if kind != unread && s.mayHavePins(paths[i], &buffer) {
+				found[i] = s.pinsIn(paths[i], bytes.Clone(buffer.Bytes()), kind)
+			}
+		}
+		return nil
+	})
+	return slices.Concat(found...)
+}
+
+// mayHavePins reads a file into the buffer. It passes over links, and huge and binary files.
+func (s *Scanner) mayHavePins(name string, buffer *bytes.Buffer) bool {
+	const largest = 2 << 20
+	if info, err := fs.Lstat(s.fsys, name); err != nil || !info.Mode().IsRegular() || info.Size() > largest {
+		return false
+	}
+	file, err := s.fsys.Open(name)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	buffer.Reset()
+	if _, err := buffer.ReadFrom(io.LimitReader(file, largest)); err != nil {
+		return false
+	}
+	has := func(text string) bool { return bytes.Contains(buffer.Bytes(), []byte(text)) }
+	if has("\x00") || !has("imagebump:") && !slices.ContainsFunc(s.Products, func(p *product.Product) bool { return has(ending(p)) }) {
+		return false
+	}
+	resolved, err := Resolve(s.fsys, name) // A folder above it may be a link.
+	return err == nil && resolved == name
+}
+
+// ending is what every spelling of a repository has.
+func ending(p *product.Product) string {
+	if host, rest, _ := strings.Cut(p.Repository, "/"); strings.ContainsAny(host, ".:") {
+		return rest
+	}
+	return p.Repository
+}
+
+func (s *Scanner) pinsIn(name string, data []byte, kind format) []*pin.Pin {
+	if kind == byShebang && !shebang.Match(data) {
+		return nil
+	}
+	if kind == asYAML || kind == asJSON && json.Valid(bytes.TrimPrefix(data, []byte("\ufeff"))) {
+		if file, err := yamlfile.Parse(name, data); err == nil {
+			defer file.DropDocuments()
+			return pinsOf(s.findInYAML(newYAMLFile(file)))
+		}
+	}
+	return pinsOf(s.findInText(name, data, kind))
+}
+
+// A finding is a pin that has no key yet.
+type finding struct {
+	image  tag.Reference
+	sites  []pin.Site
+	label  string // Tells it from the others of its file, without a line number.
+	lines  []int  // Further ones on which a hold comment counts.
+	offset int    // Where its passage names the repository.
+	launch *pin.Launch
+}
+
+var notInKey = regexp.MustCompile(`[\s,*]+`)
+
+// pinsOf takes the findings of one file.
+func pinsOf(findings []finding) (pins []*pin.Pin) {
+	if len(findings) == 0 {
+		return nil
+	}
+	file := findings[0].sites[0].File
+	lines := strings.Split(string(file.Data), "\n")
+	line := func(number int) string {
+		if number < 1 || number > len(lines) {
+			return ""
+		}
+		return lines[number-1]
+	}
+	type identity struct {
+		line, offset int
+		image        tag.Reference
+	}
+	seen, uses := map[identity]bool{}, map[string]int{}
+	for _, f := range findings {
+		first := f.sites[0]
+		id := identity{first.Line, first.Offset, tag.Reference{Name: f.image.Repository(), Tag: f.image.Tag}}
+		if seen[id] {
+			continue
+		}
+		key := notInKey.ReplaceAllString(strings.TrimSuffix(file.Path+":"+f.label, ":"), "_")
+		seen[id] = true
+		uses[key]++
+		if uses[key] > 1 {
+			key += fmt.Sprint("~", uses[key])
+		}
+		pins = append(pins, &pin.Pin{
+			Key: key, Plain: true, Image: f.image, Sites: f.sites, KeyLine: first.Line, FirstLine: first.Line, LastLine: first.Line,
+			Hold: holdAt(line, append([]int{first.Line}, f.lines...)...),
+			Launches: func() []*pin.Launch {
+				return lists.Where([]*pin.Launch{f.launch}, func(l *pin.Launch) bool { return l != nil })
+			},
+		})
+	}
+	return pins
+}

@@ -1,0 +1,85 @@
+package scan
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/imagebump/imagebump/bumper/internal/pin"
+	"github.com/imagebump/imagebump/bumper/internal/product"
+	"github.com/imagebump/imagebump/bumper/internal/tag"
+	"github.com/imagebump/imagebump/internal/base/lists"
+)
+
+// splitImage reads the keys of one mapping as Helm or Kustomize does. get
+// returns a zero site for a key that is absent.
+func splitImage(products product.Set, get func(key string) pin.Site) (finding, bool) {
+	first := func(keys ...string) pin.Site {
+		site, _ := lists.Find(lists.Map(keys, get), func(s pin.Site) bool { return s.Text != "" })
+		return site
+	}
+	repository := first("newName", "repository", "image", "name")
+	name := repository.Text
+	if registry := get("registry").Text; registry != "" {
+		name = strings.TrimSuffix(registry, "/") + "/" + name
+	}
+	if products.Of(tag.Reference{Name: name}) == nil {
+		return finding{}, false
+	}
+	f, ok := split(name, first("newTag", "tag", "imageTag"), get("digest"))
+	f.lines = []int{repository.Line}
+	return f, ok
+}
+
+var entryLine = regexp.MustCompile(`^([ \t]*(- +)?)"?(\w+)"?\s*[:=][ \t]*["']?(.*?)["']?,?\s*$`)
+
+// splitImages finds them in text that only looks like YAML or TOML, by its indentation.
+func (p passage) splitImages(products product.Set) (found []finding) {
+	type mapping struct {
+		indent int
+		values map[string][2]int // Where each begins and ends.
+	}
+	var open []mapping
+	closeFrom := func(indent int) {
+		for ; len(open) > 0 && open[len(open)-1].indent >= indent; open = open[:len(open)-1] {
+			values := open[len(open)-1].values
+			if f, ok := splitImage(products, func(key string) pin.Site {
+				if at, has := values[key]; has {
+					return p.site(at[0], p.text[at[0]:at[1]])
+				}
+				return pin.Site{}
+			}); ok {
+				if name := p.text[values["name"][0]:values["name"][1]]; !strings.ContainsAny(name, "/{$") {
+					f.label = name
+				}
+				found = append(found, f)
+			}
+		}
+	}
+	offset := 0
+	for line := range strings.Lines(p.text) {
+		switch at, bare := entryLine.FindStringSubmatchIndex(line), strings.TrimSpace(line); {
+		case at != nil:
+			indent, isItem := at[3], at[4] >= 0
+			if closeFrom(indent + 1); isItem {
+				closeFrom(indent)
+			}
+			if len(open) == 0 || open[len(open)-1].indent < indent {
+				open = append(open, mapping{indent, map[string][2]int{}})
+			}
+			open[len(open)-1].values[line[at[6]:at[7]]] = [2]int{offset + at[8], offset + at[9]}
+		case bare != "" && !strings.HasPrefix(bare, "{{") && !strings.HasPrefix(bare, "{%"): // A template's own lines end no mapping.
+			closeFrom(len(line) - len(strings.TrimLeft(line, " \t")) + boundary(bare))
+		}
+		offset += len(line)
+	}
+	closeFrom(0)
+	return found
+}
+
+// boundary is 0 for a line that ends the mapping at its own indentation, and 1 for one that belongs to it.
+func boundary(line string) int {
+	if strings.HasPrefix(line, "[") || strings.HasPrefix(line, "---") {
+		return 0
+	}
+	return 1
+}
