@@ -26,7 +26,7 @@ func TestATagThatAListOmitsIsNotGone(t *testing.T) {
 }
 
 func TestAnEmptyAnswerProvesNothing(t *testing.T) {
-	t.Parallel()
+	slow(t)
 	for _, body := range []string{"{}", "null", `{"total_count": 4, "check_runs": []}`, `{"total_count": 0, "check_runs": []}`} {
 		w := simpleWorld(t)
 		w.call(0, "run")
@@ -98,7 +98,7 @@ func TestAPullRequestWithoutItsMarkerStillCounts(t *testing.T) {
 }
 
 func TestWhatHappensDuringAnOpeningIsSeen(t *testing.T) {
-	t.Parallel()
+	slow(t)
 	commit := func(files sandbox.Files) func(*world) {
 		return func(w *world) { w.Commit(sandbox.Main, "Meanwhile", files) }
 	}
@@ -127,7 +127,7 @@ func TestWhatHappensDuringAnOpeningIsSeen(t *testing.T) {
 }
 
 func TestNoPushFollowsALabel(t *testing.T) {
-	t.Parallel()
+	slow(t)
 	w := simpleWorld(t)
 	w.before(func() { w.SetLabels(1, sandbox.SweepLabel) }, "GET", "/pulls/1")
 	same(t, []string{"a none overtaken"}, w.call(0, "run").actions())
@@ -153,7 +153,7 @@ func TestARefusalEndsTheWrites(t *testing.T) {
 }
 
 func TestEachRefusedPushGetsItsOwnAdvice(t *testing.T) {
-	t.Parallel()
+	slow(t)
 	reject := func(script string) *world {
 		w := simpleWorld(t)
 		must(t, os.MkdirAll(filepath.Join(w.Path(), "hooks"), 0o700))

@@ -44,7 +44,7 @@ func (w *world) wantOneFinished() {
 }
 
 func TestAWriteThatSucceedsAndAnswers502IsNotRepeated(t *testing.T) {
-	t.Parallel()
+	slow(t)
 	for name, prepare := range procedures {
 		t.Run(name, func(t *testing.T) {
 			w := simpleWorld(t).overHTTP()
@@ -116,7 +116,7 @@ func TestARelabellingThatIsOvertakenCancelsNoSweep(t *testing.T) {
 }
 
 func TestAnOutageTouchesNothing(t *testing.T) {
-	t.Parallel()
+	slow(t)
 	for name, fault := range map[string]sandbox.Fault{"503": sandbox.Status(503), "401": sandbox.Status(401), "404": sandbox.Status(404), "no answer": sandbox.Drop()} {
 		t.Run(name, func(t *testing.T) {
 			recipes := recipe("a", "h200", "v0.20.0") + recipe("b", "b200", "v0.20.0") + recipe("c", "b300", "v0.20.0")
@@ -182,7 +182,7 @@ func TestALimitThatIsTooLongEndsAllRequests(t *testing.T) {
 }
 
 func TestNoTokenLeaksWhenAServerEchoesIt(t *testing.T) {
-	t.Parallel()
+	slow(t)
 	const hubToken = "dckr_pat_made-up-0123"
 	for _, place := range []string{"GET /repos", "POST /repos", "/labels", "info/refs", "git-receive-pack", "/token", "/tags"} {
 		w := simpleWorld(t).overHTTP()
@@ -236,7 +236,7 @@ func TestTheWorkflowsOwnTokenIsWarnedOf(t *testing.T) {
 }
 
 func TestForeignTextStaysText(t *testing.T) {
-	t.Parallel()
+	slow(t)
 	keys := []string{"--upload-pack=touch x", "::error::boom ##[error]x", "a: b # c", "\x1b[2J\nnew line", "@alice `|` [x](y)", "../..lock.", "$(id) 中文", "true"}
 	var recipes string
 	for _, key := range keys {

@@ -95,7 +95,7 @@ func TestTheRepositorysConfigCountsInASubfolder(t *testing.T) {
 }
 
 func TestTwoFoldersAreTwoScopes(t *testing.T) {
-	t.Parallel()
+	slow(t)
 	w := worldOf(t, sandboxtest.New(t, twoImages), sandbox.Files{
 		"x/" + master: recipe("a", "h200", "v0.20.0") + recipe("b", "b200", "v0.20.0"), "x/" + changelog: oldEntry,
 		"y/" + master: recipe("a", "h200", "v0.20.0"), "y/" + changelog: oldEntry,

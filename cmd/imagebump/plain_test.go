@@ -86,6 +86,7 @@ func TestWhichFilesArePlainlyRead(t *testing.T) {
 }
 
 func TestPreflightBesideAPin(t *testing.T) {
+	slow(t)
 	const image = sglang + ":v0.5.12"
 	for name, text := range map[string]string{
 		"pod.yaml":     "containers:\n- image: " + image + "\n  command: [python3, -m, sglang.launch_server]\n  args: [--tp, '8', '§=4']\n- image: other\n  args: [--graph-size]\n",

@@ -57,7 +57,7 @@ func TestARenamedFlagIsRepaired(t *testing.T) {
 	w := newEngineWorld(t, "", nil)
 	repaired := strings.Replace(launch, "--graph-size 4", "--graph-size-decode 4", 1)
 	contains(t, w.execute(t.Context(), "explain", "a").stdout, "2 flags against v0.5.18", "--graph-size-decode", "SGLANG_OLD")
-	w.run("a open newer-image")
+	w.neverSwept("run")
 	p := w.pull(1)
 	same(t, repaired, w.Read(p.Head, script))
 	contains(t, p.Body, "2 flags against v0.5.18", "`--graph-size-decode`", "SGLANG_OLD", "已改为")
@@ -65,15 +65,12 @@ func TestARenamedFlagIsRepaired(t *testing.T) {
 
 	w.Commit(sandbox.Main, "Tune", sandbox.Files{script: "# Tuned.\n" + launch})
 	w.appendEntry()
-	w.EndSweep(1, sandbox.Cancelled, "")
-	w.SetLabels(1)
-	w.call(0, "run")
-	if head := w.pull(1).Head; head != p.Head {
-		same(t, "# Tuned.\n"+repaired, w.Read(head, script))
-	}
+	w.run("a rebuild conflict")
+	same(t, "# Tuned.\n"+repaired, w.Read(w.pull(1).Head, script))
 }
 
 func TestWhatPreflightHolds(t *testing.T) {
+	slow(t)
 	const companion = "benchmarks/multi_node/srt-slurm-recipes/a.yaml"
 	const patch = "patch -p1 -d /sgl-workspace/sglang < fix.diff\n"
 	withCompanion := sglangRecipe("a", "v0.5.12", "  additional-settings: [CONFIG_FILE=recipes/a.yaml]\n")
@@ -114,12 +111,11 @@ func TestCheckFindsARejectedFlag(t *testing.T) {
 }
 
 func TestASourceInTroubleRejectsNothing(t *testing.T) {
+	slow(t)
 	gone := sandbox.Files{script: "sglang serve --gone"}
 	for name, fault := range map[string]sandbox.Fault{"down": sandbox.Status(500), "wants a password": sandbox.Status(401, "WWW-Authenticate", "Basic"), "cut short": sandbox.CutShort(), "cut short later": sandbox.CutShort().After(3), "hangs": sandbox.Hang()} {
 		t.Run(name, func(t *testing.T) {
-			if name == "hangs" {
-				slow(t)
-			}
+
 			w := newEngineWorld(t, "", gone)
 			heal := w.Inject(fault, sandbox.Source)
 			same(t, []string{"a open newer-image"}, w.call(0, "run").actions())
@@ -169,4 +165,11 @@ func TestANightlyGraduates(t *testing.T) {
 		same(t, want, o.Recipes[0].Reason)
 		contains(t, o.stdout, `"release": "`, "v0.5.18")
 	}
+}
+
+func TestADatedNightlyOnlyEarnsNotes(t *testing.T) {
+	w := newEngineWorld(t, "", sandbox.Files{script: "sglang serve --gone"})
+	nightly := "nightly-dev-" + w.Clock.Now().Format("20060102")
+	w.Registry.Push(sglang, nightly, w.Clock.Now(), "amd64")
+	contains(t, w.call(0, "bump sglang "+nightly+" --override-pins --local --yes").stdout, `"kind": "flag-rejected"`)
 }

@@ -52,7 +52,7 @@ func TestRunSignsInAsAnApp(t *testing.T) {
 }
 
 func TestServe(t *testing.T) {
-	t.Parallel()
+	slow(t)
 	w := newWorld(t, twoImages, recipe("a", "h200", "v0.20.0"), "limits: {opn: 1}")
 	w.signInAsApp()
 	cmd := w.command("serve", "--schedule", "@every 1s", "--listen", "127.0.0.1:0", "--format", "json")

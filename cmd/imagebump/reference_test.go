@@ -7,8 +7,10 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"github.com/imagebump/imagebump/bumper"
+	"github.com/imagebump/imagebump/internal/base/lists"
 	"github.com/imagebump/imagebump/internal/sandbox"
 	"github.com/imagebump/imagebump/internal/sandbox/sandboxtest"
 )
@@ -94,5 +96,18 @@ func TestLocalBumpsOfInferenceXChangeOnlyImages(t *testing.T) {
 	// The gate compares each moved recipe with its companions, and objects only to the placeholders.
 	for _, f := range w.call(1, "check --base HEAD").Findings {
 		same(t, "pr-link", f.Rule)
+	}
+}
+
+func TestAugustsReportFits(t *testing.T) {
+	w := localWorld(t, sandboxtest.Reference(t, "inferencex"))
+	sandboxtest.PushReferenceTags(t, w.Sandbox, nil)
+	w.variables["COLUMNS"] = "80"
+	for _, line := range []string{"report", "report --include agentic,multinode"} {
+		lines := strings.Split(w.execute(t.Context(), strings.Fields(line)...).stdout, "\n")
+		if len(lines) > 100 || len(lines) < 40 {
+			t.Errorf("%s takes %d lines", line, len(lines))
+		}
+		same(t, 0, len(lists.Where(lines, func(line string) bool { return utf8.RuneCountInString(line) > 80 })))
 	}
 }

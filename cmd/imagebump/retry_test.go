@@ -59,6 +59,7 @@ func TestNoRetryOfAnImageThatIsGone(t *testing.T) {
 }
 
 func TestTheBudgetOfSweeps(t *testing.T) {
+	slow(t)
 	w := failedWorld(t, "limits: {sweeps: 1}\nsweep: {canary: false}", clusterLog)
 	w.run("a diagnose sweep-failed", "b open newer-image")
 	w.Commit(sandbox.Main, "Retry", sandbox.Files{settings: "limits: {sweeps: 1}\n" + oneRetry, master: w.Read(sandbox.Main, master) + recipe("c", "b200", "v0.20.0")})
@@ -86,6 +87,7 @@ func TestKilledDuringARetryOrAVerdict(t *testing.T) {
 }
 
 func TestWhomAFailureHoldsUp(t *testing.T) {
+	slow(t)
 	recipes := recipe("a", "h200", "v0.20.0") + recipe("b", "h200", "v0.20.0") + "  additional-settings: [CONFIG_FILE=recipes/b.yaml]\n" + recipe("c", "h200", "v0.20.0")
 	for log, want := range map[string][]string{
 		"nvidia-container-cli: requirement error: unsatisfied condition: cuda>=13.0": {"image", "wait", "wait"},

@@ -51,7 +51,7 @@ func TestAnOpeningTakesItsStepsInOrder(t *testing.T) {
 }
 
 func TestASweptPullRequestIsLeftAlone(t *testing.T) {
-	t.Parallel()
+	slow(t)
 	for state, reason := range map[sandbox.State]string{sandbox.Running: "sweep-running", sandbox.Green: "sweep-green", sandbox.Cancelled: "sweep-stopped"} {
 		w := simpleWorld(t)
 		w.run(opens)
@@ -73,7 +73,7 @@ func TestAnUnrelatedCommitCausesNoWrite(t *testing.T) {
 }
 
 func TestAMergedBumpIsNotOfferedAgain(t *testing.T) {
-	t.Parallel()
+	slow(t)
 	w := simpleWorld(t)
 	w.run(opens)
 	w.Merge(1)
@@ -85,7 +85,7 @@ func TestAMergedBumpIsNotOfferedAgain(t *testing.T) {
 }
 
 func TestAClosedBumpIsNotOfferedAgain(t *testing.T) {
-	t.Parallel()
+	slow(t)
 	w := simpleWorld(t)
 	w.run(opens)
 	w.Decline(1)
@@ -100,7 +100,7 @@ func TestAClosedBumpIsNotOfferedAgain(t *testing.T) {
 }
 
 func TestANightlyFamilyRestsAfterADecline(t *testing.T) {
-	t.Parallel()
+	slow(t)
 	w := newWorld(t, vllm+":"+nightly(1)+" 2", recipe("a", "h200", nightly(0)), "")
 	w.run(opens)
 	w.Decline(1)
@@ -111,7 +111,7 @@ func TestANightlyFamilyRestsAfterADecline(t *testing.T) {
 }
 
 func TestAPersonsWorkSurvives(t *testing.T) {
-	t.Parallel()
+	slow(t)
 	fix := sandbox.Files{"run.sh": "--new-flag"}
 	for name, act := range map[string]func(w *world, branch string) string{
 		"a commit":     func(w *world, branch string) string { return w.Commit(branch, "Fix a flag", fix) },
@@ -133,7 +133,7 @@ func TestAPersonsWorkSurvives(t *testing.T) {
 }
 
 func TestACommitDuringTheRunSurvives(t *testing.T) {
-	t.Parallel()
+	slow(t)
 	for name, change := range map[string]func(*world){"a rebuild": (*world).appendEntry, "a replacement": func(w *world) { w.release("v0.22.0") }} {
 		t.Run(name, func(t *testing.T) {
 			w := simpleWorld(t).overHTTP()
@@ -153,7 +153,7 @@ func TestACommitDuringTheRunSurvives(t *testing.T) {
 }
 
 func TestWhatTheBaseNoLongerNeedsIsClosed(t *testing.T) {
-	t.Parallel()
+	slow(t)
 	for reason, recipes := range map[string]string{"reached": recipe("a", "h200", "v0.21.0"), "recipe-gone": recipe("b", "h200", "v0.21.0")} {
 		w := simpleWorld(t)
 		w.run(opens)
@@ -177,7 +177,7 @@ func TestAReopenedPullRequestIsAPersons(t *testing.T) {
 }
 
 func TestANeverSweptPullRequestIsMended(t *testing.T) {
-	t.Parallel()
+	slow(t)
 	for name, c := range map[string]struct {
 		change func(*world)
 		want   []string
@@ -199,7 +199,7 @@ func TestANeverSweptPullRequestIsMended(t *testing.T) {
 }
 
 func TestTheLabelIsPutBackOnlyOnce(t *testing.T) {
-	t.Parallel()
+	slow(t)
 	w := simpleWorld(t)
 	w.LosesLabelRuns = true
 	for _, want := range []string{opens, "a relabel lost-race", "a none never-swept"} {
@@ -209,7 +209,7 @@ func TestTheLabelIsPutBackOnlyOnce(t *testing.T) {
 }
 
 func TestAPersonsLabelsStand(t *testing.T) {
-	t.Parallel()
+	slow(t)
 	w := simpleWorld(t)
 	w.neverSwept("run")
 	w.SetLabels(1)
@@ -226,7 +226,7 @@ func TestAPersonsLabelsStand(t *testing.T) {
 }
 
 func TestSomebodyElsesPullRequestGoesFirst(t *testing.T) {
-	t.Parallel()
+	slow(t)
 	w := newWorld(t, twoImages, recipe("a", "h200", "v0.20.0")+recipe("b", "b200", "v0.20.0"), "")
 	w.Propose("broken", "", sandbox.Files{master: "a: ["})
 	rival := w.Propose("bump", "", sandbox.Files{master: recipe("a", "h200", "v0.21.0") + recipe("b", "b200", "v0.20.0") + "# more\n"})
@@ -236,7 +236,7 @@ func TestSomebodyElsesPullRequestGoesFirst(t *testing.T) {
 }
 
 func TestAForkCannotPoseAsTheBot(t *testing.T) {
-	t.Parallel()
+	slow(t)
 	genuine := simpleWorld(t)
 	genuine.run(opens)
 	w := simpleWorld(t)
@@ -245,7 +245,7 @@ func TestAForkCannotPoseAsTheBot(t *testing.T) {
 }
 
 func TestTheBudget(t *testing.T) {
-	t.Parallel()
+	slow(t)
 	recipes := recipe("a", "h200", "v0.20.0") + recipe("b", "h200", "v0.20.0") + recipe("c", "b200", "v0.20.0") + recipe("d", "b300", "v0.20.0") + recipe("e", "h100", "v0.19.0")
 	w := newWorld(t, twoImages, recipes, noCanary+"limits: {open: 3, per-sku: 1}")
 	want := []string{"e open newer-image", opens, "b wait budget", "c open newer-image", "d wait budget"}
@@ -258,7 +258,7 @@ func TestTheBudget(t *testing.T) {
 }
 
 func TestTheCanary(t *testing.T) {
-	t.Parallel()
+	slow(t)
 	const waits, follows = "wait canary", "open newer-image"
 	fail := func(log string) func(*world) { return func(w *world) { w.EndSweep(1, sandbox.Failed, log) } }
 	for name, c := range map[string]struct {
@@ -284,7 +284,7 @@ func TestTheCanary(t *testing.T) {
 }
 
 func TestFollowersTakeTheCanarysNightly(t *testing.T) {
-	t.Parallel()
+	slow(t)
 	w := newWorld(t, vllm+":"+nightly(1)+" 2", recipe("a", "h200", nightly(0))+recipe("b", "h200", nightly(0)), "")
 	w.run(opens, "b wait canary")
 	w.Registry.Push(vllm, nightly(2), w.Clock.Now(), "amd64")
@@ -301,7 +301,7 @@ func TestDraftsHoldNoTurn(t *testing.T) {
 }
 
 func TestDiagnosis(t *testing.T) {
-	t.Parallel()
+	slow(t)
 	w := newWorld(t, twoImages, recipe("a", "h200", "v0.20.0")+recipe("b", "b200", "v0.20.0")+recipe("c", "b300", "v0.20.0")+recipe("d", "h100", "v0.20.0"),
 		`sweep: {signatures: [{pattern: "NCCL.*timeout", cause: cluster, advice: Check the fabric.}]}`)
 	w.call(0, "run")
@@ -326,7 +326,7 @@ func TestDiagnosis(t *testing.T) {
 }
 
 func TestAFailedNightlyIsReplacedAfterTheInterval(t *testing.T) {
-	t.Parallel()
+	slow(t)
 	w := newWorld(t, vllm+":"+nightly(1)+" 2", recipe("a", "h200", nightly(0)), "")
 	w.run(opens)
 	w.EndSweep(1, sandbox.Failed, "")
@@ -354,7 +354,7 @@ func TestTheDashboardChangesOnlyWithItsContent(t *testing.T) {
 }
 
 func TestABumpsPullRequestIsNeverReplaced(t *testing.T) {
-	t.Parallel()
+	slow(t)
 	w := newWorld(t, twoImages, recipe("a", "h200", "v0.21.0"), "limits: {open: 0}")
 	w.neverSwept("bump vllm v0.20.0 --allow-downgrade --yes")
 	same(t, []string{"a none exists"}, w.writesNothing("bump vllm v0.20.0 --allow-downgrade --yes").actions())
@@ -369,7 +369,7 @@ func TestABumpsPullRequestIsNeverReplaced(t *testing.T) {
 }
 
 func TestASiblingThatCameLateWaitsAndSaysSo(t *testing.T) {
-	t.Parallel()
+	slow(t)
 	w := simpleWorld(t)
 	w.run(opens)
 	w.Commit(sandbox.Main, "Add a sibling", sandbox.Files{master: recipe("a", "h200", "v0.20.0") + recipe("a-mtp", "h200", "v0.20.0")})
@@ -390,7 +390,7 @@ func TestAPullRequestThatTheBaseHalfReachedIsRebuiltForTheRest(t *testing.T) {
 }
 
 func TestAFloatingTagsDigestMovesOnceInTheInterval(t *testing.T) {
-	t.Parallel()
+	slow(t)
 	w := newWorld(t, vllm+":nightly 1", recipe("a", "h200", "nightly@sha256:"+strings.Repeat("0", 64)), "")
 	w.run(opens)
 	w.Merge(1)

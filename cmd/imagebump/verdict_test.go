@@ -77,6 +77,7 @@ func TestAGreenSweepGetsItsVerdict(t *testing.T) {
 }
 
 func TestARegressedCanary(t *testing.T) {
+	slow(t)
 	w := withBaseline(t, "", measured("a", "v0.20.0", 100))
 	w.EndSweep(2, sandbox.Green, "", measured("a", "v0.21.0", 90))
 	w.run("a-fp8 none sweep-green", "a-int4 wait canary", "b open newer-image")
@@ -89,12 +90,14 @@ func TestARegressedCanary(t *testing.T) {
 }
 
 func TestTheThresholdIsASetting(t *testing.T) {
+	slow(t)
 	w := withBaseline(t, "regression: {throughput: 12%}", measured("a", "v0.20.0", 100))
 	w.EndSweep(2, sandbox.Green, "", measured("a", "v0.21.0", 90))
 	same(t, "same", w.call(0, "run").PullRequests[0].Verdict)
 }
 
 func TestTheBaselineOutlastsItsArtifacts(t *testing.T) {
+	slow(t)
 	w := withBaseline(t, "")
 	w.EndSweep(2, sandbox.Green, "", measured("a", "v0.21.0", 100))
 	same(t, "no-baseline", w.call(0, "run a-fp8").PullRequests[0].Verdict)
@@ -107,6 +110,7 @@ func TestTheBaselineOutlastsItsArtifacts(t *testing.T) {
 }
 
 func TestResultsThatCannotBeHad(t *testing.T) {
+	slow(t)
 	old, now := measured("a", "v0.20.0", 100), measured("a", "v0.21.0", 50)
 	noise := make([]byte, 17<<20)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
@@ -137,6 +141,7 @@ func TestResultsThatCannotBeHad(t *testing.T) {
 }
 
 func TestAStoreThatFailsIsTriedAgain(t *testing.T) {
+	slow(t)
 	w := withBaseline(t, "", measured("a", "v0.20.0", 100))
 	w.EndSweep(2, sandbox.Green, "", measured("a", "v0.21.0", 50))
 	heal := w.Inject(func(rw http.ResponseWriter, r *http.Request, next http.Handler) {

@@ -57,7 +57,7 @@ func TestGenericShapes(t *testing.T) {
 	for name, want := range map[string]shape{
 		"1.3.0rc23.post1":        {tag.Release, "*"},
 		"1.3.0-dev.1-cuda13":     {tag.Release, "*-dev.1-cuda13"},
-		"v2.1":                   {tag.Release, "v*"},
+		"v2.1":                   {tag.Release, "v*.*"},
 		"nightly_202608201032":   {tag.DatedNightly, "nightly_*"},
 		"0.4.1-20260820-abcdef0": {tag.DatedNightly, "-*"},
 		"latest":                 {tag.Floating, ""},

@@ -56,6 +56,12 @@ func ledger(pulls ...string) *Ledger {
 				p.Marker.Targets[0].SKU = value
 			case "rewritten":
 				p.Marker = marker.Marker{}
+			case "regressed":
+				p.Regressed = true
+			case "unjudged":
+				p.Unjudged = true
+			case "refused":
+				p.RefusedFlags = []string{value}
 			case "dormant":
 				p.Dormant = true
 			case "unlabelled":
@@ -116,6 +122,12 @@ func TestAdmit(t *testing.T) {
 		{"a v2 running", "b v3", "", "open v3"},
 		{"a v2 running", "b v2", "v2", "open v2"},
 		{"a v2 green;c v2 running sku=b200", "b v2", "", "open v2"},
+		{"a v2 green regressed", "b v2", "", "open v2"},
+		{"A v2 green regressed", "a v2", "v2", "canary #1"},
+		{"A v1 green regressed", "a v2", "", "open v2"},
+		{"a v2 green unjudged", "b v2", "", "canary #1"},
+		{"a v2 cause=engine refused=--b", "b v2", "", "canary #1"},
+		{"a v2 cause=engine refused=--c", "b v2", "", "open v2"},
 		{"a n1 green", "b n2", "", "open n1"},
 		{"a n2 green", "b n2", "", "open n2"},
 		{"a n-gone green", "b n2", "", "open n2"},
@@ -129,6 +141,8 @@ func TestAdmit(t *testing.T) {
 		l := ledger(strings.FieldsFunc(c.pulls, func(r rune) bool { return r == ';' })...)
 		a := l.Admit(wanted(strings.Split(c.change, ",")...), Limits{MaxOpen: 3, MaxPerSKU: 2, Canary: true, Rest: 7 * 24 * time.Hour, Now: today}, Base{
 			Has:    func(image, _ string) bool { return image == c.inBase },
+			Model:  strings.ToLower,
+			Passes: func(key, flag string) bool { return flag == "--"+key },
 			Usable: func(_ marker.Target, image string) bool { return image != "n-gone" },
 		})
 		got := string(a.Reason) + " " + a.WaitsFor
@@ -173,6 +187,17 @@ func TestLeftovers(t *testing.T) {
 	} {
 		if l.IsLeftover(c.branch, c.head, today) != c.want {
 			t.Errorf("%+v is wrong", c)
+		}
+	}
+}
+
+func TestWhatCountsAsASweep(t *testing.T) {
+	limits := Limits{MaxOpen: 9, MaxPerSKU: 9, MaxSweeps: new(1)}
+	for facts, busy := range map[string]bool{"running": true, "unreadable": true, "never": true, "never dormant": false, "never unlabelled": false, "green": false, "cause=cluster": false} {
+		l := ledger("a v1 "+facts, "b v1 cause=cluster")
+		opening, retry := l.Admit(wanted("c v2"), limits, Base{}), l.WithinBudget(l.Open[1], decide.Because(decide.Retry, reason.ClusterFault), limits)
+		if (opening.Reason == reason.SweepLimit) != busy || (retry.Reason == reason.SweepLimit) != busy {
+			t.Errorf("beside one that is %s: %s, and %s", facts, opening.Reason, retry.Reason)
 		}
 	}
 }

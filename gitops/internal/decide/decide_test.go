@@ -16,6 +16,7 @@ func flagsOf(f *Facts) map[string]*bool {
 		"unknown": &f.Unknown, "gone": &f.Gone, "reached": &f.Reached, "held": &f.Held, "pruned": &f.Pruned,
 		"release": &f.NewerRelease, "nightly": &f.NewerNightly, "rested": &f.Rested, "manual": &f.Manual, "human": &f.HumanCommits,
 		"diagnosed": &f.Diagnosed, "unfinished": &f.Unfinished, "unlabelled": &f.LabelRemoved, "conflicts": &f.Conflicts,
+		"retry": &f.MayRetry, "regressed": &f.Regressed,
 	}
 }
 
@@ -30,6 +31,13 @@ func TestDecide(t *testing.T) {
 		"green release conflicts":        "none sweep-green",
 		"stopped pruned":                 "none sweep-stopped",
 		"failed conflicts":               "diagnose sweep-failed",
+		"failed retry":                   "retry cluster-fault",
+		"failed retry pruned":            "diagnose sweep-failed",
+		"failed retry held":              "diagnose sweep-failed",
+		"failed retry release":           "replace newer-release",
+		"green regressed":                "none sweep-green",
+		"green regressed release":        "replace newer-release",
+		"green regressed release manual": "none sweep-green",
 		"failed diagnosed nightly":       "none sweep-failed",
 		"failed nightly rested":          "replace newer-nightly",
 		"failed release":                 "replace newer-release",

@@ -58,11 +58,16 @@ type page struct {
 // put adds a word at a column, or after a gap if the line is past that. A word
 // that does not fit goes to the next line, at indent.
 func (p *page) put(word string, style lipgloss.Style, column, gap, indent int) {
-	if word = Inert(word); indent+lipgloss.Width(word) > p.width && !strings.Contains(word, "://") {
+	if word = Inert(word); step+lipgloss.Width(word) > p.width && !strings.Contains(word, "://") {
 		word = abridged(word)
 	}
+	if room := p.width - lipgloss.Width(word); indent > room && room >= step {
+		indent = room
+	}
 	width := lipgloss.Width(word)
-	if p.column > 0 {
+	if p.column == 0 {
+		column = min(column, max(p.width-width, step))
+	} else {
 		if column = max(column, p.column+gap); column+width > p.width && column > indent {
 			p.end()
 			column = indent

@@ -90,8 +90,9 @@ func (m *Mirror) CommitOn(ctx context.Context, day time.Time) (string, error) {
 	if _, err := m.Resolve(ctx, "refs/heads/main"); err == nil {
 		branch = "refs/heads/main"
 	}
-	out, err := m.text(ctx, "log", "-1", "--first-parent", "--format=%H %ct", "--before="+day.AddDate(0, 0, 1).Format(time.RFC3339), branch, "--")
-	commit, seconds, _ := strings.Cut(out, " ")
+	// Not log, which would look for a mailmap in a tree that the copy lacks.
+	out, err := m.text(ctx, "rev-list", "-1", "--first-parent", "--timestamp", "--before="+day.AddDate(0, 0, 1).Format(time.RFC3339), branch, "--")
+	seconds, commit, _ := strings.Cut(out, " ")
 	if at, _ := strconv.ParseInt(seconds, 10, 64); day.Sub(time.Unix(at, 0)) > 3*24*time.Hour { // This copy ends before that day.
 		return "", err
 	}

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/imagebump/imagebump/internal/base/lists"
 )
@@ -87,6 +88,7 @@ func Differing(a, b []byte) (restOfA, restOfB []byte) {
 	if anchor.Match(a) || anchor.Match(b) {
 		return a, b
 	}
+	a, b = withoutSharedEnds(a, b)
 	entries := func(data []byte) (all []string) {
 		for _, b := range slices.Concat(split(data)...) {
 			all = append(all, strings.TrimRight(string(data[b.start:b.end]), " \r\n")+"\n")
@@ -105,3 +107,21 @@ func Differing(a, b []byte) (restOfA, restOfB []byte) {
 }
 
 var anchor = regexp.MustCompile(`&[\w.-]+\s`)
+
+// withoutSharedEnds drops the entries with which both versions begin and end, far faster than a split.
+func withoutSharedEnds(a, b []byte) (restOfA, restOfB []byte) {
+	shortest := min(len(a), len(b))
+	beginsEntry := func(at int) bool { return a[at-1] == '\n' && unicode.IsLetter(rune(a[at])) }
+	start, tail := 0, 0
+	for i := 1; i < shortest && a[i-1] == b[i-1] && a[i] == b[i]; i++ {
+		if beginsEntry(i) {
+			start = i
+		}
+	}
+	for n := 1; n < shortest-start && a[len(a)-n] == b[len(b)-n] && a[len(a)-n-1] == b[len(b)-n-1]; n++ {
+		if beginsEntry(len(a) - n) {
+			tail = n
+		}
+	}
+	return a[start : len(a)-tail], b[start : len(b)-tail]
+}
