@@ -58,7 +58,7 @@ func choosePreset(folder Folder, ownFiles []string) string {
 	}
 	for _, name := range Presets {
 		c, _ := merge(presetLayers(name))
-		if name == Plain || matchesAny(folder.Files, c.Rules.Files) || name == InferenceX && folder.Prefix == projectFolder && matchesAny(folder.Root, c.Rules.Files) {
+		if name == Plain && !isWithinRecipes(folder) || name != Plain && matchesAny(folder.Files, c.Rules.Files) || name == InferenceX && folder.Prefix == projectFolder && matchesAny(folder.Root, c.Rules.Files) {
 			return name
 		}
 	}
@@ -70,6 +70,13 @@ func matchesAny(fsys fs.FS, patterns []string) bool {
 		matches, _ := fs.Glob(fsys, pattern) // The config has checked the pattern.
 		return len(matches) > 0
 	})
+}
+
+// isWithinRecipes recognises a subfolder of a recipe repository, where a plain
+// bump would leave the changelog and the companions behind.
+func isWithinRecipes(folder Folder) bool {
+	return matchesAny(folder.Files, []string{"*-master.yaml"}) ||
+		folder.Prefix != "" && matchesAny(folder.Root, []string{"configs/*-master.yaml", ".github/configs/*-master.yaml", projectFolder + "configs/*-master.yaml"})
 }
 
 // hasRecipes counts a broken file with runners too, so that its fault is told.
