@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/imagebump/imagebump/internal/base/lists"
 	"github.com/imagebump/imagebump/internal/base/verdict"
 	"github.com/imagebump/imagebump/internal/sandbox"
 	"github.com/imagebump/imagebump/internal/sandbox/sandboxtest"
@@ -146,4 +148,63 @@ func FuzzRows(f *testing.F) {
 			t.Errorf("%s, %v", shown, err)
 		}
 	})
+}
+
+func TestHowARowIsNamed(t *testing.T) {
+	for fields, want := range map[string]string{
+		`"tp":1`:                            "m-fp8-h200-vllm 1→1 c4",
+		`"disagg":true,"dp_attention":true`: "m-fp8-h200-vllm-disagg 1→1 tp8 dpa c4",
+		`"request_metrics":{},"kv_offloading":"dram"`:         "m-fp8-h200-vllm-agentic 1→1 offload-dram tp8 c4",
+		`"is_multinode":false,"prefill_tp":8`:                 "m-fp8-h200-vllm 1→1 tp8 c4",
+		`"prefill_tp":4,"decode_tp":4,"decode_num_workers":2`: "m-fp8-h200-vllm 1→1 prefill tp4 decode ×2 tp4 c4",
+	} {
+		if r := read(t, row("new", 4, 1, fields))[0]; r.String()+" "+r.setting() != want {
+			t.Errorf("%s is %s %s, want %s", fields, r.Recipe, r.setting(), want)
+		}
+	}
+}
+
+func TestWhoseARowIs(t *testing.T) {
+	moves := []Move{{Key: "m-vllm-mtp"}, {Key: "m-vllm"}, {Key: "m-vllm-b"}, {Key: "m-vllm-agentic"}}
+	for recipe, want := range map[Recipe]string{
+		{Model: "m"}:                       "m-vllm m-vllm-b",
+		{Model: "m", Speculation: "mtp"}:   "m-vllm-mtp",
+		{Model: "m", Speculation: "eagle"}: "m-vllm-mtp m-vllm m-vllm-b",
+		{Model: "m", Agentic: true}:        "m-vllm-agentic",
+	} {
+		if got := strings.Join(lists.Map(likeliest(moves, recipe), func(m Move) string { return m.Key }), " "); got != want {
+			t.Errorf("%s is of %s, want %s", recipe, got, want)
+		}
+	}
+}
+
+func TestWhichEvalsCount(t *testing.T) {
+	for spelt, want := range map[string]int{
+		eval(1, 0.1): 1, eval(1.1, 0.1): 0,
+		strings.Replace(eval(1, 0.1), `"vllm"`, `""`, 1):      1,
+		strings.Replace(eval(1, 0.1), `"vllm"`, `"other"`, 1): 0,
+	} {
+		c := compared(t, family, nil, []string{row("new", 4, 1), spelt})
+		if len(c.Evals) != want || c.Problem.Code != verdict.NoPairs {
+			t.Errorf("%s gives %+v", spelt, c)
+		}
+	}
+	// Exactly three standard errors, of 0.03 and 0.04 together.
+	if c := compared(t, family, []string{row("old", 4, 1), eval(0.9, 0.03)}, []string{row("new", 4, 1), eval(0.75, 0.04)}); c.Verdict != verdict.Regressed || c.Problem.Code != "" {
+		t.Errorf("%+v", c)
+	}
+}
+
+func TestTheLimitIsOnAllArchivesTogether(t *testing.T) {
+	r, archive := Reader{unpacked: mostBytes - 2}, sandbox.Zipped("a", "a.json", "{}").Zip
+	if first, second := r.Add("a", archive), r.Add("b", archive); first.Code != "" || second.Code != verdict.TooLarge {
+		t.Errorf("%+v, then %+v", first, second)
+	}
+}
+
+func TestABaselineTakesEachRecipeOnce(t *testing.T) {
+	rows := read(t, row("old", 4, 1), row("old", 8, 1), row("old", 4, 1, `"spec_decoding":"mtp"`))
+	if got := Missing(rows, rows[:1]); !slices.Equal(got, rows[2:]) {
+		t.Errorf("%+v", got)
+	}
 }
