@@ -1,5 +1,5 @@
 name: imagebump
-description: Keep the container images of LLM benchmark recipes fresh, without wasting a GPU sweep
+description: Keep the container images of vLLM and SGLang fresh
 branding:
   icon: package
   color: green
@@ -12,7 +12,7 @@ inputs:
     description: For run and bump. Give a GitHub App's token, since a label that the workflow's own adds starts no sweep.
     default: ${{ github.token }}
   filter:
-    description: Terms that recipe keys must match, separated by spaces
+    description: Terms that keys must match, separated by spaces
   engine:
     description: For bump, vllm, sglang or the name of a configured image
   target:
@@ -23,7 +23,7 @@ inputs:
   include:
     description: Opt-in kinds of recipe, such as agentic,multinode
   dir:
-    description: The recipe repository's folder
+    description: The repository's folder
     default: .
   config:
     description: A config file in place of the repository's own
@@ -36,19 +36,19 @@ inputs:
 
 outputs:
   updates:
-    description: How many recipes have a proven newer image
+    description: How many pins have a proven newer image
     value: ${{ steps.imagebump.outputs.updates }}
   current:
-    description: How many recipes are up to date
+    description: How many pins are up to date
     value: ${{ steps.imagebump.outputs.current }}
   held:
-    description: How many recipes a rule keeps where they are
+    description: How many pins a rule keeps where they are
     value: ${{ steps.imagebump.outputs.held }}
   skipped:
-    description: How many recipes are on untracked images
+    description: How many pins are on untracked images
     value: ${{ steps.imagebump.outputs.skipped }}
   unknown:
-    description: How many recipes could not be looked up
+    description: How many pins could not be looked up
     value: ${{ steps.imagebump.outputs.unknown }}
   missing:
     description: How many pins are gone from the registry

@@ -112,6 +112,15 @@ func TestPlainPinsThatAreHeld(t *testing.T) {
 	}
 }
 
+func TestASlurmDirectiveIsNoComment(t *testing.T) {
+	b := newBench(t, plainTags)
+	b.rules = plainRules()
+	body := b.plan(fstest.MapFS{"a.slurm": {Data: []byte("#SBATCH --container-image=vllm/vllm-openai:v0.24.0\n")}}).Changes[0].Body()[0]
+	if strings.Contains(body, "comment") {
+		t.Error(body)
+	}
+}
+
 func FuzzPlainFiles(f *testing.F) {
 	for _, form := range forms {
 		f.Add(form.name, strings.NewReplacer("§", "v0.24.0", "¤", "v0.24.0").Replace(form.text))

@@ -48,7 +48,7 @@ func (r *Repo) Compare(ctx context.Context, review Review) (Reviewed, error) {
 	run, problem := o.runWithResults(ctx, found)
 	e := &results.Evidence{Problem: problem}
 	if run.ID != 0 {
-		*e = o.gather(ctx, found.Number, run, movesOf(stored(targets)))
+		*e = o.gather(ctx, found, run, movesOf(stored(targets)))
 	}
 	ours, err := r.comments(ctx, found)
 	if err != nil {

@@ -17,19 +17,22 @@ import (
 	"github.com/imagebump/imagebump/internal/base/verdict"
 )
 
-// gather reads the results of a run, and finds those of the old images.
-func (o *observer) gather(ctx context.Context, number int, run forge.Run, moves []results.Move) results.Evidence {
-	e := results.Evidence{Run: run.ID, Attempt: run.Attempt, RunURL: run.URL}
+// gather reads the results of a run, and finds those of the old images. Given a
+// zero run, it looks for one.
+func (o *observer) gather(ctx context.Context, p forge.Pull, run forge.Run, moves []results.Move) results.Evidence {
 	if run.ID == 0 {
-		e.Problem.Code = verdict.Forbidden
-		return e
+		var problem verdict.Problem
+		if run, problem = o.runWithResults(ctx, p); run.ID == 0 {
+			return results.Evidence{Problem: problem}
+		}
 	}
+	e := results.Evidence{Run: run.ID, Attempt: run.Attempt, RunURL: run.URL}
 	rows, problem := o.readRun(ctx, run)
 	if e.After = results.Select(rows, moves, func(m results.Move) string { return m.To }, admit.SameImage); len(e.After) == 0 {
 		e.Problem = cmp.Or(problem, verdict.Problem{Code: verdict.OtherImage})
 		return e
 	}
-	o.addBaseline(ctx, &e, number, moves)
+	o.addBaseline(ctx, &e, p.Number, moves)
 	const roomInComment = 45_000
 	if len(marker.Marker{Results: &e}.String()) > roomInComment {
 		e.Before, e.After, e.Baselines, e.Problem = nil, nil, nil, verdict.Problem{Code: verdict.TooLarge}

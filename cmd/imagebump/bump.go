@@ -24,15 +24,15 @@ func newBump(a *app) *cobra.Command {
 	var o bumpOptions
 	cmd := &cobra.Command{
 		Use:   "bump <engine> <target> [filter…]",
-		Short: "Take recipes to an image of your choice",
-		Long: `Bump moves the recipes of an engine (vllm, sglang, or the name of a configured
+		Short: "Take pins to an image of your choice",
+		Long: `Bump moves the pins of an engine (vllm, sglang, or the name of a configured
 image) with the same proofs as run. It shows the plan and asks first.
 
 The target is one of:
   a version   v0.25.0 or 0.25.0; the variant is chosen for each runner
   a full tag  used as written
   latest      the newest release
-  nightly     the newest immutable nightly of each recipe's stream
+  nightly     the newest immutable nightly of each pin's stream
 
 ` + filterHelp,
 		Example: `  imagebump bump vllm v0.25.0 kimik2.5 b200,b300
@@ -53,9 +53,9 @@ The target is one of:
 	flags.BoolVar(&o.Exact, "exact", false, "take a bare version as a full tag")
 	flags.BoolVar(&o.Digest, "digest", false, "pin the target's digest too")
 	flags.StringVar(&o.Variant, "variant", "", "switch to the toolkit line of this `token`, such as rocm720 or cu130")
-	flags.BoolVar(&o.OverridePins, "override-pins", false, "also move recipes on hold, on a custom or floating tag, or on another kind of tag")
+	flags.BoolVar(&o.OverridePins, "override-pins", false, "also move pins on hold, on a custom or floating tag, or on another kind of tag")
 	flags.BoolVar(&o.AllowDowngrade, "allow-downgrade", false, "allow going back to an older image")
-	flags.BoolVar(&o.SkipPreflight, "skip-preflight", false, "also move recipes whose flags the target rejects, or that patch the engine")
+	flags.BoolVar(&o.SkipPreflight, "skip-preflight", false, "also move pins whose flags the target rejects, or that patch the engine")
 	flags.BoolVar(&o.Alongside, "alongside", false, "open a pull request even where somebody else's changes the same image")
 	a.addGitHubFlags(cmd)
 	return cmd

@@ -215,3 +215,12 @@ func TestAQuietRunInABusyRepositoryIsCheap(t *testing.T) {
 		t.Errorf("%d API requests, want at most 12 and no write", n)
 	}
 }
+
+func TestANullListOfCommentsBringsNoSecondOne(t *testing.T) {
+	slow(t)
+	w := failedWorld(t, "", clusterLog)
+	w.call(0, "run")
+	w.Inject(sandbox.Answer("null").On("GET", "/comments"), sandbox.GitHubAPI)
+	w.call(1, "run")
+	w.onlyComment(1)
+}

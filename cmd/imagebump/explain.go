@@ -9,9 +9,9 @@ import (
 func newExplain(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:     "explain <key>",
-		Short:   "Show the candidates for one recipe, and why each won or lost",
+		Short:   "Show the candidates for one pin, and why each won or lost",
 		Example: "  imagebump explain dsr1-fp8-mi355x-sglang",
-		Args:    takes(1, 1, "the key of one recipe"),
+		Args:    takes(1, 1, "the key of one pin"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			explanation, err := a.job.Explain(cmd.Context(), args[0])
 			if explanation.Recipe.Key == "" {

@@ -11,14 +11,14 @@ import (
 )
 
 const filterHelp = `A filter is a list of terms that must all match. A term matches whole
-dash-separated parts of a key; commas give alternatives, and * globs. A whole
-key means that recipe alone, and includes it whatever its kind.`
+parts of a key between dashes or slashes; commas give alternatives, and * globs.
+A whole key means that pin alone, and includes it whatever its kind.`
 
 func newReport(a *app) *cobra.Command {
 	var diff, exitCode bool
 	cmd := &cobra.Command{
 		Use:   "report [filter…]",
-		Short: "Show each recipe's status and the pull requests that would open",
+		Short: "Show each pin's status and the pull requests that would open",
 		Long:  "Report plans the work tree. It writes nothing and needs no token.\n\n" + filterHelp,
 		Example: `  imagebump report
   imagebump report sglang b200,b300 --diff

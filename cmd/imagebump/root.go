@@ -59,9 +59,9 @@ func execute(ctx context.Context, e env, args []string) int {
 func newRoot(a *app) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "imagebump",
-		Short: "Keep the container images of LLM benchmark recipes fresh",
-		Long: `imagebump finds newer vLLM and SGLang images for benchmark recipes, proves that
-each can run on its runner, and opens pull requests without wasting a GPU sweep.
+		Short: "Keep the container images of vLLM and SGLang fresh",
+		Long: `imagebump finds newer vLLM and SGLang images for what a repository pins, proves
+that each fits its machine and takes its flags, and opens pull requests.
 
 Exit codes: 0 done; 1 a look-up, a write or a check failed; 2 bad usage, config
 or input; 3 updates wait (report --exit-code).`,
@@ -79,11 +79,11 @@ or input; 3 updates wait (report --exit-code).`,
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
 	flags := root.PersistentFlags()
-	flags.StringVar(&a.job.Dir, "dir", ".", "the recipe repository's `folder`")
+	flags.StringVar(&a.job.Dir, "dir", ".", "the repository's `folder`")
 	flags.StringVar(&a.job.ConfigPath, "config", "", "the config `file` (default "+config.Path+")")
 	flags.StringVar(&a.format, "format", string(render.Table), "table, markdown or json")
 	flags.StringSliceVar(&a.job.Include, "include", nil, "opt-in `kinds` of recipe: agentic,multinode")
-	flags.BoolVarP(&a.verbose, "verbose", "v", false, "list every recipe, and log every request")
+	flags.BoolVarP(&a.verbose, "verbose", "v", false, "list every pin, and log every request")
 	flags.StringVar(&a.job.GitHub.Repository, "repo", "", "`owner/name` (default GITHUB_REPOSITORY, or from origin)")
 	flags.StringVar(&a.job.Registry.HubURL, "hub-url", "", "the Docker Hub API's base `URL`, or off (IMAGEBUMP_HUB_URL)")
 	flags.StringVar(&a.job.Registry.RegistryURL, "registry-url", "", "the base `URL` of Docker Hub's registry or a mirror (IMAGEBUMP_REGISTRY_URL)")

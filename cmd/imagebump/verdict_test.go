@@ -155,6 +155,18 @@ func TestAStoreThatFailsIsTriedAgain(t *testing.T) {
 	contains(t, w.onlyComment(2), "Regressed")
 }
 
+func TestWithoutAccessToActions(t *testing.T) {
+	slow(t)
+	w := withBaseline(t, "", measured("a", "v0.20.0", 100))
+	w.EndSweep(2, sandbox.Green, "", measured("a", "v0.21.0", 50))
+	heal := w.Inject(sandbox.Status(http.StatusForbidden).On("/actions/"), sandbox.GitHubAPI)
+	w.call(0, "run a-fp8")
+	contains(t, w.onlyComment(2), "may not read Actions")
+	w.writesNothing("run a-fp8")
+	heal()
+	same(t, "regressed", w.call(0, "run a-fp8").PullRequests[0].Verdict)
+}
+
 func TestCompare(t *testing.T) {
 	w := withBaseline(t, "", measured("a", "v0.20.0", 100))
 	number := w.Propose("theirs", "", sandbox.Files{

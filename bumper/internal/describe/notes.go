@@ -69,7 +69,7 @@ func staleComments(m gate.Move) (all []text.Phrase) {
 	mention := regexp.MustCompile(`(^|\s|\x{feff})#(.*[^\w.-])?` + regexp.QuoteMeta(old) + `\.?([^\w.-]|$)`)
 	search := func(file *pin.File, first, last int) {
 		for number, line := range file.Lines() {
-			if number >= first && number <= last && bytes.Contains(line, []byte(old)) && mention.Match(line) {
+			if number >= first && number <= last && bytes.Contains(line, []byte(old)) && mention.Match(line) && !bytes.HasPrefix(line, []byte("#SBATCH")) {
 				all = append(all, text.StaleComment(file.Path, number))
 			}
 		}

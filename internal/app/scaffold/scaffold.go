@@ -109,26 +109,35 @@ func (o Options) write(root *os.Root, file config.File) (string, error) {
 // NextSteps says what a person still has to do.
 func NextSteps(o Options) string {
 	steps := []string{
-		"Create a GitHub App and install it on the repository. Give it write access to\n" +
-			"contents, pull requests, issues and actions, and read access to checks.\n" +
-			"A label that is added with the workflow's own token starts no sweep.",
-		"Store the App's ID in the Actions variable IMAGEBUMP_APP_ID, and its private\nkey in the secret IMAGEBUMP_APP_KEY.",
+		"Create a GitHub App and install it on the repository. Give it write access to contents, pull requests, issues and actions, " +
+			"and read access to checks. What the workflow's own token does starts no other workflow.",
+		"Store the App's ID in the Actions variable IMAGEBUMP_APP_ID, and its private key in the secret IMAGEBUMP_APP_KEY.",
 		"See what would open with: imagebump report",
 		"Commit the files, then start the workflow \"imagebump\" by hand as a dry run.",
-		"Before the first sweep, prove the setup with a token in GITHUB_TOKEN:\nimagebump doctor",
-	}
-	if o.Preset.Rules.Plain {
-		steps[0] = strings.Replace(steps[0], "A label that is added with the workflow's own token starts no sweep.", "A pull request that is opened with the workflow's own token starts no checks.", 1)
-		steps[len(steps)-1] = strings.Replace(steps[len(steps)-1], "first sweep", "first run", 1)
+		"Before the first real run, prove the setup with a token in GITHUB_TOKEN: imagebump doctor",
 	}
 	if o.Action == "" {
-		steps = append([]string{"In both workflows, replace " + placeholder + "\nwith your copy of imagebump, pinned to a commit: owner/repo@<40 hex digits>."}, steps...)
+		steps = append([]string{"In both workflows, replace " + placeholder + " with your copy of imagebump, pinned to a commit: owner/repo@<40 hex digits>."}, steps...)
 	} else if !pinned.MatchString(o.Action) {
-		steps = append([]string{"In both workflows, pin " + o.Action + " to the full hash of a commit that\nyou trust. A tag or a branch can be moved, and zizmor refuses one."}, steps...)
+		steps = append([]string{"In both workflows, pin " + o.Action + " to the full hash of a commit that you trust. A tag or a branch can be moved, and zizmor refuses one."}, steps...)
 	}
 	out := "Left to do:\n"
 	for i, step := range steps {
-		out += fmt.Sprintf("  %d. %s\n", i+1, strings.ReplaceAll(step, "\n", "\n     "))
+		out += fmt.Sprintf("  %d. %s\n", i+1, strings.ReplaceAll(wrapped(step), "\n", "\n     "))
 	}
 	return out
+}
+
+// wrapped breaks a step so that it fits 80 columns behind its number.
+func wrapped(step string) string {
+	const width = 74
+	var lines []string
+	for word := range strings.FieldsSeq(step) {
+		if last := len(lines) - 1; last >= 0 && len(lines[last])+1+len(word) <= width {
+			lines[last] += " " + word
+		} else {
+			lines = append(lines, word)
+		}
+	}
+	return strings.Join(lines, "\n")
 }

@@ -93,7 +93,7 @@ func (d Dashboard) Sections() []string {
 			ready = append(ready, row)
 		case p.Sweep == "failed":
 			failed = append(failed, row)
-		case p.Sweep == "green" || p.Sweep == "stopped" || p.isHeld():
+		case p.Sweep == "green" || p.Sweep == "stopped" || p.isHeld() || d.Voice.Checks: // There may be no check to wait for.
 			stuck = append(stuck, row)
 		default:
 			running = append(running, append(row[:3], same(Date(p.Opened))))
@@ -149,7 +149,7 @@ func (p OpenPull) isHeld() bool {
 // so that the run after an opening has nothing to edit.
 func (p OpenPull) state() Phrase {
 	const longestQuote = 120
-	state := Phrase{"awaiting its result", "等待结果"}
+	state := Phrase{"no result so far", "暂无结果"}
 	switch {
 	case p.ImageGone:
 		state = Phrase{"⚠️ green, but %s", "⚠️ 已通过，但%s"}.with(ImageGone)
