@@ -67,8 +67,11 @@ func (r *Repo) Compare(ctx context.Context, review Review) (Reviewed, error) {
 
 // sides returns the files where a pull request left its base, and at its head.
 func (r *Repo) sides(ctx context.Context, p forge.Pull) (before, after *git.Tree, err error) {
-	if err := r.scratch.FetchHistory(ctx, fmt.Sprintf("%s%d/head", pullRefs, p.Number), branches+r.baseName); err != nil {
-		return nil, nil, err
+	ref := fmt.Sprintf("%s%d/head", pullRefs, p.Number)
+	if r.scratch.FetchHistory(ctx, ref, branches+r.baseName) != nil { // Some origins hide that ref.
+		if err := r.scratch.FetchHistory(ctx, p.Head+":"+ref, branches+r.baseName); err != nil {
+			return nil, nil, err
+		}
 	}
 	fork, err := r.scratch.MergeBase(ctx, r.baseTip, p.Head)
 	if fork == p.Head { // It has been merged.

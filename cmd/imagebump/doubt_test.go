@@ -224,3 +224,15 @@ func TestANullListOfCommentsBringsNoSecondOne(t *testing.T) {
 	w.call(1, "run")
 	w.onlyComment(1)
 }
+
+func TestOurLabelIsNotAddedBesideAPersonsSweepLabel(t *testing.T) {
+	slow(t)
+	w := simpleWorld(t)
+	w.LosesLabelRuns = true
+	heal := w.Inject(sandbox.Status(http.StatusUnprocessableEntity).On("POST", "/labels"), sandbox.GitHubAPI)
+	w.call(1, "run")
+	heal()
+	w.SetLabels(1, "sweep-enabled")
+	w.Clock.Advance(2 * time.Hour)
+	w.run("a none never-swept")
+}

@@ -120,7 +120,7 @@ func (p passage) throughVariable(name, rest string, offset int, variables func()
 	m := variableRest.FindStringSubmatch(rest)
 	prefix, variable, fallback, suffix, digest := m[1], m[2]+m[3]+m[4], m[5], m[6], m[7]
 	values := variables()[variable]
-	if fallback != "" && len(values) == 0 {
+	if fallback != "" && !slices.ContainsFunc(values, func(value pin.Site) bool { return value.Text != "" }) {
 		values = []pin.Site{p.site(offset+at[10], fallback)}
 	}
 	if len(values) != 1 || values[0].Text == "" {

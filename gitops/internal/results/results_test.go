@@ -73,6 +73,8 @@ func TestVerdicts(t *testing.T) {
 		"another dataset":             {rows{row("old", 4, 100, `"dataset":{"loader":"a"}`)}, rows{row("new", 4, 1, `"dataset":{"loader":"b"}`), row("new", 4, 1, `"dataset":{"loader":"a"},"kv_offloading":"dram"`)}, verdict.NoBaseline},
 		"an eval falls":               {rows{old, eval(0.95, 0.004)}, rows{steady, eval(0.93, 0.004)}, verdict.Regressed},
 		"an eval falls a little":      {rows{old, eval(0.95, 0.001)}, rows{steady, eval(0.931, 0.001)}, verdict.Same},
+		"an eval says less":           {rows{row("older", 4, 1, mtp), eval(0.95, 0.001)}, rows{row("new", 4, 1, mtp), eval(0.5, 0.001)}, verdict.Regressed},
+		"an eval of a third image":    {rows{old, row("older", 4, 1, mtp), eval(0.95, 0.001)}, rows{row("other", 4, 1), row("new", 4, 1, mtp), eval(0.5, 0.001)}, verdict.Same},
 		"an eval is noisy":            {rows{old, eval(0.95, 0.02)}, rows{steady, eval(0.9, 0.02)}, verdict.Same},
 		"an eval lacks a figure":      {rows{old, eval(0.95, 0.001)}, rows{steady, eval(0, 0.001)}, verdict.Same},
 		"an eval lacks its error":     {rows{old, eval(0.95, 0)}, rows{steady, eval(0.5, 0)}, verdict.Same},

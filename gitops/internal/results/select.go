@@ -3,6 +3,7 @@ package results
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"strconv"
@@ -18,19 +19,18 @@ type Move struct{ Key, From, To string }
 // names for their recipe's move, each point once. An eval names no image, so it
 // goes with the benchmarks of its recipe.
 func Select(rows []Row, moves []Move, image func(Move) string, same func(a, b string) bool) (selected []Row) {
-	owners, measured := map[Recipe][]Move{}, map[Recipe]bool{}
-	for _, row := range rows {
+	owners, benchmarked, measured := map[Recipe][]Move{}, map[Recipe]bool{}, map[Recipe]bool{}
+	for _, row := range lists.Where(rows, func(row Row) bool { return row.Task == "" }) {
 		if owners[row.Recipe] == nil {
-			owners[row.Recipe] = likeliest(moves, row.Recipe)
+			owners[row.Recipe], benchmarked[row.forEvals()] = likeliest(moves, row.Recipe), true
 		}
-		if m, found := lists.Find(owners[row.Recipe], func(m Move) bool { return same(row.Image, image(m)) }); found && row.Task == "" && row.Value > 0 {
-			row.Image, measured[row.forEvals()], measured[Recipe{Model: row.Model, SKU: row.SKU}] = image(m), true, true
+		if m, found := lists.Find(owners[row.Recipe], func(m Move) bool { return same(row.Image, image(m)) }); found && row.Value > 0 {
+			row.Image, measured[row.forEvals()] = image(m), true
 			selected = append(selected, row)
 		}
 	}
-	evals := lists.Where(rows, func(row Row) bool { return row.Task != "" && row.Value > 0 })
-	for _, row := range evals {
-		if measured[row.forEvals()] || measured[Recipe{Model: row.Model, SKU: row.SKU}] && row.Framework == "" {
+	for _, row := range lists.Where(rows, func(row Row) bool { return row.Task != "" && row.Value > 0 }) {
+		if recipe := row.forEvals(); measured[recipe] || !benchmarked[recipe] && slices.ContainsFunc(slices.Collect(maps.Keys(measured)), recipe.couldBe) {
 			selected = append(selected, row)
 		}
 	}
@@ -104,4 +104,9 @@ func Missing(rows, baseline []Row) []Row {
 		known[row.Recipe] = true
 	}
 	return lists.Where(rows, func(row Row) bool { return !known[row.Recipe] })
+}
+
+// couldBe reports whether a recipe agrees with another in all that it states.
+func (r Recipe) couldBe(other Recipe) bool {
+	return !slices.ContainsFunc(r.parts(), func(part string) bool { return !slices.Contains(other.parts(), part) })
 }

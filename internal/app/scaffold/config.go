@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -12,6 +13,9 @@ type described struct {
 	Description string
 	Properties  map[string]described
 }
+
+// forRecipes are the keys that mean nothing in other repositories.
+var forRecipes = []string{"changelog-entry", "include", "agentic-scenario", "companions", "regression", "runners"}
 
 // configFile has only what differs from the preset. The rest are comments, so
 // that a repository follows the preset when that changes.
@@ -27,6 +31,9 @@ func configFile(o Options, schema []byte) ([]byte, error) {
 	lastGroup := ""
 	for _, s := range o.Preset.Settings {
 		group, key, nested := strings.Cut(s.Key, ".")
+		if o.Preset.Rules.Plain && slices.Contains(forRecipes, group) {
+			continue
+		}
 		if group != lastGroup {
 			fmt.Fprintf(&out, "\n## %s\n", root.Properties[group].Description)
 		}
