@@ -48,7 +48,7 @@ var forms = []form{
 	{"job.slurm", "#!/bin/sh\n#SBATCH --container-image=vllm/vllm-openai:§\nenroot import 'docker://docker.io#vllm/vllm-openai:§' # vllm/vllm-openai:¤\n"},
 	{"a.sh", "TAG=\"${TAG:-§}\"\nIMAGE=${IMAGE:-vllm/vllm-openai:§}\ndocker run \"vllm/vllm-openai:$TAG\"\n"},
 	{"a.sh", "VERSION='§'  # imagebump: image=vllm/vllm-openai\nV=¤\nV=$1\nrun vllm/vllm-openai:$V vllm/vllm-openai:¤-$(arch)\n"},
-	{"bin/serve", "#!/usr/bin/env bash\nrun vllm/vllm-openai:§ myvllm/vllm-openai:¤ my-vllm/vllm-openai:¤ ghcr.io/a/vllm/vllm-openai:¤ $HUB/vllm/vllm-openai:¤ vllm/vllm-openai-x:¤\n"},
+	{"bin/serve", "#!/usr/bin/env bash\nrun vllm/vllm-openai:§ myvllm/vllm-openai:¤ my-vllm/vllm-openai:¤ ghcr.io/a/vllm/vllm-openai:¤ $HUB/vllm/vllm-openai:¤ ${HUB}/vllm/vllm-openai:¤ vllm/vllm-openai-x:¤\n"},
 	{"a.sh", "TAG=$1\nrun vllm/vllm-openai:${TAG:-§}\n"},
 	{".env", "IMAGE='vllm/vllm-openai:§'\n"},
 	{"a.toml", "image = \"vllm/vllm-openai:§\"\n[a]\nrepository = \"vllm/vllm-openai\"\ntag = \"§\"\n[b]\ntag = \"¤\"\n"},

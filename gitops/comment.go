@@ -51,10 +51,10 @@ func (r *Repo) say(ctx context.Context, p forge.Pull, kind, body string) error {
 }
 
 // supersede withdraws a comment that a later attempt has proven wrong.
-func (w *writer) supersede(ctx context.Context, p *pull, kind string) error {
+func (w *writer) supersede(ctx context.Context, p *pull, kind string, news text.Phrase) error {
 	if old := p.comments[kind]; !old.exists() || old.Superseded {
 		return nil
 	}
-	body := marker.Marker{Kind: kind, Superseded: true}.Below(text.Superseded(kind == marker.KindDiagnosis, w.policy.voice()))
+	body := marker.Marker{Kind: kind, Superseded: true}.Below(news.Comment(w.policy.voice()))
 	return w.say(ctx, p.Pull.Pull, kind, body)
 }

@@ -68,7 +68,7 @@ func (w *writer) postDiagnosis(ctx context.Context, p *pull) error {
 	if err := w.say(ctx, p.Pull.Pull, m.Kind, m.Below(d.Sections(w.policy.voice()))); err != nil {
 		return err
 	}
-	return w.supersede(ctx, p, marker.KindVerdict)
+	return w.supersede(ctx, p, marker.KindVerdict, text.FailedLater)
 }
 
 var errNoRetry = errors.New("GitHub refused to run the sweep again")

@@ -57,7 +57,7 @@ func (w *writer) report(ctx context.Context, p *pull) error {
 		if err := w.postVerdict(ctx, p); err != nil {
 			return err
 		}
-		return w.supersede(ctx, p, marker.KindDiagnosis)
+		return w.supersede(ctx, p, marker.KindDiagnosis, text.PassedLater)
 	case p.Sweep == sweep.Failed && (len(p.comments) > 0 || p.MayRetry): // A person in charge gets no first comment.
 		return w.postDiagnosis(ctx, p)
 	}

@@ -109,7 +109,7 @@ func (j Judgement) Comment(voice Voice) []string {
 	for _, sentence := range append(sources, j.Advice()) {
 		said = Phrase{strings.TrimSpace(said.EN + " " + sentence.EN), said.ZH + sentence.ZH}
 	}
-	lead.line(said.escaped())
+	lead.line(same("%s"), said)
 	parts := voice.pick(Phrase{lead.en.String(), lead.zh.String()})
 	if voice.Folded && len(parts) == 2 {
 		parts[1] = markdown.Fold("中文", parts[1])
@@ -117,22 +117,20 @@ func (j Judgement) Comment(voice Voice) []string {
 	return []string{strings.Join(append(parts, j.figures(voice)...), "\n")}
 }
 
-func (p Phrase) escaped() Phrase {
-	return Phrase{strings.ReplaceAll(p.EN, "%", "%%"), strings.ReplaceAll(p.ZH, "%", "%%")}
-}
-
 func isLinkable(address string) bool {
 	u, err := url.Parse(address)
 	return err == nil && strings.HasPrefix(u.Scheme, "http") && !strings.ContainsAny(address, "()<> \n")
 }
 
-// Superseded is what becomes of a comment when a later attempt has ended the other way.
-func Superseded(isGreen bool, voice Voice) []string {
+// What becomes of a comment when a later attempt has ended the other way.
+var (
+	PassedLater = Phrase{"An earlier attempt failed. A later one has passed.", "此前的运行曾失败，重新运行后已通过。"}
+	FailedLater = Phrase{"An earlier attempt of the sweep was green. A later one has failed, so its verdict no longer holds.", "扫描此前曾通过，但重新运行后失败，原结论不再有效。"}
+)
+
+// Comment returns a comment that says only this.
+func (p Phrase) Comment(voice Voice) []string {
 	var comment page
-	if isGreen {
-		comment.line(Phrase{"An earlier attempt failed. A later one has passed.", "此前的运行曾失败，重新运行后已通过。"})
-	} else {
-		comment.line(Phrase{"An earlier attempt of the sweep was green. A later one has failed, so its verdict no longer holds.", "扫描此前曾通过，但重新运行后失败，原结论不再有效。"})
-	}
+	comment.line(same("%s"), p)
 	return comment.sections(voice)
 }
