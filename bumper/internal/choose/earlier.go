@@ -77,7 +77,7 @@ func (s *Survey) RunnersUp(ctx context.Context, c Choice) []Candidate {
 		case c.From.Kind != tag.Release:
 		case order == 0 && !weighed(t.Name):
 			why, words := look.ruledOutByName(t)
-			look.reject(t.Name, why, cmp.Or(words, "is not the recipe's own variant"))
+			look.reject(t.Name, why, cmp.Or(words, "is not the pin's own variant"))
 		case order < 0 && t.Variant == c.To.Variant && t.Compare(c.From.Tag) > 0:
 			older = append(older, t)
 		}

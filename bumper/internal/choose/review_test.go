@@ -80,7 +80,7 @@ func TestTheLosersAreExplained(t *testing.T) {
 		"nightly-"+shaA+" 20", "nightly-"+shaB+" 2", "nightly-"+shaC+" 1")+
 		images(sglang, "nightly-dev-20260701-aaaaaaaa", "nightly-dev-20260801-aaaaaaaa", "nightly-dev-20260901-aaaaaaaa", "nightly-dev-20260902-aaaaaaaa"))
 	for pin, want := range map[string]string{
-		vllm + ":v0.18.0": "v0.22.0 is held; v0.21.0-cu129 is on CUDA 12.9, not CUDA 13.0; v0.21.0-ubuntu2404 is not the recipe's own variant; " +
+		vllm + ":v0.18.0": "v0.22.0 is held; v0.21.0-cu129 is on CUDA 12.9, not CUDA 13.0; v0.21.0-ubuntu2404 is not the pin's own variant; " +
 			"v0.20.0 is not newer than the winner; v0.19.0 is not newer than the winner; ",
 		vllm + ":nightly-" + shaA:                 "nightly-" + shaB + " is not newer than the winner; ",
 		sglang + ":nightly-dev-20260801-aaaaaaaa": "nightly-dev-20260901-aaaaaaaa is not newer than the winner; ",

@@ -125,3 +125,13 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestWhichTagsAreComparable(t *testing.T) {
+	for pair, want := range map[[2]string]bool{
+		{"v0.1.0", "v0.2.0-cu130"}: true, {"v0.1.0", "v0.2.0-efa"}: false, {"v0.1.0", "nightly-dev-20260101"}: false, {"own", "own"}: false, {"latest", "latest"}: false,
+	} {
+		if tag.Parse(pair[0]).Comparable(tag.Parse(pair[1])) != want {
+			t.Errorf("%q: want %v", pair, want)
+		}
+	}
+}
