@@ -27,8 +27,13 @@ func BenchmarkReport(b *testing.B) {
 		name    string
 		copies  int
 		latency time.Duration
-	}{{"loopback", 1, 0}, {"50ms", 1, 50 * time.Millisecond}, {"tenfold", 10, 0}} {
+	}{{"released", 1, 0}, {"loopback", 1, 0}, {"50ms", 1, 50 * time.Millisecond}, {"tenfold", 10, 0}} {
 		b.Run(c.name, func(b *testing.B) {
+			binary := binary
+			if c.name == "released" {
+				binary = lastRelease(b).binary
+			}
+			b.Setenv("IMAGEBUMP_SOURCE_URL", "off")
 			box, dir := sandboxtest.New(b, ""), multiplied(b, c.copies)
 			sandboxtest.PushReferenceTags(b, box, nil)
 			box.Inject(sandbox.Delay(c.latency), sandbox.RegistryAPI, sandbox.HubAPI)
@@ -36,7 +41,7 @@ func BenchmarkReport(b *testing.B) {
 			var peakKiB int
 			for b.Loop() {
 				var measured strings.Builder
-				cmd := exec.CommandContext(b.Context(), gnuTime, "--format=%M", binary, "report", "--include", "agentic,multinode", "--dir", dir, "--source-url", "off",
+				cmd := exec.CommandContext(b.Context(), gnuTime, "--format=%M", binary, "report", "--include", "agentic,multinode", "--dir", dir,
 					"--hub-url", box.URL(sandbox.HubAPI), "--registry-url", box.URL(sandbox.RegistryAPI))
 				cmd.Stderr = &measured
 				out, err := cmd.Output()
@@ -137,4 +142,19 @@ func BenchmarkOtherPullRequests(b *testing.B) {
 		cpu += cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
 	}
 	b.ReportMetric(cpu.Seconds()/float64(b.N), "cpu-s/op")
+}
+
+// A release is the source and the binary of the last released commit.
+type release struct{ source, binary string }
+
+// .ci/run checks that commit out, and names the folder.
+func lastRelease(t testing.TB) release {
+	r := release{os.Getenv("IMAGEBUMP_RELEASED"), filepath.Join(t.TempDir(), "imagebump")}
+	if r.source == "" {
+		t.Skip("skipped: IMAGEBUMP_RELEASED names no checkout of the last release")
+	}
+	if out, err := exec.CommandContext(t.Context(), "go", "build", "-C", r.source, "-buildvcs=false", "-o", r.binary, "./cmd/imagebump").CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, out)
+	}
+	return r
 }

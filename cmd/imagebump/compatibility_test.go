@@ -8,9 +8,6 @@ import (
 	"maps"
 	"net/http"
 	"net/http/httptest"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -22,21 +19,6 @@ import (
 	"github.com/imagebump/imagebump/internal/sandbox"
 	"github.com/imagebump/imagebump/internal/sandbox/sandboxtest"
 )
-
-// A release is the source and the binary of the last released commit.
-type release struct{ source, binary string }
-
-// .ci/run checks that commit out, and names the folder.
-func lastRelease(t testing.TB) release {
-	r := release{os.Getenv("IMAGEBUMP_RELEASED"), filepath.Join(t.TempDir(), "imagebump")}
-	if r.source == "" {
-		t.Skip("skipped: IMAGEBUMP_RELEASED names no checkout of the last release")
-	}
-	if out, err := exec.CommandContext(t.Context(), "go", "build", "-C", r.source, "-buildvcs=false", "-o", r.binary, "./cmd/imagebump").CombinedOutput(); err != nil {
-		t.Fatalf("%v: %s", err, out)
-	}
-	return r
-}
 
 func (r release) run(w *world, line string) string {
 	// It cannot decode a repository whose custom properties have arrays.

@@ -218,7 +218,7 @@ func TestAQuietRunInABusyRepositoryIsCheap(t *testing.T) {
 
 func TestANullListOfCommentsBringsNoSecondOne(t *testing.T) {
 	slow(t)
-	w := failedWorld(t, "", clusterLog)
+	w := failedWorld(t, "")
 	w.call(0, "run")
 	w.Inject(sandbox.Answer("null").On("GET", "/comments"), sandbox.GitHubAPI)
 	w.call(1, "run")

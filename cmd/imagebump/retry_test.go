@@ -11,15 +11,15 @@ import (
 
 const oneRetry = "sweep: {retries: 1}\n"
 
-func failedWorld(t *testing.T, config, log string) *world {
+func failedWorld(t *testing.T, config string) *world {
 	w := newWorld(t, twoImages, recipe("a", "h200", "v0.20.0")+recipe("b", "h200", "v0.20.0"), config)
 	w.call(0, "run")
-	w.EndSweep(1, sandbox.Failed, log)
+	w.EndSweep(1, sandbox.Failed, clusterLog)
 	return w
 }
 
 func TestAClusterFaultIsRunAgainOnce(t *testing.T) {
-	w := failedWorld(t, oneRetry, clusterLog)
+	w := failedWorld(t, oneRetry)
 	w.run("a retry cluster-fault", "b wait canary")
 	contains(t, w.onlyComment(1), "runs the sweep again")
 	w.EndSweep(1, sandbox.Failed, clusterLog)
@@ -42,7 +42,7 @@ func TestAClusterFaultIsRunAgainOnce(t *testing.T) {
 }
 
 func TestARetryWithoutThePermission(t *testing.T) {
-	w := failedWorld(t, oneRetry, clusterLog)
+	w := failedWorld(t, oneRetry)
 	w.Inject(sandbox.Status(http.StatusForbidden).On("POST", "rerun"), sandbox.GitHubAPI)
 	w.Commit(sandbox.Main, "Add a recipe", sandbox.Files{master: w.Read(sandbox.Main, master) + recipe("c", "b200", "v0.20.0")})
 	o := w.call(0, "run")
@@ -53,14 +53,14 @@ func TestARetryWithoutThePermission(t *testing.T) {
 }
 
 func TestNoRetryOfAnImageThatIsGone(t *testing.T) {
-	w := failedWorld(t, oneRetry, clusterLog)
+	w := failedWorld(t, oneRetry)
 	w.Registry.Prune(vllm, "v0.21.0")
 	w.run("a diagnose sweep-failed")
 }
 
 func TestTheBudgetOfSweeps(t *testing.T) {
 	slow(t)
-	w := failedWorld(t, "limits: {sweeps: 1}\nsweep: {canary: false}", clusterLog)
+	w := failedWorld(t, "limits: {sweeps: 1}\nsweep: {canary: false}")
 	w.run("a diagnose sweep-failed", "b open newer-image")
 	w.Commit(sandbox.Main, "Retry", sandbox.Files{settings: "limits: {sweeps: 1}\n" + oneRetry, master: w.Read(sandbox.Main, master) + recipe("c", "b200", "v0.20.0")})
 	w.run("a none sweep-limit", "b none sweep-running", "c wait sweep-limit")

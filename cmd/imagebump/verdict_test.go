@@ -117,7 +117,7 @@ func TestResultsThatCannotBeHad(t *testing.T) {
 	type artifacts = []sandbox.Artifact
 	for name, c := range map[string]struct {
 		before, after artifacts
-		days          time.Duration
+		days          int
 		want          string
 	}{
 		"absent":             {artifacts{old}, nil, 0, "unreadable absent"},
@@ -131,7 +131,7 @@ func TestResultsThatCannotBeHad(t *testing.T) {
 			t.Parallel()
 			w := withBaseline(t, "", c.before...)
 			w.EndSweep(2, sandbox.Green, "", c.after...)
-			w.Clock.Advance(c.days * 24 * time.Hour)
+			w.Clock.Advance(time.Duration(c.days) * 24 * time.Hour)
 			got := w.call(0, "run").PullRequests[0].Comparison
 			same(t, c.want, fmt.Sprint(got.Verdict, " ", got.Problem.Code))
 			w.onlyComment(2)
