@@ -89,7 +89,7 @@ func (l Layout) isExternal(spellings ...string) bool {
 }
 
 func (s *Scanner) link(name string) pin.Link {
-	resolve := sync.OnceValues(func() (string, error) { return Resolve(s.fsys, name) })
+	resolve := sync.OnceValues(func() (string, error) { return s.resolve(name) })
 	return pin.Link{Path: name, Resolve: resolve, Open: func() (*pin.Companion, error) {
 		path, err := resolve()
 		if err != nil {
@@ -103,7 +103,7 @@ func (s *Scanner) link(name string) pin.Link {
 func (s *Scanner) readCompanion(path string) (*pin.Companion, error) {
 	s.parsers <- struct{}{}
 	defer func() { <-s.parsers }()
-	file, err := readYAML(s.fsys, path)
+	file, err := s.readYAML(path)
 	if err != nil {
 		return nil, err
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/imagebump/imagebump/bumper/internal/pin"
+	"github.com/imagebump/imagebump/internal/base/lists"
 )
 
 var (
@@ -50,7 +51,7 @@ func IdleHolds(pins []*pin.Pin) (idle []pin.Place) {
 			}
 		}
 	}
-	for _, file := range files {
+	for _, file := range lists.Where(files, func(f *pin.File) bool { return bytes.Contains(bytes.ToLower(f.Data), []byte("imagebump")) }) {
 		for number, line := range file.Lines() {
 			if place := (pin.Place{Path: file.Path, Line: number}); bytes.IndexByte(line, '#') >= 0 && holdLookalike.Match(line) && !used[place] {
 				idle = append(idle, place)

@@ -41,7 +41,7 @@ func (l Layout) scenariosOf(body *yamlfile.Node) []string {
 func (s *Scanner) Recipes(paths []string) ([]*pin.Pin, error) {
 	found := make([][]*pin.Pin, len(paths))
 	if err := parallel.For(len(paths), 4, func(i int) error {
-		file, err := readYAML(s.fsys, paths[i])
+		file, err := s.readYAML(paths[i])
 		if err == nil {
 			found[i], err = s.recipesIn(file)
 		}

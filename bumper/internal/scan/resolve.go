@@ -54,3 +54,17 @@ func followFirstLink(fsys fs.FS, parts []string) (string, error) {
 	}
 	return "", errAbsent
 }
+
+// resolve is [Resolve], but looks at each folder once: hundreds of companions share a few.
+func (s *Scanner) resolve(name string) (string, error) {
+	if _, known := s.folders.Load(path.Dir(name)); known && fs.ValidPath(name) && !strings.EqualFold(path.Base(name), ".git") {
+		if info, err := fs.Lstat(s.fsys, name); err == nil && info.Mode().IsRegular() {
+			return name, nil
+		}
+	}
+	resolved, err := Resolve(s.fsys, name)
+	if err == nil {
+		s.folders.Store(path.Dir(resolved), true)
+	}
+	return resolved, err
+}

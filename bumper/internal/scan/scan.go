@@ -8,6 +8,7 @@ import (
 
 	"github.com/imagebump/imagebump/bumper/internal/pin"
 	"github.com/imagebump/imagebump/bumper/internal/product"
+	"github.com/imagebump/imagebump/internal/base/yamlfile"
 )
 
 // A Scanner reads the files of one tree, each once. It is safe for concurrent use.
@@ -18,9 +19,11 @@ type Scanner struct {
 	// Products are looked for in files of any shape. Without them, files have recipes.
 	Products product.Set
 
-	fsys   fs.FS
-	layout Layout
+	fsys    fs.FS
+	layout  Layout
+	repeats yamlfile.Repeats
 
+	folders    sync.Map      // Those that no link leads to.
 	companions sync.Map      // By real path: a func() (*pin.Companion, error).
 	scripts    sync.Map      // By path: a func() *pin.Launch.
 	parsers    chan struct{} // A parse takes many times its file's size.

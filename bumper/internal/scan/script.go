@@ -85,7 +85,7 @@ func (s *Scanner) withScript(all []*pin.Launch, paths ...string) []*pin.Launch {
 // script returns nil for a file that is not in the repository.
 func (s *Scanner) script(name string) *pin.Launch {
 	read, _ := s.scripts.LoadOrStore(name, sync.OnceValue(func() *pin.Launch {
-		target, err := Resolve(s.fsys, name)
+		target, err := s.resolve(name)
 		if err != nil {
 			return nil
 		}

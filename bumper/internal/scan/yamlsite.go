@@ -1,7 +1,6 @@
 package scan
 
 import (
-	"io/fs"
 	"regexp"
 	"strings"
 
@@ -16,8 +15,8 @@ type yamlFile struct {
 	edited *pin.File
 }
 
-func readYAML(fsys fs.FS, path string) (yamlFile, error) {
-	file, err := yamlfile.Read(fsys, path)
+func (s *Scanner) readYAML(path string) (yamlFile, error) {
+	file, err := s.repeats.Read(s.fsys, path)
 	if err != nil {
 		return yamlFile{}, err
 	}

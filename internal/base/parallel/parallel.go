@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"runtime/debug"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 )
@@ -16,17 +17,22 @@ const Unlimited = -1
 // returns the failure with the lowest index, so that the same input always gives
 // the same error. A step's panic is raised again in the caller, which can recover.
 func For(n, limit int, step func(i int) error) error {
+	if limit == Unlimited {
+		limit = n
+	}
 	failures := make([]error, n)
+	var next atomic.Int64
 	var group errgroup.Group
-	group.SetLimit(limit)
-	for i := range n {
+	for range min(n, limit) { // Workers, so that a deep step grows its stack only once.
 		group.Go(func() (panicked error) {
 			defer func() {
 				if r := recover(); r != nil {
 					panicked = fmt.Errorf("%v\n%s", r, debug.Stack())
 				}
 			}()
-			failures[i] = step(i)
+			for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
+				failures[i] = step(i)
+			}
 			return nil
 		})
 	}

@@ -25,6 +25,7 @@ type File struct {
 	Data      []byte
 	Documents []*Node
 
+	repeats    *Repeats
 	blocks     []block
 	lineStarts []int32
 	allowance  atomic.Int64 // The work that parsing may still take.
@@ -36,7 +37,7 @@ func Read(fsys fs.FS, path string) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	return parse(path, data)
+	return parse(path, data, nil)
 }
 
 // Parse parses data; path only names it in errors.
@@ -44,11 +45,12 @@ func Parse(path string, data []byte) (*File, error) {
 	if err := checkText(path, data); err != nil {
 		return nil, err
 	}
-	return parse(path, data)
+	return parse(path, data, nil)
 }
 
-func parse(path string, data []byte) (*File, error) {
-	f := &File{Path: path, Data: data}
+func parse(path string, data []byte, repeats *Repeats) (*File, error) {
+	f := &File{Path: path, Data: data, repeats: repeats}
+	defer func() { f.repeats = nil }() // Verify must parse for itself.
 	offset := 0
 	for line := range lines(data) {
 		f.lineStarts = append(f.lineStarts, int32(offset))
@@ -163,6 +165,10 @@ func (f *File) parseBlock(data []byte, firstLine, index int) (root *Node, err er
 	if f.allowance.Load() < 0 {
 		return nil, f.excess(0, tooMuch)
 	}
+	if known, found := f.repeats.find(data); found {
+		f.allowance.Add(-int64(known.work))
+		return known.root.moved(firstLine-1, int32(index)), nil
+	}
 	if len(data) > largeBlock {
 		oneLargeBlock.Lock()
 		defer oneLargeBlock.Unlock()
@@ -196,6 +202,7 @@ func (f *File) parseBlock(data []byte, firstLine, index int) (root *Node, err er
 	if b.tooDeepAt > 0 {
 		return nil, f.excess(b.tooDeepAt, tooDeep)
 	}
+	f.repeats.note(data, root, firstLine, cost.work)
 	return root, nil
 }
 
