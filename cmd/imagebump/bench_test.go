@@ -130,6 +130,12 @@ func BenchmarkOtherPullRequests(b *testing.B) {
 	sandboxtest.PushReferenceTags(b, w.Sandbox, nil)
 	w.Git("fetch", "--quiet", "--update-head-ok", source, "+HEAD:"+sandbox.Main)
 	w.inCheckout("fetch", "--quiet")
+	cpuOfARun := func() time.Duration {
+		cmd := w.command("run", "--dry-run")
+		must(b, cmd.Run())
+		return cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
+	}
+	alone := min(cpuOfARun(), cpuOfARun(), cpuOfARun())
 	const name = "configs/nvidia-master.yaml"
 	recipes, log := w.Read(sandbox.Main, name), w.Read(sandbox.Main, changelog)
 	for i := range 100 {
@@ -137,11 +143,10 @@ func BenchmarkOtherPullRequests(b *testing.B) {
 	}
 	var cpu time.Duration
 	for b.Loop() {
-		cmd := w.command("run", "--dry-run")
-		must(b, cmd.Run())
-		cpu += cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
+		cpu += cpuOfARun()
 	}
 	b.ReportMetric(cpu.Seconds()/float64(b.N), "cpu-s/op")
+	b.ReportMetric(cpu.Seconds()/float64(b.N)-alone.Seconds(), "added-cpu-s/op")
 }
 
 // A release is the source and the binary of the last released commit.

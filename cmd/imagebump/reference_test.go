@@ -104,10 +104,10 @@ func TestAugustsReportFits(t *testing.T) {
 	sandboxtest.PushReferenceTags(t, w.Sandbox, nil)
 	w.variables["COLUMNS"] = "80"
 	for _, line := range []string{"report", "report --include agentic,multinode"} {
-		lines := strings.Split(w.execute(t.Context(), strings.Fields(line)...).stdout, "\n")
+		lines := strings.Split(strings.TrimSpace(w.execute(t.Context(), strings.Fields(line)...).stdout), "\n")
 		if len(lines) > 100 || len(lines) < 40 {
 			t.Errorf("%s takes %d lines", line, len(lines))
 		}
-		same(t, 0, len(lists.Where(lines, func(line string) bool { return utf8.RuneCountInString(line) > 80 })))
+		same(t, "", strings.Join(lists.Where(lines, func(line string) bool { return utf8.RuneCountInString(line) > 80 }), "\n"))
 	}
 }
