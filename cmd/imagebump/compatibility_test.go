@@ -25,6 +25,8 @@ func (r release) run(w *world, line string) string {
 	defer w.Inject(func(rw http.ResponseWriter, r *http.Request, github http.Handler) {
 		answer := httptest.NewRecorder()
 		github.ServeHTTP(answer, r)
+		maps.Copy(rw.Header(), answer.Header())
+		rw.Header().Del("Content-Length")
 		rw.WriteHeader(answer.Code)
 		fmt.Fprint(rw, strings.ReplaceAll(answer.Body.String(), `["a", "b"]`, `"a"`))
 	}, sandbox.GitHubAPI)()
