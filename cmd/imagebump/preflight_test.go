@@ -125,7 +125,7 @@ func TestASourceInTroubleRejectsNothing(t *testing.T) {
 		})
 	}
 	t.Run("rearranged", func(t *testing.T) {
-		w := newEngineWorld(t, "preflight: {flags: required}", gone, "for name in NAMES:\n  parser.add_argument(name)\n")
+		w := newEngineWorld(t, "preflight: {flags: required}", gone, "add_further_args(parser)\n")
 		same(t, "not-checked", w.call(0, "report").Recipes[0].Reason)
 	})
 }

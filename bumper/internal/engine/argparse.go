@@ -47,8 +47,6 @@ func (r *reader) addArguments(refine func(*Flag, python.Call)) {
 			if len(flag.Names) > 0 {
 				refine(&flag, call)
 				r.add(flag, call)
-			} else if len(call.Positional) > 0 && len(call.Positional[0].Strings()) == 0 {
-				r.Opaque = lists.Add(r.Opaque, "add_argument("+call.Positional[0].First()+")")
 			}
 		}
 		r.noteDelegation(s.Tokens)
