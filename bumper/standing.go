@@ -19,7 +19,7 @@ import (
 type Standing struct {
 	Filtered bool // The recipe is outside the plan's filter. Nothing else is known.
 	Gone     bool // The recipe no longer exists.
-	Unknown  bool // A look-up failed.
+	Unknown  bool // A look-up failed, or a list of tags has proved incomplete.
 	Held     bool // By the config, a comment or the preflight.
 	Equal    bool // The recipe is on the target.
 	Reached  bool // It is on the target or past it, or has left for another kind of image.
@@ -49,7 +49,8 @@ func (p *Plan) Assess(ctx context.Context, earlier Target) Standing {
 	}
 	old, oldErr := p.planner.survey.Revisit(ctx, to)
 	from, err := p.planner.survey.Describe(ctx, m.From)
-	if oldErr != nil || err != nil {
+	isPlanned := m.Reason == reason.NewerRelease && sameImage(m.Reference(), to)
+	if oldErr != nil || err != nil || isPlanned && p.planner.survey.MissedLater(m.To) {
 		return Standing{Unknown: true}
 	}
 	holds := p.planner.gates.Holds

@@ -134,6 +134,9 @@ func (w *writer) tidy(ctx context.Context) {
 		}
 		if err := w.overwrite(ctx, branch, "", head.Hash); err != nil && !errors.Is(err, errOvertaken) {
 			w.log.Warn("a leftover branch was not deleted", "branch", branch, "error", err)
+			if isRefusal(err) {
+				return
+			}
 		}
 	}
 }
@@ -146,7 +149,7 @@ func (w *writer) attempt(action decide.Action, p *pull, writes func() error) err
 		return errAfterRefusal
 	}
 	err := writes()
-	w.refused = forge.IsRefusal(err) || errors.Is(err, git.ErrRefused)
+	w.refused = isRefusal(err)
 	if err == nil {
 
 		w.log.Info(string(action), "family", p.Marker.Family, "pr", p.URL)
@@ -154,10 +157,12 @@ func (w *writer) attempt(action decide.Action, p *pull, writes func() error) err
 	return err
 }
 
+func isRefusal(err error) bool { return forge.IsRefusal(err) || errors.Is(err, git.ErrRefused) }
+
 // neverHadPull asks git first, which answers for all old branches at once.
 func (w *writer) neverHadPull(ctx context.Context, branch string) bool {
-	numbers, err := w.pullNumbersAt(ctx, w.heads[branch].Hash)
-	if err != nil || len(numbers) > 0 || len(w.history.pullRefs) == 0 && len(w.entered) > 0 { // Origin hides them.
+	numbers, err := w.pullNumbers(ctx)
+	if err != nil || len(numbers[w.heads[branch].Hash]) > 0 || len(numbers) == 0 && len(w.entered) > 0 { // Origin hides them.
 		return false
 	}
 	pulls, err := w.forge.From(ctx, branch, "all")

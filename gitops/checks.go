@@ -2,6 +2,7 @@ package gitops
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -53,6 +54,11 @@ func (o *observer) readChecks(ctx context.Context, p *pull) (reading sweep.Readi
 			return reading, nil, err
 		}
 		reading = o.policy.sweepRules().Read(checks, labels)
+		if len(checks) == 0 {
+			if reading.State, err = o.stateWithoutChecks(ctx, commit, labels); err != nil {
+				return reading, nil, err
+			}
+		}
 		reading.Commit = commit
 		if p.linkPending && len(labels) == 0 && reading.State != sweep.Running { // CI only objects to the placeholder.
 			return sweep.Reading{State: sweep.Never}, checks, nil
@@ -62,6 +68,24 @@ func (o *observer) readChecks(ctx context.Context, p *pull) (reading sweep.Readi
 		}
 	}
 	return reading, checks, nil
+}
+
+var errChecksLeftOut = errors.New("GitHub lists no check runs for a commit on which a workflow has run; run again later, and if this stays, run that workflow again")
+
+// stateWithoutChecks asks Actions itself, since an empty list of checks is no proof.
+func (o *observer) stateWithoutChecks(ctx context.Context, commit string, sweepLabels []string) (sweep.State, error) {
+	runs, err := o.forge.Runs(ctx, commit)
+	switch {
+	case isLasting(err): // The checks will have to do.
+		return sweep.Never, nil
+	case err != nil:
+		return sweep.Unreadable, err
+	}
+	state := sweep.WithoutChecks(runs, sweepLabels)
+	if state == sweep.Unreadable {
+		return state, errChecksLeftOut
+	}
+	return state, nil
 }
 
 // sweepRun returns the workflow run that swept. It is zero if the token may not read Actions.

@@ -21,7 +21,7 @@ func (o *observer) diagnose(ctx context.Context, p *pull, failed []forge.Check) 
 	p.attempt = marker.Attempt{Run: p.run.ID, Number: p.run.Attempt, Job: slices.Max(lists.Map(failed, func(c forge.Check) int64 { return c.ID }))}
 	said := p.comments[marker.KindDiagnosis]
 	namesNoAttempt := said.Attempt == marker.Attempt{} && p.run.Attempt <= 1 && !p.HumanCommits
-	if p.Diagnosed = said.exists() && !said.Superseded && (said.Attempt == p.attempt || namesNoAttempt); p.Diagnosed {
+	if p.Diagnosed = said.exists() && !said.Superseded && (said.Attempt.Is(p.attempt) || namesNoAttempt); p.Diagnosed {
 		p.diagnosis = &diagnosis.Diagnosis{Diagnosis: text.Diagnosis{Cause: said.Cause}, Signature: said.Signature, Line: said.Line, Flags: said.Flags}
 	} else if p.diagnosis, err = o.readLogs(ctx, failed); err != nil {
 		return err

@@ -20,6 +20,8 @@ type history struct {
 	pages    int
 	reached  time.Time // Every one that was updated since has been read.
 	complete bool
+	empty    bool             // The list has none at all.
+	probed   bool             // Git has been asked for one that no list has shown.
 	asked    []string         // Branches.
 	pullRefs map[string][]int // The pull requests whose head a commit is. Nil until needed.
 }
@@ -35,10 +37,14 @@ func (o *observer) readLatestClosed(ctx context.Context) error {
 func (o *observer) readClosed(ctx context.Context, since time.Time) (learnt bool, err error) {
 	for h := &o.history; h.pages == 0 || !h.complete && !since.IsZero() && h.reached.After(since); h.pages++ {
 		pulls, more, err := o.forge.Latest(ctx, "closed", h.pages+1)
+		if err == nil && len(pulls) == 0 { // One empty answer is no proof.
+			pulls, more, err = o.forge.Latest(ctx, "closed", h.pages+1)
+		}
 		if err != nil {
 			return learnt, err
 		}
 		learnt, h.complete = len(o.enter(ctx, pulls)) > 0 || learnt, !more || len(pulls) == 0
+		h.empty = h.pages == 0 && len(pulls) == 0
 		if len(pulls) > 0 {
 			h.reached = pulls[len(pulls)-1].Updated
 		}
@@ -46,9 +52,9 @@ func (o *observer) readClosed(ctx context.Context, since time.Time) (learnt bool
 	return learnt, nil
 }
 
-// investigate looks for every earlier pull request that could speak against a
-// change that is about to open, and reports whether it found one.
-func (o *observer) investigate(ctx context.Context, change Change) (learnt bool, err error) {
+// readRelated looks for every earlier pull request that could speak against a
+// change, and reports whether it found one.
+func (o *observer) readRelated(ctx context.Context, change Change) (learnt bool, err error) {
 	var since time.Time
 	if slices.ContainsFunc(change.Targets, func(t Target) bool { return t.Nightly }) { // Its family may be resting.
 		since = o.now.Add(-o.policy.NightlyInterval)
@@ -58,9 +64,8 @@ func (o *observer) investigate(ctx context.Context, change Change) (learnt bool,
 		return learnt, err
 	}
 	_, tag, _ := strings.Cut(change.Branch, change.Family)
-	nothingOpen := len(o.ledger.Open)+len(o.ledger.Others) == 0 // Or so the lists said.
 	related := lists.Where(o.orphans(), func(branch string) bool {
-		return isOfFamily(branch, change) || tag != "" && strings.HasSuffix(branch, tag) || nothingOpen
+		return isOfFamily(branch, change) || tag != "" && strings.HasSuffix(branch, tag) || o.noneListed
 	})
 	const mostRelated = 5
 	for _, branch := range append([]string{change.Branch}, lists.First(related, mostRelated)...) {
@@ -68,7 +73,7 @@ func (o *observer) investigate(ctx context.Context, change Change) (learnt bool,
 		if err != nil {
 			return false, err
 		}
-		if len(o.enter(ctx, pulls)) > 0 {
+		if len(o.enterLate(ctx, pulls)) > 0 {
 			learnt = true
 		}
 		if learnt && branch == change.Branch {
@@ -109,8 +114,8 @@ func (o *observer) pullsFrom(ctx context.Context, branch string) ([]forge.Pull, 
 }
 
 func (o *observer) pullsAt(ctx context.Context, commit string) (pulls []forge.Pull, err error) {
-	numbers, err := o.pullNumbersAt(ctx, commit)
-	for _, number := range numbers {
+	numbers, err := o.pullNumbers(ctx)
+	for _, number := range numbers[commit] {
 		p, err := o.forge.Pull(ctx, number)
 		if err != nil {
 			return nil, err
@@ -120,7 +125,8 @@ func (o *observer) pullsAt(ctx context.Context, commit string) (pulls []forge.Pu
 	return pulls, err
 }
 
-func (o *observer) pullNumbersAt(ctx context.Context, commit string) ([]int, error) {
+// pullNumbers returns the pull requests that git knows, by their heads.
+func (o *observer) pullNumbers(ctx context.Context) (map[string][]int, error) {
 	if o.history.pullRefs == nil {
 		refs, err := o.scratch.List(ctx, pullRefs+"*/head")
 		if err != nil {
@@ -132,5 +138,5 @@ func (o *observer) pullNumbersAt(ctx context.Context, commit string) ([]int, err
 			o.history.pullRefs[hash] = append(o.history.pullRefs[hash], number)
 		}
 	}
-	return o.history.pullRefs[commit], nil
+	return o.history.pullRefs, nil
 }

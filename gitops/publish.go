@@ -14,6 +14,9 @@ import (
 // writes only when they differ from what it shows.
 func (r *Repo) Publish(ctx context.Context, title string, sections []string) (string, error) {
 	ours, err := r.dashboards(ctx)
+	if err == nil && len(ours) == 0 { // One list without it is no proof.
+		ours, err = r.dashboards(ctx)
+	}
 	if err != nil {
 		return "", err
 	}

@@ -3,6 +3,7 @@ package gitops
 import (
 	"cmp"
 	"context"
+	"errors"
 	"net/http"
 	"slices"
 
@@ -39,13 +40,17 @@ func (w *writer) confirm(ctx context.Context, p *pull) error {
 		return err
 	case reading.State != p.Sweep || len(events) != len(p.events):
 		return errOvertaken
+	case len(events) == 0 && w.policy.labelled(p.Labels):
+		return errEventsLeftOut
 	case reading.State == sweep.Never && w.policy.labelled(p.Labels):
 		return w.confirmNoRun(ctx, p)
 	}
 	return nil
 }
 
-// confirmNoRun asks Actions itself, since an empty list of checks is no proof.
+var errEventsLeftOut = errors.New("GitHub lists no events for a pull request that has been labelled, so a person may have reopened it; run again later")
+
+// confirmNoRun asks Actions itself, since a run shows before its checks do.
 func (w *writer) confirmNoRun(ctx context.Context, p *pull) error {
 	runs, err := w.forge.Runs(ctx, p.Head)
 	if isLasting(err) { // The checks will have to do.
@@ -80,7 +85,7 @@ func (w *writer) confirmWanted(ctx context.Context, p *pull) error {
 		return err
 	}
 	// Another run's pull request was not in the ledger when this one was admitted.
-	if unknown := w.enter(ctx, latest); len(unknown) > 0 && p.Number == 0 {
+	if unknown := w.enterLate(ctx, latest); len(unknown) > 0 && p.Number == 0 {
 		return errOvertaken
 	}
 	if claimant, err := w.claimant(ctx, p); err != nil || claimant != "" {

@@ -23,12 +23,14 @@ type observer struct {
 	alongside bool
 	now       time.Time
 
-	ledger   *admit.Ledger
-	heads    map[string]git.Commit // By branch.
-	observed []*pull               // Ours that were open at the start.
-	entered  map[int]bool          // The pull requests in the ledger.
-	history  history
-	claims   map[string][]string // The keys that other people's pull requests change, by head.
+	ledger     *admit.Ledger
+	heads      map[string]git.Commit // By branch.
+	observed   []*pull               // Ours that were open at the start.
+	entered    map[int]bool          // The pull requests in the ledger.
+	noneListed bool                  // As open.
+	leftOut    forge.Pull            // Of a list that should have had it.
+	history    history
+	claims     map[string][]string // The keys that other people's pull requests change, by head.
 }
 
 func (o *observer) fetchBranches(ctx context.Context) (err error) {
@@ -48,6 +50,7 @@ func (o *observer) survey(ctx context.Context) error {
 	if err == nil && len(open) == 0 { // One empty answer is no proof.
 		open, err = o.forge.OpenPulls(ctx)
 	}
+	o.noneListed = len(open) == 0
 	for _, ours := range o.enter(ctx, open) {
 		o.observed = append(o.observed, &pull{Pull: ours})
 	}

@@ -25,17 +25,53 @@ func TestATagThatAListOmitsIsNotGone(t *testing.T) {
 	same(t, []string{"a none never-swept"}, w.writesNothing("run").actions())
 }
 
-func TestAnEmptyAnswerProvesNothing(t *testing.T) {
-	slow(t)
-	for _, body := range []string{"{}", "null", `{"total_count": 4, "check_runs": []}`, `{"total_count": 0, "check_runs": []}`} {
-		w := simpleWorld(t)
-		w.call(0, "run")
-		w.appendEntry()
-		w.Clock.Advance(2 * time.Hour)
-		w.Inject(sandbox.Answer(body).On("check-runs"), sandbox.GitHubAPI)
-		w.execute(t.Context(), "run")
-		same(t, sandbox.Running, w.pull(1).Sweeps()[0].State)
+func TestNothingOpensOnTheReleaseBeforeAnOmittedOne(t *testing.T) {
+	t.Parallel()
+	for witness, c := range map[string]struct {
+		recipes string
+		then    func(*world)
+	}{
+		"a canary":  {recipe("a", "h200", "v0.20.0") + recipe("b", "h200", "v0.20.0"), func(*world) {}},
+		"a decline": {recipe("a", "h200", "v0.20.0"), func(w *world) { w.Decline(1) }},
+		"a pin": {recipe("a", "h200", "v0.20.0"), func(w *world) {
+			w.Merge(1)
+			w.Commit(sandbox.Main, "Add a recipe", sandbox.Files{master: w.Read(sandbox.Main, master) + recipe("b", "h200", "v0.20.0")})
+		}},
+	} {
+		w := opened(newWorld(t, twoImages+vllm+":v0.20.1 40", c.recipes, ""))
+		c.then(w)
+		w.Inject(sandbox.Omit("v0.21.0"), sandbox.RegistryAPI, sandbox.HubAPI)
+		contains(t, w.call(1, "run").stderr, "left out a later image")
+		if len(w.Pulls()) > 1 {
+			t.Errorf("%s shows that v0.21.0 exists, and %q opened", witness, w.pull(3).Title)
+		}
 	}
+}
+
+func TestAFailedLookAtAnEarlierTargetIsAFailure(t *testing.T) {
+	t.Parallel()
+	w := outdated(opened(simpleWorld(t)))
+	w.Inject(sandbox.Omit("v0.21.0"), sandbox.RegistryAPI, sandbox.HubAPI)
+	w.Inject(sandbox.Status(http.StatusBadGateway).On("/v0.21.0"), sandbox.RegistryAPI)
+	w.Requests()
+	same(t, []string{"a none unknown"}, w.call(1, "run").actions())
+	same(t, nil, w.writes())
+}
+
+func TestARunThatShowsBeforeItsChecksIsASweep(t *testing.T) {
+	slow(t)
+	w := simpleWorld(t)
+	w.Inject(sandbox.Answer(`{"total_count": 1, "check_runs": [{"name": "lint", "status": "completed", "conclusion": "success"}]}`).On("check-runs"), sandbox.GitHubAPI)
+	outdated(opened(w)).Clock.Advance(2 * time.Hour)
+	same(t, []string{"a none overtaken"}, w.writesNothing("run").actions())
+}
+
+func TestAListOfChecksThatIsShorterThanItsCount(t *testing.T) {
+	slow(t)
+	w := outdated(swept(sandbox.Green, simpleWorld(t)))
+	w.Clock.Advance(2 * time.Hour)
+	w.Inject(sandbox.Answer(`{"total_count": 4, "check_runs": [{"name": "lint", "status": "completed", "conclusion": "success"}]}`).On("check-runs"), sandbox.GitHubAPI)
+	same(t, []string{"a none sweep-unreadable"}, w.call(1, "run").actions())
 }
 
 func TestADeclineSurvivesEmptyLists(t *testing.T) {

@@ -19,7 +19,13 @@ var (
 	simulatedSeed = flag.Uint64("simulation.seed", 1, "the simulation's seed")
 )
 
-const maxOpen, maxPerSKU = 4, 2
+const maxOpen, maxPerSKU, maxSweeps = 4, 2, 2
+
+// inAYear is what a year must have had, of the world's doings and of the bot's.
+var inAYear = []string{
+	"omitted tags", "empty answers", "rewritten bodies", "early labels", "refusals", "merges during a run", "reopenings",
+	"open", "rebuild", "relabel", "replace", "close", "diagnose", "retry",
+}
 
 // A simulation is upstream, the maintainers and the weather, all drawn from one seed.
 type simulation struct {
@@ -30,7 +36,8 @@ type simulation struct {
 	nightlies []string
 	pushed    int
 
-	personal  map[int]string   // The last commit of a person on each pull request.
+	personal  map[int]string // The last commit of a person on each pull request.
+	reopened  map[int]bool
 	refused   map[string]bool  // "key image" of all that was closed or reverted.
 	targets   map[int][]target // As each marker had them, before anybody rewrote it.
 	overtaken map[int]bool     // Pull requests whose bump was merged by hand while they were opened.
@@ -56,8 +63,14 @@ func TestSimulation(t *testing.T) {
 				s.runAndJudge()
 			}
 			t.Logf("seed %d, %d days: %v", *simulatedSeed, c.days, s.tally)
-			if s.tally["open"] < maxOpen {
-				t.Error("too little happened to show anything")
+			wanted := []string{"open"}
+			if c.days >= 365 {
+				wanted = inAYear
+			}
+			for _, what := range wanted {
+				if s.tally[what] < 2 && !t.Failed() {
+					t.Errorf("too little happened to show anything: %d of %q", s.tally[what], what)
+				}
 			}
 		})
 	}
@@ -72,7 +85,7 @@ func newSimulation(t *testing.T, interval time.Duration) *simulation {
 	return &simulation{
 		world:  newWorld(t, twoImages, recipes, fmt.Sprintf("limits: {open: %d, per-sku: %d, sweeps: %d}\n%s", maxOpen, maxPerSKU, maxSweeps, oneRetry)),
 		random: rand.New(rand.NewPCG(*simulatedSeed, uint64(interval))), interval: interval, version: 21,
-		targets: map[int][]target{}, overtaken: map[int]bool{}, personal: map[int]string{}, refused: map[string]bool{}, tally: map[string]int{},
+		targets: map[int][]target{}, overtaken: map[int]bool{}, reopened: map[int]bool{}, personal: map[int]string{}, refused: map[string]bool{}, tally: map[string]int{},
 	}
 }
 
@@ -85,10 +98,12 @@ func (s *simulation) every(days float64, what string) bool {
 	return happens
 }
 
+func (s *simulation) newestRelease() string { return fmt.Sprintf("v0.%d.0", s.version) }
+
 func (s *simulation) upstream() {
 	if s.every(9, "releases") {
 		s.version++
-		s.Registry.Push(vllm, fmt.Sprintf("v0.%d.0", s.version), s.Clock.Now(), "amd64", "arm64")
+		s.Registry.Push(vllm, s.newestRelease(), s.Clock.Now(), "amd64", "arm64")
 	}
 	if s.every(1, "nightlies") {
 		s.pushed++
@@ -100,8 +115,6 @@ func (s *simulation) upstream() {
 		s.nightlies = s.nightlies[1:]
 	}
 }
-
-const maxSweeps = 2
 
 var markedTarget = regexp.MustCompile(`"key":"([^"]+)","sku":"([^"]+)","from":"([^"]+)","to":"([^"]+)"`)
 
@@ -136,6 +149,10 @@ func (s *simulation) maintainers() {
 		case s.every(15, "closures"):
 			s.Decline(p.Number)
 			s.refuse(p)
+		case len(p.Sweeps()) == 0 && s.every(3, "reopenings"):
+			s.Decline(p.Number)
+			s.Reopen(p.Number)
+			s.reopened[p.Number] = true
 		case s.every(25, "people's commits"):
 			s.personal[p.Number] = s.Commit(p.Branch, "Fix a flag", sandbox.Files{fmt.Sprint("fix", p.Number): s.Clock.Now().String()})
 		case s.every(40, "rewritten bodies"):
@@ -172,12 +189,10 @@ func (s *simulation) runAndJudge() {
 	switch weather := s.random.IntN(25); weather {
 	case 4:
 		s.tally["omitted tags"]++
-		tag := append([]string{fmt.Sprintf("v0.%d.0", s.version)}, s.nightlies...)[s.random.IntN(2)*len(s.nightlies)]
-		defer s.Inject(sandbox.Omit(tag), sandbox.RegistryAPI)()
-	case 5, 6:
+		defer s.omitATag()()
+	case 5, 6, 12:
 		s.tally["empty answers"]++
-		fault := []sandbox.Fault{sandbox.Answer("{}").On("check-runs"), sandbox.Answer("[]").Times(1).After(s.random.Int64N(3)).On("GET", "/pulls")}[weather-5]
-		defer s.Inject(fault, sandbox.GitHubAPI)()
+		defer s.Inject(s.emptyAnswers(), sandbox.GitHubAPI)()
 	case 7:
 		s.tally["refusals"]++
 		defer s.Inject(sandbox.Status(http.StatusForbidden).When(sandbox.IsWrite), sandbox.GitHubAPI)()
@@ -233,6 +248,9 @@ func (s *simulation) judge() {
 		} else if !ok && len(p.Sweeps()) > 1 {
 			s.Errorf("%d was swept %d times", p.Number, len(p.Sweeps()))
 		}
+		if s.reopened[p.Number] && p.ClosedBy == sandbox.Bot {
+			s.Errorf("the bot closed %d, which a person had reopened", p.Number)
+		}
 		if s.overtaken[p.Number] && len(p.Sweeps()) > 0 {
 			s.Errorf("%d was swept for an image that the base had", p.Number)
 		}
@@ -243,6 +261,9 @@ func (s *simulation) judge() {
 		for _, t := range all {
 			if p.Number > s.seen && s.refused[t.key+" "+t.to] {
 				s.Errorf("%d offers %s for %s again", p.Number, t.to, t.key)
+			}
+			if p.Number > s.seen && strings.HasPrefix(t.to, vllm+":v") && t.to != vllm+":"+s.newestRelease() {
+				s.Errorf("%d offers %s, which is not the newest release", p.Number, t.to)
 			}
 			if p.Open {
 				open["key "+t.key]++
@@ -275,6 +296,24 @@ func (s *simulation) judgeSweep(p sandbox.Issue, open map[string]int) {
 			open["sweeps"]++
 		}
 	}
+}
+
+// omitATag leaves a newest tag out of the registry's list, or the tag of an open
+// pull request out of the Hub's too.
+func (s *simulation) omitATag() (heal func()) {
+	if open := s.openPulls(); len(open) > 0 && s.random.IntN(2) == 0 {
+		if p := open[s.random.IntN(len(open))]; markedTarget.MatchString(p.Body) {
+			return s.Inject(sandbox.Omit(strings.TrimPrefix(s.targetsOf(p)[0].to, vllm+":")), sandbox.RegistryAPI, sandbox.HubAPI)
+		}
+	}
+	return s.Inject(sandbox.Omit(append([]string{s.newestRelease()}, s.nightlies...)[s.random.IntN(2)*len(s.nightlies)]), sandbox.RegistryAPI)
+}
+
+// emptyAnswers empties one kind of list: once, or for a whole run.
+func (s *simulation) emptyAnswers() sandbox.Fault {
+	fault := []sandbox.Fault{sandbox.Answer("{}"), sandbox.Hollow(), sandbox.Hollow(), sandbox.Hollow().Times(1).After(s.random.Int64N(3))}[s.random.IntN(4)]
+	list := []string{"/check-runs", "/check-runs", "/pulls", "/pulls", "/events", "/actions/runs"}[s.random.IntN(6)]
+	return fault.When(func(r *http.Request) bool { return r.Method == http.MethodGet && strings.HasSuffix(r.URL.Path, list) })
 }
 
 // meddle has somebody label a pull request the moment that it exists, or merge the same bump.

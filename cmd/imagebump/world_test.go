@@ -181,6 +181,25 @@ func (w *world) neverSwept(line string) {
 	w.Clock.Advance(11 * time.Minute) // Until then, it may yet show.
 }
 
+// opened has had its first run.
+func opened(w *world) *world {
+	w.call(0, "run")
+	return w
+}
+
+// swept has had the sweep of its first pull request end.
+func swept(state sandbox.State, w *world) *world {
+	opened(w).EndSweep(1, state, "", measured("a", "v0.21.0", 100))
+	return w
+}
+
+// outdated gives the open pull request a conflict and a successor.
+func outdated(w *world) *world {
+	w.appendEntry()
+	w.release("v0.22.0")
+	return w
+}
+
 // wantFinished wants the base's changelog and one entry with the pull request's
 // own URL, in one commit, on which exactly one sweep has started.
 func (w *world) wantFinished(p sandbox.Issue) {

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"encoding/json"
 	"fmt"
 	"io"
 	"maps"
@@ -87,6 +88,28 @@ func Answer(body string) Fault {
 		w.Header().Set("Content-Type", "application/json")
 		w.Header().Set(FaultHeader, "true")
 		_, _ = io.WriteString(w, body) // The client may have gone.
+	}
+}
+
+// Hollow empties the list in a true answer, and leaves it well formed.
+func Hollow() Fault {
+	return func(w http.ResponseWriter, r *http.Request, service http.Handler) {
+		whole := httptest.NewRecorder()
+		service.ServeHTTP(whole, r)
+		var fields map[string]json.RawMessage
+		if json.Unmarshal(whole.Body.Bytes(), &fields) != nil {
+			Answer("[]")(w, r, service)
+			return
+		}
+		for name, value := range fields {
+			if strings.HasSuffix(name, "count") {
+				fields[name] = json.RawMessage("0")
+			} else if value[0] == '[' {
+				fields[name] = json.RawMessage("[]")
+			}
+		}
+		body, _ := json.Marshal(fields) // It has just been read.
+		Answer(string(body))(w, r, service)
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/imagebump/imagebump/bumper/internal/product"
@@ -29,6 +30,9 @@ type Survey struct {
 	registry Registry
 	products product.Set
 	catalogs memo.Map[*product.Product, *catalog]
+
+	mu       sync.Mutex
+	unlisted []Target // Tags that are served, though their list left them out.
 }
 
 // NewSurvey sends no request yet.
@@ -56,6 +60,22 @@ func (s *Survey) serves(ctx context.Context, repository, identifier string) (boo
 		return false, nil
 	}
 	return err == nil, err
+}
+
+func (s *Survey) noteUnlisted(t Target) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.unlisted = append(s.unlisted, t)
+}
+
+// MissedLater reports whether a look-up so far has met a later release of a
+// target's variant, which the list left out.
+func (s *Survey) MissedLater(t *Target) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.ContainsFunc(s.unlisted, func(other Target) bool {
+		return other.Product == t.Product && other.Comparable(t.Tag) && other.Variant == t.Variant && other.Compare(t.Tag) > 0 && !other.Version.IsRC()
+	})
 }
 
 func isAbsent(err error) bool { return errors.Is(err, registry.ErrNotFound) }

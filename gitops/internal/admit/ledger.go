@@ -129,6 +129,16 @@ func (l *Ledger) Tried(key, image string) bool {
 	})
 }
 
+// LastOffer returns the target of a key in the last closed pull request that has one.
+func (l *Ledger) LastOffer(key string) (marker.Target, bool) {
+	for _, p := range slices.Backward(l.Closed) {
+		if t, found := p.target(func(old marker.Target) bool { return old.Key == key }); found {
+			return t, true
+		}
+	}
+	return marker.Target{}, false
+}
+
 // User returns the open pull request, ours or not, whose branch this is.
 func (l *Ledger) User(branch string) (string, bool) {
 	for _, p := range l.Open {

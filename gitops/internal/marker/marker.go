@@ -48,6 +48,11 @@ type Attempt struct {
 	Job    int64 `json:"job,omitempty"`
 }
 
+// Is compares the runs only where both are known.
+func (a Attempt) Is(other Attempt) bool {
+	return a == other || a.Job == other.Job && (a.Run == 0 || other.Run == 0)
+}
+
 // A Target is one key's move. It mirrors gitops.Target.
 type Target struct {
 	Key, SKU         string

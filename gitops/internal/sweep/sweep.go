@@ -82,6 +82,22 @@ func (r Rules) Read(checks []forge.Check, sweepLabels []string) Reading {
 	return reading
 }
 
+// WithoutChecks classifies a commit whose list of checks is empty by its workflow runs.
+func WithoutChecks(runs []forge.Run, sweepLabels []string) State {
+	hadJobs := func(r forge.Run) bool {
+		return slices.Contains([]string{"success", "failure", "timed_out", "cancelled"}, r.Conclusion)
+	}
+	switch {
+	case slices.ContainsFunc(runs, func(r forge.Run) bool { return !r.Finished() }):
+		if len(sweepLabels) > 0 {
+			return Running
+		}
+	case slices.ContainsFunc(runs, hadJobs):
+		return Unreadable
+	}
+	return Never
+}
+
 // counted drops the workflow runs that were no sweep, and the cancelled jobs of
 // a run that a later sweep took the place of. Our label cancels the run that
 // the push before it started, on the same commit as the sweep.

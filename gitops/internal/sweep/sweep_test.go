@@ -72,3 +72,26 @@ func TestAReadingNamesTheRunThatSwept(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 }
+
+func TestWithoutChecks(t *testing.T) {
+	ended := func(conclusion string) forge.Run { return forge.Run{Status: "completed", Conclusion: conclusion} }
+	queued, label := forge.Run{Status: "queued"}, []string{"sweep"}
+	for _, c := range []struct {
+		runs   []forge.Run
+		labels []string
+		want   State
+	}{
+		{nil, label, Never},
+		{[]forge.Run{queued}, label, Running},
+		{[]forge.Run{queued, ended("cancelled")}, label, Running},
+		{[]forge.Run{queued}, nil, Never},
+		{[]forge.Run{ended("success")}, label, Unreadable},
+		{[]forge.Run{ended("failure")}, nil, Unreadable},
+		{[]forge.Run{ended("cancelled")}, label, Unreadable},
+		{[]forge.Run{ended("action_required"), ended("startup_failure")}, label, Never},
+	} {
+		if got := WithoutChecks(c.runs, c.labels); got != c.want {
+			t.Errorf("%+v with the labels %q is %s, want %s", c.runs, c.labels, got, c.want)
+		}
+	}
+}

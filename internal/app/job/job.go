@@ -15,6 +15,7 @@ import (
 	"github.com/imagebump/imagebump/gitops"
 	"github.com/imagebump/imagebump/internal/app/config"
 	"github.com/imagebump/imagebump/internal/base/clock"
+	"github.com/imagebump/imagebump/internal/base/lists"
 	"github.com/imagebump/imagebump/internal/base/upstream"
 	"github.com/imagebump/imagebump/registry"
 )
@@ -104,6 +105,9 @@ func (r Result) failure() error {
 		if recipe.Status == bumper.StatusUnknown && !slices.Contains(failed, recipe.Message) {
 			failed = append(failed, recipe.Message)
 		}
+	}
+	if o, found := lists.Find(r.PullRequests, func(o gitops.Outcome) bool { return o.Reason == gitops.ReasonUnknown }); found && len(failed) == 0 {
+		failed = append(failed, o.Family+": "+o.Message+"; run again later")
 	}
 	switch len(failed) {
 	case 0:

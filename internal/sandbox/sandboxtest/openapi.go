@@ -1,6 +1,7 @@
 package sandboxtest
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"maps"
 	"net/http"
@@ -49,9 +50,10 @@ func Validate(t testing.TB, box *sandbox.Sandbox, report func(error)) {
 	if Must(t, err); routes == nil {
 		return
 	}
+	var validated sync.Map // A simulation gets the same long lists thousands of times.
 	box.Inject(func(w http.ResponseWriter, r *http.Request, github http.Handler) {
 		answer := httptest.NewRecorder()
-		if err := exchange(routes, github, answer, r); err != nil && r.Context().Err() == nil {
+		if err := exchange(routes, &validated, github, answer, r); err != nil && r.Context().Err() == nil {
 			report(fmt.Errorf("%s %s breaks GitHub's description: %.600w", r.Method, r.URL, err))
 		}
 		maps.Copy(w.Header(), answer.Header())
@@ -60,7 +62,7 @@ func Validate(t testing.TB, box *sandbox.Sandbox, report func(error)) {
 	}, sandbox.GitHubAPI)
 }
 
-func exchange(routes routers.Router, github http.Handler, answer *httptest.ResponseRecorder, r *http.Request) error {
+func exchange(routes routers.Router, validated *sync.Map, github http.Handler, answer *httptest.ResponseRecorder, r *http.Request) error {
 	described := r.Clone(r.Context())
 	if before, branch, found := strings.Cut(r.URL.Path, "/rules/branches/"); found { // The router takes no slash in a parameter.
 		described.URL.Path, described.URL.RawPath = before+"/rules/branches/"+strings.ReplaceAll(branch, "/", "-"), ""
@@ -74,6 +76,15 @@ func exchange(routes routers.Router, github http.Handler, answer *httptest.Respo
 	if err != nil || answer.Header().Get(sandbox.FaultHeader) != "" {
 		return err
 	}
+	if _, seen := validated.LoadOrStore(answerKey{route.Operation, answer.Code, sha256.Sum256(answer.Body.Bytes())}, true); seen {
+		return nil
+	}
 	response := &openapi3filter.ResponseValidationInput{RequestValidationInput: request, Status: answer.Code, Header: answer.Header()}
 	return openapi3filter.ValidateResponse(r.Context(), response.SetBodyBytes(answer.Body.Bytes()))
+}
+
+type answerKey struct {
+	operation *openapi3.Operation
+	status    int
+	body      [sha256.Size]byte
 }
