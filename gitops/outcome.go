@@ -65,7 +65,7 @@ type Outcome struct {
 
 func (c Change) outcome(d decide.Decision) Outcome {
 	o := Outcome{
-		Family: c.Family, Branch: c.Branch, Title: c.Title, Targets: c.Targets,
+		Family: c.Family, Branch: c.Branch, Title: c.Title, Targets: c.Targets, Keys: []string{}, Images: []string{},
 		Action: Action(d.Action), Reason: string(d.Reason), WaitsFor: d.WaitsFor, Until: d.Until, Message: text.Reason(d.Reason, d.WaitsFor, d.Until).EN,
 	}
 	for _, t := range c.Targets {

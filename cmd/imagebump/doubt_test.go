@@ -133,6 +133,18 @@ func TestAPullRequestWithoutItsMarkerStillCounts(t *testing.T) {
 	}
 }
 
+func TestAPullRequestWithoutItsMarkerCountsThoughItIsNoLongerWanted(t *testing.T) {
+	t.Parallel()
+	const held = "holds: [{recipes: a}]\n"
+	for config, waits := range map[string]string{noCanary + "limits: {per-sku: 1}": "b wait sku-limit", "": "b wait canary"} {
+		w := opened(newWorld(t, twoImages, recipe("a", "h200", "v0.20.0")+recipe("b", "h200", "v0.20.0")+recipe("c", "b200", "v0.21.0"), config))
+		w.Rewrite(1, "My own words.")
+		w.Commit(sandbox.Main, "Hold a", sandbox.Files{settings: held + config, master: strings.ReplaceAll(w.Read(sandbox.Main, master), "v0.21.0", "v0.20.0")})
+		same(t, []string{"imagebump/a-h200-v0.21.0 hold marker-lost", waits, "c open newer-image"}, w.call(0, "run").actions())
+		contains(t, w.execute(t.Context(), "run").stdout, "a-h200-v0.21.0")
+	}
+}
+
 func TestWhatHappensDuringAnOpeningIsSeen(t *testing.T) {
 	slow(t)
 	commit := func(files sandbox.Files) func(*world) {

@@ -108,10 +108,10 @@ func (w *world) call(code int, line string) output {
 	return o
 }
 
-// actions spells each outcome as "first-key action reason".
+// actions spells each outcome as "first-key action reason", or without a key by its branch.
 func (o output) actions() (all []string) {
 	for _, p := range o.PullRequests {
-		all = append(all, fmt.Sprintf("%s %s %s", p.Keys[0], p.Action, p.Reason))
+		all = append(all, fmt.Sprintf("%s %s %s", append(p.Keys, p.Branch)[0], p.Action, p.Reason))
 	}
 	return all
 }

@@ -61,7 +61,7 @@ func (l *Ledger) Admit(c Wanted, limits Limits, base Base) Admission {
 			}
 			image, blocker := l.canary(t,
 				func(image string) bool { return base.Has(image, t.SKU) },
-				func(image string) bool { return base.Usable(t, image) && !l.Tried(t.Key, image) })
+				func(image string) bool { return base.Usable(t, image) && !l.tried(c, t.Key, image) })
 			if blocker != nil {
 				return Admission{Decision: decide.WaitFor(reason.Canary, blocker.Name()), Targets: c.Targets}
 			}

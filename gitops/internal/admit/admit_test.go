@@ -30,7 +30,7 @@ func target(spelt string) marker.Target {
 }
 
 func wanted(targets ...string) Wanted {
-	return Wanted{targets[0][:1], "imagebump/" + targets[0], lists.Map(targets, target)}
+	return Wanted{targets[0][:1], "imagebump/" + strings.Replace(targets[0], " ", "-", 1), lists.Map(targets, target)}
 }
 
 // ledger reads pull requests as "key image fact fact…".
@@ -104,6 +104,10 @@ func TestAdmit(t *testing.T) {
 		{"a n1 closed last-week", "a n1", "", "declined #1"},
 		{"a name/n1 closed last-week", "a docker.io/name/n1", "", "declined #1"},
 		{"a n1 closed", "a v2", "", "open v2"},
+		{"a n1 closed rewritten", "a n2", "", "resting #1"},
+		{"a n1 closed rewritten", "b n2", "", "open n2"},
+		{"a n1 closed rewritten last-week", "a n2", "", "open n2"},
+		{"a n1 closed rewritten last-week;b n1 green", "a n2", "", "open n2"},
 		{"a n1 merged", "a n2", "", "resting #1"},
 		{"a n1 merged from=older", "a n2", "", "open n2"},
 		{"a r1 merged from=older", "a r2", "", "resting #1"},
@@ -165,8 +169,8 @@ func TestReplacementsGoFirst(t *testing.T) {
 
 func TestOtherPeoplesWorkIsInTheWay(t *testing.T) {
 	l := ledger("a v2 running")
-	l.Others = []forge.Pull{{Number: 7, Branch: "imagebump/b v2", Local: true}, {Number: 8, Branch: "imagebump/c v2"}}
-	heads := map[string]git.Commit{"imagebump/d v2": {}, "imagebump/e v2": {Ours: true}}
+	l.Others = []forge.Pull{{Number: 7, Branch: "imagebump/b-v2", Local: true}, {Number: 8, Branch: "imagebump/c-v2"}}
+	heads := map[string]git.Commit{"imagebump/d-v2": {}, "imagebump/e-v2": {Ours: true}}
 	for change, want := range map[string]string{"a v2": "other-pr#1", "b v2": "other-pr#7", "c v2": "", "d v2": "human-commits", "e v2": "", "f v2": "other-pr#9"} {
 		if d, blocked := l.InTheWay(wanted(change), heads, map[string]int{"f": 9}); string(d.Reason)+d.WaitsFor != want || blocked != (want != "") {
 			t.Errorf("%s gives %+v", change, d)
@@ -181,9 +185,9 @@ func TestLeftovers(t *testing.T) {
 		head   git.Commit
 		want   bool
 	}{
-		{"imagebump/a v2", old, false}, {"imagebump/b v2", old, false}, {"imagebump/c v2", git.Commit{Ours: true, Time: today}, true},
-		{"imagebump/d v2", old, true}, {"imagebump/d v2", git.Commit{Ours: true, Time: today.Add(-24 * time.Hour)}, false},
-		{"imagebump/d v2", git.Commit{}, false}, {"topic", old, false},
+		{"imagebump/a-v2", old, false}, {"imagebump/b-v2", old, false}, {"imagebump/c-v2", git.Commit{Ours: true, Time: today}, true},
+		{"imagebump/d-v2", old, true}, {"imagebump/d-v2", git.Commit{Ours: true, Time: today.Add(-24 * time.Hour)}, false},
+		{"imagebump/d-v2", git.Commit{}, false}, {"topic", old, false},
 	} {
 		if l.IsLeftover(c.branch, c.head, today) != c.want {
 			t.Errorf("%+v is wrong", c)

@@ -16,7 +16,7 @@ func (l *Ledger) overBudget(c Wanted, policy Limits) (decide.Decision, bool) {
 	for _, t := range c.Targets {
 		count := 0
 		for _, p := range l.Open {
-			if p.Has(func(theirs marker.Target) bool { return theirs.SKU == t.SKU }) {
+			if p.Has(func(theirs marker.Target) bool { return theirs.SKU == t.SKU }) || p.isNamedFor(t.SKU) {
 				count++
 			}
 		}

@@ -2,6 +2,7 @@ package admit
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/imagebump/imagebump/gitops/internal/decide"
 	"github.com/imagebump/imagebump/gitops/internal/diagnosis"
@@ -19,6 +20,9 @@ func (l *Ledger) canary(t marker.Target, inBase, usable func(image string) bool)
 	var blocker *Pull
 	for _, p := range slices.Backward(l.Open) {
 		theirs, found := p.target(sameTrial)
+		if p.isNamedFor(t.SKU) && p.isNamedFor(tagOf(t.To)) {
+			theirs, found = t, true
+		}
 		switch {
 		case !found || p.Dormant:
 		case p.Unjudged:
@@ -40,6 +44,11 @@ func (l *Ledger) canary(t marker.Target, inBase, usable func(image string) bool)
 		}
 	}
 	return t.To, blocker
+}
+
+func tagOf(image string) string {
+	name, _, _ := strings.Cut(image, "@")
+	return name[strings.LastIndex(name, ":")+1:]
 }
 
 // holdsTurn reports whether the followers of a canary must wait for it.

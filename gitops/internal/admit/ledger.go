@@ -57,6 +57,16 @@ func (p *Pull) Has(matches func(marker.Target) bool) bool {
 	return slices.ContainsFunc(p.Marker.Targets, matches)
 }
 
+// isNamedFor goes by the branch of a pull request whose targets are lost with its marker.
+func (p *Pull) isNamedFor(part string) bool {
+	return len(p.Marker.Targets) == 0 && strings.Contains(p.Branch+"-", "-"+part+"-")
+}
+
+// wasFor is like isNamedFor, for a change's family.
+func (p *Pull) wasFor(c Wanted) bool {
+	return len(p.Marker.Targets) == 0 && strings.HasPrefix(p.Branch, BranchPrefix+c.Family+"-")
+}
+
 func (p *Pull) concerns(c Wanted) bool {
 	return p.Marker.Family == c.Family || p.Has(func(ours marker.Target) bool {
 		return slices.ContainsFunc(c.Targets, func(t marker.Target) bool { return t.Key == ours.Key })
@@ -112,7 +122,7 @@ func (l *Ledger) declined(c Wanted, t marker.Target, interval time.Duration, now
 		if p.Has(sameTarget) || len(p.Marker.Targets) == 0 && p.Branch == c.Branch {
 			return decide.WaitFor(reason.Declined, p.Name()), true
 		}
-		rests := p.Has(func(old marker.Target) bool {
+		rests := p.wasFor(c) && !p.Merged || p.Has(func(old marker.Target) bool {
 			return ours(old) && old.Nightly && (!p.Merged || old.Rolling || SameImage(old.From, t.From))
 		})
 		if until := p.Closed.Add(interval); t.Nightly && rests && now.Before(until) {
@@ -122,10 +132,10 @@ func (l *Ledger) declined(c Wanted, t marker.Target, interval time.Duration, now
 	return decide.Decision{}, false
 }
 
-// Tried reports whether a key has had a pull request for an image before.
-func (l *Ledger) Tried(key, image string) bool {
+// tried reports whether a key of a change has had a pull request for an image before.
+func (l *Ledger) tried(c Wanted, key, image string) bool {
 	return slices.ContainsFunc(l.Closed, func(p *Pull) bool {
-		return p.Has(func(old marker.Target) bool { return old.Key == key && SameImage(old.To, image) })
+		return p.wasFor(c) && p.isNamedFor(tagOf(image)) || p.Has(func(old marker.Target) bool { return old.Key == key && SameImage(old.To, image) })
 	})
 }
 

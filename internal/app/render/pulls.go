@@ -108,6 +108,9 @@ func pulls(r job.Result) []group {
 		for _, t := range o.Targets {
 			g.rows = append(g.rows, move(t.Key, cmp.Or(recipes[t.Key].Current, t.From), t.To))
 		}
+		if len(g.rows) == 0 { // They were lost with its marker.
+			g.name, g.rows = "", []row{{key: o.Branch}}
+		}
 		switch {
 		case o.Error != "":
 			g.note, g.tone = "failed: "+o.Error, bad
