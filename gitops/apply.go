@@ -127,6 +127,7 @@ func (w *writer) tidy(ctx context.Context) {
 	if w.refused || len(w.orphans()) > 0 && w.readLatestClosed(ctx) != nil {
 		return
 	}
+	w.history.pullRefs = nil // The run may have opened some since.
 	unexplained := w.orphans()
 	for branch, head := range w.heads {
 		if !w.ledger.IsLeftover(branch, head, w.now) || slices.Contains(unexplained, branch) && !w.neverHadPull(ctx, branch) {

@@ -284,3 +284,15 @@ func TestOurLabelIsNotAddedBesideAPersonsSweepLabel(t *testing.T) {
 	w.Clock.Advance(2 * time.Hour)
 	w.run("a none never-swept")
 }
+
+func TestTheBranchOfARefusedOpeningIsDeleted(t *testing.T) {
+	slow(t)
+	w := simpleWorld(t)
+	heal := w.Inject(sandbox.Status(http.StatusForbidden).On("POST", "/pulls"), sandbox.GitHubAPI)
+	w.call(1, "run")
+	heal()
+	w.Clock.Advance(25 * time.Hour)
+	w.release("v0.22.0")
+	w.run(opens)
+	w.wantOneFinished()
+}
