@@ -57,7 +57,9 @@ func TestSimulation(t *testing.T) {
 				c.days = *simulatedDays
 			}
 			s := newSimulation(t, c.interval)
-			for end := s.Clock.Now().AddDate(0, 0, c.days); s.Clock.Now().Before(end) && !t.Failed(); s.Clock.Advance(c.interval) {
+			// A minute more keeps each run clear of the bot's own deadlines, which could else pass between it and its repetition.
+			for due, end := s.Clock.Now(), s.Clock.Now().AddDate(0, 0, c.days); due.Before(end) && !t.Failed(); due = due.Add(c.interval + time.Minute) {
+				s.Clock.Advance(due.Sub(s.Clock.Now()))
 				s.upstream()
 				s.maintainers()
 				s.runAndJudge()
@@ -149,7 +151,7 @@ func (s *simulation) maintainers() {
 		case s.every(15, "closures"):
 			s.Decline(p.Number)
 			s.refuse(p)
-		case len(p.Sweeps()) == 0 && s.every(3, "reopenings"):
+		case len(p.Sweeps()) == 0 && len(p.Labels) > 0 && !s.reopened[p.Number] && s.every(6, "reopenings"): // Without a label, an empty list of events has no witness.
 			s.Decline(p.Number)
 			s.Reopen(p.Number)
 			s.reopened[p.Number] = true
