@@ -1,6 +1,7 @@
 package bumper
 
 import (
+	"github.com/imagebump/imagebump/bumper/internal/changelog"
 	"github.com/imagebump/imagebump/bumper/internal/describe"
 	"github.com/imagebump/imagebump/bumper/internal/gate"
 	"github.com/imagebump/imagebump/bumper/internal/pin"
@@ -90,14 +91,14 @@ func files(changes []Change) ([]File, error) {
 	if err != nil {
 		return nil, err
 	}
-	file := File{Path: log.Path, Old: log.Data, New: log.Data, Changelog: true}
+	file := File{Path: log.Path, Old: log.Data, Changelog: true}
 	if log.LacksNewline() {
 		file.Warning = log.Path + " lacks its final newline, so one is added before the entry"
 	}
-	for _, c := range changes {
+	file.New = log.Append(log.Data, lists.Map(changes, func(c Change) changelog.Entry {
 		entry := c.described.Entry()
 		entry.Link = tree.rules.Placeholder
-		file.New = log.Append(file.New, entry)
-	}
+		return entry
+	})...)
 	return append(all, file), nil
 }

@@ -156,7 +156,7 @@ func TestBadFilesNameTheirCause(t *testing.T) {
 		good + "s:\n  a:\u00a0b\n  c: d\n":                master + ":8: invalid YAML: the line has a no-break",
 		good + "s:\n  a：b\n  c: d\n":                      master + ":8: invalid YAML: the key ends in a full-width colon",
 		"a:\n" + strings.Repeat("  k: v\n", 20_000):       master + ":10002: one mapping has more than the limit of 10,000 keys",
-		"a: [" + strings.Repeat("b,", 300_000):            "200,000 tokens",
+		"a: [" + strings.Repeat("b,", 300_000):            "100,000 tokens",
 		strings.Repeat("\n", 15<<20):                      "500,000 lines",
 		strings.Repeat("- a\n", 30_000):                   "20,000 entries",
 		"a: " + strings.Repeat("b", 3<<20):                "2 MiB",

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -31,6 +30,7 @@ type Tree struct {
 	keys     []string
 	byKey    map[string]*pin.Pin
 	byTag    map[string][]*pin.Pin
+	doubts   []string // Of the scan.
 
 	changelog func() (*changelog.Log, error) // Read only when a change needs it.
 	scripts   func() []*pin.File
@@ -54,6 +54,10 @@ func Load(fsys fs.FS, rules Rules) (*Tree, error) {
 		return nil, rules.nothingFound(paths)
 	}
 	t := &Tree{fsys: fsys, rules: rules, products: rules.products(), machines: rules.machines(), pins: pins, keys: pin.Keys(pins), byKey: pin.ByKey(pins)}
+	if err := t.checkImageCount(); err != nil {
+		return nil, err
+	}
+	t.doubts = scanner.Doubts()
 	t.scripts, t.entries = sync.OnceValue(scanner.OtherScripts), sync.OnceValue(t.readEntries)
 	t.withFlags = sync.OnceValue(func() map[string]*pin.Pin {
 		thorough := rules.scanner(fsys)
@@ -66,6 +70,18 @@ func Load(fsys fs.FS, rules Rules) (*Tree, error) {
 		t.byTag[p.Image.Tag] = append(t.byTag[p.Image.Tag], p)
 	}
 	return t, nil
+}
+
+// checkImageCount bounds the look-ups, of which each image takes at least one.
+func (t *Tree) checkImageCount() error {
+	const most = 2000
+	images := map[tag.Reference]bool{}
+	for _, p := range lists.Where(t.pins, func(p *pin.Pin) bool { return t.products.Of(p.Image) != nil }) {
+		if images[p.Image] = true; len(images) > most {
+			return fmt.Errorf("%s: the pins have more than the limit of 2,000 different images; narrow `files` in the config", p.Place())
+		}
+	}
+	return nil
 }
 
 func (t *Tree) openChangelog() (*changelog.Log, error) {
@@ -143,26 +159,4 @@ func (t *Tree) Moved(before, after fs.FS, paths []string) (keys []string) {
 		}
 	}
 	return keys
-}
-
-// Warnings names the holds and filters that do nothing, though somebody meant them to.
-func (t *Tree) Warnings() (warnings []string) {
-	for _, place := range scan.IdleHolds(t.pins) {
-		warnings = append(warnings, place.String()+`: this comment holds nothing; write "# imagebump: hold" on the line of an image or its key, or on the line above`)
-	}
-	idle := func(setting, terms string) {
-		for _, part := range append(strings.FieldsFunc(terms, func(r rune) bool { return r == ',' || r == ' ' }), terms) {
-			if !slices.ContainsFunc(t.keys, t.filter(part).Matches) {
-				warnings = lists.Add(warnings, fmt.Sprintf("in the config's %s, %v", setting, filter.NoMatch(t.rules.noun(), strings.Fields(part), t.keys)))
-				return
-			}
-		}
-	}
-	for _, h := range t.rules.Holds {
-		idle("holds", h.Recipes)
-	}
-	for _, terms := range t.rules.Together {
-		idle("together", terms)
-	}
-	return warnings
 }

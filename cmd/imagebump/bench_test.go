@@ -17,12 +17,7 @@ import (
 
 // BenchmarkReport times whole, cold processes. docs/speed.md has the method.
 func BenchmarkReport(b *testing.B) {
-	// A child that Go starts inherits its parent's peak memory; one that GNU time starts does not.
-	gnuTime, err := exec.LookPath("time")
-	if err != nil {
-		b.Skip("skipped: GNU time is not installed")
-	}
-	binary := buildBinary(b)
+	gnuTime, binary := findGNUTime(b), buildBinary(b)
 	for _, c := range []struct {
 		name    string
 		copies  int
@@ -58,6 +53,15 @@ func BenchmarkReport(b *testing.B) {
 			b.ReportMetric(float64(sandboxtest.Count(requests, "GET", "/manifests/"))/runs, "manifest-GETs/op")
 		})
 	}
+}
+
+// A child that Go starts inherits its parent's peak memory; one that GNU time starts does not.
+func findGNUTime(b *testing.B) string {
+	path, err := exec.LookPath("time")
+	if err != nil {
+		b.Skip("skipped: GNU time is not installed")
+	}
+	return path
 }
 
 func buildBinary(t testing.TB) string {

@@ -80,18 +80,19 @@ func unended(data []byte) bool {
 
 var endsInEmptyLine = regexp.MustCompile(`(^(` + byteOrderMark + `)?|(^|\n)\r?\n)$`)
 
-// Append returns old, which is the log's data or an earlier result, followed
-// by one empty line and the entry.
-func (l *Log) Append(old []byte, entry Entry) []byte {
+// Append returns old, followed by each entry after one empty line.
+func (l *Log) Append(old []byte, entries ...Entry) []byte {
 	out := slices.Clone(old)
 	if unended(out) {
 		out = append(out, l.lineEnd...)
 	}
-	if !endsInEmptyLine.Match(out[max(len(out)-8, 0):]) {
-		out = append(out, l.lineEnd...)
-	}
-	for _, line := range entry.Lines() {
-		out = append(out, l.indent+line+l.lineEnd...)
+	for _, entry := range entries {
+		if !endsInEmptyLine.Match(out[max(len(out)-8, 0):]) {
+			out = append(out, l.lineEnd...)
+		}
+		for _, line := range entry.Lines() {
+			out = append(out, l.indent+line+l.lineEnd...)
+		}
 	}
 	return out
 }

@@ -55,8 +55,12 @@ func Read(path string, data []byte) ([]Listed, error) {
 	values := func(list *yamlfile.Node) []Value {
 		return lists.Map(list.List(), func(n *yamlfile.Node) Value { return Value{n.Text(), n.Line} })
 	}
-	return lists.Map(items(file), func(item *yamlfile.Node) Listed {
+	if slices.ContainsFunc(items(file), func(item *yamlfile.Node) bool { return !file.Visit(item) }) {
+		return nil, file.Overrun()
+	}
+	entries := lists.Map(items(file), func(item *yamlfile.Node) Listed {
 		e := Listed{Line: item.Line, Keys: values(item.Get("config-keys")), Scenarios: values(item.Get("scenario-type")), description: squeezed(values(item.Get("description")))}
+		var rest strings.Builder
 		for i, pair := range item.Pairs {
 			if i == 0 {
 				e.Line = pair.Line
@@ -64,12 +68,14 @@ func Read(path string, data []byte) ([]Listed, error) {
 			e.fields = append(e.fields, Value{pair.Key, pair.Line})
 			if pair.Key == "pr-link" {
 				e.Link = Value{pair.Value.Text(), pair.Value.Line}
-			} else if !slices.Contains(required, pair.Key) {
-				e.rest += pair.Key + squeezed(values(pair.Value))
+			} else if !slices.Contains(required, pair.Key) && file.Visit(pair.Value) {
+				rest.WriteString(pair.Key + squeezed(values(pair.Value)))
 			}
 		}
+		e.rest = rest.String()
 		return e
-	}), nil
+	})
+	return entries, file.Overrun()
 }
 
 var required = []string{"config-keys", "description", "pr-link"}
@@ -173,8 +179,9 @@ func match(old, now []Listed) (m matching) {
 
 func (e Listed) fieldFaults(optional []string) (faults []Fault) {
 	known := slices.Concat(required, optional)
+	const mostNamed = 5
 	for _, field := range e.fields {
-		if !slices.Contains(known, field.Text) {
+		if !slices.Contains(known, field.Text) && len(faults) < mostNamed {
 			faults = append(faults, Fault{Rule: reason.ChangelogInvalid, Line: field.Line, Message: fmt.Sprintf("unknown field %q; %s", field.Text, suggest.Hint(field.Text, known))})
 		}
 	}

@@ -43,16 +43,21 @@ func (c checker) changelog() ([]Finding, error) {
 		finding.Fatal = fault.Fatal
 		findings = append(findings, finding)
 	}
-	var covered []string
-	for _, entry := range diff.Added {
-		keys, faults := c.entryKeys(entry)
-		covered = append(covered, keys...)
-		findings = slices.Concat(findings, faults, c.link(entry.Link))
+	if err := c.boundSearches(diff.Added); err != nil {
+		return nil, err
 	}
-	for _, key := range pin.Changed(c.Head.Pins, c.before) {
+	covered, changed := map[string]bool{}, pin.Changed(c.Head.Pins, c.before)
+	for _, entry := range diff.Added {
+		keys, faults := c.entryKeys(entry, changed)
+		for _, key := range keys {
+			covered[key] = true
+		}
+		findings = append(append(findings, faults...), c.link(entry.Link)...)
+	}
+	isRewritten := slices.ContainsFunc(diff.Faults, func(f changelog.Fault) bool { return f.Fatal })
+	for _, key := range lists.Where(changed, func(key string) bool { return !covered[key] && !diff.Unreadable }) {
 		// A key that was added to an old entry has its finding already.
-		misplaced := slices.ContainsFunc(diff.Faults, func(f changelog.Fault) bool { return f.Fatal }) && bytes.Count(after, []byte(key)) > bytes.Count(before, []byte(key))
-		if !slices.Contains(covered, key) && !misplaced && !diff.Unreadable {
+		if !isRewritten || bytes.Count(after, []byte(key)) <= bytes.Count(before, []byte(key)) {
 			findings = append(findings, c.missingEntry(c.now[key]))
 		}
 	}
@@ -68,13 +73,31 @@ func (c checker) fault(rule reason.Code, f changelog.Fault) Finding {
 	return Finding{Rule: rule, Fatal: true, Place: pin.Place{Path: c.Changelog, Line: f.Line}, Message: f.Message, Suggestion: f.Suggestion}
 }
 
+// boundSearches refuses entries whose patterns and unknown keys would take too
+// long, since each is compared with every recipe.
+func (c checker) boundSearches(entries []changelog.Listed) error {
+	const mostComparisons, longestKey = 500_000, 1000
+	comparisons := 0
+	for _, entry := range entries {
+		for _, key := range lists.Where(entry.Keys, func(key changelog.Value) bool { return c.now[key.Text] == nil }) {
+			if comparisons += max(len(c.keys), 100); comparisons > mostComparisons || len(key.Text) > longestKey {
+				return &yamlfile.Error{Path: c.Changelog, Line: key.Line, Message: "the new entries pass the limit on patterns and unknown keys; name the recipes by their whole keys"}
+			}
+		}
+	}
+	return nil
+}
+
 // entryKeys returns the recipes that an entry sweeps or was meant to.
-func (c checker) entryKeys(entry changelog.Listed) (keys []string, findings []Finding) {
+func (c checker) entryKeys(entry changelog.Listed, changed []string) (keys []string, findings []Finding) {
 	for _, node := range entry.Keys {
-		matched := lists.Where(c.keys, filter.Glob(node.Text).MatchString)
+		matched := []string{node.Text}
+		if c.now[node.Text] == nil {
+			matched = lists.Where(c.keys, filter.Glob(node.Text).MatchString)
+		}
 		if len(matched) == 0 {
 			// The author most likely meant a recipe that the proposal moves.
-			matched = suggest.Nearest(node.Text, pin.Changed(c.Head.Pins, c.before), 1)
+			matched = suggest.Nearest(node.Text, changed, 1)
 			if len(matched) == 0 || suggest.Distance(node.Text, matched[0]) > len(matched[0])/3 {
 				matched = suggest.Nearest(node.Text, c.keys, 1)
 			}

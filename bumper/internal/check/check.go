@@ -68,7 +68,8 @@ type checker struct {
 func Run(ctx context.Context, survey *choose.Survey, rules Rules, change Change) ([]Finding, error) {
 	c := checker{Change: change, Rules: rules, before: pin.ByKey(change.Base.Pins), now: pin.ByKey(change.Head.Pins), keys: pin.Keys(change.Head.Pins)}
 	found := make([][]Finding, len(change.Head.Pins))
-	_ = parallel.For(len(found), parallel.Unlimited, func(i int) error { // A failure is a finding.
+	const atOnce = 48                                        // The registry bounds its own requests.
+	_ = parallel.For(len(found), atOnce, func(i int) error { // A failure is a finding.
 		found[i] = c.pin(ctx, survey, change.Head.Pins[i])
 		return nil
 	})

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/imagebump/imagebump/bumper/internal/choose"
 	"github.com/imagebump/imagebump/bumper/internal/gate"
@@ -66,10 +67,16 @@ func staleComments(m gate.Move) (all []text.Phrase) {
 	if old == "" || old == m.To.Name {
 		return nil
 	}
-	mention := regexp.MustCompile(`(^|\s|\x{feff})#(.*[^\w.-])?` + regexp.QuoteMeta(old) + `\.?([^\w.-]|$)`)
+	const most = 20
+	mention := sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(^|\s|\x{feff})#(.*[^\w.-])?` + regexp.QuoteMeta(old) + `\.?([^\w.-]|$)`)
+	})
 	search := func(file *pin.File, first, last int) {
-		for number, line := range file.Lines() {
-			if number >= first && number <= last && bytes.Contains(line, []byte(old)) && mention.Match(line) && !bytes.HasPrefix(line, []byte("#SBATCH")) {
+		for number, line := range file.LinesFrom(first) {
+			if number > last || len(all) == most {
+				return
+			}
+			if bytes.Contains(line, []byte(old)) && bytes.Contains(line, []byte("#")) && mention().Match(line) && !bytes.HasPrefix(line, []byte("#SBATCH")) {
 				all = append(all, text.StaleComment(file.Path, number))
 			}
 		}

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"iter"
 	"regexp"
 	"slices"
 	"strings"
@@ -13,28 +12,6 @@ import (
 	"github.com/imagebump/imagebump/bumper/internal/tag"
 	"github.com/imagebump/imagebump/internal/base/lists"
 )
-
-// A File is one that has sites.
-type File struct {
-	Path string
-	Data []byte
-	// Verify reads changed in the file's own format, and fails unless it differs
-	// from Data only in the values that the edits mean.
-	Verify func(changed []byte, edits []Edit) error
-}
-
-// Lines yields each line with its number, without its ending.
-func (f *File) Lines() iter.Seq2[int, []byte] {
-	return func(yield func(int, []byte) bool) {
-		number := 0
-		for line := range bytes.Lines(f.Data) {
-			number++
-			if !yield(number, bytes.TrimRight(line, "\r\n")) {
-				return
-			}
-		}
-	}
-}
 
 // A Site is a range of bytes that spells something.
 type Site struct {

@@ -35,10 +35,16 @@ func projectFolder(master string) string {
 	return ""
 }
 
-func (s *Scanner) links(p *pin.Pin, body *yamlfile.Node) []pin.Link {
+const mostLinks = 2000
+
+// links stops at one more than mostLinks.
+func (s *Scanner) links(file yamlFile, p *pin.Pin, body *yamlfile.Node) []pin.Link {
 	var links []pin.Link
 	l, project := s.layout, projectFolder(p.Place().Path)
 	add := func(folder, written string) {
+		if len(links) > mostLinks {
+			return
+		}
 		name, selector, _ := strings.Cut(strings.TrimPrefix(written, "./"), ":")
 		full := path.Join(project, folder, name)
 		if rest, found := strings.CutPrefix(name, "recipes/"); found && folder == "" {
@@ -55,6 +61,9 @@ func (s *Scanner) links(p *pin.Pin, body *yamlfile.Node) []pin.Link {
 	}
 	for _, settings := range body.Find("additional-settings") {
 		for _, setting := range settings.List() {
+			if !slices.ContainsFunc(l.Settings, func(name string) bool { return strings.Contains(setting.Text(), name) }) || !file.Search(setting) {
+				continue
+			}
 			for _, m := range assignment.FindAllStringSubmatch(setting.Text(), -1) {
 				if slices.Contains(l.Settings, m[1]) {
 					add("", m[2])
@@ -112,11 +121,14 @@ func (s *Scanner) readCompanion(path string) (*pin.Companion, error) {
 	for _, document := range file.Documents {
 		c.Images = append(c.Images, file.assigned(document)...)
 		for node := range document.Scalars() {
-			if couldBeImage(node.Value) {
+			if couldBeImage(node.Value) && file.Visit(node) {
 				c.Images = append(c.Images, file.site(node))
 			}
 		}
 		for _, block := range append([]yamlfile.Pair{{Value: document}}, document.Pairs...) {
+			if !file.Visit(block.Value) {
+				return nil, file.Overrun()
+			}
 			if err := file.readBlock(c, block); err != nil {
 				return nil, err
 			}
@@ -125,6 +137,9 @@ func (s *Scanner) readCompanion(path string) (*pin.Companion, error) {
 				file.readLaunch(&c.Launch, block)
 			}
 		}
+	}
+	if err := file.Overrun(); err != nil {
+		return nil, err
 	}
 	return c, nil
 }

@@ -85,11 +85,12 @@ func (s *Scanner) Moved(other fs.FS, path string) []string {
 
 func (s *Scanner) recipesIn(file yamlFile) ([]*pin.Pin, error) {
 	defer file.DropDocuments()
-	const maxValues = 3_000_000 // Many recipes can share a large anchor.
 	var pins []*pin.Pin
-	values := 0
 	for _, document := range file.Documents {
 		for _, pair := range document.Pairs {
+			if !file.Visit(pair.Value) {
+				return nil, file.Overrun()
+			}
 			image := pair.Value.Entry("image")
 			if image.Value == nil || isTemplate(pair) {
 				continue
@@ -100,16 +101,14 @@ func (s *Scanner) recipesIn(file yamlFile) ([]*pin.Pin, error) {
 			if strings.TrimSpace(image.Value.Text()) == "" {
 				return nil, file.Errorf(image.Line, "the image of recipe %q is not a name; write it as repository:tag", pair.Key)
 			}
-			for range pair.Value.All() {
-				values++
+			p := s.recipe(file, pair, image)
+			if len(p.Links) > mostLinks {
+				return nil, file.Errorf(pair.Line, "the recipe %q names more than the limit of 2,000 companions; split it", pair.Key)
 			}
-			if values > maxValues {
-				return nil, file.Errorf(pair.Line, "with their aliases, the recipes have more than the limit of 3,000,000 values; split the file")
-			}
-			pins = append(pins, s.recipe(file, pair, image))
+			pins = append(pins, p)
 		}
 	}
-	return pins, nil
+	return pins, file.Overrun()
 }
 
 func (s *Scanner) recipe(file yamlFile, entry, image yamlfile.Pair) *pin.Pin {
@@ -137,7 +136,7 @@ func (s *Scanner) recipe(file yamlFile, entry, image yamlfile.Pair) *pin.Pin {
 	}
 	p.Model = cmp.Or(body.Get("model-prefix").Text(), strings.Split(p.Key, "-")[0])
 	p.Points, p.Jobs = sweepSize(body, p.Is(pin.Multinode))
-	p.Links = s.links(p, body)
+	p.Links = s.links(file, p, body)
 	var scripts [][]string
 	if len(p.Links) == 0 && !p.Is(pin.Multinode) {
 		scripts = s.scriptPaths(p, body)

@@ -38,7 +38,7 @@ func (s *Scanner) Paths() (paths []string, err error) {
 		return lists.Where(all, s.Selection.Has), err
 	}
 	for _, pattern := range s.Selection.Files {
-		matches, err := Glob(s.fsys, pattern)
+		matches, err := glob(s.fsys, pattern)
 		if err != nil {
 			return nil, fmt.Errorf("the pattern %q in files: %w", pattern, err)
 		}
@@ -53,8 +53,8 @@ func (s *Scanner) Paths() (paths []string, err error) {
 	return paths, nil
 }
 
-// Glob is [fs.Glob], where ** crosses folders.
-func Glob(fsys fs.FS, pattern string) ([]string, error) {
+// glob is [fs.Glob], where ** crosses folders.
+func glob(fsys fs.FS, pattern string) ([]string, error) {
 	if strings.Contains(pattern, "**") {
 		return doublestar.Glob(fsys, pattern, doublestar.WithFilesOnly(), doublestar.WithNoFollow())
 	}

@@ -118,13 +118,47 @@ func (s *Scanner) pinsIn(name string, data []byte, kind format) []*pin.Pin {
 	if kind == byShebang && !shebang.Match(data) {
 		return nil
 	}
+	if s.mentions(data) > mostMentions {
+		s.doubts.Store(name, name+" is passed over, since it names images more often than the limit of 5,000 times; split it, or add it to `exclude` in the config")
+		return nil
+	}
 	if kind == asYAML || kind == asJSON && json.Valid(bytes.TrimPrefix(data, []byte("\ufeff"))) {
-		if file, err := yamlfile.Parse(name, data); err == nil {
-			defer file.DropDocuments()
-			return pinsOf(s.findInYAML(newYAMLFile(file)))
+		found, err := s.parseAndFind(name, data)
+		if err == nil {
+			return pinsOf(found)
+		}
+		if !isTemplateFile(name, data) {
+			s.doubts.Store(name, err.Error()+"; until then it is read as text, in which a pin can be missed")
 		}
 	}
 	return pinsOf(s.findInText(name, data, kind))
+}
+
+const mostMentions = 5000
+
+func (s *Scanner) mentions(data []byte) int {
+	count := bytes.Count(data, []byte("imagebump:"))
+	for _, p := range s.Products {
+		count = max(count, bytes.Count(data, []byte(ending(p))))
+	}
+	return count
+}
+
+// isTemplateFile recognises one that is not meant to parse as it is.
+func isTemplateFile(name string, data []byte) bool {
+	return slices.Contains(templates, strings.ToLower(path.Ext(name))) || slices.ContainsFunc([]string{"{{", "{%", "<%"}, func(mark string) bool {
+		return bytes.Contains(data, []byte(mark))
+	})
+}
+
+func (s *Scanner) parseAndFind(name string, data []byte) ([]finding, error) {
+	file, err := yamlfile.Parse(name, data)
+	if err != nil {
+		return nil, err
+	}
+	defer file.DropDocuments()
+	found := s.findInYAML(newYAMLFile(file))
+	return found, file.Overrun()
 }
 
 // A finding is a pin that has no key yet.

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/imagebump/imagebump/bumper/internal/pin"
+	"github.com/imagebump/imagebump/bumper/internal/shell"
 )
 
 var (
@@ -39,12 +40,12 @@ func (s *Scanner) findInText(name string, data []byte, kind format) []finding {
 	found := slices.Concat(p.references(s.Products, variables), p.marked(s.Products), p.splitImages(s.Products))
 	slices.SortStableFunc(found, func(a, b finding) int { return a.sites[0].Offset - b.sites[0].Offset })
 
-	script := sync.OnceValue(func() *pin.Launch { return scriptLaunch(file) })
+	script := sync.OnceValues(func() (*pin.Launch, shell.Script) { return scriptLaunch(file) })
 	stages := sync.OnceValue(func() []stage { return stagesOf(file, p) })
 	for i, f := range found {
 		switch kind {
 		case asScript, byShebang:
-			found[i].launch = script()
+			found[i].launch, _ = script()
 		case asDockerfile:
 			found[i].launch = launchAt(stages(), f.offset)
 		default:

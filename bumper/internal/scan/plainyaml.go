@@ -48,6 +48,11 @@ func (w *yamlWalk) walk(n *yamlfile.Node, way []step) {
 		w.add(way, w.inScalar(n, way)...)
 		return
 	}
+	for _, pair := range n.Pairs {
+		if pair.Key == "<<" && !w.Visit(pair.Value) { // Every look-up passes through it.
+			return
+		}
+	}
 	if f, ok := splitImage(w.products, func(key string) pin.Site { return w.value(n.Get(key)) }); ok {
 		w.add(append(way, step{parent: n, line: way[len(way)-1].line}), f)
 	}

@@ -4,6 +4,7 @@ package scan
 import (
 	"io/fs"
 	"runtime"
+	"slices"
 	"sync"
 
 	"github.com/imagebump/imagebump/bumper/internal/pin"
@@ -27,6 +28,7 @@ type Scanner struct {
 	companions sync.Map      // By real path: a func() (*pin.Companion, error).
 	scripts    sync.Map      // By path: a func() *pin.Launch.
 	parsers    chan struct{} // A parse takes many times its file's size.
+	doubts     sync.Map      // By path: why a file may have more pins than were found.
 }
 
 // New makes a Scanner. It reads nothing yet.
@@ -40,4 +42,13 @@ func (s *Scanner) Pins(paths []string) ([]*pin.Pin, error) {
 		return s.plainPins(paths), nil
 	}
 	return s.Recipes(paths)
+}
+
+// Doubts says which of the files read so far may have more pins than were found, and why.
+func (s *Scanner) Doubts() (all []string) {
+	for _, doubt := range s.doubts.Range {
+		all = append(all, doubt.(string))
+	}
+	slices.Sort(all)
+	return all
 }

@@ -103,16 +103,11 @@ func (s *Scanner) script(name string) *pin.Launch {
 
 func readScript(name string, data []byte) *pin.Launch {
 	file := textFile{File: &pin.File{Path: name, Data: data}}
-	launch := &pin.Launch{File: file.File, Patch: findPatch(file.File)}
 	if path.Ext(name) == ".py" {
-		return launch
+		return &pin.Launch{File: file.File, Patch: findPatch(file.File)}
 	}
-	script, err := shell.Read(string(data))
-	if err != nil {
-		launch.Problem = fmt.Sprintf("%s does not parse: %v", name, err)
-	}
+	launch, script := scriptLaunch(file)
 	file.Verify = func(changed []byte, edits []pin.Edit) error { return verifyRenames(file.File, script, changed, edits) }
-	addScript(launch, script, file.site)
 	return launch
 }
 
@@ -141,15 +136,15 @@ func shellFlag(f shell.Flag, site func(offset int, text string) pin.Site) pin.Fl
 	return flag
 }
 
-// scriptLaunch reads a script that has pins of its own, and so verifies its own edits.
-func scriptLaunch(file textFile) *pin.Launch {
+// scriptLaunch reads a shell script.
+func scriptLaunch(file textFile) (*pin.Launch, shell.Script) {
 	launch := &pin.Launch{File: file.File, Patch: findPatch(file.File)}
 	script, err := shell.Read(string(file.Data))
 	if err != nil {
 		launch.Problem = fmt.Sprintf("%s does not parse: %v", file.Path, err)
 	}
 	addScript(launch, script, file.site)
-	return launch
+	return launch, script
 }
 
 func isEngineVariable(name string) bool {

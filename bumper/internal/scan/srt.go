@@ -45,9 +45,12 @@ func (f yamlFile) readContext(launch *pin.Launch, block yamlfile.Pair) {
 // readArguments reads flags that are keys. like has what they all share.
 func (f yamlFile) readArguments(launch *pin.Launch, arguments *yamlfile.Node, like pin.Flag) {
 	like.Command = len(launch.Flags)
-	for _, pair := range arguments.Entries() {
+	for _, pair := range f.entries(arguments) {
 		if pair.Value.Kind == yamlfile.Null || strings.EqualFold(pair.Value.Text(), "false") { // It is not passed.
 			continue
+		}
+		if !f.Visit(pair.Value) {
+			return
 		}
 		flag := like
 		name, key, dotted := strings.Cut(pair.Key, ".")
@@ -69,9 +72,17 @@ func (f yamlFile) readArguments(launch *pin.Launch, arguments *yamlfile.Node, li
 }
 
 func (f yamlFile) readVariables(launch *pin.Launch, variables *yamlfile.Node, block string) {
-	for _, pair := range variables.Entries() {
+	for _, pair := range f.entries(variables) {
 		if isEngineVariable(pair.Key) {
 			launch.Variables = append(launch.Variables, pin.Setting{Site: f.site(pair.KeyNode()), Block: block})
 		}
 	}
+}
+
+// entries returns none once the file has passed its limit.
+func (f yamlFile) entries(mapping *yamlfile.Node) []yamlfile.Pair {
+	if !f.Visit(mapping) {
+		return nil
+	}
+	return mapping.Entries()
 }

@@ -14,7 +14,7 @@ type textFile struct {
 // site is editable if the text stands at the offset letter for letter.
 func (f textFile) site(offset int, text string) pin.Site {
 	offset = min(offset, len(f.Data))
-	site := pin.Site{File: f.File, Line: bytes.Count(f.Data[:offset], []byte("\n")) + 1, Offset: offset, Text: text}
+	site := pin.Site{File: f.File, Line: f.LineAt(offset), Offset: offset, Text: text}
 	if !bytes.HasPrefix(f.Data[offset:], []byte(text)) {
 		site.Offset = -1
 	}

@@ -52,7 +52,7 @@ var assignment = regexp.MustCompile(`(?:^|\s)(\w+)=["']?([^"'\s]+)`)
 // assigned returns what could be an image in the values below n that read NAME=image.
 func (f yamlFile) assigned(n *yamlfile.Node) (sites []pin.Site) {
 	for node := range n.Scalars() {
-		if !strings.Contains(node.Value, "=") {
+		if !strings.Contains(node.Value, "=") || !strings.Contains(node.Value, "/") || !f.Search(node) {
 			continue
 		}
 		for _, at := range assignment.FindAllStringSubmatchIndex(node.Value, -1) {

@@ -55,6 +55,8 @@ var launchers = []struct {
 // maxNesting keeps the parser, which recurses, within its stack.
 const maxSize, maxNesting = 2 << 20, 20_000
 
+const mostFlags = 10_000
+
 // Read parses a script. It takes every branch, since any may run.
 func Read(source string) (script Script, err error) {
 	if len(source) > maxSize || strings.Count(source, "(")+strings.Count(source, "{") > maxNesting {
@@ -79,6 +81,7 @@ func Read(source string) (script Script, err error) {
 		}
 		return true
 	})
+	seen := map[int]bool{} // The offsets of flags, since one array can serve several commands.
 	for i, call := range calls {
 		if len(call.Args) == 0 || slices.Contains([]string{"echo", "printf", "pgrep", "pkill", "grep"}, call.Args[0].Lit()) {
 			continue
@@ -87,9 +90,12 @@ func Read(source string) (script Script, err error) {
 		script.Runs = append(script.Runs, scriptsRun(words)...)
 		for _, flag := range Flags(words, "") {
 			flag.Command = i
-			if !slices.ContainsFunc(script.Flags, func(seen Flag) bool { return seen.Offset == flag.Offset }) {
-				script.Flags = append(script.Flags, flag)
+			if !seen[flag.Offset] {
+				seen[flag.Offset], script.Flags = true, append(script.Flags, flag)
 			}
+		}
+		if len(script.Flags) > mostFlags {
+			return Script{}, errors.New("it has more than the limit of 10,000 flags")
 		}
 	}
 	return script, nil

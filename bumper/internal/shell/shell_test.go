@@ -51,3 +51,15 @@ func FuzzRead(f *testing.F) {
 		}
 	})
 }
+
+func TestAScriptBeyondALimit(t *testing.T) {
+	for source, want := range map[string]string{
+		"vllm serve" + strings.Repeat(" --a", 10_001): "10,000 flags",
+		strings.Repeat("#", 2<<20+1):                  "too large",
+		strings.Repeat("$(", 20_001):                  "too large",
+	} {
+		if _, err := Read(source); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%.20q: got %v, want %q", source, err, want)
+		}
+	}
+}

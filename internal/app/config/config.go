@@ -73,7 +73,7 @@ func (c *Config) read(v value) {
 		"sweep":        c.readSweep,
 		"dashboard":    func(v value) { c.Dashboard = v.boolean() },
 		"pull-request": func(v value) { labels = c.readPullRequest(v) },
-		"holds":        func(v value) { rules.Holds = slices.Concat(each(v, readHold)...) },
+		"holds":        c.readHolds,
 		"runners":      func(v value) { rules.Runners = each(v, readRunner) },
 		"images":       func(v value) { rules.Images = each(v, readImage) },
 	})
@@ -135,7 +135,18 @@ func (c *Config) readPullRequest(v value) (labels value) {
 	return labels
 }
 
-// readHold returns one hold for each filter of recipes and each pattern of tags.
+func (c *Config) readHolds(v value) {
+	c.Rules.Holds = nil
+	each(v, func(entry value) bool {
+		if c.Rules.Holds = append(c.Rules.Holds, readHold(entry)...); len(c.Rules.Holds) > longestList {
+			entry.fail("the holds name more than the limit of 2,000 pairs of recipes and tags; use * for some")
+		}
+		return true
+	})
+}
+
+// readHold returns one hold for each filter of recipes and each pattern of tags,
+// or enough of them to pass the limit.
 func readHold(v value) (holds []bumper.Hold) {
 	var hold bumper.Hold
 	var recipes, tags []string
@@ -160,7 +171,9 @@ func readHold(v value) (holds []bumper.Hold) {
 	}
 	for _, hold.Recipes = range orAll(recipes) {
 		for _, hold.Tags = range orAll(tags) {
-			holds = append(holds, hold)
+			if holds = append(holds, hold); len(holds) > longestList {
+				return holds
+			}
 		}
 	}
 	return holds

@@ -124,6 +124,8 @@ func TestFaults(t *testing.T) {
 		"pull-request:\n  labels: [a, Full-Sweep-Fail-Fast]":  "c.yaml:2: pull-request.labels has the sweep label",
 		"pull-request:\n  title-prefix: [bot] bump\n  draft:": "c.yaml:2: invalid YAML",
 	}
+	all["together: ["+strings.Repeat("a, ", 2000)+"a]"] = "c.yaml:1: together has more than the limit of 2,000 items"
+	all["holds:\n- {recipes: ["+strings.Repeat("a, ", 50)+"a], tags: ["+strings.Repeat("b, ", 50)+"b]}"] = "c.yaml:2: the holds name more than the limit"
 	maps.Copy(all, faults)
 	for source, want := range all {
 		if _, err := load(source, classicTree); !strings.Contains(fmt.Sprint(err), want) {

@@ -76,10 +76,15 @@ func (v value) mapping(known keys, required ...string) {
 	}
 }
 
+const longestList = 2000
+
 // each reads a list. A single word stands for a list of one.
 func each[T any](v value, read func(value) T) []T {
 	if v.node.Kind == yamlfile.Mapping {
 		v.want(`a list; begin each entry with "- "`)
+	}
+	if len(v.node.List()) > longestList {
+		v.fail(v.name + " has more than the limit of 2,000 items; shorten it, with * where that is allowed")
 	}
 	var items []T
 	for _, item := range v.node.List() {

@@ -35,7 +35,7 @@ func Hint(word string, choices []string) string {
 
 // Distance counts the edits between two words, whatever their letter case.
 func Distance(a, b string) int {
-	const longest = 256 // The comparison is quadratic, and no name is longer.
+	const longest = 128 // The comparison is quadratic, and no name is longer.
 	a, b = a[:min(len(a), longest)], b[:min(len(b), longest)]
 	return levenshtein.ComputeDistance(strings.ToLower(a), strings.ToLower(b))
 }

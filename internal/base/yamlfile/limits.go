@@ -21,14 +21,16 @@ const (
 	maxWork    = 1_500_000 // Tokens in one file, where those of wide mappings count for more.
 	// Within one top-level entry. goccy's time is quadratic in the keys of a mapping.
 	maxEntrySize = 2 << 20
-	maxTokens    = 200_000
+	maxTokens    = 100_000
 	maxKeys      = 10_000
+	maxPaths     = 32 << 20 // goccy gives each value a copy of the keys above it.
 )
 
 const (
 	tooLarge       = "the file is larger than the limit of 16 MiB; split it"
 	tooDeep        = "nesting is deeper than the limit of 100 levels; flatten it"
-	tooLong        = "one entry is longer than the limit of 200,000 tokens or 2 MiB; split it"
+	tooLong        = "one entry is longer than the limit of 100,000 tokens or 2 MiB; split it"
+	keysTooLong    = "the keys above this line are too long for so many values; shorten them"
 	tooManyLines   = "the file has more than the limit of 500,000 lines; split it"
 	tooManyEntries = "the file has more than the limit of 20,000 entries; split it"
 	tooMuch        = "the file has more than the limit of 1,500,000 tokens; split it"
@@ -96,53 +98,4 @@ func tokenize(source string) (token.Tokens, cost) {
 			return nil, cost{line: 1, excess: tooLong}
 		}
 	}
-}
-
-// A cost is what parsing some tokens would take, or the limit that they pass.
-type cost struct {
-	work   int
-	line   int
-	excess string
-}
-
-// measure keeps the parser from exhausting memory or time. Its depth is only an
-// estimate; the exact limit is applied to the tree.
-func measure(tokens token.Tokens) cost {
-	const keysPerToken = 100 // Passing so many earlier keys takes as long as one token.
-	type level struct{ column, keys int }
-	var levels []level
-	flow, work := 0, len(tokens)
-	for i, t := range tokens {
-		switch t.Type {
-		case token.SequenceStartType, token.MappingStartType:
-			flow++
-		case token.SequenceEndType, token.MappingEndType:
-			flow--
-		case token.SequenceEntryType, token.MappingKeyType, token.MappingValueType:
-			if flow > 0 {
-				break
-			}
-			here := level{column: t.Position.Column}
-			if t.Type == token.MappingValueType && t.Prev != nil {
-				here = level{t.Prev.Position.Column, 1}
-			}
-			for ; len(levels) > 0 && levels[len(levels)-1].column >= here.column; levels = levels[:len(levels)-1] {
-				if last := levels[len(levels)-1]; last.column == here.column {
-					here.keys += last.keys
-				}
-			}
-			levels, work = append(levels, here), work+here.keys/keysPerToken
-			if here.keys > maxKeys {
-				return cost{line: t.Position.Line, excess: tooWide}
-			}
-		default:
-		}
-		if flow+len(levels) > 2*MaxDepth {
-			return cost{line: t.Position.Line, excess: tooDeep}
-		}
-		if i == maxTokens {
-			return cost{line: t.Position.Line, excess: tooLong}
-		}
-	}
-	return cost{work: work}
 }

@@ -19,6 +19,10 @@ func (n *Node) ID() ID { return ID(n.block)<<32 | ID(n.ordinal) }
 // when escapes or line folding make that text up. The parser's own offsets are
 // wrong, and its columns only near, so [File.Verify] is the proof.
 func (f *File) Locate(n *Node, start, end int) (int, bool) {
+	const visitsPerSearch, bytesSearched = 30, 64 // A search begins at the start of the line.
+	if !f.spend(visitsPerSearch + (int(n.column)+end)/bytesSearched) {
+		return 0, false
+	}
 	text, limit := []byte(n.Value[start:end]), f.blocks[n.block].end
 	offset := f.valueStart(n)
 	for skipped := strings.Count(n.Value[:start], n.Value[start:end]); offset < limit; skipped-- {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
 	"math"
 	"runtime"
 	"slices"
@@ -29,15 +28,7 @@ type File struct {
 	blocks     []block
 	lineStarts []int32
 	allowance  atomic.Int64 // The work that parsing may still take.
-}
-
-// Read parses the file at path.
-func Read(fsys fs.FS, path string) (*File, error) {
-	data, err := ReadBytes(fsys, path)
-	if err != nil {
-		return nil, err
-	}
-	return parse(path, data, nil)
+	visits     atomic.Int64
 }
 
 // Parse parses data; path only names it in errors.

@@ -25,7 +25,7 @@ const largestRepeat, mostRepeats = 4 << 10, 1000
 
 var seed = maphash.MakeSeed()
 
-// Read is like the function of that name.
+// Read parses the file at path.
 func (r *Repeats) Read(fsys fs.FS, path string) (*File, error) {
 	data, err := ReadBytes(fsys, path)
 	if err != nil {

@@ -13,7 +13,7 @@ func TestARepeatedEntryReadsTheSame(t *testing.T) {
 	var repeats Repeats
 	for i := range 4 {
 		fsys := fstest.MapFS{"a": {Data: fmt.Appendf(nil, "first: &first %d\n%s%slast: *s\n", i, strings.Repeat("more: 1\n", i), entry)}}
-		want, wantErr := Read(fsys, "a")
+		want, wantErr := new(Repeats).Read(fsys, "a")
 		got, err := repeats.Read(fsys, "a")
 		if err != nil || wantErr != nil || !reflect.DeepEqual(want.Documents, got.Documents) {
 			t.Errorf("file %d differs: %v, %v", i, err, wantErr)

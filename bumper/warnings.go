@@ -1,0 +1,57 @@
+package bumper
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/imagebump/imagebump/bumper/internal/filter"
+	"github.com/imagebump/imagebump/bumper/internal/scan"
+	"github.com/imagebump/imagebump/internal/base/lists"
+)
+
+// Warnings names the files in which a pin may have been missed, and the holds and
+// filters that do nothing, though somebody meant them to.
+func (t *Tree) Warnings() (warnings []string) {
+	const most = 50
+	for warning := range t.allWarnings {
+		if len(warnings) == most {
+			return append(warnings, "further warnings are left out until these are mended")
+		}
+		warnings = lists.Add(warnings, warning)
+	}
+	return warnings
+}
+
+func (t *Tree) allWarnings(yield func(string) bool) {
+	for _, place := range scan.IdleHolds(t.pins) {
+		if !yield(place.String() + `: this comment holds nothing; write "# imagebump: hold" on the line of an image or its key, or on the line above`) {
+			return
+		}
+	}
+	type use struct{ setting, terms string }
+	uses := slices.Concat(
+		lists.Map(t.rules.Holds, func(h Hold) use { return use{"holds", h.Recipes} }),
+		lists.Map(t.rules.Together, func(terms string) use { return use{"together", terms} }),
+	)
+	for _, u := range slices.Compact(uses) {
+		if err := t.idle(u.terms); err != nil && !yield(fmt.Sprintf("in the config's %s, %v", u.setting, err)) {
+			return
+		}
+	}
+	for _, doubt := range t.doubts {
+		if !yield(doubt) {
+			return
+		}
+	}
+}
+
+// idle names the first part of a filter that matches no pin, or the whole if that matches none.
+func (t *Tree) idle(terms string) error {
+	for _, part := range append(strings.FieldsFunc(terms, func(r rune) bool { return r == ',' || r == ' ' }), terms) {
+		if !slices.ContainsFunc(t.keys, t.filter(part).Matches) {
+			return filter.NoMatch(t.rules.noun(), strings.Fields(part), t.keys)
+		}
+	}
+	return nil
+}
