@@ -1,13 +1,16 @@
 package main
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/imagebump/imagebump/bumper"
+	"github.com/imagebump/imagebump/internal/base/git"
 	"github.com/imagebump/imagebump/internal/base/lists"
 	"github.com/imagebump/imagebump/internal/sandbox/sandboxtest"
 )
@@ -47,5 +50,26 @@ func TestTheGateOnInferenceXsHistory(t *testing.T) {
 		if (len(errs) > 0) != (row[2] == "error") || o.code == 2 {
 			t.Errorf("%s should be %s: %.700v %s", row[0], row[2], errs, o.stderr)
 		}
+	}
+}
+
+func TestModifiedAgreesWithGit(t *testing.T) {
+	dir := clone(t, "IMAGEBUMP_INFERENCEX")
+	for _, folder := range []string{"", "benchmarks"} {
+		checkout, err := git.OpenCheckout(t.Context(), filepath.Join(dir, folder))
+		must(t, err)
+		for back := 1; back < 1000; back *= 2 {
+			from := fmt.Sprint("HEAD~", back)
+			got, err := checkout.Modified(t.Context(), from, "HEAD")
+			must(t, err)
+			var want []string
+			for line := range strings.Lines(runGit(t, filepath.Join(dir, folder), "diff", "--raw", "--no-renames", "--relative", "--diff-filter=MT", from, "HEAD")) {
+				if fields := strings.Fields(line); fields[2] != fields[3] && fields[1] != "160000" { // Not only the mode, and no submodule.
+					want = append(want, fields[5])
+				}
+			}
+			same(t, slices.Sorted(slices.Values(want)), slices.Sorted(slices.Values(got)))
+		}
+		checkout.Close()
 	}
 }

@@ -98,9 +98,3 @@ func (s *Scratch) writeTree(ctx context.Context, d Draft) (string, error) {
 	}
 	return strings.TrimSpace(string(out)), nil
 }
-
-// Modified returns the files that both commits have, with different contents.
-func (r *Repo) Modified(ctx context.Context, from, to string) ([]string, error) {
-	out, err := r.do(ctx, call{args: []string{"diff-tree", "-r", "-z", "--name-only", "--diff-filter=M", "--relative=" + r.prefix, from, to}})
-	return records(out), err
-}

@@ -23,6 +23,9 @@ type block struct {
 
 // lines yields each line with its ending, which is LF, CRLF or a lone CR.
 func lines(data []byte) iter.Seq[[]byte] {
+	if bytes.IndexByte(data, '\r') < 0 {
+		return bytes.Lines(data) // Far quicker.
+	}
 	return func(yield func([]byte) bool) {
 		for len(data) > 0 {
 			end := bytes.IndexAny(data, "\r\n") + 1
@@ -110,18 +113,21 @@ var anchor = regexp.MustCompile(`&[\w.-]+\s`)
 
 // withoutSharedEnds drops the entries with which both versions begin and end, far faster than a split.
 func withoutSharedEnds(a, b []byte) (restOfA, restOfB []byte) {
+	const stride = 1024
 	shortest := min(len(a), len(b))
 	beginsEntry := func(at int) bool { return a[at-1] == '\n' && unicode.IsLetter(rune(a[at])) }
-	start, tail := 0, 0
-	for i := 1; i < shortest && a[i-1] == b[i-1] && a[i] == b[i]; i++ {
-		if beginsEntry(i) {
-			start = i
-		}
+	head, tail := 0, 0
+	for head+stride <= shortest && bytes.Equal(a[head:head+stride], b[head:head+stride]) {
+		head += stride
 	}
-	for n := 1; n < shortest-start && a[len(a)-n] == b[len(b)-n] && a[len(a)-n-1] == b[len(b)-n-1]; n++ {
-		if beginsEntry(len(a) - n) {
-			tail = n
-		}
+	for head > 0 && (head == shortest || a[head] != b[head] || !beginsEntry(head)) {
+		head--
 	}
-	return a[start : len(a)-tail], b[start : len(b)-tail]
+	for head+tail+stride <= shortest && bytes.Equal(a[len(a)-tail-stride:len(a)-tail], b[len(b)-tail-stride:len(b)-tail]) {
+		tail += stride
+	}
+	for tail > 0 && (tail == shortest || b[len(b)-tail-1] != '\n' || !beginsEntry(len(a)-tail)) {
+		tail--
+	}
+	return a[head : len(a)-tail], b[head : len(b)-tail]
 }

@@ -70,6 +70,10 @@ func checkText(path string, data []byte) error {
 		bytes.IndexByte(data[:min(len(data), 4)], 0) >= 0:
 		return &Error{Path: path, Message: "the file is UTF-16 or binary; save it as UTF-8"}
 	}
+	has := func(text string) bool { return bytes.Contains(data, []byte(text)) }
+	if utf8.Valid(data) && !has("\x00") && !has("<<<<<<<") && !has(">>>>>>>") && !has("\r") && bytes.Count(data, []byte("\n")) < maxLines {
+		return nil // As nearly always, and far quicker than the search for a line.
+	}
 	number := 0
 	for line := range lines(data) {
 		number++
