@@ -255,13 +255,31 @@ func busyWorld(t testing.TB) *world {
 func TestAQuietRunInABusyRepositoryIsCheap(t *testing.T) {
 	slow(t)
 	w := busyWorld(t)
-	w.call(0, "run")
-	w.Requests()
-	same(t, []string{"a none sweep-running", "b wait declined"}, w.call(0, "run").actions())
-	requests := w.Requests()
-	if n := sandboxtest.Count(requests, "github "); n > 12 || n != sandboxtest.Count(requests, "github GET") {
-		t.Errorf("%d API requests, want at most 12 and no write", n)
+	quiet := func(want string) {
+		t.Helper()
+		w.Clock.Advance(time.Hour)
+		w.call(0, "run")
+		w.Requests()
+		same(t, []string{want, "b wait declined"}, w.call(0, "run").actions())
+		requests := w.Requests()
+		n := sandboxtest.Count(requests, "github ")
+		if t.Logf("%s: %d API requests", want, n); n > 12 || n != sandboxtest.Count(requests, "github GET") {
+			t.Error("want at most 12 and no write")
+		}
 	}
+	quiet("a none sweep-running")
+	for _, end := range []struct {
+		state sandbox.State
+		want  string
+	}{{sandbox.Failed, "a none sweep-failed"}, {sandbox.Cancelled, "a none sweep-stopped"}, {sandbox.Green, "a none sweep-green"}} {
+		w.EndSweep(1, end.state, engineLog, measured("a", "v0.21.0", 100))
+		quiet(end.want)
+		w.Rerun(1)
+	}
+	w.EndSweep(1, sandbox.Green, "")
+	w.Commit(w.pull(1).Branch, "Fix a flag", sandbox.Files{"fix": "x"})
+	w.EndSweep(1, sandbox.Green, "", measured("a", "v0.21.0", 100))
+	quiet("a hold human-commits")
 }
 
 func TestANullListOfCommentsBringsNoSecondOne(t *testing.T) {

@@ -6,7 +6,6 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -72,15 +71,25 @@ func manyFiles(t *testing.T) *world {
 func TestAKilledLocalBumpIsFinishedByTheNext(t *testing.T) {
 	slow(t)
 	w, line := manyFiles(t), strings.Fields("bump vllm latest a --local --yes")
-	halfDone := 0
-	for _, sign := range slices.Repeat([]string{".imagebump-staged/0", ".imagebump-staged/journal.json"}, 6) {
+	staged := func(name string) bool {
+		_, err := os.Stat(filepath.Join(w.dir, ".imagebump-staged", name))
+		return err == nil
+	}
+	moments := []func() bool{
+		func() bool { return staged("0") },
+		func() bool { return staged("journal.json") },
+		func() bool { return staged("journal.json") && !staged("0") },
+	}
+	for attempt, halfDone := 0, 0; halfDone < 2; attempt++ {
+		if attempt == 90 {
+			t.Fatal("no two kills landed between renames")
+		}
 		w.inCheckout("reset", "--quiet", "--hard")
 		cmd, ended := w.command(line...), make(chan error, 1)
 		must(t, cmd.Start())
 		go func() { ended <- cmd.Wait() }()
 		for len(ended) == 0 {
-			if _, err := os.Stat(filepath.Join(w.dir, sign)); err == nil {
-				time.Sleep(time.Millisecond)
+			if moments[attempt%len(moments)]() {
 				_ = cmd.Process.Kill() // It may have ended.
 				break
 			}
@@ -93,7 +102,7 @@ func TestAKilledLocalBumpIsFinishedByTheNext(t *testing.T) {
 		same(t, 302, strings.Count(w.inCheckout("status", "--porcelain"), "\n"))
 		same(t, 2, strings.Count(readFile(t, w.dir, changelog), "config-keys"))
 	}
-	t.Logf("%d kills landed between two renames", halfDone)
+
 }
 
 func TestTwoLocalBumpsAtOnceLoseNothing(t *testing.T) {
