@@ -137,12 +137,7 @@ func (r Rules) conventions() text.Conventions {
 	return text.Conventions{Plain: r.Plain, Prefix: r.TitlePrefix, Languages: r.Languages, Style: text.Style(r.Style), Conventional: r.ConventionalCommit, Disclosure: r.Disclosure}
 }
 
-func (r Rules) noun() string {
-	if r.Plain {
-		return "pin"
-	}
-	return "recipe"
-}
+func (r Rules) noun() string { return text.Noun(r.Plain) }
 
 func (r Rules) scanner(fsys fs.FS) *scan.Scanner {
 	s := scan.New(fsys, scan.Layout(r.Layout))

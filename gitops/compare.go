@@ -45,11 +45,7 @@ func (r *Repo) Compare(ctx context.Context, review Review) (Reviewed, error) {
 		return Reviewed{}, err
 	}
 	o := &observer{Repo: r, policy: review.Policy, now: r.clock.Now(), known: known}
-	run, problem := o.runWithResults(ctx, found)
-	e := &results.Evidence{Problem: problem}
-	if run.ID != 0 {
-		*e = o.gather(ctx, found, run, movesOf(stored(targets)))
-	}
+	e, run := o.gather(ctx, found, forge.Run{}, movesOf(stored(targets)))
 	ours, err := r.comments(ctx, found)
 	if err != nil {
 		return Reviewed{}, err

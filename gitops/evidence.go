@@ -18,26 +18,26 @@ import (
 )
 
 // gather reads the results of a run, and finds those of the old images. Given a
-// zero run, it looks for one.
-func (o *observer) gather(ctx context.Context, p forge.Pull, run forge.Run, moves []results.Move) results.Evidence {
+// zero run, it looks for one, and returns what it finds.
+func (o *observer) gather(ctx context.Context, p forge.Pull, run forge.Run, moves []results.Move) (*results.Evidence, forge.Run) {
 	if run.ID == 0 {
 		var problem verdict.Problem
 		if run, problem = o.runWithResults(ctx, p); run.ID == 0 {
-			return results.Evidence{Problem: problem}
+			return &results.Evidence{Problem: problem}, run
 		}
 	}
-	e := results.Evidence{Run: run.ID, Attempt: run.Attempt, RunURL: run.URL}
+	e := &results.Evidence{Run: run.ID, Attempt: run.Attempt, RunURL: run.URL}
 	rows, problem := o.readRun(ctx, run)
 	if e.After = results.Select(rows, moves, func(m results.Move) string { return m.To }, admit.SameImage); len(e.After) == 0 {
 		e.Problem = cmp.Or(problem, verdict.Problem{Code: verdict.OtherImage})
-		return e
+		return e, run
 	}
-	o.addBaseline(ctx, &e, p.Number, moves)
+	o.addBaseline(ctx, e, p.Number, moves)
 	const roomInComment = 45_000
-	if len(marker.Marker{Results: &e}.String()) > roomInComment {
+	if len(marker.Marker{Results: e}.String()) > roomInComment {
 		e.Before, e.After, e.Baselines, e.Problem = nil, nil, nil, verdict.Problem{Code: verdict.TooLarge}
 	}
-	return e
+	return e, run
 }
 
 // addBaseline takes each recipe from the newest earlier sweep that ran it on its old image.

@@ -23,7 +23,7 @@ func (o *observer) judge(ctx context.Context, p *pull) {
 	isRecent := o.now.Sub(p.run.Updated) < patience
 	isCurrent := e != nil && (p.run.ID == 0 || e.Run == p.run.ID && e.Attempt == p.run.Attempt)
 	if !isCurrent || e.Problem.Code == verdict.Unreachable {
-		e = new(o.gather(ctx, p.Pull.Pull, p.run, movesOf(p.Marker.Targets)))
+		e, _ = o.gather(ctx, p.Pull.Pull, p.run, movesOf(p.Marker.Targets))
 	}
 	p.evidence, p.comparison = e, new(results.Compare(*e, o.policy.regression()))
 	p.Regressed, p.Unjudged = p.comparison.Verdict == verdict.Regressed, e.Problem.Code == verdict.Unreachable && isRecent

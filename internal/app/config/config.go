@@ -23,14 +23,6 @@ type Config struct {
 	Settings  []Setting // The same again, for people.
 }
 
-// Noun is what the output calls a pin.
-func (c Config) Noun() string {
-	if c.Rules.Plain {
-		return "pin"
-	}
-	return "recipe"
-}
-
 func (c *Config) read(v value) {
 	rules, policy := &c.Rules, &c.Policy
 	labels := v

@@ -48,7 +48,7 @@ func found(pins []bumper.Result, c config.Config) string {
 		files[p.File] = true
 		counts[p.Repository()]++
 	}
-	lines := []string{fmt.Sprintf("Found %s in %s. The preset is %s.", text.Count(len(pins), c.Noun()), text.Count(len(files), "file"), c.Preset)}
+	lines := []string{fmt.Sprintf("Found %s in %s. The preset is %s.", text.Count(len(pins), text.Noun(c.Rules.Plain)), text.Count(len(files), "file"), c.Preset)}
 	for _, repository := range slices.Sorted(maps.Keys(counts)) {
 		lines = append(lines, fmt.Sprintf("%5d  %s", counts[repository], markdown.Plain(repository)))
 	}

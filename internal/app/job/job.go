@@ -16,6 +16,7 @@ import (
 	"github.com/imagebump/imagebump/internal/app/config"
 	"github.com/imagebump/imagebump/internal/base/clock"
 	"github.com/imagebump/imagebump/internal/base/lists"
+	"github.com/imagebump/imagebump/internal/base/text"
 	"github.com/imagebump/imagebump/internal/base/upstream"
 	"github.com/imagebump/imagebump/registry"
 )
@@ -71,7 +72,7 @@ func (s session) result(plan *bumper.Plan) Result {
 }
 
 // Noun is what the output calls a pin.
-func (r Result) Noun() string { return config.Config{Rules: bumper.Rules{Plain: r.Plain}}.Noun() }
+func (r Result) Noun() string { return text.Noun(r.Plain) }
 
 // Count returns how many recipes have a status.
 func (r Result) Count(status bumper.Status) (n int) {

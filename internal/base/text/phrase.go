@@ -91,6 +91,14 @@ func Count(n int, thing string) string {
 	return fmt.Sprintf("%d %ss", n, thing)
 }
 
+// Noun is what a pin is called in English, where pins are no recipes or are.
+func Noun(plain bool) string {
+	if plain {
+		return "pin"
+	}
+	return "recipe"
+}
+
 // A Voice says which languages are written, and how they are laid out.
 type Voice struct {
 	Languages []string // "en", "zh" or both.
