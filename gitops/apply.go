@@ -16,7 +16,8 @@ import (
 // A writer makes the writes that decisions call for.
 type writer struct {
 	*observer
-	refused bool // GitHub has refused a write in a way that would repeat.
+	refused    bool   // GitHub has refused a write in a way that would repeat.
+	rejections streak // Of openings.
 
 	laterTip  string            // Of the base, if it has moved during the run.
 	overtaken func(Target) bool // By that commit.
@@ -150,12 +151,34 @@ func (w *writer) attempt(action decide.Action, p *pull, writes func() error) err
 		return errAfterRefusal
 	}
 	err := writes()
-	w.refused = isRefusal(err)
+	if action == decide.Open {
+		w.rejections = w.rejections.after(err)
+	}
+	w.refused = isRefusal(err) || w.rejections.length == longestStreak
 	if err == nil {
 
 		w.log.Info(string(action), "family", p.Marker.Family, "pr", p.URL)
 	}
 	return err
+}
+
+// A streak is rejections in a row in the same words. No family is to blame for a
+// long one, and each further opening would only leave another branch behind.
+type streak struct {
+	words  string
+	length int
+}
+
+const longestStreak = 3
+
+func (s streak) after(err error) streak {
+	switch {
+	case forge.Status(err) == 0:
+		return streak{}
+	case err.Error() != s.words:
+		return streak{err.Error(), 1}
+	}
+	return streak{s.words, s.length + 1}
 }
 
 func isRefusal(err error) bool { return forge.IsRefusal(err) || errors.Is(err, git.ErrRefused) }

@@ -200,6 +200,29 @@ func TestARefusalEndsTheWrites(t *testing.T) {
 	}
 }
 
+func TestTheSameRejectionThreeTimesEndsTheWrites(t *testing.T) {
+	slow(t)
+	var recipes string
+	for _, key := range []string{"a", "b", "c", "d"} {
+		recipes += recipe(key, "h200", "v0.20.0")
+	}
+	w := newWorld(t, twoImages, recipes, "")
+	w.Inject(sandbox.Status(http.StatusUnprocessableEntity).On("POST", "/pulls"), sandbox.GitHubAPI)
+	same(t, "d wait refused", w.call(1, "run").actions()[3])
+	same(t, 3, strings.Count(w.Git("branch", "--list", "imagebump/*"), "\n"))
+}
+
+func TestARefusalEndsTheTidying(t *testing.T) {
+	slow(t)
+	w := newWorld(t, twoImages, recipe("a", "h200", "v0.20.0")+recipe("b", "b200", "v0.20.0"), "").overHTTP()
+	w.Inject(sandbox.Status(http.StatusUnprocessableEntity).On("POST", "/pulls"), sandbox.GitHubAPI)
+	w.call(1, "run")
+	w.Clock.Advance(25 * time.Hour)
+	w.Commit(sandbox.Main, "Hold all", sandbox.Files{settings: "holds: [{recipes: '*'}]"})
+	w.Inject(sandbox.Status(http.StatusForbidden).On("POST", "git-receive-pack"), sandbox.GitServer)
+	same(t, 1, strings.Count(w.call(0, "run").stderr, "was not deleted"))
+}
+
 func TestEachRefusedPushGetsItsOwnAdvice(t *testing.T) {
 	slow(t)
 	reject := func(script string) *world {
