@@ -51,6 +51,9 @@ func TestDoctor(t *testing.T) {
 	contains(t, w.writesNothing("doctor").stdout, `sweep.jobs matches \"single-node`)
 	same(t, 0, strings.Count(w.call(0, "doctor").stdout, `"warning"`))
 
+	writeFiles(t, w.dir, sandbox.Files{settings: "sweep: {ignored-jobs: [single-node]}"})
+	contains(t, w.call(0, "doctor").stdout, "sweep.jobs matches no job")
+
 	w.Rules = []string{"required_signatures"}
 	w.variables["IMAGEBUMP_TOKEN_KIND"] = "workflow"
 	w.Commit("imagebump-other", "Unrelated", sandbox.Files{"notes.md": "mine"})

@@ -116,7 +116,8 @@ func examineJobs(ctx context.Context, client *forge.Client, policy gitops.Policy
 			return broken("jobs", err)
 		}
 		for _, check := range checks {
-			if slices.ContainsFunc(policy.SweepJobs, func(prefix string) bool { return strings.HasPrefix(check.Name, prefix) }) {
+			onlyReports := slices.ContainsFunc(policy.IgnoredJobs, func(part string) bool { return strings.Contains(check.Name, part) })
+			if !onlyReports && slices.ContainsFunc(policy.SweepJobs, func(prefix string) bool { return strings.HasPrefix(check.Name, prefix) }) {
 				return healthy("jobs", "sweep.jobs matches %q of #%d", check.Name, p.Number)
 			}
 			seen = lists.Add(seen, check.Name)
