@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -78,7 +79,9 @@ func TestWhichFilesArePlainlyRead(t *testing.T) {
 	writeFiles(t, outside, sandbox.Files{"a.yaml": deployment})
 	must(t, os.Symlink(filepath.Join(outside, "a.yaml"), filepath.Join(w.dir, "link.yaml")))
 	writeFiles(t, w.dir, sandbox.Files{"huge.yaml": deployment + strings.Repeat("# More.\n", 1<<19), "tests/a/b.yaml": deployment, settings: "exclude: [tests, '**/compose.yaml']\n"})
+	writeFiles(t, w.dir, sandbox.Files{"moved/a.yaml": deployment})
 	w.inCheckout("add", ".")
+	must(t, errors.Join(os.RemoveAll(filepath.Join(w.dir, "moved")), os.Symlink(outside, filepath.Join(w.dir, "moved"))))
 	writeFiles(t, w.dir, sandbox.Files{"untracked.yaml": deployment})
 	same(t, []string{"Dockerfile", "k8s/llm.yaml:llm.server"}, lists.Map(w.call(0, "report").Recipes, func(r bumper.Result) string { return r.Key }))
 	writeFiles(t, w.dir, sandbox.Files{settings: "files: ['k8s/**']\n"})

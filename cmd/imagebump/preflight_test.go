@@ -130,6 +130,34 @@ func TestASourceInTroubleRejectsNothing(t *testing.T) {
 	})
 }
 
+func TestASourceBeyondALimitIsNotChecked(t *testing.T) {
+	slow(t)
+	const folder = "python/sglang/srt/arg_groups/"
+	many, together := sandbox.Files{}, sandbox.Files{}
+	for i := range 501 {
+		many[fmt.Sprint(folder, i, ".py")] = ""
+	}
+	for i := range 5 {
+		together[fmt.Sprint(folder, i, ".py")] = strings.Repeat("#", 4<<20)
+	}
+	for want, files := range map[string]sandbox.Files{"500 files": many, "4 MiB a file": {folder + "a.py": strings.Repeat("#", 4<<20+1)}, "16 MiB in all": together} {
+		w := newEngineWorld(t, "preflight: {flags: required}", nil)
+		_, err := sandbox.Publish(w.source, "sgl-project/sglang", sandbox.Version{Tag: "v0.5.18", At: w.Clock.Now(), Files: files})
+		must(t, err)
+		got := w.call(0, "report").Recipes[0]
+		contains(t, got.Reason+" "+got.Message, "not-checked", want)
+	}
+}
+
+func TestASourceThatFallsSilentIsGivenUp(t *testing.T) {
+	slow(t)
+	for _, answers := range []int64{0, 3} { // Before the list of tags, and during a fetch.
+		w := newEngineWorld(t, "preflight: {flags: required}", nil)
+		w.Inject(sandbox.Hang().After(answers), sandbox.Source)
+		contains(t, w.call(0, "report").Recipes[0].Message, "did not answer in time")
+	}
+}
+
 func TestTheSourcesCache(t *testing.T) {
 	w := newEngineWorld(t, "", nil)
 	w.Inject(sandbox.Status(500).When(func(r *http.Request) bool {
