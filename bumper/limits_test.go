@@ -8,15 +8,10 @@ import (
 	"testing/fstest"
 
 	"github.com/imagebump/imagebump/bumper"
+	"github.com/imagebump/imagebump/internal/sandbox/sandboxtest"
 )
 
-func numbered(n int, format string) string {
-	var all strings.Builder
-	for i := range n {
-		fmt.Fprintf(&all, format, i)
-	}
-	return all.String()
-}
+var numbered = sandboxtest.Numbered
 
 const tooManyValues = "the limit of 3,000,000 values"
 
@@ -89,13 +84,18 @@ func TestRepeatedRemarksAreCutShort(t *testing.T) {
 	b.expectFindings(bumper.Proposal{Base: files(recipes), Head: files(recipes, changelog, oldEntry+entry)}, slices.Repeat([]string{"warning changelog-invalid"}, 5)...)
 }
 
+func TestADoubtExplainsWhyNoPinWasFound(t *testing.T) {
+	_, err := bumper.Load(fstest.MapFS{"a.yaml": {Data: []byte("image:\n  repository: " + vllm + "\n\ttag: v0.20.0\n")}}, plainRules())
+	contains(t, fmt.Sprint(err), "no pins", "a.yaml:3: invalid YAML")
+}
+
 func TestAPlainFileThatIsNotWhollyReadIsWarnedOf(t *testing.T) {
 	t.Parallel()
 	const pin = "image: " + oldImage + "\n"
 	for _, c := range []struct{ name, text, want string }{
 		{"a.yaml", pin + "b:\n\tc: d\n", "a.yaml:3: invalid YAML: the line is indented with a tab; use spaces; until then it is read as text"},
 		{"a.yaml", pin + "b: &b [" + strings.Repeat("a, ", 10_000) + "a]\n" + numbered(200, "c%d: {<<: *b}\n"), tooManyValues},
-		{"a.sh", strings.Repeat("I="+oldImage+"\n", 5001), "a.sh is passed over"},
+		{"a.sh", strings.Repeat("I="+oldImage+"\n", 20_001), "a.sh is passed over"},
 		{"a.yaml", "{{ if .a }}\n" + pin, ""},
 		{"a.yaml.tpl", "%{ if a }\n\t" + pin, ""},
 	} {

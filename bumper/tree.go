@@ -1,6 +1,7 @@
 package bumper
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
 	"slices"
@@ -49,6 +50,9 @@ func Load(fsys fs.FS, rules Rules) (*Tree, error) {
 	pins, err := scanner.Pins(paths)
 	if err != nil {
 		return nil, err
+	}
+	if doubts := scanner.Doubts(); len(pins) == 0 && len(doubts) > 0 {
+		return nil, errors.New("no pins were found; " + doubts[0])
 	}
 	if len(pins) == 0 {
 		return nil, rules.nothingFound(paths)

@@ -156,7 +156,6 @@ func (w *writer) attempt(action decide.Action, p *pull, writes func() error) err
 	}
 	w.refused = isRefusal(err) || w.rejections.length == longestStreak
 	if err == nil {
-
 		w.log.Info(string(action), "family", p.Marker.Family, "pr", p.URL)
 	}
 	return err

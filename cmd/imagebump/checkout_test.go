@@ -63,5 +63,5 @@ func TestDoctor(t *testing.T) {
 	o := w.execute(t.Context(), "doctor")
 	same(t, 1, o.code)
 	contains(t, strings.Join(strings.Fields(o.stdout), " "),
-		"warning holds", "failure registry", "failure token", "failure access", "failure rules", "failure label", "warning jobs")
+		"warning files", "failure registry", "failure token", "failure access", "failure rules", "failure label", "warning jobs")
 }

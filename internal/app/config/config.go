@@ -128,13 +128,14 @@ func (c *Config) readPullRequest(v value) (labels value) {
 }
 
 func (c *Config) readHolds(v value) {
-	c.Rules.Holds = nil
-	each(v, func(entry value) bool {
-		if c.Rules.Holds = append(c.Rules.Holds, readHold(entry)...); len(c.Rules.Holds) > longestList {
+	count := 0
+	c.Rules.Holds = slices.Concat(each(v, func(entry value) []bumper.Hold {
+		holds := readHold(entry)
+		if count += len(holds); count > longestList {
 			entry.fail("the holds name more than the limit of 2,000 pairs of recipes and tags; use * for some")
 		}
-		return true
-	})
+		return holds
+	})...)
 }
 
 // readHold returns one hold for each filter of recipes and each pattern of tags,

@@ -70,7 +70,7 @@ func (j Job) examinePins(ctx context.Context) (session, []Examination) {
 		lines[0].Status, lines[0].Cure = Doubtful, "list their repositories under `images` in the config"
 	}
 	for _, warning := range s.tree.Warnings() {
-		lines = append(lines, Examination{Name: "holds", Status: Doubtful, Message: warning})
+		lines = append(lines, Examination{Name: "files", Status: Doubtful, Message: warning})
 	}
 	if stuck, found := lists.Find(r.Recipes, func(r bumper.Result) bool { return r.Reason == bumper.ReasonUnknownRunner }); found {
 		lines = append(lines, Examination{Name: "runners", Status: Doubtful, Message: stuck.Message})

@@ -34,7 +34,6 @@ func modified(a, b info, name string) (paths []string, err error) {
 		return nil, nil
 	case !a.IsDir():
 		return []string{name}, nil
-
 	}
 	ours, ourErr := a.store.list(a.entry)
 	theirs, theirErr := b.store.list(b.entry)

@@ -4,6 +4,7 @@ package sandboxtest
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -106,4 +107,13 @@ func PushReferenceTags(t testing.TB, box *sandbox.Sandbox, passes func(repositor
 			box.Registry.Push(row[0], row[1], pushed, strings.Split(row[3], ",")...)
 		}
 	}
+}
+
+// Numbered repeats a format, with the numbers from 0.
+func Numbered(n int, format string) string {
+	var all strings.Builder
+	for i := range n {
+		fmt.Fprintf(&all, format, i)
+	}
+	return all.String()
 }
