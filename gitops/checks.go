@@ -54,7 +54,7 @@ func (o *observer) readChecks(ctx context.Context, p *pull) (reading sweep.Readi
 			return reading, nil, err
 		}
 		reading = o.policy.sweepRules().Read(checks, labels)
-		if len(checks) == 0 {
+		if len(checks) == 0 && commit == p.Head { // The next push can cancel an earlier commit's run before it has a job.
 			if reading.State, err = o.stateWithoutChecks(ctx, commit, labels); err != nil {
 				return reading, nil, err
 			}
@@ -81,7 +81,7 @@ func (o *observer) stateWithoutChecks(ctx context.Context, commit string, sweepL
 	case err != nil:
 		return sweep.Unreadable, err
 	}
-	state := sweep.WithoutChecks(runs, sweepLabels)
+	state := sweep.WithoutChecks(lists.Where(runs, func(r forge.Run) bool { return r.Commit == commit }), sweepLabels)
 	if state == sweep.Unreadable {
 		return state, errChecksLeftOut
 	}

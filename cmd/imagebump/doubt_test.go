@@ -337,3 +337,13 @@ func TestTheBranchOfARefusedOpeningIsDeleted(t *testing.T) {
 	w.run(opens)
 	w.wantOneFinished()
 }
+
+func TestAnEarlierCommitMayHaveARunWithoutChecks(t *testing.T) {
+	slow(t)
+	w := simpleWorld(t)
+	w.neverSwept("run")
+	w.Inject(sandbox.Hollow().On(w.pull(1).Head+"/check-runs"), sandbox.GitHubAPI)
+	w.SetLabels(1)
+	w.Commit(w.pull(1).Branch, "Fix a flag", sandbox.Files{"fix": "x"})
+	w.run("a hold human-commits")
+}
