@@ -95,7 +95,7 @@ func TestAPlainFileThatIsNotWhollyReadIsWarnedOf(t *testing.T) {
 	for _, c := range []struct{ name, text, want string }{
 		{"a.yaml", pin + "b:\n\tc: d\n", "a.yaml:3: invalid YAML: the line is indented with a tab; use spaces; until then it is read as text"},
 		{"a.yaml", pin + "b: &b [" + strings.Repeat("a, ", 10_000) + "a]\n" + numbered(200, "c%d: {<<: *b}\n"), tooManyValues},
-		{"a.sh", strings.Repeat("I="+oldImage+"\n", 20_001), "a.sh is passed over"},
+		{"a.sh", strings.Repeat("I="+oldImage+"\n", 5001), "a.sh is passed over"},
 		{"a.yaml", "{{ if .a }}\n" + pin, ""},
 		{"a.yaml.tpl", "%{ if a }\n\t" + pin, ""},
 	} {

@@ -29,7 +29,7 @@ func costlyFiles() map[string]sandbox.Files {
 		"one anchor":     {master: ".b: &b {image: " + image + ", runner: h200}\n" + numbered(19_000, "r%d: {<<: *b}\n")},
 		"comments":       {master: repeat("# imagebump hold\n# "+image+"\n", 200_000) + one},
 		"a companion":    {master: linked, multiNode + "x.yaml": numbered(8, "l%d:\n"+repeat("- "+image+"\n", 45_000))},
-		"a plain script": {master: sandbox.Deleted, "a.sh": repeat("I="+image+" "+repeat("x ", 35), 19_990)},
+		"a plain script": {master: sandbox.Deleted, "a.sh": repeat("I="+image+" "+repeat("xxxxxxxxx ", 38), 4990)},
 		"holds":          {master: numbered(300, "r%d:\n  image: "+image+"\n  runner: h200\n"), settings: "holds:\n" + numbered(1990, "- recipes: other%d\n")},
 	}
 }

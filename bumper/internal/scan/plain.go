@@ -116,7 +116,7 @@ func (s *Scanner) pinsIn(name string, data []byte, kind format) []*pin.Pin {
 		return nil
 	}
 	if s.mentions(data) > mostMentions {
-		s.doubts.Store(name, name+" is passed over, since it names images more often than the limit of 20,000 times; split it, or add it to `exclude` in the config")
+		s.doubts.Store(name, name+" is passed over, since it names images more often than the limit of 5,000 times; split it, or add it to `exclude` in the config")
 		return nil
 	}
 	if kind == asYAML || kind == asJSON && json.Valid(bytes.TrimPrefix(data, []byte("\ufeff"))) {
@@ -131,7 +131,7 @@ func (s *Scanner) pinsIn(name string, data []byte, kind format) []*pin.Pin {
 	return pinsOf(s.findInText(name, data, kind))
 }
 
-const mostMentions = 20_000
+const mostMentions = 5000
 
 func (s *Scanner) mentions(data []byte) int {
 	count := bytes.Count(data, []byte("imagebump:"))

@@ -55,11 +55,11 @@ var launchers = []struct {
 // maxNesting keeps the parser, which recurses, within its stack.
 const maxSize, maxNesting = 2 << 20, 20_000
 
-const mostFlags = 10_000
+const mostWords, mostFlags = 200_000, 10_000
 
 // Read parses a script. It takes every branch, since any may run.
 func Read(source string) (script Script, err error) {
-	if len(source) > maxSize || strings.Count(source, "(")+strings.Count(source, "{") > maxNesting {
+	if len(source) > maxSize || strings.Count(source, "(")+strings.Count(source, "{") > maxNesting || len(strings.Fields(source)) > mostWords {
 		return script, errors.New("the script is too large")
 	}
 
@@ -145,8 +145,9 @@ func scriptsRun(words []Word) (paths []string) {
 
 // startsVLLM recognises the image in a docker run, whose entry point is the server.
 func startsVLLM(before []Word, word Word) bool {
+	const mostOptions = 1000 // Or a line of many images would take quadratic time.
 	has := func(start string) bool {
-		return slices.ContainsFunc(before, func(w Word) bool { return strings.HasPrefix(w.Text, start) })
+		return slices.ContainsFunc(lists.First(before, mostOptions), func(w Word) bool { return strings.HasPrefix(w.Text, start) })
 	}
 	return strings.Contains(word.Text, "vllm/vllm-openai") && (has("docker") || has("podman")) && has("run") && !has("--entrypoint")
 }

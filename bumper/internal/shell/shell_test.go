@@ -55,6 +55,7 @@ func FuzzRead(f *testing.F) {
 func TestAScriptBeyondALimit(t *testing.T) {
 	for source, want := range map[string]string{
 		"vllm serve" + strings.Repeat(" --a", 10_001): "10,000 flags",
+		strings.Repeat("a ", 200_001):                 "too large",
 		strings.Repeat("#", 2<<20+1):                  "too large",
 		strings.Repeat("$(", 20_001):                  "too large",
 	} {
