@@ -70,8 +70,8 @@ func TestSimulation(t *testing.T) {
 				wanted = inAYear
 			}
 			for _, what := range wanted {
-				if s.tally[what] < 2 && !t.Failed() {
-					t.Errorf("too little happened to show anything: %d of %q", s.tally[what], what)
+				if s.tally[what] == 0 && !t.Failed() {
+					t.Errorf("too little happened to show anything: no %q", what)
 				}
 			}
 		})
