@@ -26,7 +26,7 @@ func TestATagThatAListOmitsIsNotGone(t *testing.T) {
 }
 
 func TestNothingOpensOnTheReleaseBeforeAnOmittedOne(t *testing.T) {
-	t.Parallel()
+	slow(t)
 	for witness, c := range map[string]struct {
 		recipes string
 		then    func(*world)
@@ -49,7 +49,7 @@ func TestNothingOpensOnTheReleaseBeforeAnOmittedOne(t *testing.T) {
 }
 
 func TestAFailedLookAtAnEarlierTargetIsAFailure(t *testing.T) {
-	t.Parallel()
+	slow(t)
 	w := outdated(opened(simpleWorld(t)))
 	w.Inject(sandbox.Omit("v0.21.0"), sandbox.RegistryAPI, sandbox.HubAPI)
 	w.Inject(sandbox.Status(http.StatusBadGateway).On("/v0.21.0"), sandbox.RegistryAPI)
@@ -134,7 +134,7 @@ func TestAPullRequestWithoutItsMarkerStillCounts(t *testing.T) {
 }
 
 func TestAPullRequestWithoutItsMarkerCountsThoughItIsNoLongerWanted(t *testing.T) {
-	t.Parallel()
+	slow(t)
 	const held = "holds: [{recipes: a}]\n"
 	for config, waits := range map[string]string{noCanary + "limits: {per-sku: 1}": "b wait sku-limit", "": "b wait canary"} {
 		w := opened(newWorld(t, twoImages, recipe("a", "h200", "v0.20.0")+recipe("b", "h200", "v0.20.0")+recipe("c", "b200", "v0.21.0"), config))
