@@ -135,3 +135,11 @@ func TestNoHollowAnswerLeadsToAWrite(t *testing.T) {
 		})
 	}
 }
+
+func TestTheClosedListIsReadAgainWhereGitHidesPullRequests(t *testing.T) {
+	slow(t)
+	w := opened(standstills["a declined nightly without its branch"](t))
+	w.Git("config", "uploadpack.hideRefs", "refs/pull")
+	w.Inject(sandbox.Hollow().Times(1).When(func(r *http.Request) bool { return r.URL.Query().Get("state") == "closed" }), sandbox.GitHubAPI)
+	same(t, []string{"a wait resting"}, w.writesNothing("run").actions())
+}

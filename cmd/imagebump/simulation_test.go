@@ -65,12 +65,11 @@ func TestSimulation(t *testing.T) {
 				s.runAndJudge()
 			}
 			t.Logf("seed %d, %d days: %v", *simulatedSeed, c.days, s.tally)
-			wanted := []string{"open"}
-			if c.days >= 365 {
-				wanted = inAYear
+			if s.tally["open"] < maxOpen {
+				t.Error("too little happened to show anything")
 			}
-			for _, what := range wanted {
-				if s.tally[what] == 0 && !t.Failed() {
+			for _, what := range inAYear {
+				if c.days >= 365 && s.tally[what] == 0 && !t.Failed() {
 					t.Errorf("too little happened to show anything: no %q", what)
 				}
 			}
