@@ -51,7 +51,8 @@ func Load(fsys fs.FS, rules Rules) (*Tree, error) {
 	if err != nil {
 		return nil, err
 	}
-	if doubts := scanner.Doubts(); len(pins) == 0 && len(doubts) > 0 {
+	doubts := scanner.Doubts()
+	if len(pins) == 0 && len(doubts) > 0 {
 		return nil, errors.New("no pins were found; " + doubts[0])
 	}
 	if len(pins) == 0 {
@@ -61,7 +62,7 @@ func Load(fsys fs.FS, rules Rules) (*Tree, error) {
 	if err := t.checkImageCount(); err != nil {
 		return nil, err
 	}
-	t.doubts = scanner.Doubts()
+	t.doubts = doubts
 	t.scripts, t.entries = sync.OnceValue(scanner.OtherScripts), sync.OnceValue(t.readEntries)
 	t.withFlags = sync.OnceValue(func() map[string]*pin.Pin {
 		thorough := rules.scanner(fsys)
