@@ -131,6 +131,7 @@ func TestResultsThatCannotBeHad(t *testing.T) {
 			t.Parallel()
 			w := withBaseline(t, "", c.before...)
 			w.EndSweep(2, sandbox.Green, "", c.after...)
+			w.Retention = 400 * 24 * time.Hour
 			w.Clock.Advance(time.Duration(c.days) * 24 * time.Hour)
 			got := w.call(0, "run").PullRequests[0].Comparison
 			same(t, c.want, fmt.Sprint(got.Verdict, " ", got.Problem.Code))

@@ -23,6 +23,7 @@ type call struct {
 		Head, Base, State string
 		Draft             bool
 		Labels, Reviewers []string
+		Teams             []string `json:"team_reviewers"`
 	}
 }
 
@@ -53,9 +54,12 @@ func (g *GitHub) routes() http.Handler {
 		"GET" + repo + "/issues/{number}/comments":          func(c *call) { c.send(http.StatusOK, "comments", view{Comments: paged(c, c.issue.Comments)}) },
 		"POST" + repo + "/issues/{number}/comments":         (*call).createComment,
 		"PATCH" + repo + "/issues/comments/{id}":            (*call).editComment,
+		"DELETE" + repo + "/issues/{kind}/{id}":             (*call).deleteComment,
 		"DELETE" + repo + "/issues/{number}/labels/{label}": (*call).removeLabel,
 
 		"GET" + repo + "/commits/{commit}/check-runs":          (*call).listChecks,
+		"GET" + repo + "/commits/{commit}/status":              (*call).listStatuses,
+		"GET" + repo + "/actions/runs/{id}/jobs":               (*call).listJobs,
 		"GET" + repo + "/actions/jobs/{id}/logs":               func(c *call) { c.redirectToStore("logs") },
 		"GET" + repo + "/actions/runs":                         (*call).listRuns,
 		"GET" + repo + "/actions/runs/{id}/artifacts":          (*call).listArtifacts,
@@ -63,8 +67,9 @@ func (g *GitHub) routes() http.Handler {
 		"POST" + repo + "/actions/runs/{id}/rerun":             (*call).rerun,
 		"POST" + repo + "/actions/runs/{id}/rerun-failed-jobs": (*call).rerun,
 
-		"GET" + repo + "/labels/{label}":             (*call).showLabel,
-		"GET" + repo + "/rules/branches/{branch...}": func(c *call) { c.send(http.StatusOK, "rules", view{Texts: c.Rules}) },
+		"GET" + repo + "/labels/{label}":                                   (*call).showLabel,
+		"GET" + repo + "/rules/branches/{branch...}":                       (*call).listRules,
+		"GET" + repo + "/branches/{branch}/protection/required_signatures": (*call).showSignatures,
 	} {
 		routes.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
 			defer g.as(Bot)()
@@ -199,7 +204,13 @@ func (c *call) listCommits() {
 }
 
 func (c *call) requestReviews() {
-	c.issue.Reviewers = c.in.Reviewers
+	if c.NoTeams && len(c.in.Teams) > 0 {
+		c.invalid("Could not resolve to a node with the global id of the team")
+		return
+	}
+	c.issue.Reviewers = slices.Concat(c.issue.Reviewers, c.in.Reviewers, c.in.Teams)
+	slices.Sort(c.issue.Reviewers)
+	c.issue.Reviewers = slices.Compact(c.issue.Reviewers)
 	c.send(http.StatusCreated, "pull", view{Issue: c.issue})
 }
 
@@ -214,34 +225,6 @@ func (c *call) createIssue() {
 func (c *call) label(labels []string) {
 	c.setLabels(c.issue, Bot, labels)
 	c.send(http.StatusOK, "labels", view{Issue: c.issue})
-}
-
-func (c *call) createComment() {
-	if c.in.Body == nil {
-		c.invalid("the body is missing")
-		return
-	}
-	c.comments++
-	comment := Comment{c.comments, Bot, *c.in.Body, c.clock.Now()}
-	c.issue.Comments = append(c.issue.Comments, comment)
-	c.send(http.StatusCreated, "created-comment", view{Comments: []Comment{comment}})
-}
-
-func (c *call) listChecks() {
-	checks := c.checkRuns(c.r.PathValue("commit"))
-	c.send(http.StatusOK, "check-runs", view{Checks: paged(c, checks), Total: len(checks)})
-}
-
-func (c *call) editComment() {
-	for _, issue := range c.issues {
-		if i := slices.IndexFunc(issue.Comments, func(comment Comment) bool { return comment.ID == number(c.r, "id", 0) }); i >= 0 && c.in.Body != nil {
-			issue.Comments = slices.Clone(issue.Comments) // People hold copies.
-			issue.Comments[i].Body = *c.in.Body
-			c.send(http.StatusOK, "created-comment", view{Comments: issue.Comments[i:]})
-			return
-		}
-	}
-	refuse(c.w, http.StatusNotFound, "Not Found")
 }
 
 func (c *call) removeLabel() {

@@ -15,7 +15,7 @@ type Run struct {
 	Started     time.Time
 	Log         string
 	CancelledBy string
-	Artifacts   []Artifact
+	Artifacts   []Artifact // Of all attempts.
 }
 
 // A State is how a run stands.
@@ -29,11 +29,12 @@ const (
 	Green     State = "green"
 	Failed    State = "failed"
 	Cancelled State = "cancelled"
+	Jobless   State = "jobless" // Failed without a job or a check: no sweep.
 )
 
 // Sweeps returns the runs that used a GPU.
 func (i Issue) Sweeps() []Run {
-	return slices.DeleteFunc(slices.Clone(i.Runs), func(r Run) bool { return r.State == Skipped || r.State == Preempted })
+	return slices.DeleteFunc(slices.Clone(i.Runs), func(r Run) bool { return r.State == Skipped || r.State == Preempted || r.State == Jobless })
 }
 
 func (i *Issue) cancelSweep(actor string) {
@@ -82,7 +83,11 @@ func (g *GitHub) EndSweep(number int, state State, log string, artifacts ...Arti
 	defer g.as(Person)()
 	for n := range g.issues[number-1].Runs {
 		if run := &g.issues[number-1].Runs[n]; run.State == Running {
-			run.State, run.Log, run.Artifacts = state, log, artifacts
+			run.State, run.Log = state, log
+			for _, artifact := range artifacts {
+				artifact.created = g.clock.Now().Add(time.Duration(run.Attempt) * time.Second)
+				run.Artifacts = append(slices.Clone(run.Artifacts), artifact)
+			}
 		}
 	}
 }
@@ -102,9 +107,18 @@ func (g *GitHub) SetChecks(number int, conclusions map[string]string) {
 	g.issues[number-1].Checks = conclusions
 }
 
+// SetStatuses gives a pull request the commit statuses of some other CI.
+func (g *GitHub) SetStatuses(number int, states map[string]string) {
+	defer g.as(Person)()
+	g.issues[number-1].Statuses = states
+}
+
+// keeps reports whether the retention period still covers what began at a time.
+func (g *GitHub) keeps(began time.Time) bool { return g.clock.Now().Sub(began) <= g.Retention }
+
 func (g *GitHub) findRun(id int) *Run {
 	for _, p := range g.issues {
-		if i := slices.IndexFunc(p.Runs, func(r Run) bool { return r.ID == id }); i >= 0 {
+		if i := slices.IndexFunc(p.Runs, func(r Run) bool { return r.ID == id && g.keeps(r.Started) }); i >= 0 {
 			return &p.Runs[i]
 		}
 	}
@@ -133,6 +147,9 @@ var (
 
 // jobs are those of the latest attempt, which each have a new ID.
 func (r Run) jobs() (checks []checkRun) {
+	if r.State == Jobless {
+		return nil
+	}
 	for i, name := range jobNames {
 		if r.State == Skipped || r.State == Preempted { // The matrix was never expanded.
 			name = strings.TrimSpace(strings.SplitAfter(name, "/")[0])
@@ -145,7 +162,7 @@ func (r Run) jobs() (checks []checkRun) {
 func (g *GitHub) checkRuns(commit string) (checks []checkRun) {
 	for _, p := range g.issues {
 		for _, run := range p.Runs {
-			if run.Commit == commit {
+			if run.Commit == commit && g.keeps(run.Started) {
 				checks = append(checks, run.jobs()...)
 			}
 		}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -22,6 +23,7 @@ const (
 
 	Bot    = "imagebump[bot]" // Whoever writes through the API.
 	Person = "maintainer"     // Whoever acts through the methods.
+	Stale  = "github-actions[bot]"
 
 	fullName = "Example/Recipes" // Names ignore case, and answers have the owner's spelling.
 )
@@ -34,6 +36,14 @@ type GitHub struct {
 	DraftsSweep    bool     // A labelled draft starts one.
 	NoWorkflow     bool     // Pull requests have only the checks of SetChecks.
 	Rules          []string // The types of the rules that every branch is said to have.
+	BaseRules      []string // Further ones, of Main alone.
+	Patterns       []Pattern
+	SignedBase     bool // Main's classic protection requires signed commits.
+	NoChecksAPI    bool // As for a fine-grained personal token.
+	NoTeams        bool // The token may not read the organisation's members.
+
+	Retention    time.Duration // After it, checks and runs are deleted.
+	ArtifactLife time.Duration
 
 	clock          *Clock
 	api, web, logs string
@@ -48,6 +58,14 @@ type GitHub struct {
 	err            error               // The first failure of git.
 }
 
+const day = 24 * time.Hour
+
+// A Pattern is a rule for the names, messages or addresses on every branch but Main.
+type Pattern struct {
+	Type, Operator, Text string
+	Negate               bool
+}
+
 // An Issue is an issue or, with a Branch, a pull request.
 type Issue struct {
 	Number                   int
@@ -60,6 +78,7 @@ type Issue struct {
 	Events                   []Event
 	Runs                     []Run
 	Checks                   map[string]string // The conclusions of checks that are no sweep's, by name.
+	Statuses                 map[string]string // The states of commit statuses, by context.
 	Created, Updated, Closed time.Time
 	ClosedBy                 string
 
@@ -74,7 +93,7 @@ type Comment struct {
 	At           time.Time
 }
 
-// An Event is a label being put on or taken off, or a reopening.
+// An Event is a label being put on or taken off, a closure or a reopening.
 type Event struct {
 	Kind, Label, Actor string
 	At                 time.Time
@@ -83,6 +102,7 @@ type Event struct {
 // Host starts the GitHub, with its bare repository in dir and files as the first commit.
 func (s *Sandbox) Host(dir string, files Files) error {
 	g := &GitHub{clock: s.Clock, repo: bare{filepath.Join(dir, "origin.git")}, tokens: []string{Token}, merges: map[[2]string]merge{}}
+	g.Retention, g.ArtifactLife = 90*day, 90*day
 	if err := g.repo.create(); err != nil {
 		return err
 	}
@@ -161,6 +181,7 @@ func (g *GitHub) add(issue Issue) *Issue {
 
 func (g *GitHub) close(issue *Issue, actor string) {
 	issue.Open, issue.Closed, issue.Updated, issue.ClosedBy = false, g.clock.Now(), g.clock.Now(), actor
+	issue.Events = append(issue.Events, Event{Kind: "closed", Actor: actor, At: g.clock.Now()})
 	issue.cancelSweep(actor)
 }
 
@@ -212,4 +233,18 @@ func (g *GitHub) serveGit(w http.ResponseWriter, r *http.Request) {
 	}
 	_, path, _ := strings.Cut(r.URL.Path, ".git")
 	g.repo.serve(w, r, path)
+}
+
+// RefuseWorkflows takes from the token its permission to push workflow files.
+func (g *GitHub) RefuseWorkflows() error {
+	const hook = `#!/bin/sh
+while read -r old new ref; do
+  if git diff --name-only "main...$new" 2>/dev/null | grep -q '^.github/workflows/'; then
+    echo 'refusing to allow a GitHub App to create or update workflow without workflows permission'
+    exit 1
+  fi
+done
+`
+	hooks := filepath.Join(g.repo.dir, "hooks")
+	return errors.Join(os.MkdirAll(hooks, 0o700), os.WriteFile(filepath.Join(hooks, "pre-receive"), []byte(hook), 0o700))
 }

@@ -85,6 +85,12 @@ func (g *GitHub) Decline(number int) {
 	g.close(g.issues[number-1], Person)
 }
 
+// Expire closes a pull request as a stale bot does.
+func (g *GitHub) Expire(number int) {
+	defer g.as(Person)()
+	g.close(g.issues[number-1], Stale)
+}
+
 // Reopen restores a pull request and its branch.
 func (g *GitHub) Reopen(number int) {
 	defer g.as(Person)()

@@ -51,6 +51,7 @@ type view struct {
 	Checks    []checkRun
 	Runs      []Run
 	Artifacts []listedArtifact
+	Patterns  []Pattern
 	Total     int
 	Texts     []string
 }
