@@ -42,7 +42,7 @@ func (p planner) change(moves []gate.Move) Change {
 	rules := p.tree.rules
 	d := describe.Change{
 		Moves: moves, Pins: p.tree.pins, Now: p.now, Conventions: rules.conventions(),
-		WholeCurves: rules.WholeCurves && rules.Changelog != "", AgenticScenario: rules.Layout.AgenticScenario,
+		WholeCurves: rules.wholeCurves(), AgenticScenario: rules.Layout.AgenticScenario,
 	}
 	return Change{Family: moves[0].Family(), Branch: d.Branch(), Title: d.Title(), Targets: lists.Map(moves, targetOf), tree: p.tree, described: d}
 }

@@ -137,6 +137,8 @@ func (r Rules) conventions() text.Conventions {
 	return text.Conventions{Plain: r.Plain, Prefix: r.TitlePrefix, Languages: r.Languages, Style: text.Style(r.Style), Conventional: r.ConventionalCommit, Disclosure: r.Disclosure}
 }
 
+func (r Rules) wholeCurves() bool { return r.WholeCurves && r.Changelog != "" }
+
 func (r Rules) noun() string { return text.Noun(r.Plain) }
 
 func (r Rules) scanner(fsys fs.FS) *scan.Scanner {

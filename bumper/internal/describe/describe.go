@@ -118,18 +118,10 @@ func (c Change) Entry() changelog.Entry {
 	return entry
 }
 
-// restOfCurves returns the agentic keys that stay, but whose results a sweep of
-// the moving ones would replace.
-func (c Change) restOfCurves() (keys []string) {
-	if !c.WholeCurves || !slices.ContainsFunc(c.Moves, func(m gate.Move) bool { return m.Pin.Is(pin.Agentic) }) {
+// restOfCurves returns the keys that stay, and that the entry lists all the same.
+func (c Change) restOfCurves() []string {
+	if !c.WholeCurves {
 		return nil
 	}
-	for _, p := range c.Pins {
-		onCurve := slices.ContainsFunc(c.Moves, func(m gate.Move) bool { return m.Pin.Is(pin.Agentic) && m.Pin.Curve == p.Curve })
-		moves := slices.ContainsFunc(c.Moves, func(m gate.Move) bool { return m.Pin == p })
-		if p.Is(pin.Agentic) && p.Curve != "" && onCurve && !moves {
-			keys = append(keys, p.Key)
-		}
-	}
-	return keys
+	return pin.Keys(pin.RestOfCurves(c.Pins, lists.Map(c.Moves, func(m gate.Move) *pin.Pin { return m.Pin })))
 }

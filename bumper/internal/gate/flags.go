@@ -79,7 +79,7 @@ func flags(ctx context.Context, env Env, m Move) (v Verdict) {
 		case c.isRejected(flag):
 			v = v.and(c.rejection(ctx, flag))
 		case accepted != nil && accepted.Deprecated && isFirst:
-			v = v.and(note(Deprecated, flag.Place(), text.Deprecated(flag.Name, accepted.Successor, flag.File.Path, flag.Line)))
+			v = v.and(note(Deprecated, flag.Place(), text.Deprecated(flag.Name, accepted.Successor, flag.File.Path, flag.Line)).about(flag.Name))
 		}
 	}
 	v.target, v.Checked = c.after, text.FlagsChecked(len(names), engine.Revision(m.To.Tag))
@@ -134,7 +134,7 @@ func (c comparison) deadVariables() (v Verdict) {
 	for _, launch := range c.move.Pin.Launches() {
 		for _, variable := range launch.Variables {
 			if name := variable.Text; len(c.after.Variables) > 0 && c.before.Reads(name) && !c.after.Reads(name) && !slices.Contains(seen, name) {
-				seen, v = append(seen, name), v.and(note(DeadVariable, variable.Place(), text.DeadVariable(name, variable.File.Path, variable.Line)))
+				seen, v = append(seen, name), v.and(note(DeadVariable, variable.Place(), text.DeadVariable(name, variable.File.Path, variable.Line)).about(name))
 			}
 		}
 	}

@@ -68,7 +68,8 @@ type Verdict struct {
 type Note struct {
 	Kind NoteKind
 	pin.Place
-	Words text.Phrase
+	Words   text.Phrase
+	Subject string // The flag, variable or file that could make a sweep fail; else empty.
 }
 
 // A NoteKind appears in the JSON.
@@ -87,7 +88,13 @@ const (
 )
 
 func note(kind NoteKind, place pin.Place, words text.Phrase) Verdict {
-	return Verdict{Notes: []Note{{kind, place, words}}}
+	return Verdict{Notes: []Note{{Kind: kind, Place: place, Words: words}}}
+}
+
+// about names what a verdict's one note is about.
+func (v Verdict) about(subject string) Verdict {
+	v.Notes[0].Subject = subject
+	return v
 }
 
 // An Objection keeps a pin where it is.
@@ -96,6 +103,10 @@ type Objection struct {
 	Message    string
 	Site       pin.Site // What is objected to, where that is one value.
 	Suggestion string
+
+	// For a comment on an open pull request, as in a [Note].
+	Subject string
+	Words   text.Phrase
 }
 
 func object(why reason.Code, site pin.Site, format string, args ...any) Verdict {
@@ -154,6 +165,11 @@ func Audit(ctx context.Context, env Env, m Move) (all Verdict) {
 		all = all.and(g(ctx, env, m))
 	}
 	return all
+}
+
+// Foretell runs only the gates that could foretell a failed sweep.
+func Foretell(ctx context.Context, env Env, m Move) Verdict {
+	return flags(ctx, env, m).and(patches(ctx, env, m))
 }
 
 func optIn(_ context.Context, env Env, m Move) Verdict {

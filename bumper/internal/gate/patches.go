@@ -24,7 +24,7 @@ func patches(_ context.Context, env Env, m Move) (v Verdict) {
 		if launch.Patch == nil {
 			continue
 		}
-		v = v.and(note(Patch, *launch.Patch, text.PatchesEngine(launch.Patch.Path, launch.Patch.Line)))
+		v = v.and(note(Patch, *launch.Patch, text.PatchesEngine(launch.Patch.Path, launch.Patch.Line)).about(launch.Patch.Path))
 		if line := mentionOf(m, launch.File); line > 0 && !env.SkipPreflight {
 			v = v.and(object(reason.PatchedEngine, pin.Site{File: launch.File, Line: launch.Patch.Line},
 				"%s patches the engine, and line %d names the pinned image; port or drop the patch, and then run imagebump bump, with --skip-preflight if the name stays", launch.Patch, line))

@@ -18,7 +18,7 @@ import (
 // rejection repairs a flag that the target rejects, or objects to it.
 func (c comparison) rejection(ctx context.Context, flag pin.Flag) Verdict {
 	what := c.before.Rejects(c.after, use(flag))
-	doubt := note(Rejected, flag.Place(), text.MayBeRejected(what, flag.File.Path, flag.Line))
+	doubt := note(Rejected, flag.Place(), text.MayBeRejected(what, flag.File.Path, flag.Line)).about(flag.Name)
 	if c.isApproximate() {
 		return doubt
 	}
@@ -43,6 +43,7 @@ func (c comparison) rejection(ctx context.Context, flag pin.Flag) Verdict {
 	}
 	v := object(reason.FlagRejected, flag.Site, "%s rejects %s, which %s passes; %s", engine.Revision(c.move.To.Tag), what, flag.Place(), cure)
 	v.Objections[0].Suggestion = replacement
+	v.Objections[0].Subject, v.Objections[0].Words = flag.Name, text.Rejected(what, flag.File.Path, flag.Line)
 	return v
 }
 

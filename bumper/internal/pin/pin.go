@@ -76,3 +76,33 @@ type Place struct {
 }
 
 func (p Place) String() string { return fmt.Sprintf("%s:%d", p.Path, p.Line) }
+
+// Inputs returns the files that shape the pin's results: its own, and those that
+// start or change the engine. A library of helpers is none.
+func (p *Pin) Inputs() []*File {
+	files := []*File{p.Sites[0].File}
+	for _, companion := range p.Companions() {
+		files = lists.Add(files, companion.File)
+	}
+	for i, l := range p.Launches() {
+		if i == 0 || len(l.Flags)+len(l.Variables) > 0 || l.Patch != nil {
+			files = lists.Add(files, l.File)
+		}
+	}
+	return files
+}
+
+// RestOfCurves returns the agentic pins that stay, but whose results a sweep of
+// the moving ones would replace.
+func RestOfCurves(all, moving []*Pin) []*Pin {
+	curves := map[string]bool{}
+	for _, p := range moving {
+		if p.Is(Agentic) && p.Curve != "" {
+			curves[p.Curve] = true
+		}
+	}
+	if len(curves) == 0 {
+		return nil
+	}
+	return lists.Where(all, func(p *Pin) bool { return p.Is(Agentic) && curves[p.Curve] && !slices.Contains(moving, p) })
+}

@@ -1,8 +1,12 @@
 package scan
 
 import (
+	"cmp"
 	"strconv"
+	"strings"
 
+	"github.com/imagebump/imagebump/internal/base/inspect"
+	"github.com/imagebump/imagebump/internal/base/lists"
 	"github.com/imagebump/imagebump/internal/base/yamlfile"
 )
 
@@ -11,7 +15,7 @@ import (
 func sweepSize(body *yamlfile.Node, multinode bool) (points, jobs int) {
 	for _, space := range body.Find("search-space") {
 		for _, row := range space.List() {
-			points, jobs = points+concurrencies(row), jobs+1
+			points, jobs = points+max(len(concurrencies(row)), 1), jobs+1
 		}
 	}
 	if multinode {
@@ -20,16 +24,85 @@ func sweepSize(body *yamlfile.Node, multinode bool) (points, jobs int) {
 	return points, points
 }
 
-// concurrencies counts a list, or a range that doubles and always has its end.
-func concurrencies(row *yamlfile.Node) int {
+// concurrencies spells out a list, or a range that doubles and always has its end.
+func concurrencies(row *yamlfile.Node) (all []int) {
+	number := func(n *yamlfile.Node) int {
+		value, _ := strconv.ParseInt(n.Text(), 10, 32) // What is no number counts as one point.
+		return int(value)
+	}
 	if list := row.Get("conc-list"); list != nil {
-		return len(list.List())
+		return lists.Map(list.List(), number)
 	}
-	start, _ := strconv.ParseInt(row.Get("conc-start").Text(), 10, 32) // What is no number counts as one point.
-	end, _ := strconv.ParseInt(row.Get("conc-end").Text(), 10, 32)
-	count := 1
-	for conc := start; conc > 0 && conc < end; conc *= 2 {
-		count++
+	start, end := number(row.Get("conc-start")), number(row.Get("conc-end"))
+	if start <= 0 || end <= 0 {
+		return nil
 	}
-	return count
+	for conc := start; conc < end; conc *= 2 {
+		all = append(all, conc)
+	}
+	return append(all, end)
+}
+
+// resultNames turns the name of a recipe's field into that of a result's.
+var resultNames = strings.NewReplacer("dp-attn", "dp_attention", "num-worker", "num_workers", "-", "_")
+
+// Demands returns the rows of a recipe's search spaces. It returns none if the
+// master file or the recipe cannot be read.
+func (s *Scanner) Demands(master, key string) (demands []inspect.Demand) {
+	file, err := s.readYAML(master)
+	if err != nil {
+		return nil
+	}
+	body := entryOf(file.File, key)
+	for _, scenario := range s.layout.scenariosOf(body) {
+		workloads := cmp.Or(body.Get("scenarios", scenario), body.Get("seq-len-configs"))
+		for _, workload := range itemsOf(workloads) {
+			for _, row := range itemsOf(workload.Get("search-space")) {
+				fields := map[string]string{}
+				for _, mapping := range []*yamlfile.Node{body, workload, row} {
+					addFields(fields, "", mapping)
+				}
+				addFields(fields, "prefill_", row.Get("prefill"))
+				addFields(fields, "decode_", row.Get("decode"))
+				demands = append(demands, inspect.Demand{Fields: fields, Agentic: scenario == s.layout.AgenticScenario, Concurrencies: concurrencies(row)})
+			}
+		}
+	}
+	return demands
+}
+
+func itemsOf(n *yamlfile.Node) []*yamlfile.Node {
+	if n == nil {
+		return nil
+	}
+	return n.Items
+}
+
+func addFields(fields map[string]string, prefix string, mapping *yamlfile.Node) {
+	for _, pair := range mapping.Entries() {
+		if value := pair.Value.Text(); value != "" {
+			fields[prefix+resultNames.Replace(pair.Key)] = value
+		}
+	}
+}
+
+// entryOf returns nil for a key that the file lacks.
+func entryOf(file *yamlfile.File, key string) *yamlfile.Node {
+	for _, document := range file.Documents {
+		if body := document.Get(key); body != nil {
+			return body
+		}
+	}
+	return nil
+}
+
+// SameRecipe reports whether two versions of a master file say the same of a key.
+func SameRecipe(master string, earlier, later []byte, key string) (bool, error) {
+	earlier, later = yamlfile.Differing(earlier, later)
+	before, beforeErr := yamlfile.Parse(master, earlier)
+	after, afterErr := yamlfile.Parse(master, later)
+	if err := cmp.Or(beforeErr, afterErr); err != nil {
+		return false, err
+	}
+	return yamlfile.Equal(entryOf(before, key), entryOf(after, key)), nil
 }

@@ -26,6 +26,11 @@ func (p Phrase) with(arguments ...any) Phrase {
 	return Phrase{fmt.Sprintf(p.EN, english...), fmt.Sprintf(p.ZH, chinese...)}
 }
 
+// then adds a sentence. Either may be empty.
+func (p Phrase) then(next Phrase) Phrase {
+	return Phrase{strings.TrimSpace(p.EN + " " + next.EN), p.ZH + next.ZH}
+}
+
 func same(s string) Phrase { return Phrase{s, s} }
 
 // list joins items with each language's own comma.

@@ -46,6 +46,29 @@ func MayBeRejected(what, path string, line int) Phrase {
 	return Phrase{"**The new version seems to reject %s**, which %s passes.", "**新版本可能不再接受 %s**，而 %s 处仍在使用。"}.with(markdown.Code(what), place(path, line))
 }
 
+// Rejected is a rejection that is proven.
+func Rejected(what, path string, line int) Phrase {
+	return Phrase{"**The new version rejects %s**, which %s passes.", "**新版本不再接受 %s**，而 %s 处仍在使用。"}.with(markdown.Code(what), place(path, line))
+}
+
+// NeedsRename is a repair that a pull request lacks.
+func NeedsRename(from, to, path string, line int) Phrase {
+	return Rejected(from, path, line).then(Phrase{"Rename it to %s.", "请将其改为 %s。"}.with(markdown.Code(to)))
+}
+
+// LaterFindings is the comment on a pull request that has gained findings.
+func LaterFindings(findings []Phrase, voice Voice) []string {
+	var comment page
+	comment.line(Phrase{"Since this pull request was opened, the preflight has found:\n", "此 PR 创建之后，预检又发现了以下问题：\n"})
+	for _, finding := range findings {
+		comment.bullet(same("%s"), finding)
+	}
+	return comment.sections(voice)
+}
+
+// FindingsGone takes the place of that comment.
+var FindingsGone = Phrase{"What the preflight had found here no longer holds.", "预检此前发现的问题已不存在。"}
+
 // Deprecated names a flag that still works, and its successor if there is one.
 func Deprecated(flag, successor, path string, line int) Phrase {
 	if successor == "" {

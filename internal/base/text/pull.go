@@ -147,7 +147,7 @@ func (p Pull) Descriptions() []string {
 		}
 	}
 	for _, r := range p.Renames {
-		lines = append(lines, markdown.Plain(fmt.Sprintf("Rename %s to %s in %s, since the new version removes the old name", r.From, r.To, r.Path)))
+		lines = append(lines, r.String())
 	}
 	return lines
 }
@@ -173,6 +173,16 @@ func (i Image) name() string { return markdown.Code(strings.TrimSuffix(i.Reposit
 
 // A Rename is a flag that the pull request repairs.
 type Rename struct{ From, To, Path string }
+
+// String is the repair's line in the changelog and in the commit message.
+func (r Rename) String() string {
+	return markdown.Plain(fmt.Sprintf("Rename %s to %s in %s, since the new version removes the old name", r.From, r.To, r.Path))
+}
+
+var renameLine = regexp.MustCompile(`(?m)^Rename \S+ to \S+ in .*, since the new version removes the old name$`)
+
+// HasRename reports whether a commit message states a repair.
+func HasRename(message string) bool { return renameLine.MatchString(message) }
 
 // Conventions are how a repository wants its pull requests worded.
 type Conventions struct {

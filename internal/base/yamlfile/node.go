@@ -198,3 +198,11 @@ func (n *Node) Entries() (pairs []Pair) {
 	}
 	return pairs
 }
+
+// Equal reports whether two nodes have the same content, however it is laid out.
+func Equal(a, b *Node) bool {
+	return slices.EqualFunc(slices.Collect(a.All()), slices.Collect(b.All()), func(a, b *Node) bool {
+		sameKeys := slices.EqualFunc(a.Pairs, b.Pairs, func(a, b Pair) bool { return a.Key == b.Key })
+		return sameKeys && a.Kind == b.Kind && a.Value == b.Value && len(a.Items) == len(b.Items)
+	})
+}

@@ -1,0 +1,112 @@
+package bumper
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io/fs"
+	"slices"
+
+	"github.com/imagebump/imagebump/bumper/internal/choose"
+	"github.com/imagebump/imagebump/bumper/internal/gate"
+	"github.com/imagebump/imagebump/bumper/internal/pin"
+	"github.com/imagebump/imagebump/bumper/internal/scan"
+	"github.com/imagebump/imagebump/bumper/internal/tag"
+	"github.com/imagebump/imagebump/internal/base/inspect"
+	"github.com/imagebump/imagebump/internal/base/lists"
+	"github.com/imagebump/imagebump/internal/base/text"
+	"github.com/imagebump/imagebump/internal/base/yamlfile"
+)
+
+// Inspector serves gitops.Job and gitops.Review. Its type is internal, and its methods may change.
+func (t *Tree) Inspector() inspect.Inspector { return inspector{tree: t} }
+
+// Inspector is [Tree.Inspector], and also checks the targets of open pull requests.
+func (p *Plan) Inspector() inspect.Inspector { return inspector{tree: p.planner.tree, plan: p} }
+
+type inspector struct {
+	tree *Tree
+	plan *Plan // Nil for none.
+}
+
+func (i inspector) Demands(files fs.FS, key string) []inspect.Demand {
+	p := i.tree.byKey[key]
+	if p == nil || p.Plain {
+		return nil
+	}
+	return i.tree.rules.scanner(files).Demands(p.Place().Path, key)
+}
+
+func (i inspector) Retuned(earlier fs.FS, key string) (string, error) {
+	p := i.tree.byKey[key]
+	if p == nil {
+		return "", nil
+	}
+	for _, file := range p.Inputs() {
+		before, err := yamlfile.ReadBytes(earlier, file.Path)
+		same := err == nil && bytes.Equal(before, file.Data)
+		if err == nil && !same && !p.Plain && file.Path == p.Place().Path {
+			same, err = scan.SameRecipe(file.Path, before, file.Data, key)
+		}
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return "", err
+		}
+		if !same {
+			return file.Path, nil
+		}
+	}
+	return "", nil
+}
+
+func (i inspector) Images(files fs.FS, paths []string) map[string]string {
+	scanner := i.tree.rules.scanner(files)
+	pins, _ := scanner.Pins(lists.Where(paths, scanner.Selection.Has)) // A file that cannot be read pins nothing.
+	images := map[string]string{}
+	for _, p := range pins {
+		images[p.Key] = p.Image.String()
+	}
+	return images
+}
+
+func (i inspector) Riders(keys []string) []string {
+	if !i.tree.rules.wholeCurves() {
+		return nil
+	}
+	moving := lists.Where(i.tree.pins, func(p *pin.Pin) bool { return slices.Contains(keys, p.Key) })
+	return pin.Keys(pin.RestOfCurves(i.tree.pins, moving))
+}
+
+func (i inspector) Preflight(ctx context.Context, key, image string) inspect.Preflight {
+	to := tag.ParseReference(image)
+	home := i.tree.products.Of(to)
+	if i.plan == nil || home == nil || i.plan.moves[key].Pin == nil {
+		return inspect.Preflight{Unchecked: true}
+	}
+	m, env := i.plan.moves[key], i.plan.planner.gates
+	isPlanned := m.To != nil && sameImage(m.Reference(), to)
+	if !isPlanned {
+		m.To = &choose.Target{Tag: home.Parse(to.Tag), Product: home}
+	}
+	again := gate.Move{Pin: m.Pin, Choice: choose.Choice{Status: choose.Update, From: m.From, To: m.To}}
+	v := gate.Foretell(ctx, env, again)
+
+	found := inspect.Preflight{Unchecked: v.Unchecked || env.Preflight.Off || !env.Preflight.Library.HasSource(), Holds: len(v.Objections) > 0}
+	for _, n := range v.Notes {
+		if n.Subject != "" && n.Kind != gate.Renamed {
+			found.Findings = append(found.Findings, inspect.Finding{Subject: n.Subject, Words: n.Words})
+		}
+	}
+	for _, o := range v.Objections {
+		if o.Subject != "" {
+			found.Findings = append(found.Findings, inspect.Finding{Subject: o.Subject, Words: o.Words})
+		}
+	}
+	for _, r := range v.Repairs {
+		path := r.Flag.File.Path
+		found.Findings = append(found.Findings, inspect.Finding{Subject: r.Flag.Name, Words: text.NeedsRename(r.Flag.Name, r.To, path, r.Flag.Line)})
+		if isPlanned && m.Moves() && len(r.Needs) == 0 {
+			found.Renames = append(found.Renames, text.Rename{From: r.Flag.Name, To: r.To, Path: path}.String())
+		}
+	}
+	return found
+}

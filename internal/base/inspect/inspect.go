@@ -1,0 +1,66 @@
+// Package inspect has the questions that gitops asks about files, which only
+// bumper can read. They are no part of the released API.
+package inspect
+
+import (
+	"context"
+	"io/fs"
+
+	"github.com/imagebump/imagebump/internal/base/text"
+)
+
+// An Inspector reads other states of the repository, and compares them with the base.
+type Inspector interface {
+	// Demands returns what a sweep of a key measures, in some state of the files.
+	// It returns nil if the files do not say.
+	Demands(files fs.FS, key string) []Demand
+	// Retuned names a file in which the base now differs from an earlier state, as
+	// far as it bears on a key's results. It returns "" if there is none.
+	Retuned(earlier fs.FS, key string) (path string, err error)
+	// Preflight checks the move of a key to exactly this image.
+	Preflight(ctx context.Context, key, image string) Preflight
+	// Images returns the image of each key that some files pin.
+	Images(files fs.FS, paths []string) map[string]string
+	// Riders returns the further keys that a sweep of these measures, though they stay.
+	Riders(keys []string) []string
+}
+
+// A Demand is one row of a recipe's search space.
+type Demand struct {
+	// Fields are named as in a row of results: isl, tp, prefill_num_workers.
+	Fields        map[string]string
+	Agentic       bool
+	Concurrencies []int // Empty if the row does not say.
+}
+
+// A Preflight is what the checks say of one move.
+type Preflight struct {
+	Unchecked bool // The flags were not compared with the engine's source.
+	Holds     bool // A finding would keep the move from opening.
+	Findings  []Finding
+	Renames   []string // The lines of a commit message that state the repairs that the move needs.
+}
+
+// A Finding is something that could make a sweep fail.
+type Finding struct {
+	Subject string // Tells it from the others, whatever its line and its wording.
+	Words   text.Phrase
+}
+
+// Nothing is the Inspector that knows nothing.
+type Nothing struct{}
+
+// Demands implements [Inspector].
+func (Nothing) Demands(fs.FS, string) []Demand { return nil }
+
+// Retuned implements [Inspector].
+func (Nothing) Retuned(fs.FS, string) (string, error) { return "", nil }
+
+// Preflight implements [Inspector].
+func (Nothing) Preflight(context.Context, string, string) Preflight { return Preflight{} }
+
+// Images implements [Inspector].
+func (Nothing) Images(fs.FS, []string) map[string]string { return nil }
+
+// Riders implements [Inspector].
+func (Nothing) Riders([]string) []string { return nil }
