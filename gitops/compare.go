@@ -1,15 +1,18 @@
 package gitops
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io/fs"
 	"strings"
 
+	"github.com/imagebump/imagebump/gitops/internal/admit"
 	"github.com/imagebump/imagebump/gitops/internal/marker"
 	"github.com/imagebump/imagebump/gitops/internal/results"
 	"github.com/imagebump/imagebump/internal/base/forge"
 	"github.com/imagebump/imagebump/internal/base/git"
+	"github.com/imagebump/imagebump/internal/base/inspect"
 	"github.com/imagebump/imagebump/internal/base/text"
 )
 
@@ -20,7 +23,8 @@ type Review struct {
 	Post   bool // As its one verdict comment.
 	// Inspect gets the files before and after the pull request. It returns the
 	// keys that were swept, and what the earlier state knows of them.
-	Inspect func(before, after fs.FS) ([]Target, Benchmarks, error)
+	Inspect   func(before, after fs.FS) ([]Target, Benchmarks, error)
+	Inspector inspect.Inspector // As in a [Job].
 }
 
 // A Reviewed is the answer to a [Review].
@@ -28,6 +32,7 @@ type Reviewed struct {
 	Comparison
 	Green   bool   // The sweep is.
 	Comment string // In Markdown, without the marker.
+	Advice  string // What a maintainer does next, in English.
 }
 
 // Compare judges a pull request's sweep, open or merged, against the old images'.
@@ -44,21 +49,31 @@ func (r *Repo) Compare(ctx context.Context, review Review) (Reviewed, error) {
 	if err != nil {
 		return Reviewed{}, err
 	}
-	o := &observer{Repo: r, policy: review.Policy, now: r.clock.Now(), known: known}
-	e, run := o.gather(ctx, found, forge.Run{}, movesOf(stored(targets)))
+	o := &observer{Repo: r, policy: review.Policy, now: r.clock.Now(), known: known, inspector: orNothing(review.Inspector)}
+	moves := o.movesOf(ctx, found.Head, stored(targets))
+	e, run := o.gather(ctx, found, forge.Run{}, moves)
 	ours, err := r.comments(ctx, found)
 	if err != nil {
 		return Reviewed{}, err
 	}
 	// What the comment keeps outlasts the artifacts.
-	if kept := ours[marker.KindVerdict].Results; kept != nil && (run.ID == 0 || kept.Run == run.ID && kept.Attempt == run.Attempt) && len(kept.Before)+len(kept.After) > len(e.Before)+len(e.After) {
-		e = kept
+	said := ours[marker.KindVerdict]
+	if kept := said.Results; kept != nil && (run.ID == 0 || kept.Run == run.ID && kept.Attempt == run.Attempt) {
+		e = results.Better(*kept, *e, moves)
 	}
-	j := text.Judgement{Comparison: results.Compare(*e, o.policy.regression()), Green: found.Open && run.Conclusion == "success", UseCommand: o.policy.UseCommand}
+
+	p := &pull{Pull: &admit.Pull{Pull: found, Marker: marker.Marker{Targets: stored(targets)}}, run: run, swept: cmp.Or(run.Commit, said.Head)}
+	j := o.judgement(e, text.Phrase{})
+	if j.Green = found.Open && run.Conclusion == "success"; j.Green {
+		if p.events, err = r.forge.Events(ctx, found.Number); err != nil {
+			return Reviewed{}, err
+		}
+		j.Unusable = o.unusable(ctx, p)
+	}
 	if review.Post {
-		err = r.say(ctx, found, marker.KindVerdict, o.policy.verdictComment(e, j))
+		err = r.say(ctx, found, marker.KindVerdict, o.policy.verdictComment(p.swept, e, j))
 	}
-	return Reviewed{j.Comparison, j.Green, strings.Join(j.Comment(o.policy.voice()), "\n")}, err
+	return Reviewed{Comparison: j.Comparison, Green: j.Green, Comment: strings.Join(j.Comment(o.policy.voice()), "\n"), Advice: text.Bare(j.Advice())}, err
 }
 
 // sides returns the files where a pull request left its base, and at its head.

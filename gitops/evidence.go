@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/imagebump/imagebump/gitops/internal/admit"
 	"github.com/imagebump/imagebump/gitops/internal/marker"
@@ -20,52 +21,73 @@ import (
 // gather reads the results of a run, and finds those of the old images. Given a
 // zero run, it looks for one, and returns what it finds.
 func (o *observer) gather(ctx context.Context, p forge.Pull, run forge.Run, moves []results.Move) (*results.Evidence, forge.Run) {
+	e := &results.Evidence{Edition: results.Edition}
 	if run.ID == 0 {
-		var problem verdict.Problem
-		if run, problem = o.runWithResults(ctx, p); run.ID == 0 {
-			return &results.Evidence{Problem: problem}, run
+		if run, e.Problem = o.runWithResults(ctx, p); run.ID == 0 {
+			return e, run
 		}
 	}
-	e := &results.Evidence{Run: run.ID, Attempt: run.Attempt, RunURL: run.URL}
+	e.Run, e.Attempt, e.RunURL = run.ID, run.Attempt, run.URL
 	rows, problem := o.readRun(ctx, run)
-	if e.After = results.Select(rows, moves, func(m results.Move) string { return m.To }, admit.SameImage); len(e.After) == 0 {
+	newImages := results.Side{Image: func(m results.Move) string { return m.To }, LoneEvals: true}
+	if e.After = results.Select(rows, moves, newImages, admit.SameImage); len(e.After) == 0 {
 		e.Problem = cmp.Or(problem, verdict.Problem{Code: verdict.OtherImage})
 		return e, run
 	}
-	o.addBaseline(ctx, e, p.Number, moves)
+	return o.withBaseline(ctx, *e, p.Number, moves), run
+}
+
+// withBaseline looks for the baseline of results that are known.
+func (o *observer) withBaseline(ctx context.Context, e results.Evidence, number int, moves []results.Move) *results.Evidence {
 	const roomInComment = 45_000
-	if len(marker.Marker{Results: e}.String()) > roomInComment {
+	e.Before, e.Baselines, e.Problem = nil, nil, verdict.Problem{}
+	o.addBaseline(ctx, &e, number, moves)
+	if len(marker.Marker{Results: &e}.String()) > roomInComment {
 		e.Before, e.After, e.Baselines, e.Problem = nil, nil, nil, verdict.Problem{Code: verdict.TooLarge}
 	}
-	return e, run
+	return &e
+}
+
+// earlierSweeps returns the other pull requests that have swept one of the keys, newest first.
+func (o *observer) earlierSweeps(number int, keys ...string) []int {
+	return lists.Where(o.known.SweptIn(keys), func(earlier int) bool { return earlier != number })
+}
+
+func keysOf(moves []results.Move) []string {
+	return lists.Map(moves, func(m results.Move) string { return m.Key })
 }
 
 // addBaseline takes each recipe from the newest earlier sweep that ran it on its old image.
 func (o *observer) addBaseline(ctx context.Context, e *results.Evidence, number int, moves []results.Move) {
 	const mostTried = 12
 	var newest verdict.Problem
-	for _, earlier := range lists.First(o.known.SweptIn(lists.Map(moves, func(m results.Move) string { return m.Key })), mostTried) {
-		if earlier == number {
+	for _, earlier := range lists.First(o.earlierSweeps(number, keysOf(moves)...), mostTried) {
+		lacksBenchmarks := slices.ContainsFunc(results.Missing(e.After, e.Before), func(r results.Row) bool { return !r.IsEval() })
+		if !lacksBenchmarks && !slices.Contains(o.known.SweptIn(results.Unserved(moves, e.Before)), earlier) {
 			continue
 		}
 		rows, problem := o.readPull(ctx, earlier)
+		problem.Detail = strings.TrimSpace(text.PullNumber(earlier) + " " + problem.Detail)
 		if problem.Code == verdict.Unreachable { // An older sweep must not stand in for it.
 			e.Before, e.Baselines, e.Problem = nil, nil, problem
 			return
 		}
-		rows = results.Missing(results.Select(rows, moves, func(m results.Move) string { return m.From }, admit.SameImage), e.Before)
-		if len(rows) > 0 {
-			e.Before, e.Baselines = append(e.Before, rows...), append(e.Baselines, earlier)
+		if problem.MayPass() {
+			e.Problem = cmp.Or(e.Problem, problem)
 		}
-		if !slices.ContainsFunc(results.Missing(e.After, e.Before), func(r results.Row) bool { return r.Task == "" }) {
-			break
-		}
-		problem.Detail = strings.TrimSpace(text.PullNumber(earlier) + " " + problem.Detail)
 		problem.Code = cmp.Or(problem.Code, verdict.OtherImage)
 		newest = cmp.Or(newest, problem)
+
+		// Only a key's last sweep is sure to have run the image that the key has now.
+		isLast := slices.ContainsFunc(moves, func(m results.Move) bool { return slices.Index(o.earlierSweeps(number, m.Key), earlier) == 0 })
+		oldImages := results.Side{Image: func(m results.Move) string { return m.From }, LoneEvals: isLast}
+		rows = results.Baseline(results.Select(rows, moves, oldImages, admit.SameImage), e.After, moves)
+		if rows = results.Missing(rows, e.Before); len(rows) > 0 {
+			e.Before, e.Baselines = append(e.Before, rows...), append(e.Baselines, earlier)
+		}
 	}
 	if len(e.Before) == 0 {
-		e.Problem = cmp.Or(newest, verdict.Problem{Code: verdict.NoEarlier})
+		e.Problem = cmp.Or(e.Problem, newest, verdict.Problem{Code: verdict.NoEarlier})
 	}
 }
 
@@ -76,6 +98,9 @@ func (o *observer) readPull(ctx context.Context, number int) ([]results.Row, ver
 		return nil, problemOf(err)
 	}
 	ours, err := o.comments(ctx, p)
+	if err == nil && len(ours) == 0 { // One empty answer is no proof.
+		ours, err = o.comments(ctx, p)
+	}
 	if err != nil {
 		return nil, problemOf(err)
 	}
@@ -83,6 +108,10 @@ func (o *observer) readPull(ctx context.Context, number int) ([]results.Row, ver
 		return kept.After, verdict.Problem{}
 	}
 	run, problem := o.runWithResults(ctx, p)
+	const longestRetention = 90 * 24 * time.Hour
+	if problem.Code == verdict.Absent && !p.Open && o.now.Sub(p.Closed) > longestRetention {
+		problem.Code = verdict.Expired
+	}
 	if run.ID == 0 {
 		return nil, problem
 	}
@@ -119,6 +148,9 @@ func (o *observer) runWithResults(ctx context.Context, p forge.Pull) (forge.Run,
 
 func (o *observer) resultArtifacts(ctx context.Context, run forge.Run) ([]forge.Artifact, error) {
 	all, err := o.forge.Artifacts(ctx, run.ID)
+	if err == nil && len(all) == 0 && run.Conclusion == "success" { // Or a run that failed could stand in for it.
+		all, err = o.forge.Artifacts(ctx, run.ID)
+	}
 	return lists.Where(all, func(a forge.Artifact) bool { return matchesAny(o.policy.Results, a.Name) }), err
 }
 

@@ -20,6 +20,7 @@ import (
 	"github.com/imagebump/imagebump/internal/base/forge"
 	"github.com/imagebump/imagebump/internal/base/git"
 	"github.com/imagebump/imagebump/internal/base/lists"
+	"github.com/imagebump/imagebump/internal/base/text"
 )
 
 // A pull is a pull request of ours, and what was observed of it.
@@ -39,7 +40,9 @@ type pull struct {
 	comments   map[string]comment
 	diagnosis  *diagnosis.Diagnosis
 	evidence   *results.Evidence
-	comparison *Comparison
+	judgement  *text.Judgement
+	swept      string // The commit.
+	checksGone bool   // Only our comment tells of the sweep.
 }
 
 // observe gathers the facts of an open pull request. Whatever fails leaves its
@@ -77,6 +80,7 @@ func (o *observer) observe(ctx context.Context, p *pull) error {
 
 // observeEnded diagnoses or judges a sweep. It may find that another attempt has begun.
 func (o *observer) observeEnded(ctx context.Context, p *pull, reading sweep.Reading) (state sweep.State, err error) {
+	p.swept = reading.Commit
 	if p.run, err = o.sweepRun(ctx, reading); err != nil || p.run.ID != 0 && !p.run.Finished() {
 		return sweep.Running, err
 	}

@@ -49,7 +49,7 @@ type Outcome struct {
 	Sweep  string `json:"sweep,omitempty"`
 	Points int    `json:"points,omitempty"` // How many the sweep measures.
 
-	// Verdict is "regressed", "improved", "same", "no-baseline" or "unreadable".
+	// Verdict is "regressed", "incomplete", "improved", "same", "no-baseline" or "unreadable".
 	Verdict    string      `json:"verdict,omitempty"`
 	Comparison *Comparison `json:"comparison,omitempty"`
 	ImageGone  bool        `json:"image_gone,omitempty"` // Though the sweep is green.
@@ -80,8 +80,8 @@ func (p *pull) outcome(d decide.Decision) Outcome {
 	if p.diagnosis != nil {
 		o.Cause, o.LogLine = cmp.Or(p.diagnosis.Cause, "unknown"), p.diagnosis.Line
 	}
-	if p.comparison != nil {
-		o.Verdict, o.Comparison = string(p.comparison.Verdict), p.comparison
+	if p.judgement != nil {
+		o.Verdict, o.Comparison = string(p.judgement.Verdict), &p.judgement.Comparison
 	}
 	if o.ImageGone = p.Sweep == sweep.Green && p.Pruned; o.ImageGone && d.Reason == reason.SweepGreen {
 		o.Message = "its sweep is green, but " + text.ImageGone.EN

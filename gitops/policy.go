@@ -38,6 +38,11 @@ type Policy struct {
 	UseCommand string   // What a maintainer comments, before a run's number, to merge with its results.
 	// A fall this large is a regression: in percent of a recipe's throughput, and in points of an eval.
 	ThroughputFall, AccuracyFall float64
+	// So is this fall of two of a recipe's points, and this rise of its time per output token, in percent.
+	PointFall, LatencyRise float64
+	// A sweep is incomplete if more of a point's requests have failed, in percent.
+	FailedRequests float64
+	UnusableLabels []string // A run with one of these cannot be reused for a merge.
 
 	Labels      []string
 	Reviewers   []string // People, and teams as organisation/team.
@@ -57,7 +62,8 @@ func DefaultPolicy() Policy {
 		Languages:      []string{"en", "zh"},
 		Results:        []string{"results_bmk", "eval_results_all", "bmk_agentic_*"},
 		UseCommand:     "/use",
-		ThroughputFall: 5, AccuracyFall: 2,
+		ThroughputFall: 5, AccuracyFall: 2, PointFall: 10, LatencyRise: 10, FailedRequests: 2,
+		UnusableLabels: []string{"agentx-fast", "evals-only"},
 	}
 }
 
@@ -82,7 +88,13 @@ func matchesAny(patterns []string, name string) bool {
 
 func (p Policy) regression() results.Limits {
 	usual := DefaultPolicy()
-	return results.Limits{Throughput: cmp.Or(p.ThroughputFall, usual.ThroughputFall), Accuracy: cmp.Or(p.AccuracyFall, usual.AccuracyFall)}
+	return results.Limits{
+		Throughput: cmp.Or(p.ThroughputFall, usual.ThroughputFall),
+		Accuracy:   cmp.Or(p.AccuracyFall, usual.AccuracyFall),
+		Point:      cmp.Or(p.PointFall, usual.PointFall),
+		Latency:    cmp.Or(p.LatencyRise, usual.LatencyRise),
+		Errors:     cmp.Or(p.FailedRequests, usual.FailedRequests),
+	}
 }
 
 func (p Policy) sweepRules() sweep.Rules {

@@ -11,6 +11,7 @@ import (
 	"github.com/imagebump/imagebump/gitops/internal/marker"
 	"github.com/imagebump/imagebump/gitops/internal/sweep"
 	"github.com/imagebump/imagebump/internal/base/forge"
+	"github.com/imagebump/imagebump/internal/base/inspect"
 	"github.com/imagebump/imagebump/internal/base/lists"
 	"github.com/imagebump/imagebump/internal/base/reason"
 )
@@ -22,6 +23,8 @@ type Job struct {
 	DryRun bool // Decide the same, and write nothing.
 	// Alongside opens a pull request even where somebody else's changes the same image.
 	Alongside bool
+	// Inspector is bumper's Plan.Inspector. Without one, less is known: see the manual.
+	Inspector inspect.Inspector
 }
 
 // Reconcile is the scheduled job: it looks after our open pull requests, and then
@@ -74,7 +77,7 @@ func (noWrites) tidy(context.Context)                                {}
 
 func (r *Repo) start(ctx context.Context, job Job) (run, error) {
 	o := &observer{
-		Repo: r, source: job.Source, known: benchmarksOf(job.Source), policy: job.Policy, alongside: job.Alongside, now: r.clock.Now(),
+		Repo: r, source: job.Source, known: benchmarksOf(job.Source), inspector: orNothing(job.Inspector), policy: job.Policy, alongside: job.Alongside, now: r.clock.Now(),
 		ledger: &admit.Ledger{}, entered: map[int]bool{}, claims: map[string][]string{},
 	}
 	started := run{o, &writer{observer: o}}
@@ -82,6 +85,13 @@ func (r *Repo) start(ctx context.Context, job Job) (run, error) {
 		started.writes = noWrites{}
 	}
 	return started, o.survey(ctx)
+}
+
+func orNothing(inspector inspect.Inspector) inspect.Inspector {
+	if inspector == nil {
+		return inspect.Nothing{}
+	}
+	return inspector
 }
 
 func (r run) lookAfter(ctx context.Context, p *pull, d decide.Decision) Outcome {

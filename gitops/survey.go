@@ -12,6 +12,7 @@ import (
 	"github.com/imagebump/imagebump/gitops/internal/sweep"
 	"github.com/imagebump/imagebump/internal/base/forge"
 	"github.com/imagebump/imagebump/internal/base/git"
+	"github.com/imagebump/imagebump/internal/base/inspect"
 )
 
 // An observer reads a repository, and writes nothing to it.
@@ -19,6 +20,7 @@ type observer struct {
 	*Repo
 	source    Source
 	known     Benchmarks
+	inspector inspect.Inspector
 	policy    Policy
 	alongside bool
 	now       time.Time

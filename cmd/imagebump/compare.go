@@ -31,7 +31,7 @@ them beside those of the last sweep on the old image. It exits 3 on a regression
 			if err := a.readCredentials(); err != nil {
 				return err
 			}
-			judged, comment, err := a.job.Compare(cmd.Context(), job.Compare{Number: number, Post: post})
+			judged, err := a.job.Compare(cmd.Context(), job.Compare{Number: number, Post: post})
 			if judged.Verdict == "" {
 				return err
 			}
@@ -41,7 +41,7 @@ them beside those of the last sweep on the old image. It exits 3 on a regression
 			if judged.Problem.Code == verdict.Unreachable {
 				err = cmp.Or[error](err, job.Failure{Err: errors.New("the results could not be downloaded; run again later")})
 			}
-			return cmp.Or(a.print(a.printer(a.stdout).Comparison(number, judged, comment)), err)
+			return cmp.Or(a.print(a.printer(a.stdout).Comparison(number, judged)), err)
 		},
 	}
 	cmd.Flags().BoolVar(&post, "post", false, "put the verdict on the pull request, or update it there")

@@ -97,9 +97,9 @@ func (a *app) demoVerdicts(ctx context.Context, stage *demo.Stage, j job.Job, fi
 		err = a.print(p.Heading("Hours later, two sweeps are green: $ imagebump run"), p.Result(later, render.Run, nil))
 	}
 	for _, o := range opened[:2] {
-		judged, comment, compareErr := j.Compare(ctx, job.Compare{Number: o.Number})
+		judged, compareErr := j.Compare(ctx, job.Compare{Number: o.Number})
 		if err = cmp.Or(err, compareErr); err == nil {
-			err = a.print(p.Heading(fmt.Sprint("$ imagebump compare ", o.Number)), p.Comparison(o.Number, judged, comment))
+			err = a.print(p.Heading(fmt.Sprint("$ imagebump compare ", o.Number)), p.Comparison(o.Number, judged))
 		}
 	}
 	return cmp.Or(err, a.print("\nTo try your own repository, without a token: imagebump report --dir CHECKOUT\n"))

@@ -25,14 +25,19 @@ func measured(model, tag string, throughput float64) sandbox.Artifact {
 // a-int4 is of the same model, and b of another.
 func withBaseline(t *testing.T, config string, artifacts ...sandbox.Artifact) *world {
 	w := newWorld(t, twoImages, recipe("a-fp8", "h200", "v0.20.0")+strings.Replace(recipe("a-int4", "h200", "v0.20.0"), "  runner", "  precision: int4\n  runner", 1)+recipe("b", "h200", "v0.20.0"), config)
-	entry := sandbox.Files{changelog: oldEntry + "\n- config-keys: [a-f*]\n  description: [x]\n  pr-link: " + w.PullURL(1) + "\n"}
+	w.sweepEarlier("a-f*", artifacts...)
+	w.call(0, "run")
+	return w
+}
+
+// sweepEarlier has pull request 1 sweep some keys, and merges it.
+func (w *world) sweepEarlier(keys string, artifacts ...sandbox.Artifact) {
+	entry := sandbox.Files{changelog: oldEntry + "\n- config-keys: [" + keys + "]\n  description: [x]\n  pr-link: " + w.PullURL(1) + "\n"}
 	w.Propose("earlier", "", entry)
 	w.SetLabels(1, sandbox.SweepLabel)
 	w.EndSweep(1, sandbox.Green, "", artifacts...)
 	w.Commit("earlier", "Merge the base in", sandbox.Files{"other": "x"})
 	w.Merge(1)
-	w.call(0, "run")
-	return w
 }
 
 func (w *world) onlyComment(number int) string {
@@ -83,7 +88,7 @@ func TestARegressedCanary(t *testing.T) {
 	w.run("a-fp8 none sweep-green", "a-int4 wait canary", "b open newer-image")
 	contains(t, w.Issues()[0].Body, "## Regressed", "−10.0%")
 	contains(t, w.execute(t.Context(), "run").stdout, "Regressed:")
-	same(t, false, strings.Contains(w.onlyComment(2), "/use"))
+	contains(t, w.onlyComment(2), "Merge it to accept this", "`/use ")
 
 	w.release("v0.22.0")
 	same(t, "a-fp8 replace newer-release", w.call(0, "run").actions()[0])
@@ -91,7 +96,7 @@ func TestARegressedCanary(t *testing.T) {
 
 func TestTheThresholdIsASetting(t *testing.T) {
 	slow(t)
-	w := withBaseline(t, "regression: {throughput: 12%}", measured("a", "v0.20.0", 100))
+	w := withBaseline(t, "regression: {throughput: 12%, point: 12%}", measured("a", "v0.20.0", 100))
 	w.EndSweep(2, sandbox.Green, "", measured("a", "v0.21.0", 90))
 	same(t, "same", w.call(0, "run").PullRequests[0].Verdict)
 }
@@ -135,6 +140,8 @@ func TestResultsThatCannotBeHad(t *testing.T) {
 			w.Clock.Advance(time.Duration(c.days) * 24 * time.Hour)
 			got := w.call(0, "run").PullRequests[0].Comparison
 			same(t, c.want, fmt.Sprint(got.Verdict, " ", got.Problem.Code))
+			w.Clock.Advance(8 * 24 * time.Hour)
+			w.call(0, "run")
 			w.onlyComment(2)
 			w.downloadsNothing()
 		})

@@ -71,7 +71,7 @@ func (l *Ledger) warning(t marker.Target, base Base) (decide.Decision, bool) {
 	for _, p := range l.Open {
 		sameTrial := func(theirs marker.Target) bool { return theirs.Trial == t.Trial }
 		switch {
-		case p.Regressed && p.Has(func(theirs marker.Target) bool {
+		case (p.Regressed || p.Incomplete) && p.Has(func(theirs marker.Target) bool {
 			return sameTrial(theirs) && base.Model(theirs.Key) == base.Model(t.Key)
 		}):
 			return decide.WaitFor(reason.Canary, p.Name()), true

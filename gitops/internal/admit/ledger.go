@@ -34,6 +34,7 @@ type Pull struct {
 	Dormant      bool            // A draft, where drafts start no sweep.
 	Cause        diagnosis.Cause // Of a failed sweep.
 	RefusedFlags []string        // By the engine, in that sweep.
+	Incomplete   bool            // Its verdict is.
 	Unjudged     bool            // It is green, and its results are yet to be had.
 }
 

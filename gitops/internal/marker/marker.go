@@ -29,6 +29,7 @@ type Marker struct {
 
 	// In a comment or an issue.
 	Kind       string
+	Head       string // The commit whose sweep it is about. Earlier releases left it out.
 	Cause      string
 	Signature  string
 	Attempt    Attempt           // That a diagnosis is of.
@@ -65,6 +66,7 @@ type Target struct {
 const (
 	KindDiagnosis = "diagnosis"
 	KindClosing   = "closing"
+	KindFindings  = "findings"
 	KindVerdict   = "verdict"
 	KindDashboard = "dashboard"
 )

@@ -27,6 +27,7 @@ type wire struct {
 	NoRetry     bool              `json:"no_retry,omitempty"`
 	Results     *results.Evidence `json:"results,omitempty"`
 	Superseded  bool              `json:"superseded,omitempty"`
+	Head        string            `json:"head,omitempty"`
 }
 
 type wireTarget struct {
@@ -43,7 +44,7 @@ func toWire(m Marker) wire {
 	return wire{
 		Family: m.Family, Targets: lists.Map(m.Targets, func(t Target) wireTarget { return wireTarget(t) }),
 		LinkFile: m.LinkFile, Placeholder: m.Placeholder, Manual: m.Manual, Closed: m.Closed, Reopened: m.Reopened, Relabel: m.Relabel,
-		Kind: m.Kind, Cause: m.Cause, Signature: m.Signature, Scope: m.Scope,
+		Kind: m.Kind, Head: m.Head, Cause: m.Cause, Signature: m.Signature, Scope: m.Scope,
 		Attempt: m.Attempt, Line: m.Line, Flags: m.Flags, NoRetry: m.NoRetry, Results: m.Results, Superseded: m.Superseded,
 	}
 }
@@ -52,7 +53,7 @@ func (w wire) marker() Marker {
 	return Marker{
 		Family: w.Family, Targets: lists.Map(w.Targets, func(t wireTarget) Target { return Target(t) }),
 		LinkFile: w.LinkFile, Placeholder: w.Placeholder, Manual: w.Manual, Closed: w.Closed, Reopened: w.Reopened, Relabel: w.Relabel,
-		Kind: w.Kind, Cause: w.Cause, Signature: w.Signature, Scope: w.Scope,
+		Kind: w.Kind, Head: w.Head, Cause: w.Cause, Signature: w.Signature, Scope: w.Scope,
 		Attempt: w.Attempt, Line: w.Line, Flags: w.Flags, NoRetry: w.NoRetry, Results: w.Results, Superseded: w.Superseded,
 	}
 }

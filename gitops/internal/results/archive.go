@@ -42,6 +42,12 @@ func (r *Reader) Add(name string, archive []byte) verdict.Problem {
 }
 
 func (r *Reader) addArchive(archive []byte) error {
+	if isJSON(archive) { // An artifact of one file need not be zipped.
+		if r.unpacked += int64(len(archive)); r.unpacked > mostBytes {
+			return errTooLarge
+		}
+		return r.addJSON(archive)
+	}
 	files, err := zip.NewReader(bytes.NewReader(archive), int64(len(archive)))
 	if err != nil {
 		return err
@@ -65,6 +71,11 @@ func (r *Reader) addArchive(archive []byte) error {
 		}
 	}
 	return nil
+}
+
+func isJSON(data []byte) bool {
+	data = bytes.TrimLeft(data, "\ufeff \t\r\n")
+	return bytes.HasPrefix(data, []byte("[")) || bytes.HasPrefix(data, []byte("{"))
 }
 
 // Python writes these, and JSON has no such numbers.

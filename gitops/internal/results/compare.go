@@ -7,7 +7,9 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"time"
 
+	"github.com/imagebump/imagebump/internal/base/lists"
 	"github.com/imagebump/imagebump/internal/base/verdict"
 )
 
@@ -20,57 +22,104 @@ type Evidence struct {
 	After     []Row  `json:"after,omitempty"`
 	Before    []Row  `json:"before,omitempty"`
 	Baselines []int  `json:"baselines,omitempty"`
-	// Problem is why After is empty, or else why Before is.
+	// Problem is why After is empty, or else why Before lacks a sweep.
 	Problem verdict.Problem `json:"problem,omitzero"`
+	// Since is when a problem that may pass was first met.
+	Since time.Time `json:"since,omitzero"`
+	// Edition is lower than [Edition] where an earlier release has left rows out.
+	Edition int `json:"edition,omitempty"`
 }
+
+// Edition is that of the evidence that is gathered now. Without one, it lacks
+// scores of 0, points without throughput, and failed requests.
+const Edition = 2
 
 // Limits say what counts as a regression.
 type Limits struct {
 	Throughput float64 // A fall of a recipe's median, in percent.
 	Accuracy   float64 // A fall of an eval's score, in points.
+	Point      float64 // A fall of two of a recipe's points, in percent.
+	Latency    float64 // A rise of a recipe's median time per output token, in percent.
+	Errors     float64 // A point's failed requests, in percent.
 }
 
 const (
 	improvement    = 5 // Percent.
 	standardErrors = 3
+	fallenPoints   = 2    // One alone falls by chance.
 	tolerance      = 1e-6 // So that exactly 5% is 5%.
 )
 
 // Compare pairs the points, and judges.
 func Compare(e Evidence, limits Limits) verdict.Comparison {
 	c := verdict.Comparison{Problem: e.Problem, Run: e.Run, RunURL: e.RunURL, Baselines: e.Baselines}
-	changes := map[string][]float64{}
 	for _, p := range pairs(e.Before, e.After) {
-		if p.Task != "" {
-			c.Evals = append(c.Evals, p.eval(limits))
-			continue
-		}
-		point := verdict.Point{Recipe: p.String(), Setting: p.setting(), Before: p.before.figures(), After: p.after.figures()}
-		if c.Points = append(c.Points, point); point.Paired() {
-			changes[point.Recipe] = append(changes[point.Recipe], point.Change())
+		if p.IsEval() {
+			c.Evals = append(c.Evals, p.eval(e.Before, limits))
+		} else {
+			c.Points = append(c.Points, p.benchmark(limits))
 		}
 	}
-	for name, all := range changes {
-		change := median(all)
-		c.Recipes = append(c.Recipes, verdict.Recipe{Name: name, Pairs: len(all), Change: math.Round(change*100) / 100, Regressed: change <= -limits.Throughput+tolerance})
+	for _, points := range lists.Runs(c.Points, func(a, b verdict.Point) bool { return a.Recipe == b.Recipe }) {
+		if paired := lists.Where(points, verdict.Point.Paired); len(paired) > 0 {
+			c.Recipes = append(c.Recipes, summarize(paired, limits))
+		} else if slices.ContainsFunc(points, func(p verdict.Point) bool { return p.After != nil }) {
+			c.Uncompared = append(c.Uncompared, points[0].Recipe)
+		}
 	}
 	slices.SortFunc(c.Recipes, func(a, b verdict.Recipe) int {
 		return cmp.Or(cmp.Compare(a.Change, b.Change), cmp.Compare(a.Name, b.Name))
 	})
-	c.Verdict = judge(c)
+	c.Verdict = judge(c, len(e.After) > 0)
 	if c.Verdict == verdict.NoBaseline && c.Problem.Code == "" {
 		c.Problem.Code = verdict.NoPairs
 	}
 	return c
 }
 
-func judge(c verdict.Comparison) verdict.Verdict {
+// summarize judges one recipe by its paired points.
+func summarize(paired []verdict.Point, limits Limits) verdict.Recipe {
+	rounded := func(change float64) float64 { return math.Round(change*100) / 100 }
+	r := verdict.Recipe{Name: paired[0].Recipe, Pairs: len(paired)}
+	var latencies []float64
+	for _, p := range paired {
+		if p.Change() <= -limits.Point+tolerance {
+			r.FallenPoints++
+		}
+		if p.Before.TPOT > 0 && p.After.TPOT > 0 {
+			latencies = append(latencies, 100*(p.After.TPOT/p.Before.TPOT-1))
+		}
+	}
+
+	change := median(lists.Map(paired, verdict.Point.Change))
+	r.Change = rounded(change)
+	if change <= -limits.Throughput+tolerance {
+		r.Signs = append(r.Signs, verdict.ThroughputFell)
+	}
+	if r.FallenPoints >= fallenPoints {
+		r.Signs = append(r.Signs, verdict.PointsFell)
+	}
+	if len(latencies) > 0 {
+		rise := median(latencies)
+		r.Latency = new(rounded(rise))
+		if rise >= limits.Latency-tolerance {
+			r.Signs = append(r.Signs, verdict.LatencyRose)
+		}
+	}
+	r.Regressed = len(r.Signs) > 0
+	return r
+}
+
+func judge(c verdict.Comparison, hasResults bool) verdict.Verdict {
 	switch {
-	case !slices.ContainsFunc(c.Points, func(p verdict.Point) bool { return p.After != nil }):
+	case !hasResults:
 		return verdict.Unreadable
 	case slices.ContainsFunc(c.Recipes, func(r verdict.Recipe) bool { return r.Regressed }),
 		slices.ContainsFunc(c.Evals, func(e verdict.Eval) bool { return e.Regressed }):
 		return verdict.Regressed
+	case slices.ContainsFunc(c.Points, func(p verdict.Point) bool { return p.Lack != "" }),
+		slices.ContainsFunc(c.Evals, func(e verdict.Eval) bool { return e.Lack != "" }):
+		return verdict.Incomplete
 	case len(c.Recipes) == 0:
 		return verdict.NoBaseline
 	case c.Recipes[len(c.Recipes)-1].Change >= improvement:
@@ -104,7 +153,7 @@ func (r *Row) figures() *verdict.Figures {
 	if r == nil {
 		return nil
 	}
-	return &verdict.Figures{Throughput: r.Value, TPOT: r.TPOT}
+	return &verdict.Figures{Throughput: r.Value, TPOT: r.TPOT, Failed: r.Failed}
 }
 
 func (r *Row) score() *verdict.Score {
@@ -114,12 +163,48 @@ func (r *Row) score() *verdict.Score {
 	return &verdict.Score{Value: r.Value, Error: r.Error}
 }
 
-// eval measures a fall against the standard error of the difference.
-func (p pair) eval(limits Limits) verdict.Eval {
-	e := verdict.Eval{Recipe: p.String(), Setting: p.setting(), Before: p.before.score(), After: p.after.score()}
-	if e.Before != nil && e.After != nil {
-		fall, noise := e.Before.Value-e.After.Value, math.Hypot(e.Before.Error, e.After.Error)
-		e.Regressed = noise > 0 && 100*fall >= limits.Accuracy-tolerance && fall >= standardErrors*noise-tolerance
+func (p pair) isMissing() bool { return p.after == nil && !p.before.Retired }
+
+func (p pair) benchmark(limits Limits) verdict.Point {
+	point := verdict.Point{Recipe: p.String(), Setting: p.setting(), Before: p.before.figures(), After: p.after.figures()}
+	switch {
+	case p.isMissing():
+		point.Lack = verdict.Missing
+	case p.after == nil:
+	case p.after.Value == 0:
+		point.Lack = verdict.NoThroughput
+	case p.after.Failed > limits.Errors+tolerance && (p.before == nil || p.after.Failed > p.before.Failed):
+		point.Lack = verdict.FailedRequests
 	}
+	return point
+}
+
+// eval measures a fall against the standard error of the difference, where both sides have one.
+func (p pair) eval(baseline []Row, limits Limits) verdict.Eval {
+	if p.before == nil {
+		p.before = lowestScore(baseline, p.Row)
+	}
+	e := verdict.Eval{Recipe: p.String(), Setting: p.setting(), Before: p.before.score(), After: p.after.score()}
+	if p.isMissing() {
+		e.Lack = verdict.Missing
+	}
+	if e.Before == nil || e.After == nil {
+		return e
+	}
+	noise := 0.0
+	if e.Before.Error > 0 && e.After.Error > 0 {
+		noise = math.Hypot(e.Before.Error, e.After.Error)
+	}
+	fall := e.Before.Value - e.After.Value
+	e.Regressed = 100*fall >= limits.Accuracy-tolerance && fall >= standardErrors*noise-tolerance
 	return e
+}
+
+// lowestScore stands in for an eval's own pair: accuracy hardly depends on the concurrency.
+func lowestScore(baseline []Row, eval Row) *Row {
+	alike := lists.Where(baseline, func(r Row) bool { return r.Recipe == eval.Recipe && r.Task == eval.Task })
+	if len(alike) == 0 {
+		return nil
+	}
+	return new(slices.MinFunc(alike, func(a, b Row) int { return cmp.Compare(a.Value, b.Value) }))
 }

@@ -10,13 +10,20 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/imagebump/imagebump/internal/base/inspect"
 	"github.com/imagebump/imagebump/internal/base/lists"
 	"github.com/imagebump/imagebump/internal/base/verdict"
 	"github.com/imagebump/imagebump/internal/sandbox"
 	"github.com/imagebump/imagebump/internal/sandbox/sandboxtest"
 )
 
-var family = []Move{{"m-fp8-h200-vllm", "old", "new"}, {"m-fp8-h200-vllm-mtp", "older", "new"}}
+var family = []Move{{Key: "m-fp8-h200-vllm", From: "old", To: "new"}, {Key: "m-fp8-h200-vllm-mtp", From: "older", To: "new"}}
+
+var (
+	usual   = Limits{Throughput: 5, Accuracy: 2, Point: 10, Latency: 10, Errors: 2}
+	oldSide = Side{Image: func(m Move) string { return m.From }, LoneEvals: true}
+	newSide = Side{Image: func(m Move) string { return m.To }, LoneEvals: true}
+)
 
 // row spells a single-node row. Later fields replace earlier ones.
 func row(image string, conc int, throughput any, more ...string) string {
@@ -24,7 +31,7 @@ func row(image string, conc int, throughput any, more ...string) string {
 		image, conc, throughput, strings.Join(append([]string{""}, more...), ","))
 }
 
-func eval(score, se float64) string {
+func eval(score, se any) string {
 	return fmt.Sprintf(`{"model_prefix":"m","precision":"fp8","hw":"H200","framework":"vllm","tp":8,"conc":4,"task":"gsm8k","score":%v,"score_se":%v}`, score, se)
 }
 
@@ -38,10 +45,40 @@ func read(t testing.TB, rows ...string) []Row {
 
 func compared(t testing.TB, moves []Move, before, after []string) verdict.Comparison {
 	same := func(a, b string) bool { return a == b }
-	return Compare(Evidence{
-		Before: Select(read(t, before...), moves, func(m Move) string { return m.From }, same),
-		After:  Select(read(t, after...), moves, func(m Move) string { return m.To }, same),
-	}, Limits{5, 2})
+	now := Select(read(t, after...), moves, newSide, same)
+	return Compare(Evidence{Before: Baseline(Select(read(t, before...), moves, oldSide, same), now, moves), After: now}, usual)
+}
+
+func curve(image string, throughputs ...float64) (rows []string) {
+	for i, throughput := range throughputs {
+		rows = append(rows, row(image, i+1, throughput))
+	}
+	return rows
+}
+
+func requests(total, warmUp, measured, failed int) string {
+	return fmt.Sprintf(`"request_accounting":{"records_total":%d,"records_warmup_dropped":%d,"records_profiled":%d,"records_error_dropped":%d}`, total, warmUp, measured, failed)
+}
+
+func TestWhichPointsAreStillAskedFor(t *testing.T) {
+	demand := inspect.Demand{Fields: map[string]string{"model_prefix": "m", "isl": "1", "osl": "1", "tp": "8"}, Concurrencies: []int{4, 8}}
+	moves := []Move{{Key: "any-name", SKU: "h200", From: "old", To: "new", Demands: []inspect.Demand{demand}}}
+	for lost, want := range map[string]verdict.Verdict{
+		row("old", 8, 1):                              verdict.Incomplete,
+		row("old", 8, 1, `"dcp_size":2`):              verdict.Incomplete, // The recipe does not rule it out.
+		eval(0.9, 0.1):                                verdict.Incomplete,
+		row("old", 16, 1):                             verdict.Same,
+		row("old", 8, 1, `"tp":4`):                    verdict.Same,
+		row("old", 8, 1, `"ep":8`):                    verdict.Same,
+		row("old", 8, 1, `"isl":8`):                   verdict.Same,
+		row("old", 8, 1, `"hw":"b200"`):               verdict.Same,
+		row("old", 8, 1, `"spec_decoding":"mtp"`):     verdict.Same,
+		row("old", 8, 1, `"infmax_model_prefix":"n"`): verdict.Same,
+	} {
+		if got := compared(t, moves, []string{row("old", 4, 1), lost}, []string{row("new", 4, 1)}); got.Verdict != want {
+			t.Errorf("without %s: %s, want %s", lost, got.Verdict, want)
+		}
+	}
 }
 
 func TestVerdicts(t *testing.T) {
@@ -52,32 +89,49 @@ func TestVerdicts(t *testing.T) {
 		before, after rows
 		want          verdict.Verdict
 	}{
-		"just short of a fall":        {rows{old}, rows{row("new", 4, 95.1)}, verdict.Same},
-		"a fall":                      {rows{old}, rows{row("new", 4, 95)}, verdict.Regressed},
-		"just short of a rise":        {rows{old}, rows{row("new", 4, 104.9)}, verdict.Same},
-		"a rise":                      {rows{old}, rows{row("new", 4, 105)}, verdict.Improved},
-		"only -mtp falls":             {rows{old, row("older", 4, 100, mtp)}, rows{row("new", 4, 150), row("new", 4, 90, mtp)}, verdict.Regressed},
-		"only -mtp rises":             {rows{old, row("older", 4, 100, mtp)}, rows{steady, row("new", 4, 110, mtp)}, verdict.Improved},
-		"the sibling's old image":     {rows{old, row("old", 4, 200, mtp)}, rows{steady, row("new", 4, 100, mtp)}, verdict.Same},
-		"one point of three":          {rows{old, row("old", 8, 100), row("old", 9, 100)}, rows{steady, row("new", 8, 100), row("new", 9, 1)}, verdict.Same},
-		"the median of two":           {rows{old, row("old", 8, 100)}, rows{steady, row("new", 8, 90)}, verdict.Regressed},
-		"points appear and vanish":    {rows{old, row("old", 64, 900)}, rows{steady, row("new", 1, 1)}, verdict.Same},
-		"a point repeats":             {rows{old, row("old", 8, 100), row("old", 9, 100)}, rows{steady, row("new", 8, 100), row("new", 9, 1), row("new", 9, 1), row("new", 9, 1)}, verdict.Same},
-		"no figure":                   {rows{old, row("old", 8, 100), row("old", 9, 0)}, rows{steady, row("new", 8, 0), row("new", 8, "null"), row("new", 8, "NaN"), row("new", 8, -1), row("new", 9, 5)}, verdict.Same},
-		"a third image":               {rows{old}, rows{steady, row("other", 4, 1), row("other", 4, 1)}, verdict.Same},
-		"only a third image":          {rows{old}, rows{row("other", 4, 1)}, verdict.Unreadable},
-		"a baseline of a third image": {rows{row("other", 4, 900)}, rows{steady}, verdict.NoBaseline},
-		"another topology":            {rows{old}, rows{row("new", 4, 1, `"ep":8`), row("new", 4, 1, `"dp_attention":"true"`), row("new", 4, 1, `"isl":2`)}, verdict.NoBaseline},
-		"newer fields":                {rows{old}, rows{row("new", 4, 50, `"tp":"8","pp":1,"dcp_size":1,"dp_attention":"false","disagg":false,"recipe_fingerprint":"x"`)}, verdict.Regressed},
-		"multi-node":                  {rows{row("old", 4, 100, multi)}, rows{row("new", 4, 50, multi), row("new", 4, 900, multi, `"decode_num_workers":2`)}, verdict.Regressed},
-		"another dataset":             {rows{row("old", 4, 100, `"dataset":{"loader":"a"}`)}, rows{row("new", 4, 1, `"dataset":{"loader":"b"}`), row("new", 4, 1, `"dataset":{"loader":"a"},"kv_offloading":"dram"`)}, verdict.NoBaseline},
-		"an eval falls":               {rows{old, eval(0.95, 0.004)}, rows{steady, eval(0.93, 0.004)}, verdict.Regressed},
-		"an eval falls a little":      {rows{old, eval(0.95, 0.001)}, rows{steady, eval(0.931, 0.001)}, verdict.Same},
-		"an eval says less":           {rows{row("older", 4, 1, mtp), eval(0.95, 0.001)}, rows{row("new", 4, 1, mtp), eval(0.5, 0.001)}, verdict.Regressed},
-		"an eval of a third image":    {rows{old, row("older", 4, 1, mtp), eval(0.95, 0.001)}, rows{row("other", 4, 1), row("new", 4, 1, mtp), eval(0.5, 0.001)}, verdict.Same},
-		"an eval is noisy":            {rows{old, eval(0.95, 0.02)}, rows{steady, eval(0.9, 0.02)}, verdict.Same},
-		"an eval lacks a figure":      {rows{old, eval(0.95, 0.001)}, rows{steady, eval(0, 0.001)}, verdict.Same},
-		"an eval lacks its error":     {rows{old, eval(0.95, 0)}, rows{steady, eval(0.5, 0)}, verdict.Same},
+		"just short of a fall":           {rows{old}, rows{row("new", 4, 95.1)}, verdict.Same},
+		"a fall":                         {rows{old}, rows{row("new", 4, 95)}, verdict.Regressed},
+		"just short of a rise":           {rows{old}, rows{row("new", 4, 104.9)}, verdict.Same},
+		"a rise":                         {rows{old}, rows{row("new", 4, 105)}, verdict.Improved},
+		"only -mtp falls":                {rows{old, row("older", 4, 100, mtp)}, rows{row("new", 4, 150), row("new", 4, 90, mtp)}, verdict.Regressed},
+		"only -mtp rises":                {rows{old, row("older", 4, 100, mtp)}, rows{steady, row("new", 4, 110, mtp)}, verdict.Improved},
+		"the sibling's old image":        {rows{old, row("old", 4, 200, mtp)}, rows{steady, row("new", 4, 100, mtp)}, verdict.Same},
+		"one point of three":             {rows{old, row("old", 8, 100), row("old", 9, 100)}, rows{steady, row("new", 8, 100), row("new", 9, 1)}, verdict.Same},
+		"the median of two":              {rows{old, row("old", 8, 100)}, rows{steady, row("new", 8, 90)}, verdict.Regressed},
+		"points appear and vanish":       {rows{old, row("old", 64, 900)}, rows{steady, row("new", 1, 1)}, verdict.Incomplete},
+		"a point repeats":                {rows{old, row("old", 8, 100), row("old", 9, 100)}, rows{steady, row("new", 8, 100), row("new", 9, 1), row("new", 9, 1), row("new", 9, 1)}, verdict.Same},
+		"no figure":                      {rows{old, row("old", 8, 100), row("old", 9, 0)}, rows{steady, row("new", 8, 0), row("new", 8, "null"), row("new", 8, "NaN"), row("new", 8, -1), row("new", 9, 5)}, verdict.Incomplete},
+		"a third image":                  {rows{old}, rows{steady, row("other", 4, 1), row("other", 4, 1)}, verdict.Same},
+		"only a third image":             {rows{old}, rows{row("other", 4, 1)}, verdict.Unreadable},
+		"a baseline of a third image":    {rows{row("other", 4, 900)}, rows{steady}, verdict.NoBaseline},
+		"another topology":               {rows{old}, rows{row("new", 4, 1, `"ep":8`), row("new", 4, 1, `"dp_attention":"true"`), row("new", 4, 1, `"isl":2`)}, verdict.Incomplete},
+		"newer fields":                   {rows{old}, rows{row("new", 4, 50, `"tp":"8","pp":1,"dcp_size":1,"dp_attention":"false","disagg":false,"recipe_fingerprint":"x"`)}, verdict.Regressed},
+		"multi-node":                     {rows{row("old", 4, 100, multi)}, rows{row("new", 4, 50, multi), row("new", 4, 900, multi, `"decode_num_workers":2`)}, verdict.Regressed},
+		"another dataset":                {rows{row("old", 4, 100, `"dataset":{"loader":"a"}`)}, rows{row("new", 4, 1, `"dataset":{"loader":"b"}`), row("new", 4, 1, `"dataset":{"loader":"a"},"kv_offloading":"dram"`)}, verdict.Incomplete},
+		"an eval falls":                  {rows{old, eval(0.95, 0.004)}, rows{steady, eval(0.93, 0.004)}, verdict.Regressed},
+		"an eval falls a little":         {rows{old, eval(0.95, 0.001)}, rows{steady, eval(0.931, 0.001)}, verdict.Same},
+		"an eval says less":              {rows{row("older", 4, 1, mtp), eval(0.95, 0.001)}, rows{row("new", 4, 1, mtp), eval(0.5, 0.001)}, verdict.Regressed},
+		"an eval of a third image":       {rows{old, row("older", 4, 1, mtp), eval(0.95, 0.001)}, rows{row("other", 4, 1), row("new", 4, 1, mtp), eval(0.5, 0.001)}, verdict.Incomplete},
+		"an eval is noisy":               {rows{old, eval(0.95, 0.02)}, rows{steady, eval(0.9, 0.02)}, verdict.Same},
+		"an eval lacks a figure":         {rows{old, eval(0.95, 0.001)}, rows{steady, eval("null", 0.001)}, verdict.Incomplete},
+		"an eval lacks its error":        {rows{old, eval(0.95, 0)}, rows{steady, eval(0.5, 0)}, verdict.Regressed},
+		"one side lacks its error":       {rows{old, eval(0.95, 0.1)}, rows{steady, eval(0.9, "null")}, verdict.Regressed},
+		"a score of zero":                {rows{old, eval(0.95, 0.001)}, rows{steady, eval(0, 0)}, verdict.Regressed},
+		"evals alone fall":               {rows{old, eval(0.95, 0.001)}, rows{eval(0.1, 0.001)}, verdict.Regressed},
+		"evals alone hold":               {rows{old, eval(0.95, 0.001)}, rows{eval(0.95, 0.001)}, verdict.Incomplete},
+		"an eval at another concurrency": {rows{old, eval(0.95, 0.001)}, rows{steady, strings.Replace(eval(0, 0), `"conc":4`, `"conc":8`, 1)}, verdict.Regressed},
+		"two points of five":             {curve("old", 100, 100, 100, 100, 100), curve("new", 100, 100, 100, 90, 90), verdict.Regressed},
+		"two points fall a little":       {curve("old", 100, 100, 100, 100, 100), curve("new", 100, 100, 100, 90.1, 50), verdict.Same},
+		"tokens come slower":             {rows{row("old", 4, 100, `"median_tpot":0.010`)}, rows{row("new", 4, 100, `"median_tpot":0.011`)}, verdict.Regressed},
+		"tokens come a little slower":    {rows{row("old", 4, 100, `"median_tpot":0.010`)}, rows{row("new", 4, 100, `"median_tpot":0.0109`)}, verdict.Same},
+		"a sibling without throughput":   {rows{old, row("older", 4, 100, mtp)}, rows{steady, row("new", 4, 0, mtp)}, verdict.Incomplete},
+		"a sibling without rows":         {rows{old, row("older", 4, 100, mtp)}, rows{steady}, verdict.Incomplete},
+		"a job that was run again":       {rows{old}, rows{row("new", 4, 0), steady}, verdict.Same},
+		"the baseline's other recipes":   {rows{old, row("old", 4, 100, `"precision":"fp4"`)}, rows{steady}, verdict.Same},
+		"requests fail":                  {rows{old}, rows{row("new", 4, 100, requests(100, 0, 97, 3))}, verdict.Incomplete},
+		"few requests fail":              {rows{old}, rows{row("new", 4, 100, requests(100, 0, 98, 2))}, verdict.Same},
+		"as many failed before":          {rows{row("old", 4, 100, requests(100, 0, 60, 40))}, rows{row("new", 4, 100, requests(100, 0, 60, 40))}, verdict.Same},
+		"the warm-up fails":              {rows{old}, rows{row("new", 4, 100, requests(110, 10, 100, 10))}, verdict.Same},
 	} {
 		if got := compared(t, family, c.before, c.after); got.Verdict != c.want {
 			t.Errorf("%s: %s, want %s: %+v", name, got.Verdict, c.want, got.Recipes)
@@ -100,7 +154,7 @@ func TestPublishedRuns(t *testing.T) {
 			counts["regressed, same image: "+pair[1]]++
 		}
 	}
-	if want := map[string]int{"same image: true": 75, "same image: false": 65, "regressed, same image: false": 7}; !maps.Equal(counts, want) {
+	if want := map[string]int{"same image: true": 75, "same image: false": 65, "regressed, same image: false": 9}; !maps.Equal(counts, want) {
 		t.Errorf("%v, want %v", counts, want)
 	}
 }
@@ -126,6 +180,8 @@ func TestArchivesThatCannotBeRead(t *testing.T) {
 		want    verdict.ProblemCode
 	}{
 		"one object":     {whole, ""},
+		"no zip":         {[]byte("[" + row("new", 1, 1) + "]"), ""},
+		"half of no zip": {[]byte("[{},"), verdict.Damaged},
 		"half a zip":     {whole[:len(whole)/2], verdict.Damaged},
 		"half an array":  {zipped("[{},"), verdict.Damaged},
 		"no rows":        {zipped("[1]"), verdict.Damaged},
@@ -144,8 +200,8 @@ func FuzzRows(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data string) {
 		var r Reader
 		_ = r.addJSON([]byte(data))
-		rows := Select(r.Rows, family, func(m Move) string { return m.To }, func(a, b string) bool { return a == b })
-		shown, err := json.Marshal(Compare(Evidence{Before: rows, After: rows}, Limits{5, 2}))
+		rows := Select(r.Rows, family, newSide, func(a, b string) bool { return a == b })
+		shown, err := json.Marshal(Compare(Evidence{Before: rows, After: rows}, usual))
 		if err != nil || bytes.ContainsAny(shown, "@/|`\\") || bytes.Contains(shown, []byte(`"regressed":true`)) {
 			t.Errorf("%s, %v", shown, err)
 		}

@@ -48,10 +48,20 @@ type Row struct {
 	Task    string `json:"task,omitempty"`
 	Image   string `json:"image,omitempty"`
 
-	Value float64 `json:"value"` // Throughput per GPU, or a score.
-	TPOT  float64 `json:"tpot,omitempty"`
-	Error float64 `json:"error,omitempty"`
+	Value  float64 `json:"value"` // Throughput per GPU, or a score.
+	TPOT   float64 `json:"tpot,omitempty"`
+	Error  float64 `json:"error,omitempty"`
+	Failed float64 `json:"failed,omitempty"` // Of its requests, in percent.
+
+	// Retired marks a baseline's row that the recipe no longer asks for.
+	Retired bool `json:"retired,omitempty"`
 }
+
+// noScore is the value of an eval whose row has none, since 0 is a score.
+const noScore = -1
+
+// IsEval reports whether the row is of an accuracy test, and not of a benchmark.
+func (r Row) IsEval() bool { return r.Task != "" }
 
 // fields are those of a JSON object. Their types vary between sweeps: "8" and 8, "false" and false.
 type fields map[string]json.RawMessage
@@ -102,20 +112,44 @@ func (f fields) row() Row {
 		Conc: int(math.Min(f.figure("conc"), math.MaxInt32)), Task: word(f.text("task")),
 	}
 	r.Setting = strings.Join(append(f.workload(r), f.topology()...), " ")
-	if r.Task != "" {
-		if score := f.figure("score"); score <= 1 {
-			r.Value, r.Error = score, f.figure("score_se")
-		}
+	if r.IsEval() {
+		r.Value, r.Error = f.score(), f.figure("score_se")
 		return r
 	}
 	r.Image = f.text("image")
 	r.Value = cmp.Or(f.figure("tput_per_gpu"), f.figure("request_metrics", "throughput", "per_gpu", "total_tput_tps"))
 	r.TPOT = cmp.Or(f.figure("median_tpot"), f.figure("request_metrics", "latency", "tpot", "p50"), f.figure("mean_tpot"))
+	r.Failed = f.failedShare()
 	return r
 }
 
+func (f fields) score() float64 {
+	if score, err := strconv.ParseFloat(f.text("score"), 64); err == nil && score >= 0 && score <= 1 {
+		return score
+	}
+	return noScore
+}
+
+// failedShare leaves the warm-up out. A request that failed during it is counted
+// both as an error and as warm-up, so the totals tell how many errors came later.
+func (f fields) failedShare() float64 {
+	count := func(name string) float64 { return f.figure("request_accounting", "records_"+name) }
+	failed, warmUp, measured := count("error_dropped"), count("warmup_dropped"), count("profiled")
+	if failed == 0 {
+		return 0
+	}
+	afterWarmUp := cmp.Or(count("total"), f.figure("num_requests_total")) - warmUp
+	if measured == 0 {
+		return 100 * failed / max(afterWarmUp, failed)
+	}
+	if afterWarmUp > 0 {
+		failed = min(failed, max(afterWarmUp-measured, failed-warmUp, 0))
+	}
+	return 100 * failed / (failed + measured)
+}
+
 func (f fields) workload(r Row) (parts []string) {
-	if r.Task != "" {
+	if r.IsEval() {
 		return nil
 	}
 	if in, out := word(f.text("isl")), word(f.text("osl")); in+out != "" {

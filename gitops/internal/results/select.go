@@ -9,28 +9,55 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/imagebump/imagebump/internal/base/inspect"
 	"github.com/imagebump/imagebump/internal/base/lists"
 )
 
 // A Move is one key's change of image.
-type Move struct{ Key, From, To string }
+type Move struct {
+	Key, SKU, From, To string
+	// Demands are what its recipe asks a sweep to measure. Nil if that is not known.
+	Demands []inspect.Demand
+}
 
-// Select returns the usable rows that were measured on the image that image
-// names for their recipe's move, each point once. An eval names no image, so it
-// goes with the benchmarks of its recipe.
-func Select(rows []Row, moves []Move, image func(Move) string, same func(a, b string) bool) (selected []Row) {
-	owners, benchmarked, measured := map[Recipe][]Move{}, map[Recipe]bool{}, map[Recipe]bool{}
-	for _, row := range lists.Where(rows, func(row Row) bool { return row.Task == "" }) {
+// has reports whether a word is a part of the move's key.
+func (m Move) has(word string) bool {
+	return strings.Contains("-"+strings.ToLower(m.Key)+"-", "-"+word+"-")
+}
+
+// A Side says which of two sweeps some rows are from.
+type Side struct {
+	Image func(Move) string
+	// LoneEvals count though no benchmark beside them proves their image.
+	LoneEvals bool
+}
+
+// Select returns the rows that were measured on a side's image, each point once.
+// An eval names no image, so it goes with the benchmarks of its recipe.
+func Select(rows []Row, moves []Move, side Side, same func(a, b string) bool) (selected []Row) {
+	owners := map[Recipe][]Move{}
+	benchmarked, onImage := map[Recipe]bool{}, map[Recipe]bool{}
+	for _, row := range lists.Where(rows, func(row Row) bool { return !row.IsEval() }) {
 		if owners[row.Recipe] == nil {
-			owners[row.Recipe], benchmarked[row.forEvals()] = likeliest(moves, row.Recipe), true
+			owners[row.Recipe] = likeliest(moves, row.Recipe)
 		}
-		if m, found := lists.Find(owners[row.Recipe], func(m Move) bool { return same(row.Image, image(m)) }); found && row.Value > 0 {
-			row.Image, measured[row.forEvals()] = image(m), true
+		benchmarked[row.forEvals()] = true
+		if m, found := lists.Find(owners[row.Recipe], func(m Move) bool { return same(row.Image, side.Image(m)) }); found {
+			row.Image, onImage[row.forEvals()] = side.Image(m), true
 			selected = append(selected, row)
 		}
 	}
-	for _, row := range lists.Where(rows, func(row Row) bool { return row.Task != "" && row.Value > 0 }) {
-		if recipe := row.forEvals(); measured[recipe] || !benchmarked[recipe] && slices.ContainsFunc(slices.Collect(maps.Keys(measured)), recipe.couldBe) {
+	counts := func(recipe Recipe) bool {
+		switch {
+		case benchmarked[recipe]:
+			return onImage[recipe]
+		case slices.ContainsFunc(slices.Collect(maps.Keys(onImage)), recipe.couldBe):
+			return true
+		}
+		return side.LoneEvals && (len(benchmarked) == 0 || slices.ContainsFunc(moves, recipe.isOf))
+	}
+	for _, row := range rows {
+		if row.IsEval() && row.Value != noScore && counts(row.forEvals()) {
 			selected = append(selected, row)
 		}
 	}
@@ -48,14 +75,13 @@ func likeliest(moves []Move, r Recipe) (best []Move) {
 	most, parts := math.MinInt, r.parts()
 	for _, m := range moves {
 		likeness := 0
-		has := func(part string) bool { return strings.Contains("-"+strings.ToLower(m.Key)+"-", "-"+part+"-") }
 		for _, part := range parts {
-			if has(part) {
+			if m.has(part) {
 				likeness++
 			}
 		}
 		for _, kind := range []string{"mtp", "agentic", "disagg"} {
-			if has(kind) && !slices.Contains(parts, kind) && !strings.Contains(r.Framework, kind) && (kind != "mtp" || r.Speculation == "") {
+			if m.has(kind) && !slices.Contains(parts, kind) && !strings.Contains(r.Framework, kind) && (kind != "mtp" || r.Speculation == "") {
 				likeness--
 			}
 		}
@@ -82,28 +108,41 @@ func byPoint(a, b Row) int {
 func distinct(rows []Row) []Row {
 	slices.SortStableFunc(rows, byPoint)
 	return lists.Map(lists.Runs(rows, func(a, b Row) bool { return a.point() == b.point() }), func(repeats []Row) Row {
+		if measured := lists.Where(repeats, Row.hasFigure); len(measured) > 0 { // A job that was run again counts as it ended.
+			repeats = measured
+		}
 		middle := func(figure func(Row) float64) float64 {
 			rounded, _ := strconv.ParseFloat(fmt.Sprintf("%.6g", median(lists.Map(repeats, figure))), 64) // More would only fill the marker.
 			return rounded
 		}
 		row := repeats[0]
-		row.Value, row.TPOT, row.Error = middle(func(r Row) float64 { return r.Value }), middle(func(r Row) float64 { return r.TPOT }), middle(func(r Row) float64 { return r.Error })
+		row.Value = middle(func(r Row) float64 { return r.Value })
+		row.TPOT = middle(func(r Row) float64 { return r.TPOT })
+		row.Error = middle(func(r Row) float64 { return r.Error })
+		row.Failed = middle(func(r Row) float64 { return r.Failed })
 		return row
 	})
 }
+
+func (r Row) hasFigure() bool { return r.IsEval() || r.Value > 0 }
 
 func median(values []float64) float64 {
 	slices.Sort(values)
 	return (values[(len(values)-1)/2] + values[len(values)/2]) / 2
 }
 
-// Missing returns the rows of the recipes that a baseline lacks so far.
+// Missing returns the rows that a baseline has nothing for so far: no benchmark
+// of their recipe, or for an eval no eval.
 func Missing(rows, baseline []Row) []Row {
-	known := map[Recipe]bool{}
-	for _, row := range baseline {
-		known[row.Recipe] = true
+	type kind struct {
+		recipe Recipe
+		isEval bool
 	}
-	return lists.Where(rows, func(row Row) bool { return !known[row.Recipe] })
+	known := map[kind]bool{}
+	for _, row := range baseline {
+		known[kind{row.Recipe, row.IsEval()}] = true
+	}
+	return lists.Where(rows, func(row Row) bool { return !known[kind{row.Recipe, row.IsEval()}] })
 }
 
 // couldBe reports whether a recipe agrees with another in all that it states.

@@ -60,6 +60,9 @@ func (c *Config) read(v value) {
 			v.mapping(keys{
 				"throughput": func(v value) { policy.ThroughputFall = v.percent() },
 				"accuracy":   func(v value) { policy.AccuracyFall = v.percent() },
+				"point":      func(v value) { policy.PointFall = v.percent() },
+				"latency":    func(v value) { policy.LatencyRise = v.percent() },
+				"errors":     func(v value) { policy.FailedRequests = v.percent() },
 			})
 		},
 		"sweep":        c.readSweep,
@@ -89,13 +92,14 @@ func (c *Config) readSweep(v value) {
 				v.want("a list of at least one beginning of a job's name")
 			}
 		},
-		"drafts":        func(v value) { policy.DraftsSweep = v.boolean() },
-		"ignored-jobs":  func(v value) { policy.IgnoredJobs = each(v, value.word) },
-		"gates":         func(v value) { policy.SweepGates = each(v, value.word) },
-		"signatures":    func(v value) { policy.Signatures = each(v, readSignature) },
-		"rebuild-green": func(v value) { policy.RebuildGreen = v.boolean() },
-		"retries":       func(v value) { policy.Retries = v.count() },
-		"results":       func(v value) { policy.Results = each(v, func(v value) string { return v.glob(v.word()) }) },
+		"drafts":          func(v value) { policy.DraftsSweep = v.boolean() },
+		"ignored-jobs":    func(v value) { policy.IgnoredJobs = each(v, value.word) },
+		"gates":           func(v value) { policy.SweepGates = each(v, value.word) },
+		"signatures":      func(v value) { policy.Signatures = each(v, readSignature) },
+		"rebuild-green":   func(v value) { policy.RebuildGreen = v.boolean() },
+		"retries":         func(v value) { policy.Retries = v.count() },
+		"results":         func(v value) { policy.Results = each(v, func(v value) string { return v.glob(v.word()) }) },
+		"unusable-labels": func(v value) { policy.UnusableLabels = each(v, value.word) },
 		"use-command": func(v value) {
 			if policy.UseCommand = ""; !v.isOff() {
 				policy.UseCommand = v.matching(`/[\w-]+`, "a command such as /use, or off")

@@ -47,7 +47,7 @@ func (j Job) Bump(ctx context.Context, b Bump) (Result, error) {
 			return Result{}, err
 		}
 		result := s.result(plan)
-		proposal, err := repo.Prepare(ctx, gitops.Job{Source: source{s, plan}, Policy: s.Policy, Alongside: b.Alongside})
+		proposal, err := repo.Prepare(ctx, gitops.Job{Source: source{s, plan}, Inspector: plan.Inspector(), Policy: s.Policy, Alongside: b.Alongside})
 		if err != nil {
 			return result, Failure{err}
 		}

@@ -9,7 +9,6 @@ import (
 	"github.com/imagebump/imagebump/bumper"
 	"github.com/imagebump/imagebump/gitops"
 	"github.com/imagebump/imagebump/internal/base/lists"
-	"github.com/imagebump/imagebump/internal/base/text"
 )
 
 // Compare asks for the verdict on a pull request.
@@ -19,7 +18,7 @@ type Compare struct {
 }
 
 // Compare judges the sweep of anybody's pull request.
-func (j Job) Compare(ctx context.Context, c Compare) (judged text.Judgement, comment string, err error) {
+func (j Job) Compare(ctx context.Context, c Compare) (reviewed gitops.Reviewed, err error) {
 	_, err = j.onBase(ctx, func(repo *gitops.Repo, s session) (Result, error) {
 		var unusable error // The pull request's fault, and no failure of GitHub.
 		inspect := func(before, after fs.FS) (targets []gitops.Target, known gitops.Benchmarks, err error) {
@@ -34,9 +33,8 @@ func (j Job) Compare(ctx context.Context, c Compare) (judged text.Judgement, com
 			}
 			return targets, earlier, nil
 		}
-		r, err := repo.Compare(ctx, gitops.Review{Number: c.Number, Policy: s.Policy, Post: c.Post, Inspect: inspect})
-		judged, comment = text.Judgement{Comparison: r.Comparison, Green: r.Green, UseCommand: s.Policy.UseCommand}, r.Comment
+		reviewed, err = repo.Compare(ctx, gitops.Review{Number: c.Number, Policy: s.Policy, Post: c.Post, Inspect: inspect, Inspector: s.tree.Inspector()})
 		return Result{}, cmp.Or(unusable, failure(err))
 	})
-	return judged, comment, err
+	return reviewed, err
 }

@@ -32,7 +32,7 @@ func (j Job) Run(ctx context.Context, r Run) (Result, error) {
 		}
 		result := s.result(plan)
 		result.Applied = !dry
-		if result.PullRequests, err = repo.Reconcile(ctx, gitops.Job{Source: source{s, plan}, Policy: s.Policy, DryRun: dry}); err != nil {
+		if result.PullRequests, err = repo.Reconcile(ctx, gitops.Job{Source: source{s, plan}, Inspector: plan.Inspector(), Policy: s.Policy, DryRun: dry}); err != nil {
 			return result, Failure{err}
 		}
 		if s.Dashboard && !dry && len(filter) == 0 {

@@ -12,7 +12,7 @@ import (
 )
 
 // Comparison shows a verdict. In Markdown, that is the comment.
-func (p Printer) Comparison(number int, j text.Judgement, comment string) string {
+func (p Printer) Comparison(number int, j gitops.Reviewed) string {
 	switch p.Format {
 	case JSON:
 		return encode(struct {
@@ -21,7 +21,7 @@ func (p Printer) Comparison(number int, j text.Judgement, comment string) string
 			verdict.Comparison
 		}{schema, number, j.Comparison})
 	case Markdown:
-		return comment
+		return j.Comment
 	case Table:
 	}
 	page := &page{palette: p.palette(), width: p.Width}
@@ -36,7 +36,7 @@ func (p Printer) Comparison(number int, j text.Judgement, comment string) string
 	if len(j.Baselines) > 0 || j.RunURL != "" {
 		page.end()
 	}
-	for _, line := range [][2]string{{"Results:", j.RunURL}, {"Baseline:", strings.Join(lists.Map(j.Baselines, text.PullNumber), ", ")}, {"", text.Bare(j.Advice())}} {
+	for _, line := range [][2]string{{"Results:", j.RunURL}, {"Baseline:", strings.Join(lists.Map(j.Baselines, text.PullNumber), ", ")}, {"", j.Advice}} {
 		if line[1] != "" {
 			page.flow(line[0]+" "+line[1], page.tones[plain], 0, 2)
 			page.end()
@@ -45,7 +45,7 @@ func (p Printer) Comparison(number int, j text.Judgement, comment string) string
 	return page.out.String()
 }
 
-var verdictTones = map[verdict.Verdict]tone{verdict.Regressed: bad, verdict.Improved: good, verdict.NoBaseline: caution, verdict.Unreadable: caution}
+var verdictTones = map[verdict.Verdict]tone{verdict.Regressed: bad, verdict.Improved: good, verdict.Incomplete: caution, verdict.NoBaseline: caution, verdict.Unreadable: caution}
 
 // figures aligns a table. Where rows repeat their recipe, it becomes a heading, to save the width.
 func (p *page) figures(t text.Table) {

@@ -20,21 +20,30 @@ type Artifact struct {
 	ID, Size int64
 	Name     string
 	Expired  bool
+	Created  time.Time
 }
 
-// Artifacts returns those of a run. Of several with one name, the last attempt's counts.
+// Artifacts returns those of a run. Of several with one name, the newest counts:
+// IDs are not in the order of time.
 func (c *Client) Artifacts(ctx context.Context, run int64) ([]Artifact, error) {
-	found, err := all(fmt.Sprintf("listing the artifacts of run %d", run), func(page int) ([]*github.Artifact, *github.Response, error) {
+	what, total := fmt.Sprintf("listing the artifacts of run %d", run), int64(0)
+	found, err := all(what, func(page int) ([]*github.Artifact, *github.Response, error) {
 		answer, resp, err := c.api.Actions.ListWorkflowRunArtifacts(ctx, c.owner, c.name, run, &github.ListOptions{Page: page, PerPage: pageSize})
 		if answer == nil {
 			return nil, resp, err
 		}
+		total = answer.GetTotalCount()
 		return answer.Artifacts, resp, err
 	})
+	if err == nil && int64(len(found)) < total {
+		return nil, doubtful(what)
+	}
 	artifacts := lists.Map(found, func(a *github.Artifact) Artifact {
-		return Artifact{a.GetID(), a.GetSizeInBytes(), a.GetName(), a.GetExpired()}
+		return Artifact{ID: a.GetID(), Size: a.GetSizeInBytes(), Name: a.GetName(), Expired: a.GetExpired(), Created: a.GetCreatedAt().Time}
 	})
-	slices.SortFunc(artifacts, func(a, b Artifact) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(b.ID, a.ID)) })
+	slices.SortFunc(artifacts, func(a, b Artifact) int {
+		return cmp.Or(cmp.Compare(a.Name, b.Name), b.Created.Compare(a.Created), cmp.Compare(b.ID, a.ID))
+	})
 	return slices.CompactFunc(artifacts, func(a, b Artifact) bool { return a.Name == b.Name }), err
 }
 

@@ -53,6 +53,7 @@ func (c *Client) FindLabel(ctx context.Context, label string) error {
 type Event struct {
 	Kind, Label, Actor string
 	At                 time.Time
+	ByBot              bool
 }
 
 // The kinds of event that we read.
@@ -60,11 +61,16 @@ const (
 	Labelled   = "labeled"
 	Unlabelled = "unlabeled"
 	Reopened   = "reopened"
+	Closed     = "closed"
 )
 
 // Events returns a pull request's events of those kinds, oldest first.
 func (c *Client) Events(ctx context.Context, number int) ([]Event, error) {
 	events, err := list[eventJSON](ctx, c, fmt.Sprintf("listing the events of pull request %d", number), fmt.Sprintf("issues/%d/events", number))
-	events = lists.Where(events, func(e eventJSON) bool { return e.Event == Labelled || e.Event == Unlabelled || e.Event == Reopened })
-	return lists.Map(events, func(e eventJSON) Event { return Event{e.Event, e.Label.Name, e.Actor.Login, e.At} }), err
+	events = lists.Where(events, func(e eventJSON) bool {
+		return slices.Contains([]string{Labelled, Unlabelled, Reopened, Closed}, e.Event)
+	})
+	return lists.Map(events, func(e eventJSON) Event {
+		return Event{Kind: e.Event, Label: e.Label.Name, Actor: e.Actor.Login, At: e.At, ByBot: e.Actor.Type == "Bot"}
+	}), err
 }

@@ -23,6 +23,7 @@ type Run struct {
 	Status     string    `json:"status"`
 	Conclusion string    `json:"conclusion"`
 	Commit     string    `json:"head_sha"`
+	Created    time.Time `json:"created_at"`
 	Updated    time.Time `json:"updated_at"`
 }
 

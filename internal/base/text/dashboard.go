@@ -82,15 +82,19 @@ func (d Dashboard) Title() string {
 // person comes first, and the rest is folded.
 func (d Dashboard) Sections() []string {
 	var body page
-	var ready, regressed, failed, stuck, running [][]Phrase
+	var ready, uncompared, regressed, failed, stuck, running [][]Phrase
 	for _, p := range d.Open {
 		row := []Phrase{same(PullNumber(p.Number)), same(cells(p.Family)), same(cells(lists.Map(p.Images, tagOf)...)), p.state()}
 		switch {
 		case p.Comparison != nil && p.Comparison.Verdict == verdict.Regressed:
 			regressed = append(regressed, row)
 
-		case p.Sweep == "green" && !p.ImageGone && (p.Comparison == nil || p.Comparison.FitToMerge()):
+		case p.Sweep == "green" && (p.ImageGone || p.Reason == reason.MarkerLost): // Without its marker, it got no verdict.
+			stuck = append(stuck, row)
+		case p.Sweep == "green" && (p.Comparison == nil || p.Comparison.FitToMerge()):
 			ready = append(ready, row)
+		case p.Comparison != nil && p.Comparison.Verdict == verdict.NoBaseline:
+			uncompared = append(uncompared, row)
 		case p.Sweep == "failed":
 			failed = append(failed, row)
 		case p.Sweep == "green" || p.Sweep == "stopped" || p.isHeld() || d.Voice.Checks: // There may be no check to wait for.
@@ -102,10 +106,11 @@ func (d Dashboard) Sections() []string {
 	noun := d.Voice.either(Phrase{"Recipe", "配方"}, Phrase{"Pin", "位置"})
 	columns := Phrase{"PR | Family | Image | State", "PR | 分组 | 镜像 | 状态"}
 	body.table(Phrase{"Ready to merge", "可以合并"}, columns, ready)
+	body.table(Phrase{"Passed, not compared", "已通过，但未作对比"}, columns, uncompared)
 	body.table(Phrase{"Regressed", "出现回退"}, columns, regressed)
 	body.table(Phrase{"Failed", "失败"}, columns, failed)
 	body.table(Phrase{"Needs a look", "需要人工查看"}, columns, stuck)
-	if len(ready)+len(regressed)+len(failed)+len(stuck) == 0 {
+	if len(ready)+len(uncompared)+len(regressed)+len(failed)+len(stuck) == 0 {
 		body.line(Phrase{"No pull request needs a person.", "目前没有需要人工处理的 PR。"})
 	}
 	body.foldedTable(Phrase{"Awaiting their results", "等待结果"}, Phrase{"PR | Family | Image | Opened", "PR | 分组 | 镜像 | 创建日期"}, running)

@@ -30,19 +30,27 @@ var (
 
 // Tables returns those of a comparison that have rows.
 func Tables(c verdict.Comparison) []Table {
-	recipes := Table{Title: Phrase{"Throughput", "吞吐量"}, Columns: []Phrase{recipeColumn, {"Pairs", "配对数"}, {"Median change", "变化中位数"}}, Names: 1}
+	recipes := Table{Title: Phrase{"Throughput", "吞吐量"}, Columns: []Phrase{recipeColumn, {"Pairs", "配对数"}, {"Median change", "变化中位数"}, {"Time per output token", "每输出 token 耗时"}}, Names: 1}
 	for _, r := range c.Recipes {
-		recipes.Rows = append(recipes.Rows, []string{r.Name, strconv.Itoa(r.Pairs), Percent(r.Change) + fallMark(r.Regressed)})
+		fell := slices.Contains(r.Signs, verdict.ThroughputFell) || slices.Contains(r.Signs, verdict.PointsFell)
+		latency := lacking
+		if r.Latency != nil {
+			latency = Percent(*r.Latency)
+		}
+		if slices.Contains(r.Signs, verdict.LatencyRose) {
+			latency += " ▲"
+		}
+		recipes.Rows = append(recipes.Rows, []string{r.Name, strconv.Itoa(r.Pairs), Percent(r.Change) + fallMark(fell), latency})
 	}
 	evals := Table{Title: Phrase{"Accuracy", "准确率"}, Columns: []Phrase{recipeColumn, {"Eval", "评测"}, {"Score", "得分"}}, Names: 2}
 	for _, e := range c.Evals {
-		evals.Rows = append(evals.Rows, []string{e.Recipe, e.Setting, points(e.Before) + " → " + points(e.After) + fallMark(e.Regressed)})
+		evals.Rows = append(evals.Rows, []string{e.Recipe, e.Setting, points(e.Before) + " → " + points(e.After) + fallMark(e.Regressed) + lackMark(e.Lack)})
 	}
 	paired := Table{Title: Phrase{"Points, before and after", "各测试点升级前后的数据"}, Columns: []Phrase{recipeColumn, pointColumn, throughputColumn, changeColumn, tpotColumn}, Names: 2, Long: true}
 	single := Table{Title: Phrase{"Points without a pair", "未能配对的测试点"}, Columns: []Phrase{recipeColumn, pointColumn, throughputColumn, tpotColumn}, Names: 2, Long: true}
 	for _, p := range c.Points {
 		before, after := spell(p.Before), spell(p.After)
-		throughput, tpot := before[0]+" → "+after[0], before[1]+" → "+after[1]
+		throughput, tpot := before[0]+" → "+after[0]+lackMark(p.Lack), before[1]+" → "+after[1]
 		if p.Paired() {
 			paired.Rows = append(paired.Rows, []string{p.Recipe, p.Setting, throughput, Percent(p.Change()), tpot})
 		} else {
@@ -57,6 +65,13 @@ const lacking = "–"
 func fallMark(regressed bool) string {
 	if regressed {
 		return " ▼"
+	}
+	return ""
+}
+
+func lackMark(lack verdict.Lack) string {
+	if lack != "" {
+		return " !"
 	}
 	return ""
 }

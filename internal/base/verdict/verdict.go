@@ -2,12 +2,15 @@
 // results makes one.
 package verdict
 
+import "slices"
+
 // A Verdict sums a comparison up.
 type Verdict string
 
 // The verdicts.
 const (
 	Regressed  Verdict = "regressed"
+	Incomplete Verdict = "incomplete"
 	Improved   Verdict = "improved"
 	Same       Verdict = "same"
 	NoBaseline Verdict = "no-baseline"
@@ -17,7 +20,7 @@ const (
 // A Comparison sets the results of a sweep beside those of the old image. Changes are in percent.
 type Comparison struct {
 	Verdict Verdict `json:"verdict"`
-	Problem Problem `json:"problem,omitzero"` // Why nothing could be compared.
+	Problem Problem `json:"problem,omitzero"` // Why results are lacking.
 	Run     int64   `json:"run,omitempty"`
 	RunURL  string  `json:"run_url,omitempty"`
 	// Baselines are the pull requests whose sweeps measured the old image.
@@ -26,6 +29,9 @@ type Comparison struct {
 	Recipes []Recipe `json:"recipes,omitempty"` // Those with a pair, the worst first.
 	Points  []Point  `json:"points,omitempty"`
 	Evals   []Eval   `json:"evals,omitempty"`
+
+	// Uncompared are the recipes that were measured, and have no point in the baseline.
+	Uncompared []string `json:"uncompared,omitempty"`
 }
 
 // A Problem is why results are lacking.
@@ -50,13 +56,42 @@ const (
 	NoPairs     ProblemCode = "no-pairs"
 )
 
+// MayPass reports whether another look could find what this one did not.
+func (p Problem) MayPass() bool {
+	return slices.Contains([]ProblemCode{Absent, Damaged, Forbidden, Unreachable}, p.Code)
+}
+
 // A Recipe has the medians of its paired points.
 type Recipe struct {
 	Name      string  `json:"recipe"`
 	Pairs     int     `json:"pairs"`
 	Change    float64 `json:"throughput_change"`
 	Regressed bool    `json:"regressed"`
+
+	Latency      *float64 `json:"tpot_change,omitempty"` // Nil where no pair has the figure.
+	FallenPoints int      `json:"fallen_points,omitempty"`
+	Signs        []Sign   `json:"signs,omitempty"` // Why it has regressed.
 }
+
+// A Sign is one way in which a recipe regresses.
+type Sign string
+
+// The signs, named after their settings.
+const (
+	ThroughputFell Sign = "throughput"
+	PointsFell     Sign = "point"
+	LatencyRose    Sign = "latency"
+)
+
+// A Lack is why a point or an eval makes a sweep incomplete.
+type Lack string
+
+// The lacks.
+const (
+	Missing        Lack = "missing"
+	NoThroughput   Lack = "no-throughput"
+	FailedRequests Lack = "failed-requests"
+)
 
 // A Point is one benchmark of a recipe. A side that lacks it is nil.
 type Point struct {
@@ -64,16 +99,18 @@ type Point struct {
 	Setting string   `json:"setting"`
 	Before  *Figures `json:"before"`
 	After   *Figures `json:"after"`
+	Lack    Lack     `json:"lack,omitempty"`
 }
 
 // Figures are what was measured at a point.
 type Figures struct {
-	Throughput float64 `json:"throughput_per_gpu"` // In tokens a second.
-	TPOT       float64 `json:"tpot,omitempty"`     // The time per output token, in seconds.
+	Throughput float64 `json:"throughput_per_gpu"`        // In tokens a second.
+	TPOT       float64 `json:"tpot,omitempty"`            // The time per output token, in seconds.
+	Failed     float64 `json:"failed_requests,omitempty"` // In percent.
 }
 
 // Paired reports whether both sweeps measured the point.
-func (p Point) Paired() bool { return p.Before != nil && p.After != nil }
+func (p Point) Paired() bool { return p.Before != nil && p.After != nil && p.After.Throughput > 0 }
 
 // Change is that of a paired point's throughput.
 func (p Point) Change() float64 { return 100 * (p.After.Throughput/p.Before.Throughput - 1) }
@@ -85,6 +122,7 @@ type Eval struct {
 	Before    *Score `json:"before"`
 	After     *Score `json:"after"`
 	Regressed bool   `json:"regressed"`
+	Lack      Lack   `json:"lack,omitempty"`
 }
 
 // A Score lies between 0 and 1.
@@ -93,5 +131,5 @@ type Score struct {
 	Error float64 `json:"standard_error,omitempty"`
 }
 
-// FitToMerge reports whether results exist, and nothing in them speaks against a merge.
-func (c Comparison) FitToMerge() bool { return c.Verdict != Regressed && c.Verdict != Unreadable }
+// FitToMerge reports whether the results were compared, and nothing in them speaks against a merge.
+func (c Comparison) FitToMerge() bool { return c.Verdict == Same || c.Verdict == Improved }

@@ -32,6 +32,9 @@ limits:
 regression:
   throughput: 5
   accuracy: 2
+  point: 10
+  latency: 10
+  errors: 2
 sweep:
   label: full-sweep-fail-fast
   canary: true
@@ -45,6 +48,7 @@ sweep:
   rebuild-green: false
   results: [results_bmk, eval_results_all, "bmk_agentic_*"]
   use-command: /use
+  unusable-labels: [agentx-fast, evals-only]
 dashboard: true
 pull-request:
   style: classic
