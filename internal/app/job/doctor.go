@@ -35,8 +35,8 @@ func (j Job) Doctor(ctx context.Context, tokenKind string) ([]Examination, error
 	if _, err := j.folder(ctx); err != nil {
 		return nil, err
 	}
-	s, lines := j.examinePins(ctx)
-	lines = append(lines, j.examineGitHub(ctx, s.Policy, tokenKind)...)
+	s, plan, lines := j.examinePins(ctx)
+	lines = append(lines, j.examineGitHub(ctx, s.Policy, sampleOf(plan), tokenKind)...)
 	if broken := len(lists.Where(lines, func(e Examination) bool { return e.Status == Broken })); broken > 0 {
 		return lines, Failure{fmt.Errorf("the doctor found %s", text.Count(broken, "failure"))}
 	}
@@ -52,16 +52,16 @@ func broken(name string, err error) Examination {
 	return Examination{Name: name, Status: Broken, Message: err.Error()}
 }
 
-func (j Job) examinePins(ctx context.Context) (session, []Examination) {
+func (j Job) examinePins(ctx context.Context) (session, *bumper.Plan, []Examination) {
 	j.Log = slog.New(slog.DiscardHandler) // Its warnings become lines.
 	s, err := j.openWorkTree(ctx)
 	if err != nil {
-		return s, []Examination{broken("pins", err)}
+		return s, nil, []Examination{broken("pins", err)}
 	}
 	defer s.close()
 	plan, err := s.tree.Plan(ctx, s.registry, j.Now())
 	if err != nil {
-		return s, []Examination{broken("pins", err)}
+		return s, nil, []Examination{broken("pins", err)}
 	}
 	r := Result{Recipes: plan.Recipes}
 	tracked := len(r.Recipes) - r.Count(bumper.StatusSkipped)
@@ -80,9 +80,9 @@ func (j Job) examinePins(ctx context.Context) (session, []Examination) {
 	}
 	lines = append(lines, examineSource(ctx, s.Rules.Preflight))
 	if err := r.failure(); err != nil {
-		return s, append(lines, broken("registry", err))
+		return s, plan, append(lines, broken("registry", err))
 	}
-	return s, append(lines, healthy("registry", "it answered for every tracked pin, and %d could move", r.Count(bumper.StatusUpdate)))
+	return s, plan, append(lines, healthy("registry", "it answered for every tracked pin, and %d could move", r.Count(bumper.StatusUpdate)))
 }
 
 func examineSource(ctx context.Context, preflight bumper.Preflight) Examination {

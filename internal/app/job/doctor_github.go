@@ -14,7 +14,7 @@ import (
 	"github.com/imagebump/imagebump/internal/base/lists"
 )
 
-func (j Job) examineGitHub(ctx context.Context, policy gitops.Policy, tokenKind string) []Examination {
+func (j Job) examineGitHub(ctx context.Context, policy gitops.Policy, ours sample, tokenKind string) []Examination {
 	t, err := j.target(ctx)
 	if err == nil && t.app != nil {
 		t.Token, err = t.app.Token(ctx, t.Repository)
@@ -37,12 +37,18 @@ func (j Job) examineGitHub(ctx context.Context, policy gitops.Policy, tokenKind 
 	_, issuesErr := client.Issues(ctx)
 	_, checksErr := client.Checks(ctx, commit)
 	_, runsErr := client.Runs(ctx, commit)
-	if err := cmp.Or(err, issuesErr, checksErr, runsErr); err != nil {
+	_, statusesErr := client.Statuses(ctx, commit)
+	switch err := cmp.Or(err, issuesErr, checksErr, runsErr); {
+	case err != nil:
 		lines = append(lines, broken("access", err))
-	} else {
+	case client.JobsOnly:
+		lines = append(lines, Examination{"access", Doubtful, "the token may not read check runs, so only the jobs of Actions count", "if other apps check pull requests, use a GitHub App's token"})
+	case statusesErr != nil:
+		lines = append(lines, Examination{"access", Doubtful, "the token may not read commit statuses, so a failing one goes unseen", "give it read access to them"})
+	default:
 		lines = append(lines, healthy("access", "the token reads pull requests, issues, checks and actions"))
 	}
-	lines = append(lines, examineRules(ctx, client))
+	lines = append(lines, examineRules(ctx, client, cmp.Or(t.Base, client.DefaultBranch), ours))
 	if policy.SweepLabel != "" {
 		lines = append(lines, examineLabel(ctx, client, policy.SweepLabel), examineJobs(ctx, client, policy, merged))
 	}
@@ -81,21 +87,6 @@ func examineGit(ctx context.Context, t target) Examination {
 		return Examination{"git", Broken, "a branch named imagebump exists, so git can make none beneath that name", "rename or delete it"}
 	}
 	return healthy("git", "the base branch can be fetched from origin")
-}
-
-func examineRules(ctx context.Context, client *forge.Client) Examination {
-	rules, err := client.BranchRules(ctx, "imagebump/probe")
-	if err != nil {
-		return Examination{Name: "rules", Status: Doubtful, Message: err.Error()}
-	}
-	forbidding := lists.Where(rules, func(rule string) bool {
-		return slices.Contains([]string{"creation", "update", "deletion", "non_fast_forward", "required_signatures", "pull_request", "required_status_checks"}, rule)
-	})
-	if len(forbidding) > 0 {
-		return Examination{"rules", Broken, "branches named imagebump/* are under the rules " + strings.Join(forbidding, ", "),
-			"exclude imagebump/* from that ruleset; if the App may bypass it, all is well"}
-	}
-	return healthy("rules", "none forbids pushing to imagebump/*")
 }
 
 func examineLabel(ctx context.Context, client *forge.Client, label string) Examination {

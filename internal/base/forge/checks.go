@@ -1,6 +1,7 @@
 package forge
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -22,24 +23,78 @@ type Check struct {
 	Started    time.Time
 }
 
-// Checks returns the check runs of a commit.
-func (c *Client) Checks(ctx context.Context, commit string) ([]Check, error) {
-	const what = "listing check runs"
+// Checks returns the check runs of a commit. A fine-grained personal token may
+// not read any, and gets the jobs of the commit's workflow runs instead.
+func (c *Client) Checks(ctx context.Context, commit string) (checks []Check, err error) {
+	if !c.JobsOnly {
+		checks, err = c.checks(ctx, "listing check runs", "commits/"+commit+"/check-runs")
+		if Status(err) != http.StatusForbidden {
+			return checks, err
+		}
+	}
+	runs, runsErr := c.Runs(ctx, commit)
+	if runsErr != nil {
+		return nil, cmp.Or(err, runsErr)
+	}
+	c.JobsOnly = true
+	for _, run := range runs {
+		jobs, err := c.Jobs(ctx, run)
+		if err != nil {
+			return nil, err
+		}
+		if !run.Finished() { // More of its jobs may be to come.
+			jobs = append(jobs, Check{Suite: run.Suite, Pending: true})
+		}
+		checks = append(checks, jobs...)
+	}
+	return checks, nil
+}
+
+// Jobs returns those of a run's last attempt.
+func (c *Client) Jobs(ctx context.Context, run Run) ([]Check, error) {
+	jobs, err := c.checks(ctx, fmt.Sprintf("listing the jobs of run %d", run.ID), fmt.Sprintf("actions/runs/%d/jobs", run.ID))
+	for i := range jobs {
+		jobs[i].Suite = run.Suite
+	}
+	return jobs, err
+}
+
+// checks reads check runs or jobs, which have the same fields.
+func (c *Client) checks(ctx context.Context, what, path string) ([]Check, error) {
 	total := 0
 	checks, err := all(what, func(page int) ([]checkJSON, *github.Response, error) {
 		var answer struct {
 			Total  int         `json:"total_count"`
 			Checks []checkJSON `json:"check_runs"`
+			Jobs   []checkJSON `json:"jobs"`
 		}
-		resp, err := c.do(ctx, http.MethodGet, pageOf("commits/"+commit+"/check-runs", page), nil, &answer)
+		resp, err := c.do(ctx, http.MethodGet, pageOf(path, page), nil, &answer)
 		total = answer.Total
+		if answer.Jobs != nil {
+			return answer.Jobs, resp, err
+		}
 		return answer.Checks, resp, err
 	})
 	if err == nil && len(checks) < total {
 		return nil, doubtful(what)
 	}
 	return lists.Map(checks, func(r checkJSON) Check {
-		return Check{r.ID, r.Suite.ID, r.Name, r.URL, r.Status != "completed", r.Conclusion, r.Started}
+		return Check{ID: r.ID, Suite: r.Suite.ID, Name: r.Name, URL: r.URL, Pending: r.Status != "completed", Conclusion: r.Conclusion, Started: r.Started}
+	}), err
+}
+
+// Statuses returns the latest commit status of each context, as if it were a check run without an ID.
+func (c *Client) Statuses(ctx context.Context, commit string) ([]Check, error) {
+	statuses, err := all("listing commit statuses", func(page int) ([]statusJSON, *github.Response, error) {
+		var answer struct {
+			Statuses []statusJSON `json:"statuses"`
+		}
+		resp, err := c.do(ctx, http.MethodGet, pageOf("commits/"+commit+"/status", page), nil, &answer)
+		return answer.Statuses, resp, err
+	})
+	conclusions := map[string]string{"success": "success", "failure": "failure", "error": "failure"}
+	return lists.Map(statuses, func(s statusJSON) Check {
+		return Check{Name: s.Context, URL: s.URL, Pending: s.State == "pending", Conclusion: conclusions[s.State], Started: s.Created}
 	}), err
 }
 

@@ -24,6 +24,7 @@ import (
 type Client struct {
 	DefaultBranch string
 	MayPush       *bool // Nil where GitHub does not say.
+	JobsOnly      bool  // The token may not read check runs, so that other apps' are out of sight.
 
 	api         *github.Client
 	http        *http.Client

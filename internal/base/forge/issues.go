@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"time"
 
 	"github.com/google/go-github/v62/github"
 
@@ -17,6 +18,7 @@ type Post struct {
 	Number    int   // Of an issue.
 	URL, Body string
 	Author    string
+	Updated   time.Time
 	Stranger  bool // Its author is neither an app nor a collaborator.
 }
 
@@ -52,6 +54,18 @@ func (c *Client) EditComment(ctx context.Context, id int64, body string) error {
 		_, err := c.do(ctx, http.MethodPatch, fmt.Sprint("issues/comments/", id), github.IssueComment{Body: &body}, nil)
 		return err
 	}, func() (bool, error) { return false, nil }) // To repeat it does no harm.
+}
+
+// DeleteComment removes a comment, unless somebody else has been quicker.
+func (c *Client) DeleteComment(ctx context.Context, id int64) error {
+	err := c.write(ctx, fmt.Sprintf("deleting comment %d", id), func() error {
+		_, err := c.do(ctx, http.MethodDelete, fmt.Sprint("issues/comments/", id), nil, nil)
+		return err
+	}, func() (bool, error) { return false, nil })
+	if Status(err) == http.StatusNotFound {
+		return nil
+	}
+	return err
 }
 
 // Issues returns the open issues that are no pull requests, oldest first.
@@ -103,5 +117,8 @@ func (c *Client) editIssue(ctx context.Context, number int, edit *github.IssueRe
 
 func (p postJSON) post() Post {
 	strangers := []string{"NONE", "CONTRIBUTOR", "FIRST_TIMER", "FIRST_TIME_CONTRIBUTOR", "MANNEQUIN"}
-	return Post{p.ID, p.Number, p.URL, p.Body, p.User.Login, p.User.Type != "Bot" && slices.Contains(strangers, p.Association)}
+	return Post{
+		ID: p.ID, Number: p.Number, URL: p.URL, Body: p.Body, Author: p.User.Login, Updated: p.Updated,
+		Stranger: p.User.Type != "Bot" && slices.Contains(strangers, p.Association),
+	}
 }

@@ -106,21 +106,32 @@ func (c *Client) Commits(ctx context.Context, number int) ([]string, error) {
 	return lists.Map(commits, func(commit branchJSON) string { return commit.SHA }), err
 }
 
-// RequestReviews asks people, and teams spelt organisation/team.
+// RequestReviews asks people, and teams spelt organisation/team. Teams take a
+// permission of their own, so their refusal must not cost the people's.
 func (c *Client) RequestReviews(ctx context.Context, number int, reviewers []string) error {
-	var request github.ReviewersRequest
+	var people, teams []string
 	for _, reviewer := range reviewers {
 		reviewer = strings.TrimPrefix(reviewer, "@")
 		if _, team, ok := strings.Cut(reviewer, "/"); ok {
-			request.TeamReviewers = append(request.TeamReviewers, team)
+			teams = append(teams, team)
 		} else {
-			request.Reviewers = append(request.Reviewers, reviewer)
+			people = append(people, reviewer)
 		}
 	}
-	return c.write(ctx, "requesting reviews", func() error {
-		_, err := c.do(ctx, http.MethodPost, fmt.Sprintf("pulls/%d/requested_reviewers", number), request, nil)
-		return err
-	}, func() (bool, error) { return false, nil }) // Asking twice is harmless.
+	ask := func(request github.ReviewersRequest) error {
+		if len(request.Reviewers)+len(request.TeamReviewers) == 0 {
+			return nil
+		}
+		return c.write(ctx, "requesting reviews", func() error {
+			_, err := c.do(ctx, http.MethodPost, fmt.Sprintf("pulls/%d/requested_reviewers", number), request, nil)
+			return err
+		}, func() (bool, error) { return false, nil }) // Asking twice is harmless.
+	}
+	peopleErr, teamsErr := ask(github.ReviewersRequest{Reviewers: people}), ask(github.ReviewersRequest{TeamReviewers: teams})
+	if teamsErr != nil {
+		teamsErr = fmt.Errorf("%w; to ask a team, the App needs read access to members, and its workflow the line `permission-members: read`", teamsErr)
+	}
+	return errors.Join(peopleErr, teamsErr)
 }
 
 // OpenPulls returns the open pull requests, oldest first. In that order a new one

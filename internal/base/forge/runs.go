@@ -3,15 +3,15 @@ package forge
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/google/go-github/v62/github"
-
-	"github.com/imagebump/imagebump/internal/base/lists"
 )
 
 // A Run is one run of a workflow.
@@ -40,19 +40,33 @@ func (c *Client) BranchRuns(ctx context.Context, branch string) ([]Run, error) {
 	return c.runs(ctx, "branch="+url.QueryEscape(branch))
 }
 
+// Why a run cannot be run again, whatever the token.
+var (
+	ErrRunning = errors.New("it is running again already")
+	ErrTooOld  = errors.New("GitHub runs nothing again that began over a month ago")
+)
+
 // Rerun starts another attempt: of the failed jobs, or of all if the run was cancelled.
 func (c *Client) Rerun(ctx context.Context, run Run) error {
 	rerun := c.api.Actions.RerunFailedJobsByID
 	if run.Conclusion == "cancelled" {
 		rerun = c.api.Actions.RerunWorkflowByID
 	}
-	return c.write(ctx, fmt.Sprintf("running workflow run %d again", run.ID), func() error {
+	err := c.write(ctx, fmt.Sprintf("running workflow run %d again", run.ID), func() error {
 		_, err := rerun(ctx, c.owner, c.name, run.ID)
 		return err
 	}, func() (bool, error) {
 		runs, err := c.Runs(ctx, run.Commit)
 		return !slices.ContainsFunc(runs, func(now Run) bool { return now.ID == run.ID && now.Attempt == run.Attempt && now.Finished() }), err
 	})
+	switch { // GitHub answers these as it does a token without the permission.
+	case Status(err) != http.StatusForbidden:
+	case strings.Contains(err.Error(), "already running"):
+		return ErrRunning
+	case strings.Contains(err.Error(), "over a month ago"):
+		return ErrTooOld
+	}
+	return err
 }
 
 func (c *Client) runs(ctx context.Context, query string) ([]Run, error) {
@@ -65,13 +79,4 @@ func (c *Client) runs(ctx context.Context, query string) ([]Run, error) {
 	})
 	slices.SortStableFunc(runs, func(a, b Run) int { return cmp.Compare(b.ID, a.ID) })
 	return runs, err
-}
-
-// BranchRules returns the types of the rules that a branch of this name would be under.
-func (c *Client) BranchRules(ctx context.Context, branch string) ([]string, error) {
-	type rule struct {
-		Type string `json:"type"`
-	}
-	rules, err := list[rule](ctx, c, "reading the rules for "+branch, "rules/branches/"+url.PathEscape(branch))
-	return lists.Map(rules, func(r rule) string { return r.Type }), err
 }

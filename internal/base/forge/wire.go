@@ -55,6 +55,7 @@ type postJSON struct {
 	User        userJSON  `json:"user"`
 	Association string    `json:"author_association"`
 	Pull        *struct{} `json:"pull_request"`
+	Updated     time.Time `json:"updated_at"`
 }
 
 type eventJSON struct {
@@ -74,4 +75,11 @@ type checkJSON struct {
 	Suite      struct {
 		ID int64 `json:"id"`
 	} `json:"check_suite"`
+}
+
+type statusJSON struct {
+	Context string    `json:"context"`
+	State   string    `json:"state"`
+	URL     string    `json:"target_url"`
+	Created time.Time `json:"created_at"`
 }

@@ -24,8 +24,10 @@ type Commit struct {
 const (
 	trailer = "Imagebump-Tree: "
 	botName = "imagebump"
-	botMail = "imagebump@noreply.invalid"
 )
+
+// BotMail is the address of the author and the committer of our commits.
+const BotMail = "imagebump@noreply.invalid"
 
 // Heads returns the commit of each fetched ref below a prefix, by the rest of its name.
 func (r *Repo) Heads(ctx context.Context, prefix string) (map[string]Commit, error) {
@@ -61,7 +63,7 @@ func (s *Scratch) Commit(ctx context.Context, d Draft) (Commit, error) {
 	now := s.clock.Now()
 	var identity []string
 	for _, role := range []string{"GIT_AUTHOR_", "GIT_COMMITTER_"} {
-		identity = append(identity, role+"NAME="+botName, role+"EMAIL="+botMail, fmt.Sprintf("%sDATE=@%d +0000", role, now.Unix()))
+		identity = append(identity, role+"NAME="+botName, role+"EMAIL="+BotMail, fmt.Sprintf("%sDATE=@%d +0000", role, now.Unix()))
 	}
 	message := strings.TrimSpace(d.Message) + "\n\n" + trailer + tree + "\n"
 	out, err := s.do(ctx, call{[]string{"commit-tree", "--no-gpg-sign", "-p", d.Parent, tree}, []byte(message), identity})
