@@ -59,9 +59,41 @@ func Find(own []Signature, jobs []text.Job, logs []string) Diagnosis {
 	}
 	for i, log := range logs {
 		d.Jobs[i].FirstError, d.Jobs[i].End = firstError(log), end(log)
-		d.Line = cmp.Or(d.Line, d.Jobs[i].FirstError)
+		d.Line = cmp.Or(d.Line, tellingLine(d.Jobs[i]))
 	}
 	return d
+}
+
+// saysNothing matches what every failure has in its log.
+var saysNothing = regexp.MustCompile(`(?i)Process completed with exit code|Exited with exit code|The operation was canceled`)
+
+func tellingLine(job text.Job) string {
+	if job.FirstError != "" && !saysNothing.MatchString(job.FirstError) {
+		return job.FirstError
+	}
+	for _, line := range slices.Backward(job.End) {
+		if !saysNothing.MatchString(line) {
+			return line
+		}
+	}
+	return job.FirstError
+}
+
+// incidental matches what differs between two logs of one error: paths, numbers, and names with a number.
+var incidental = regexp.MustCompile(`\S*/\S*|\b0x[0-9a-f]+\b|\b[0-9a-f]{8,}\b|\d+(\.\d+)?`)
+
+// Fingerprint is the same for the failures of one error. It is empty if the log
+// says nothing, or if the bump is not to blame.
+func (d Diagnosis) Fingerprint() string {
+	if cause := Cause(d.Cause); cause == Cluster || cause == Changelog || saysNothing.MatchString(d.Line) {
+		return ""
+	}
+	return strings.Join(strings.Fields(incidental.ReplaceAllString(d.Line, "")), " ")
+}
+
+// IsLike reports whether another sweep has failed in the same way.
+func (d Diagnosis) IsLike(other Diagnosis) bool {
+	return d.Signature != "" && d.Signature == other.Signature || d.Fingerprint() != "" && d.Fingerprint() == other.Fingerprint()
 }
 
 var (

@@ -37,7 +37,22 @@ var (
 		"This is a fault of the image, which no flag cures. Close this pull request to stay on the old one until upstream mends it.",
 		"这是镜像自身的缺陷，调整参数无法解决。请关闭此 PR，沿用旧镜像，等待上游修复。",
 	}
-	EvalFell = Phrase{
+	GPUDropped = Phrase{
+		"The image is not built for this GPU. Choose another variant with `imagebump bump --variant`, or stay on the old image.",
+		"该镜像不支持此 GPU。请用 `imagebump bump --variant` 改选其他变体，或沿用旧镜像。",
+	}
+	InstallIt    = Phrase{"The image no longer has ray. Install it in the launch file, before it is used.", "该镜像已不再包含 ray，请在启动文件中先安装再使用。"}
+	ModelDropped = Phrase{
+		"The new version does not support this model. Close this pull request, and hold the recipe on its image.",
+		"新版本不支持该模型。请关闭此 PR，并让该配方继续使用当前镜像。",
+	}
+	ModelBroken = Phrase{
+		"The model's code could not be imported. The lines above this one in the log name the package that is missing or too new.",
+		"模型代码导入失败，日志中此行之前的内容会指出缺失或版本不兼容的依赖。",
+	}
+	MoreStaticMemory = Phrase{"The weights leave no room for the KV cache. Raise `--mem-fraction-static`.", "加载权重后已没有显存留给 KV 缓存，请调高 `--mem-fraction-static`。"}
+	NoCompile        = Phrase{"torch.compile failed. Run once without it (`--enforce-eager` on vLLM) to confirm that.", "torch.compile 编译失败，可先关闭编译（vLLM 使用 `--enforce-eager`）加以确认。"}
+	EvalFell         = Phrase{
 		"An eval scored under its threshold. Compare its answers with the old image's; a changed default kernel or chat template is the usual cause.",
 		"评测得分低于阈值。请与旧镜像的输出对比，常见原因是默认 kernel 或对话模板发生了变化。",
 	}
