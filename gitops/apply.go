@@ -32,7 +32,9 @@ func (w *writer) apply(ctx context.Context, p *pull, d decide.Decision) error {
 	case decide.Relabel:
 		writes = w.relabel
 	case decide.Diagnose:
-		writes = w.postDiagnosis
+		writes = func(ctx context.Context, p *pull) error {
+			return cmp.Or(w.postDiagnosis(ctx, p), w.postFindings(ctx, p))
+		}
 	case decide.Retry:
 		writes = w.retry
 	case decide.Close, decide.Replace:
@@ -87,10 +89,7 @@ func (w *writer) close(ctx context.Context, p *pull, d decide.Decision) error {
 			return err
 		}
 	}
-	ours, err := w.comments(ctx, p.Pull.Pull)
-	if err == nil && !ours[marker.KindClosing].exists() {
-		err = w.forge.Comment(ctx, p.Number, marker.Marker{Kind: marker.KindClosing}.Below(text.Closing(d.Reason, w.policy.voice())))
-	}
+	err := w.say(ctx, p.Pull.Pull, marker.KindClosing, marker.Marker{Kind: marker.KindClosing}.Below(text.Closing(d.Reason, w.policy.voice())))
 	if err == nil {
 		err = w.confirm(ctx, p) // The comments took seconds.
 	}

@@ -1,11 +1,14 @@
 package gitops
 
 import (
+	"cmp"
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/imagebump/imagebump/gitops/internal/marker"
 	"github.com/imagebump/imagebump/internal/base/forge"
+	"github.com/imagebump/imagebump/internal/base/lists"
 	"github.com/imagebump/imagebump/internal/base/text"
 )
 
@@ -17,19 +20,28 @@ type comment struct {
 
 func (c comment) exists() bool { return c.Kind != "" }
 
-// comments returns the bot's, by kind. It ignores strangers, who could otherwise
-// silence the bot, hold up a canary or forge a baseline.
-func (r *Repo) comments(ctx context.Context, p forge.Pull) (map[string]comment, error) {
+// ourComments ignores strangers, who could otherwise silence the bot, hold up a
+// canary or forge a baseline.
+func (r *Repo) ourComments(ctx context.Context, p forge.Pull) (ours []comment, err error) {
 	posts, err := r.forge.Comments(ctx, p.Number)
-	ours := map[string]comment{}
 	for _, post := range posts {
 		m, _ := marker.Read(post.Body)
 		isQuoted := strings.Contains(post.Body, "> <!-- imagebump:")
-		if m.Kind != "" && !isQuoted && !ours[m.Kind].exists() && (p.Local && post.Author == p.Author || r.trusts(ctx, post)) {
-			ours[m.Kind] = comment{post, m}
+		if m.Kind != "" && !isQuoted && (p.Local && post.Author == p.Author || r.trusts(ctx, post)) {
+			ours = append(ours, comment{post, m})
 		}
 	}
 	return ours, err
+}
+
+// comments returns the bot's first of each kind.
+func (r *Repo) comments(ctx context.Context, p forge.Pull) (map[string]comment, error) {
+	all, err := r.ourComments(ctx, p)
+	byKind := map[string]comment{}
+	for _, c := range slices.Backward(all) {
+		byKind[c.Kind] = c
+	}
+	return byKind, err
 }
 
 func sameText(a, b string) bool {
@@ -47,7 +59,23 @@ func (r *Repo) say(ctx context.Context, p forge.Pull, kind, body string) error {
 	case old.exists():
 		return r.forge.EditComment(ctx, old.ID, body)
 	}
-	return r.forge.Comment(ctx, p.Number, body)
+	if err := r.forge.Comment(ctx, p.Number, body); err != nil {
+		return err
+	}
+	return r.deleteTwins(ctx, p, kind)
+}
+
+// deleteTwins keeps only the first comment of a kind. Runs that post at once
+// cannot see each other beforehand, but the last of them sees all afterwards.
+func (r *Repo) deleteTwins(ctx context.Context, p forge.Pull, kind string) error {
+	all, err := r.ourComments(ctx, p)
+	alike := lists.Where(all, func(c comment) bool { return c.Kind == kind })
+	for i, twin := range alike {
+		if i > 0 && twin.Author == alike[0].Author {
+			err = cmp.Or(err, r.forge.DeleteComment(ctx, twin.ID))
+		}
+	}
+	return err
 }
 
 // supersede withdraws a comment that a later attempt has proven wrong.

@@ -140,3 +140,25 @@ func (o *observer) pullNumbers(ctx context.Context) (map[string][]int, error) {
 	}
 	return o.history.pullRefs, nil
 }
+
+// closer takes our own account for a person, who may share its token. The workflow's
+// token is the exception: every stale bot has that one.
+func (o *observer) closer(ctx context.Context, p *admit.Pull) (admit.Closer, error) {
+	events, err := o.forge.Events(ctx, p.Number)
+	if err == nil && len(events) == 0 { // One empty answer is no proof.
+		events, err = o.forge.Events(ctx, p.Number)
+	}
+	for _, e := range slices.Backward(events) {
+		if e.Kind != forge.Closed {
+			continue
+		}
+		if e.ByBot && (e.Actor != p.Author || e.Actor == "github-actions[bot]") {
+			return admit.OtherBot, nil
+		}
+		break
+	}
+	if isLasting(err) {
+		err = nil
+	}
+	return admit.Person, err
+}

@@ -32,7 +32,9 @@ type pull struct {
 	events      []forge.Event
 	linkPending bool
 	needsLabel  bool
-	justOpened  bool // This run is opening it.
+	checked     bool          // By the preflight, in this run.
+	findings    []text.Phrase // Of that, which its description lacks.
+	justOpened  bool          // This run is opening it.
 
 	// Of a sweep that has ended.
 	run        forge.Run
@@ -48,6 +50,9 @@ type pull struct {
 // observe gathers the facts of an open pull request. Whatever fails leaves its
 // sweep unreadable, on which nothing is done.
 func (o *observer) observe(ctx context.Context, p *pull) error {
+	if err := o.completeTargets(ctx, p); err != nil {
+		return err
+	}
 	standings := lists.Map(p.Marker.Targets, func(t marker.Target) decide.Standing { return decide.Standing(o.source.Assess(ctx, Target(t))) })
 	p.Standing, p.remaining = decide.Combine(p.Marker, standings)
 	p.Manual, p.Reopened = p.Marker.Manual, p.Marker.Reopened || p.Marker.Closed != ""
@@ -56,6 +61,7 @@ func (o *observer) observe(ctx context.Context, p *pull) error {
 	if settled, err := o.observeHead(ctx, p); !settled {
 		return err
 	}
+	o.observePreflight(ctx, p)
 	reading, events, err := o.readSweep(ctx, p)
 	if forge.Status(err) == http.StatusNotFound { // A forge without check runs.
 		return nil
@@ -78,9 +84,26 @@ func (o *observer) observe(ctx context.Context, p *pull) error {
 	return err
 }
 
+// completeTargets reads from a pull request's commit the targets that its marker had no room for.
+func (o *observer) completeTargets(ctx context.Context, p *pull) error {
+	head := o.heads[p.Branch]
+	if !p.Marker.Partial || !head.Ours {
+		return nil
+	}
+	paths, err := o.scratch.Modified(ctx, head.Parents[0], head.Hash)
+	before, beforeErr := o.scratch.Tree(ctx, head.Parents[0])
+	after, afterErr := o.scratch.Tree(ctx, head.Hash)
+	if err := cmp.Or(err, beforeErr, afterErr); err != nil {
+		return err
+	}
+	p.Marker = p.Marker.Completed(o.inspector.Images(before, paths), o.inspector.Images(after, paths))
+	p.MarkerLost = p.Marker.Partial
+	return nil
+}
+
 // observeEnded diagnoses or judges a sweep. It may find that another attempt has begun.
 func (o *observer) observeEnded(ctx context.Context, p *pull, reading sweep.Reading) (state sweep.State, err error) {
-	p.swept = reading.Commit
+	p.swept, p.checksGone = reading.Commit, reading.Remembered
 	if p.run, err = o.sweepRun(ctx, reading); err != nil || p.run.ID != 0 && !p.run.Finished() {
 		return sweep.Running, err
 	}

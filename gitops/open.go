@@ -87,7 +87,7 @@ func (w *writer) finish(ctx context.Context, p *pull) error {
 			return err
 		}
 	}
-	pushes := p.Conflicts || p.linkPending
+	pushes := p.Conflicts || p.LacksRepair || p.linkPending
 	if pushes {
 		if err := w.pushAgain(ctx, p); err != nil {
 			return err
@@ -118,7 +118,7 @@ func (w *writer) finish(ctx context.Context, p *pull) error {
 // pushAgain fills the link in, on today's base if the pull request conflicts.
 func (w *writer) pushAgain(ctx context.Context, p *pull) error {
 	remake := w.link
-	if p.Conflicts {
+	if p.Conflicts || p.LacksRepair {
 		remake = w.rebuild
 	}
 	commit, err := remake(ctx, p)

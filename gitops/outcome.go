@@ -3,10 +3,13 @@ package gitops
 import (
 	"cmp"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/imagebump/imagebump/gitops/internal/decide"
 	"github.com/imagebump/imagebump/gitops/internal/sweep"
+	"github.com/imagebump/imagebump/internal/base/git"
+	"github.com/imagebump/imagebump/internal/base/inspect"
 	"github.com/imagebump/imagebump/internal/base/lists"
 	"github.com/imagebump/imagebump/internal/base/reason"
 	"github.com/imagebump/imagebump/internal/base/text"
@@ -45,7 +48,7 @@ type Outcome struct {
 	Number int       `json:"number,omitempty"`
 	URL    string    `json:"url,omitempty"`
 	Opened time.Time `json:"opened,omitzero"`
-	// Sweep is "never", "running", "green", "failed", "stopped" or "unreadable".
+	// Sweep is "never", "running", "green", "failed", "stopped", "expired" or "unreadable".
 	Sweep  string `json:"sweep,omitempty"`
 	Points int    `json:"points,omitempty"` // How many the sweep measures.
 
@@ -103,6 +106,9 @@ func (p *pull) result(d decide.Decision, err error) Outcome {
 	if errors.Is(err, errAfterRefusal) {
 		return p.outcome(decide.Because(decide.Wait, reason.Refused))
 	}
+	if errors.Is(err, git.ErrWorkflows) && p.Number == 0 {
+		d = decide.Because(decide.Wait, reason.NoPermission)
+	}
 	outcome := p.outcome(d)
 	if err != nil {
 		outcome.Error = err.Error()
@@ -118,9 +124,9 @@ func (o Outcome) beside(earlier string) Outcome {
 }
 
 // told adds what each pull request's sweep costs, and words it for the repository.
-func told(source Source, policy Policy, outcomes []Outcome) []Outcome {
+func told(source Source, inspector inspect.Inspector, policy Policy, outcomes []Outcome) []Outcome {
 	for i, o := range outcomes {
-		for _, key := range o.Keys {
+		for _, key := range slices.Concat(o.Keys, inspector.Riders(o.Keys)) {
 			outcomes[i].Points += benchmarksOf(source).Points(key)
 		}
 		if words, differs := text.OfChecks(reason.Code(o.Reason)); differs && policy.OrdinaryChecks && !o.ImageGone {

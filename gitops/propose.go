@@ -65,7 +65,7 @@ func (r *Repo) Prepare(ctx context.Context, job Job) (*Proposal, error) {
 			proposal.steps = append(proposal.steps, proposal.propose(ctx, change, fresh))
 		}
 	}
-	proposal.Outcomes = told(job.Source, job.Policy, lists.Map(proposal.steps, func(s step) Outcome { return s.outcome }))
+	proposal.Outcomes = told(job.Source, run.inspector, job.Policy, lists.Map(proposal.steps, func(s step) Outcome { return s.outcome }))
 	return proposal, ctx.Err()
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/imagebump/imagebump/gitops/internal/admit"
 	"github.com/imagebump/imagebump/gitops/internal/decide"
 	"github.com/imagebump/imagebump/gitops/internal/marker"
+	"github.com/imagebump/imagebump/internal/base/inspect"
 	"github.com/imagebump/imagebump/internal/base/lists"
 )
 
@@ -18,6 +19,8 @@ type opener interface {
 	clear(ctx context.Context, change Change, opening decide.Decision) (Change, decide.Decision, error)
 	// investigate reports whether a closer look has added to the ledger.
 	investigate(ctx context.Context, change Change) (bool, error)
+	// closer asks who has closed a pull request.
+	closer(ctx context.Context, p *admit.Pull) (admit.Closer, error)
 	// open enters the pull request in the ledger, if one may have come of it.
 	open(ctx context.Context, change Change, d decide.Decision) Outcome
 }
@@ -72,6 +75,13 @@ func (q queue) admit(ctx context.Context, wanted Change) (Change, decide.Decisio
 }
 
 func (q queue) weigh(ctx context.Context, change Change) (Change, decide.Decision, error) {
+	for p := q.ledger.Unexplained(change.wanted(), q.limits); p != nil; p = q.ledger.Unexplained(change.wanted(), q.limits) {
+		closer, err := q.closer(ctx, p)
+		if err != nil {
+			return change, decide.Decision{}, err
+		}
+		p.Closer = closer
+	}
 	a := q.ledger.Admit(change.wanted(), q.limits, admit.Base{Has: q.source.Has, Model: benchmarksOf(q.source).Model, Passes: benchmarksOf(q.source).Passes, Usable: func(t marker.Target, image string) bool {
 		t.To = image
 		s := q.source.Assess(ctx, Target(t))
@@ -97,7 +107,7 @@ func (q queue) weigh(ctx context.Context, change Change) (Change, decide.Decisio
 // without pull requests. It needs no GitHub.
 func Preview(ctx context.Context, source Source, policy Policy) []Outcome {
 	ledger := &admit.Ledger{}
-	return told(source, policy, queue{ledger, policy.limits(time.Time{}), source, nowhere{ledger, policy}}.serve(ctx))
+	return told(source, inspect.Nothing{}, policy, queue{ledger, policy.limits(time.Time{}), source, nowhere{ledger, policy}}.serve(ctx))
 }
 
 // nowhere opens pull requests only in its ledger.
@@ -111,6 +121,8 @@ func (nowhere) clear(_ context.Context, change Change, d decide.Decision) (Chang
 }
 
 func (nowhere) investigate(context.Context, Change) (bool, error) { return false, nil }
+
+func (nowhere) closer(context.Context, *admit.Pull) (admit.Closer, error) { return admit.Person, nil }
 
 func (n nowhere) open(_ context.Context, change Change, d decide.Decision) Outcome {
 	p := newPull(change, n.policy)

@@ -53,7 +53,7 @@ func (r *Repo) Reconcile(ctx context.Context, job Job) ([]Outcome, error) {
 	outcomes = append(outcomes, queue{run.ledger, job.Policy.limits(run.now), job.Source, run}.serve(ctx)...)
 	run.warnOfToken()
 	run.writes.tidy(ctx)
-	return told(job.Source, job.Policy, outcomes), ctx.Err()
+	return told(job.Source, run.inspector, job.Policy, outcomes), ctx.Err()
 }
 
 // A run carries decisions out, and keeps the ledger in step.

@@ -32,6 +32,7 @@ type observer struct {
 	noneListed bool                  // As open.
 	leftOut    forge.Pull            // Of a list that should have had it.
 	history    history
+	noStatuses bool                // The token may not read them.
 	claims     map[string][]string // The keys that other people's pull requests change, by head.
 }
 

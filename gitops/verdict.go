@@ -157,14 +157,19 @@ func (w *writer) postVerdict(ctx context.Context, p *pull) error {
 
 // report keeps the comments of a pull request that is otherwise left alone in step with its sweep.
 func (w *writer) report(ctx context.Context, p *pull) error {
+	if p.Unknown || p.Filtered || p.MarkerLost || p.Sweep == sweep.Unreadable {
+		return nil
+	}
+	if err := w.postFindings(ctx, p); err != nil {
+		return err
+	}
 	switch {
-	case p.Unknown || p.Filtered || p.MarkerLost:
 	case p.Sweep == sweep.Green:
 		if err := w.postVerdict(ctx, p); err != nil {
 			return err
 		}
 		return w.supersede(ctx, p, marker.KindDiagnosis, text.PassedLater)
-	case p.Sweep == sweep.Failed && (len(p.comments) > 0 || p.MayRetry): // A person in charge gets no first comment.
+	case p.Sweep == sweep.Failed && (p.comments[marker.KindVerdict].exists() || p.comments[marker.KindDiagnosis].exists() || p.MayRetry): // A person in charge gets no first comment.
 		return w.postDiagnosis(ctx, p)
 	}
 	return nil

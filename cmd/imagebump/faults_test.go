@@ -140,6 +140,7 @@ func TestUnreadableChecksTouchNothing(t *testing.T) {
 	w.neverSwept("run")
 	w.release("v0.22.0")
 	w.Inject(sandbox.Status(http.StatusForbidden).On("check-runs"), sandbox.GitHubAPI)
+	w.Inject(sandbox.Status(http.StatusForbidden).On("/actions/"), sandbox.GitHubAPI)
 	o := w.call(1, "run")
 	same(t, []string{"a none sweep-unreadable"}, o.actions())
 	contains(t, o.stderr, "read access to checks")

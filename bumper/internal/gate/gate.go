@@ -49,7 +49,11 @@ func (m Move) Family() string {
 		kind = image.Name
 	}
 	words := strings.FieldsFunc(kind, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
-	return strings.Join(lists.Add([]string{name}, lists.Where(words, func(word string) bool { return word != "v" })...), "-")
+	words = lists.Where(words, func(word string) bool { return word != "v" })
+	if strings.HasPrefix(m.Pin.Place().Path, ".github/workflows/") { // These take a permission that the others must not wait for.
+		words = append(words, "workflows")
+	}
+	return strings.Join(lists.Add([]string{name}, words...), "-")
 }
 
 // A Verdict is what the gates have to say of a move.

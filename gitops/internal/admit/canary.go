@@ -58,7 +58,7 @@ func (p *Pull) holdsTurn() bool {
 		return p.Cause == diagnosis.Cluster || p.Cause == diagnosis.Image
 	case sweep.Never: // Unless no sweep is going to start.
 		return !p.LabelRemoved && !p.Pruned && !p.Held && p.ClaimedBy == ""
-	case sweep.Green, sweep.Stopped:
+	case sweep.Green, sweep.Stopped, sweep.Expired:
 		return false
 	case sweep.Running, sweep.Unreadable:
 	}
@@ -68,6 +68,9 @@ func (p *Pull) holdsTurn() bool {
 // warning returns a wait if a canary has shown that this very target would fare
 // badly, however well the image does elsewhere.
 func (l *Ledger) warning(t marker.Target, base Base) (decide.Decision, bool) {
+	if p := l.repeatedFailure(t); p != nil {
+		return decide.WaitFor(reason.Canary, p.Name()), true
+	}
 	for _, p := range l.Open {
 		sameTrial := func(theirs marker.Target) bool { return theirs.Trial == t.Trial }
 		switch {
@@ -80,4 +83,21 @@ func (l *Ledger) warning(t marker.Target, base Base) (decide.Decision, bool) {
 		}
 	}
 	return decide.Decision{}, false
+}
+
+// repeatedFailure returns the first of two pull requests that have failed on a
+// target's image with one error. Whatever that is, a third would meet it too.
+func (l *Ledger) repeatedFailure(t marker.Target) *Pull {
+	first := map[string]*Pull{}
+	for _, p := range l.Open {
+		onImage := p.Has(func(theirs marker.Target) bool { return theirs.Trial == t.Trial || SameImage(theirs.To, t.To) })
+		switch {
+		case !onImage || p.Sweep != sweep.Failed || p.Failure == "":
+		case first[p.Failure] != nil:
+			return first[p.Failure]
+		default:
+			first[p.Failure] = p
+		}
+	}
+	return nil
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/imagebump/imagebump/gitops/internal/marker"
 	"github.com/imagebump/imagebump/internal/base/forge"
 	"github.com/imagebump/imagebump/internal/base/git"
+	"github.com/imagebump/imagebump/internal/base/lists"
 	"github.com/imagebump/imagebump/internal/base/reason"
 	"github.com/imagebump/imagebump/internal/base/text"
 )
@@ -35,8 +36,20 @@ type Pull struct {
 	Cause        diagnosis.Cause // Of a failed sweep.
 	RefusedFlags []string        // By the engine, in that sweep.
 	Incomplete   bool            // Its verdict is.
+	Failure      string          // The fingerprint of that sweep's error.
+	Closer       Closer          // Of one that is closed without a reason of ours.
 	Unjudged     bool            // It is green, and its results are yet to be had.
 }
+
+// A Closer is who has closed a pull request.
+type Closer int
+
+// The closers.
+const (
+	NotAsked Closer = iota
+	Person
+	OtherBot // Such as one that closes what is stale.
+)
 
 // Name is how a reason refers to a pull request, which in a dry run has no number.
 func (p *Pull) Name() string {
@@ -117,20 +130,38 @@ func (l *Ledger) declined(c Wanted, t marker.Target, interval time.Duration, now
 		sameTarget := func(old marker.Target) bool {
 			return ours(old) && (SameImage(old.To, t.To) || !t.Nightly && old.Trial == t.Trial)
 		}
-		if p.Merged { // A sibling that it left out is new work, and no revert.
+		if p.Merged && !p.Marker.Partial { // A sibling that it left out is new work, and no revert.
 			ours = func(old marker.Target) bool { return old.Key == t.Key }
 		}
 		if p.Has(sameTarget) || len(p.Marker.Targets) == 0 && p.Branch == c.Branch {
+			if p.Closer == OtherBot {
+				return decide.WaitFor(reason.Expired, p.Name()), true
+			}
 			return decide.WaitFor(reason.Declined, p.Name()), true
 		}
 		rests := p.wasFor(c) && !p.Merged || p.Has(func(old marker.Target) bool {
 			return ours(old) && old.Nightly && (!p.Merged || old.Rolling || SameImage(old.From, t.From))
 		})
-		if until := p.Closed.Add(interval); t.Nightly && rests && now.Before(until) {
+		if until := p.Closed.Add(interval); t.Nightly && rests && p.Closer != OtherBot && now.Before(until) {
 			return decide.Decision{Action: decide.Wait, Reason: reason.Resting, WaitsFor: p.Name(), Until: until}, true
 		}
 	}
 	return decide.Decision{}, false
+}
+
+// Unexplained returns a closed pull request that stands in a change's way, and of
+// which nobody has asked who closed it. It returns nil if there is none.
+func (l *Ledger) Unexplained(c Wanted, limits Limits) *Pull {
+	for _, t := range c.Targets {
+		d, declined := l.declined(c, t, limits.Rest, limits.Now)
+		if !declined {
+			continue
+		}
+		if p, _ := lists.Find(l.Closed, func(p *Pull) bool { return p.Name() == d.WaitsFor }); !p.Merged && p.Closer == NotAsked {
+			return p
+		}
+	}
+	return nil
 }
 
 // tried reports whether a key of a change has had a pull request for an image before.

@@ -25,6 +25,8 @@ type Facts struct {
 	Unfinished   bool // The link or the label is still to come.
 	LabelRemoved bool // By a person.
 	Conflicts    bool
+	LacksRepair  bool // The preflight has since found a flag to rename.
+	RisksRepair  bool // It has a repair, which the preflight cannot make again for now.
 	// Idle is how long it has been labelled and mergeable, if it may still be relabelled.
 	Idle time.Duration
 	// Rested is true once it has been open for the nightly interval.
@@ -52,10 +54,11 @@ func Fate(f Facts) Decision {
 		{f.Reached, Close, reason.Reached},
 
 		{f.Sweep == sweep.Green && f.Regressed && replaceable && f.NewerRelease, Replace, reason.NewerRelease},
-		{f.Sweep == sweep.Green && f.Conflicts && f.CheapChecks && !f.Pruned && !f.Held, Rebuild, reason.Conflict},
+		{f.Sweep == sweep.Green && f.Conflicts && f.CheapChecks && !f.Pruned && !f.Held && !f.RisksRepair, Rebuild, reason.Conflict},
 		{f.Sweep == sweep.Green, None, reason.SweepGreen},
 		{f.Sweep == sweep.Stopped, None, reason.SweepStopped},
 
+		{f.Sweep == sweep.Expired, Hold, reason.SweepExpired},
 		{failed && replaceable && f.NewerRelease, Replace, reason.NewerRelease},
 		{failed && replaceable && f.NewerNightly && f.Rested, Replace, reason.NewerNightly},
 		{failed && f.MayRetry && !f.Pruned && (!f.Held || f.Manual) && f.ClaimedBy == "", Retry, reason.ClusterFault},
@@ -68,9 +71,11 @@ func Fate(f Facts) Decision {
 		{f.Pruned, None, reason.Pruned},
 		{f.Held && !f.Manual, Hold, reason.Hold},
 		{f.ClaimedBy != "", Hold, reason.OtherPR},
+		{f.Conflicts && f.RisksRepair && (!f.NewerRelease || f.Unfinished || f.Manual), Wait, reason.NotChecked},
 		{f.Unfinished, Finish, reason.Unfinished},
 		{f.NewerRelease && replaceable, Replace, reason.NewerRelease},
 		{f.Conflicts, Rebuild, reason.Conflict},
+		{f.LacksRepair && !f.LabelRemoved, Rebuild, reason.FlagRejected},
 		{f.Idle >= time.Hour, Relabel, reason.LostRace},
 		{f.LabelRemoved, Hold, reason.LabelRemoved},
 	} {

@@ -16,39 +16,42 @@ func flagsOf(f *Facts) map[string]*bool {
 		"unknown": &f.Unknown, "gone": &f.Gone, "reached": &f.Reached, "held": &f.Held, "pruned": &f.Pruned,
 		"release": &f.NewerRelease, "nightly": &f.NewerNightly, "rested": &f.Rested, "manual": &f.Manual, "human": &f.HumanCommits,
 		"diagnosed": &f.Diagnosed, "unfinished": &f.Unfinished, "unlabelled": &f.LabelRemoved, "conflicts": &f.Conflicts,
-		"retry": &f.MayRetry, "regressed": &f.Regressed,
+		"retry": &f.MayRetry, "regressed": &f.Regressed, "repaired": &f.RisksRepair,
 	}
 }
 
 func TestDecide(t *testing.T) {
 	for found, want := range map[string]string{
-		"never unknown gone":             "none unknown",
-		"never human reached":            "hold human-commits",
-		"running reached conflicts":      "none sweep-running",
-		"unreadable release":             "none sweep-unreadable",
-		"green reached":                  "close reached",
-		"failed gone":                    "close recipe-gone",
-		"green release conflicts":        "none sweep-green",
-		"stopped pruned":                 "none sweep-stopped",
-		"failed conflicts":               "diagnose sweep-failed",
-		"failed retry":                   "retry cluster-fault",
-		"failed retry pruned":            "diagnose sweep-failed",
-		"failed retry held":              "diagnose sweep-failed",
-		"failed retry release":           "replace newer-release",
-		"green regressed":                "none sweep-green",
-		"green regressed release":        "replace newer-release",
-		"green regressed release manual": "none sweep-green",
-		"failed diagnosed nightly":       "none sweep-failed",
-		"failed nightly rested":          "replace newer-nightly",
-		"failed release":                 "replace newer-release",
-		"failed release manual":          "diagnose sweep-failed",
-		"never unfinished release":       "finish unfinished",
-		"never unfinished pruned":        "replace pruned",
-		"never unfinished held":          "hold hold",
-		"never release conflicts":        "replace newer-release",
-		"never nightly rested":           "none never-swept",
-		"never release manual conflicts": "rebuild conflict",
-		"never unlabelled":               "hold label-removed",
+		"never unknown gone":                  "none unknown",
+		"never human reached":                 "hold human-commits",
+		"running reached conflicts":           "none sweep-running",
+		"unreadable release":                  "none sweep-unreadable",
+		"green reached":                       "close reached",
+		"failed gone":                         "close recipe-gone",
+		"green release conflicts":             "none sweep-green",
+		"stopped pruned":                      "none sweep-stopped",
+		"failed conflicts":                    "diagnose sweep-failed",
+		"failed retry":                        "retry cluster-fault",
+		"failed retry pruned":                 "diagnose sweep-failed",
+		"failed retry held":                   "diagnose sweep-failed",
+		"failed retry release":                "replace newer-release",
+		"green regressed":                     "none sweep-green",
+		"green regressed release":             "replace newer-release",
+		"green regressed release manual":      "none sweep-green",
+		"failed diagnosed nightly":            "none sweep-failed",
+		"failed nightly rested":               "replace newer-nightly",
+		"failed release":                      "replace newer-release",
+		"failed release manual":               "diagnose sweep-failed",
+		"never unfinished release":            "finish unfinished",
+		"never unfinished pruned":             "replace pruned",
+		"never unfinished held":               "hold hold",
+		"never release conflicts":             "replace newer-release",
+		"never nightly rested":                "none never-swept",
+		"never release manual conflicts":      "rebuild conflict",
+		"expired release conflicts":           "hold sweep-expired",
+		"expired reached":                     "close reached",
+		"never conflicts repaired unfinished": "wait not-checked",
+		"never unlabelled":                    "hold label-removed",
 	} {
 		words := strings.Fields(found)
 		f := Facts{Sweep: sweep.State(words[0])}
@@ -68,7 +71,7 @@ func TestNoCombinationOfFactsWastesASweepOrLosesWork(t *testing.T) {
 		flags = append(flags, flag)
 	}
 	reasons := map[reason.Code]bool{}
-	for _, f.Sweep = range []sweep.State{sweep.Never, sweep.Running, sweep.Green, sweep.Failed, sweep.Stopped, sweep.Unreadable} {
+	for _, f.Sweep = range []sweep.State{sweep.Never, sweep.Running, sweep.Green, sweep.Failed, sweep.Stopped, sweep.Expired, sweep.Unreadable} {
 		for bits := range 2 << len(flags) {
 			for i, flag := range flags {
 				*flag = bits>>i&1 == 1
@@ -77,7 +80,7 @@ func TestNoCombinationOfFactsWastesASweepOrLosesWork(t *testing.T) {
 			d := Fate(f)
 			reasons[d.Reason] = true
 			restarts := d.Action == Finish || d.Action == Rebuild || d.Action == Relabel
-			writes := d.Action != None && d.Action != Hold
+			writes := d.Action != None && d.Action != Hold && d.Action != Wait
 			if restarts && f.Sweep != sweep.Never || d.Action == Replace && f.Manual ||
 				writes && (f.Unknown || f.HumanCommits || f.Sweep == sweep.Running || f.Sweep == sweep.Unreadable) {
 				t.Fatalf("%+v gives %s", f, d.Action)

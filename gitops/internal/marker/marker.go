@@ -7,10 +7,13 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"io"
+	"maps"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/imagebump/imagebump/gitops/internal/results"
+	"github.com/imagebump/imagebump/internal/base/lists"
 	"github.com/imagebump/imagebump/internal/base/markdown"
 	"github.com/imagebump/imagebump/internal/base/reason"
 )
@@ -20,6 +23,7 @@ type Marker struct {
 	// In a pull request.
 	Family      string
 	Targets     []Target
+	Partial     bool // Targets has only one for each move of an image, since all would not fit.
 	LinkFile    string
 	Placeholder string
 	Manual      bool        // A person asked for it.
@@ -81,6 +85,37 @@ const (
 var markerPattern = regexp.MustCompile(`<!-- imagebump:v1 (\{[^\n<>]*\}|[A-Za-z0-9+/=]+) -->`)
 
 func (m Marker) String() string {
+	const maxMarker = maxBody / 2
+	if whole := m.encode(); len(whole) <= maxMarker || len(m.Targets) == 0 {
+		return whole
+	}
+	seen := map[Target]bool{}
+	m.Partial, m.Targets = true, lists.Where(m.Targets, func(t Target) bool {
+		t.Key = ""
+		isFirst := !seen[t]
+		seen[t] = true
+		return isFirst
+	})
+	return m.encode()
+}
+
+// Completed gives a partial marker a target for each key whose image differs
+// between two states. It stays partial if they do not have its own keys.
+func (m Marker) Completed(before, after map[string]string) Marker {
+	var all []Target
+	for _, key := range slices.Sorted(maps.Keys(after)) {
+		if t, found := lists.Find(m.Targets, func(t Target) bool { return t.From == before[key] && t.To == after[key] }); found {
+			t.Key = key
+			all = append(all, t)
+		}
+	}
+	if len(all) >= len(m.Targets) {
+		m.Targets, m.Partial = all, false
+	}
+	return m
+}
+
+func (m Marker) encode() string {
 	payload, _ := json.Marshal(toWire(m)) // Strings and numbers cannot fail.
 	if len(payload) > maxPlainMarker {
 		var packed bytes.Buffer

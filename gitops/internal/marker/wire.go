@@ -11,6 +11,7 @@ import (
 type wire struct {
 	Family      string            `json:"family,omitempty"`
 	Targets     []wireTarget      `json:"targets,omitempty"`
+	Partial     bool              `json:"partial,omitempty"`
 	LinkFile    string            `json:"link_file,omitempty"`
 	Placeholder string            `json:"placeholder,omitempty"`
 	Manual      bool              `json:"manual,omitempty"`
@@ -43,7 +44,7 @@ type wireTarget struct {
 func toWire(m Marker) wire {
 	return wire{
 		Family: m.Family, Targets: lists.Map(m.Targets, func(t Target) wireTarget { return wireTarget(t) }),
-		LinkFile: m.LinkFile, Placeholder: m.Placeholder, Manual: m.Manual, Closed: m.Closed, Reopened: m.Reopened, Relabel: m.Relabel,
+		Partial: m.Partial, LinkFile: m.LinkFile, Placeholder: m.Placeholder, Manual: m.Manual, Closed: m.Closed, Reopened: m.Reopened, Relabel: m.Relabel,
 		Kind: m.Kind, Head: m.Head, Cause: m.Cause, Signature: m.Signature, Scope: m.Scope,
 		Attempt: m.Attempt, Line: m.Line, Flags: m.Flags, NoRetry: m.NoRetry, Results: m.Results, Superseded: m.Superseded,
 	}
@@ -52,7 +53,7 @@ func toWire(m Marker) wire {
 func (w wire) marker() Marker {
 	return Marker{
 		Family: w.Family, Targets: lists.Map(w.Targets, func(t wireTarget) Target { return Target(t) }),
-		LinkFile: w.LinkFile, Placeholder: w.Placeholder, Manual: w.Manual, Closed: w.Closed, Reopened: w.Reopened, Relabel: w.Relabel,
+		Partial: w.Partial, LinkFile: w.LinkFile, Placeholder: w.Placeholder, Manual: w.Manual, Closed: w.Closed, Reopened: w.Reopened, Relabel: w.Relabel,
 		Kind: w.Kind, Head: w.Head, Cause: w.Cause, Signature: w.Signature, Scope: w.Scope,
 		Attempt: w.Attempt, Line: w.Line, Flags: w.Flags, NoRetry: w.NoRetry, Results: w.Results, Superseded: w.Superseded,
 	}

@@ -26,3 +26,10 @@ func (l Label) Awaited(state State, checks []forge.Check, now time.Time) bool {
 	shown := slices.ContainsFunc(checks, func(c forge.Check) bool { return !c.Started.Before(last) })
 	return len(l.Added) > 1 && now.Sub(last) < Grace && !shown
 }
+
+// MayHaveExpired reports whether a sweep could have come and gone without a trace.
+// GitHub deletes checks after a repository's retention period, which we cannot read.
+func (l Label) MayHaveExpired(now time.Time) bool {
+	const week = 7 * 24 * time.Hour
+	return len(l.Added) > 0 && now.Sub(l.Added[len(l.Added)-1]) > week && now.Sub(l.Pushed) > week
+}

@@ -19,6 +19,7 @@ const (
 	Green      State = "green"
 	Failed     State = "failed"
 	Stopped    State = "stopped"
+	Expired    State = "expired" // There may have been one, whose checks GitHub has deleted.
 	Unreadable State = "unreadable"
 )
 
@@ -37,6 +38,8 @@ type Reading struct {
 	Suite     int64  // Of the workflow run that swept.
 	Cancelled bool   // Some of its jobs were.
 	Commit    string // Whose checks these were.
+	// Remembered means that the checks are gone, and that a comment of ours tells the state.
+	Remembered bool
 }
 
 // IsJob reports whether a check of this name is one of a sweep's jobs.
@@ -44,6 +47,9 @@ func (r Rules) IsJob(name string) bool {
 	ignored := slices.ContainsFunc(r.Ignored, func(part string) bool { return strings.Contains(name, part) })
 	return !ignored && (r.AnyCheck || slices.ContainsFunc(r.Jobs, func(prefix string) bool { return strings.HasPrefix(name, prefix) }))
 }
+
+// Counts reports whether a check of this name bears on a sweep, as a job or as a gate.
+func (r Rules) Counts(name string) bool { return r.IsJob(name) || slices.Contains(r.Gates, name) }
 
 // Read classifies the checks of a pull request with the given labels, of which
 // it gets only those that start a sweep.
@@ -60,10 +66,10 @@ func (r Rules) Read(checks []forge.Check, sweepLabels []string) Reading {
 		}
 		switch check.Conclusion {
 		case "failure", "timed_out", "startup_failure":
-			if isJob || slices.Contains(r.Gates, check.Name) {
+			if r.Counts(check.Name) {
 				reading.Failed = append(reading.Failed, check)
 			}
-		case "cancelled", "stale":
+		case "cancelled", "stale", "action_required":
 			reading.Cancelled = reading.Cancelled || isJob
 		case "success", "neutral":
 			passed = passed || isJob
@@ -84,18 +90,20 @@ func (r Rules) Read(checks []forge.Check, sweepLabels []string) Reading {
 
 // WithoutChecks classifies a commit whose list of checks is empty by its workflow runs.
 func WithoutChecks(runs []forge.Run, sweepLabels []string) State {
-	hadJobs := func(r forge.Run) bool {
-		return slices.Contains([]string{"success", "failure", "timed_out", "cancelled"}, r.Conclusion)
-	}
 	switch {
 	case slices.ContainsFunc(runs, func(r forge.Run) bool { return !r.Finished() }):
 		if len(sweepLabels) > 0 {
 			return Running
 		}
-	case slices.ContainsFunc(runs, hadJobs):
+	case slices.ContainsFunc(runs, MayHaveJobs):
 		return Unreadable
 	}
 	return Never
+}
+
+// MayHaveJobs reports whether a run has ended in a way that one with jobs could.
+func MayHaveJobs(r forge.Run) bool {
+	return slices.Contains([]string{"success", "failure", "timed_out", "cancelled"}, r.Conclusion)
 }
 
 // counted drops the workflow runs that were no sweep, and the cancelled jobs of
@@ -106,7 +114,7 @@ func (r Rules) counted(checks []forge.Check) []forge.Check {
 	started := map[int64]bool{}
 	var lastSweep int64
 	for _, c := range checks {
-		if r.IsJob(c.Name) || slices.Contains(r.Gates, c.Name) {
+		if r.Counts(c.Name) {
 			runs = append(runs, c.Suite)
 		}
 		if r.IsJob(c.Name) && c.Conclusion != "skipped" && !isUnexpanded(c.Name) {

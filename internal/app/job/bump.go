@@ -81,7 +81,7 @@ func (j Job) planWorkTree(ctx context.Context, b Bump) (Result, error) {
 	}
 	result := s.result(plan)
 	if !b.Local {
-		result.PullRequests = gitops.Preview(ctx, source{s, plan}, gitops.Policy{MaxOpen: math.MaxInt, MaxPerSKU: math.MaxInt})
+		result.PullRequests = s.preview(ctx, plan, gitops.Policy{MaxOpen: math.MaxInt, MaxPerSKU: math.MaxInt})
 		for i := range result.PullRequests {
 			o := &result.PullRequests[i]
 			o.Reason, o.Message = gitops.ReasonRequested, text.Reason(reason.Requested, "", o.Until).EN

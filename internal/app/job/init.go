@@ -39,6 +39,8 @@ func (j Job) Prepare(ctx context.Context, o *scaffold.Options) (root string, err
 		return "", fmt.Errorf("nothing was written: %w", err)
 	}
 	o.Found = found(tree.Pins(), inForce)
+	o.PinsInWorkflows = slices.ContainsFunc(tree.Pins(), func(p bumper.Result) bool { return strings.HasPrefix(o.Folder+p.File, ".github/workflows/") })
+	o.TeamReviewers = slices.ContainsFunc(inForce.Policy.Reviewers, func(name string) bool { return strings.Contains(name, "/") })
 	return root, nil
 }
 

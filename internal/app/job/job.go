@@ -195,7 +195,7 @@ func (j Job) Report(ctx context.Context, r Report) (Result, error) {
 		return Result{}, err
 	}
 	result := s.result(plan)
-	result.PullRequests = gitops.Preview(ctx, source{s, plan}, s.Policy)
+	result.PullRequests = s.preview(ctx, plan, s.Policy)
 	if r.WithFiles {
 		if result.Files, err = j.warned(plan.Files()); err != nil {
 			return Result{}, err

@@ -9,6 +9,7 @@ import (
 
 	"github.com/imagebump/imagebump/bumper"
 	"github.com/imagebump/imagebump/gitops"
+	"github.com/imagebump/imagebump/internal/base/lists"
 	"github.com/imagebump/imagebump/internal/base/reason"
 	"github.com/imagebump/imagebump/internal/base/text"
 )
@@ -52,7 +53,9 @@ func (j Job) tryChangelog(plan *bumper.Plan) (err error) {
 
 func (j Job) publish(ctx context.Context, repo *gitops.Repo, result Result, voice text.Voice) (string, error) {
 	overtaken := slices.ContainsFunc(result.PullRequests, func(o gitops.Outcome) bool { return o.Reason == gitops.ReasonOvertaken })
-	if overtaken || result.failure() != nil {
+	seen := result // A missing permission hides nothing, and may last.
+	seen.PullRequests = lists.Where(result.PullRequests, func(o gitops.Outcome) bool { return o.Reason != gitops.ReasonNoPermission })
+	if overtaken || seen.failure() != nil {
 		j.Log.Warn("the dashboard is left as it is, since this run did not see everything")
 		return "", nil
 	}

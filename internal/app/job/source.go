@@ -80,3 +80,14 @@ func (s source) Model(key string) string      { return s.tree.Model(key) }
 func (s source) Points(key string) int        { return s.tree.Points(key) }
 func (s source) Passes(key, flag string) bool { return s.tree.Passes(key, flag) }
 func (s source) SweptIn(keys []string) []int  { return s.tree.SweptIn(keys) }
+
+// preview adds the points of the recipes that ride along, which gitops.Preview cannot be told of.
+func (s session) preview(ctx context.Context, plan *bumper.Plan, policy gitops.Policy) []gitops.Outcome {
+	outcomes := gitops.Preview(ctx, source{s, plan}, policy)
+	for i, o := range outcomes {
+		for _, key := range plan.Inspector().Riders(o.Keys) {
+			outcomes[i].Points += s.tree.Points(key)
+		}
+	}
+	return outcomes
+}

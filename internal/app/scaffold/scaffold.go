@@ -40,6 +40,9 @@ type Options struct {
 	Include []string      // Opt-in kinds.
 	Preset  config.Config // What applies without a config.
 	Found   string        // What the repository pins, in words.
+
+	// Each of these takes a further permission.
+	PinsInWorkflows, TeamReviewers bool
 }
 
 var actionHome = regexp.MustCompile(`^([\w.-]+/[\w./-]+@[\w./-]+|\./[\w./-]*)$`)
@@ -84,6 +87,12 @@ func (o Options) workflow(template string) []byte {
 	if o.Action != "" {
 		template = regexp.MustCompile(placeholder+`.*`).ReplaceAllLiteralString(template, o.Action)
 	}
+	if o.PinsInWorkflows {
+		template = strings.Replace(template, "# permission-workflows", "permission-workflows", 1)
+	}
+	if o.TeamReviewers {
+		template = strings.Replace(template, "# permission-members", "permission-members", 1)
+	}
 	if o.Folder != "" {
 		template += fmt.Sprintf("          dir: %q\n", o.Folder)
 	}
@@ -108,9 +117,16 @@ func (o Options) write(root *os.Root, file config.File) (string, error) {
 
 // NextSteps says what a person still has to do.
 func NextSteps(o Options) string {
+	write, read := "contents, pull requests, issues and actions", "checks and commit statuses"
+	if o.PinsInWorkflows {
+		write = "workflows, " + write
+	}
+	if o.TeamReviewers {
+		read = "members, " + read
+	}
 	steps := []string{
-		"Create a GitHub App and install it on the repository. Give it write access to contents, pull requests, issues and actions, " +
-			"and read access to checks. What the workflow's own token does starts no other workflow.",
+		"Create a GitHub App and install it on the repository. Give it write access to " + write + ", and read access to " + read + ". " +
+			"What the workflow's own token does starts no other workflow.",
 		"Store the App's ID in the Actions variable IMAGEBUMP_APP_ID, and its private key in the secret IMAGEBUMP_APP_KEY.",
 		"See what would open with: imagebump report",
 		"Commit the files, then start the workflow \"imagebump\" by hand as a dry run.",

@@ -38,6 +38,9 @@ func (s *Scratch) Push(ctx context.Context, branch, commit, lease string) error 
 			why, _, _ = strings.Cut(why, "\n")
 			err = fmt.Errorf("%w [remote rejected]%s", err, secret.Mask(why, s.token))
 		}
+		if lacksWorkflows.MatchString(err.Error()) {
+			return fmt.Errorf("%w: %w; give the App write access to workflows, and its workflow the line `permission-workflows: write`, or add .github/workflows to `exclude` in the config", ErrWorkflows, err)
+		}
 		for _, refusal := range refusals {
 			switch {
 			case !refusal.says.MatchString(err.Error()):
@@ -58,6 +61,11 @@ func (s *Scratch) Push(ctx context.Context, branch, commit, lease string) error 
 // ErrRefused means that origin would refuse the next push in the same way.
 var ErrRefused = errors.New("the push was refused")
 
+// ErrWorkflows means that the token may not push this commit, though it may push others.
+var ErrWorkflows = errors.New("the push changes a workflow file")
+
+var lacksWorkflows = regexp.MustCompile(`refusing to allow .* workflow`)
+
 // refusals explain a failed push by what origin says. The first that matches counts.
 var refusals = []struct {
 	says    *regexp.Regexp
@@ -65,7 +73,6 @@ var refusals = []struct {
 	advice  string
 }{
 	{regexp.MustCompile(`Unable to determine if workflow|(?i)internal (server )?error|fatal error in commit_refs`), false, "GitHub failed for the moment, so run again later"},
-	{regexp.MustCompile(`refusing to allow .* workflow`), true, "the token needs write access to workflows for this push, or the pull request must be closed"},
 	{regexp.MustCompile(`returned error: 40[13]|Authentication failed|could not read Username|Permission (to .* )?denied|Write access .* not granted`), true, "check that the token may write contents"},
 	{regexp.MustCompile(`\[remote rejected\]`), true, "check the repository's rules for branches named imagebump/*"},
 	{regexp.MustCompile(``), false, "check the network, and that the token may write contents"},

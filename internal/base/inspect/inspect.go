@@ -5,6 +5,7 @@ package inspect
 import (
 	"context"
 	"io/fs"
+	"regexp"
 
 	"github.com/imagebump/imagebump/internal/base/text"
 )
@@ -45,6 +46,11 @@ type Preflight struct {
 type Finding struct {
 	Subject string // Tells it from the others, whatever its line and its wording.
 	Words   text.Phrase
+}
+
+// IsToldIn reports whether a description names the finding's subject in code.
+func (f Finding) IsToldIn(body string) bool {
+	return regexp.MustCompile("`" + regexp.QuoteMeta(f.Subject) + "[`:. ]").MatchString(body)
 }
 
 // Nothing is the Inspector that knows nothing.

@@ -37,6 +37,7 @@ const (
 	SharedAnchor      Code = "shared-anchor"
 	SharedCompanion   Code = "shared-companion"
 	Together          Code = "together"
+	DeadSibling       Code = "dead-sibling"
 	Uneditable        Code = "uneditable"
 	FlagRejected      Code = "flag-rejected"
 	PatchedEngine     Code = "patched-engine"
@@ -77,6 +78,7 @@ const (
 	SweepUnreadable Code = "sweep-unreadable"
 	SweepGreen      Code = "sweep-green"
 	ClusterFault    Code = "cluster-fault"
+	SweepExpired    Code = "sweep-expired"
 	SweepStopped    Code = "sweep-stopped"
 	SweepFailed     Code = "sweep-failed"
 	NeverSwept      Code = "never-swept"
@@ -89,12 +91,14 @@ const (
 
 // Why a pull request does not open yet.
 const (
-	Declined   Code = "declined"
-	Resting    Code = "resting"
-	Canary     Code = "canary"
-	Budget     Code = "budget"
-	SKULimit   Code = "sku-limit"
-	SweepLimit Code = "sweep-limit"
-	OpenPR     Code = "open-pr"
-	OtherPR    Code = "other-pr"
+	Declined     Code = "declined"
+	Expired      Code = "expired"
+	NoPermission Code = "no-permission"
+	Resting      Code = "resting"
+	Canary       Code = "canary"
+	Budget       Code = "budget"
+	SKULimit     Code = "sku-limit"
+	SweepLimit   Code = "sweep-limit"
+	OpenPR       Code = "open-pr"
+	OtherPR      Code = "other-pr"
 )

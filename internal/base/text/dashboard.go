@@ -67,6 +67,7 @@ var holdReasons = map[reason.Code]Phrase{
 	reason.FlagRejected:      {"the new version rejects one of its flags", "新版本不再接受其启动参数"},
 	reason.PatchedEngine:     {"it patches the engine of the pinned image", "其补丁仅适用于当前镜像"},
 	reason.NotChecked:        {"its flags could not be checked", "无法检查其启动参数"},
+	reason.DeadSibling:       {"its sweep would also run a recipe whose image is gone", "扫描会一并运行镜像已失效的其他配方"},
 	reason.Together:          {"it moves only together with other recipes", "须与其他配方一同升级"},
 	reason.SharedAnchor:      {"it shares its image through an anchor", "通过锚点与其他配方共用镜像"},
 	reason.SharedCompanion:   {"it shares a companion file", "与其他配方共用配置文件"},
@@ -147,7 +148,7 @@ func tagOf(image string) string {
 }
 
 func (p OpenPull) isHeld() bool {
-	return slices.Contains([]reason.Code{reason.HumanCommits, reason.Reopened, reason.Hold, reason.LabelRemoved, reason.MarkerLost}, p.Reason)
+	return slices.Contains([]reason.Code{reason.HumanCommits, reason.Reopened, reason.Hold, reason.LabelRemoved, reason.MarkerLost, reason.SweepExpired, reason.NotChecked}, p.Reason)
 }
 
 // state is the same for a sweep that was just asked for and one that is running,

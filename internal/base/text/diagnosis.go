@@ -116,17 +116,25 @@ func quote(lines ...string) string {
 func Cause(cause string) Phrase { return cmp.Or(causes[cause].verdict, causes[""].verdict) }
 
 var (
-	willRetry   = Phrase{"The bot runs the sweep again as soon as the budget of sweeps allows.", "扫描名额允许时，机器人会自动重新运行。"}
-	cannotRetry = Phrase{
+	willRetry = Phrase{"The bot runs the sweep again as soon as the budget of sweeps allows.", "扫描名额允许时，机器人会自动重新运行。"}
+)
+
+// Why a sweep is not run again after all.
+var (
+	RetryTooLate = Phrase{
+		"GitHub does not run a sweep again that began over a month ago. Take the sweep label off and put it back, to start a new one.",
+		"GitHub 不支持重新运行一个多月前的扫描；请先移除扫描标签再重新添加，以启动新的扫描。",
+	}
+	RetryForbidden = Phrase{
 		"GitHub did not let the bot run the sweep again. For that, its token needs write access to Actions.",
 		"GitHub 拒绝了机器人重新运行扫描的请求；如需自动重试，请为其令牌授予 Actions 的写权限。",
 	}
 )
 
 // WithoutRetry corrects a diagnosis that announced one.
-func WithoutRetry(comment string, voice Voice) string {
-	if corrected := strings.NewReplacer(willRetry.EN, cannotRetry.EN, willRetry.ZH, cannotRetry.ZH).Replace(comment); corrected != comment {
+func WithoutRetry(comment string, why Phrase, voice Voice) string {
+	if corrected := strings.NewReplacer(willRetry.EN, why.EN, willRetry.ZH, why.ZH).Replace(comment); corrected != comment {
 		return corrected
 	}
-	return comment + "\n" + strings.Join(voice.pick(cannotRetry), "\n\n") + "\n"
+	return comment + "\n" + strings.Join(voice.pick(why), "\n\n") + "\n"
 }

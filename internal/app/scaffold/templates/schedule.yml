@@ -51,7 +51,11 @@ jobs:
           permission-pull-requests: write
           permission-issues: write
           permission-checks: read
+          permission-statuses: read
           permission-actions: write # To run a sweep again that the cluster made fail.
+          # The token has no permission that is not named here, and the App must have each.
+          # permission-workflows: write # For pins in .github/workflows.
+          # permission-members: read # To ask a team for a review.
 
       - uses: REPLACE-WITH-OWNER/imagebump@main # TODO: your copy of imagebump, pinned to a commit
         with:
