@@ -3,11 +3,11 @@
 package engine
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/imagebump/imagebump/internal/base/lists"
+	"github.com/imagebump/imagebump/internal/base/text"
 )
 
 // Accepts is what one version accepts. It is cached as JSON.
@@ -18,8 +18,8 @@ type Accepts struct {
 	// Parts are the kinds of place where flags were found. Opaque are the places
 	// that add flags in a way that we cannot read.
 	Parts, Opaque []string
-	Underscores   bool   // They are read as dashes.
-	Problem       string // Why nothing can be said of this version.
+	Underscores   bool        // They are read as dashes.
+	Problem       text.Phrase `json:",omitzero"` // Why nothing can be said of this version.
 
 	byName map[string]*Flag
 }
@@ -86,13 +86,13 @@ func (a *Accepts) Comparable(target *Accepts) error {
 		return !slices.ContainsFunc(f.Names, func(name string) bool { return target.byName[name] != nil })
 	}))
 	if part, gone := lists.Find(a.Parts, func(part string) bool { return !slices.Contains(target.Parts, part) }); gone {
-		return fmt.Errorf("its source no longer has %s where we look", part)
+		return text.PartMoved(part)
 	}
 	if place, found := lists.Find(target.Opaque, func(place string) bool { return !slices.Contains(a.Opaque, place) }); found {
-		return fmt.Errorf("its source adds flags through %s, which we cannot read", place)
+		return text.FlagsAddedUnseen(place)
 	}
 	if lost > fewLost && lost*3 > len(a.Flags) || lost == len(a.Flags) {
-		return fmt.Errorf("%d of %d flags are not where they were, so its source must have been rearranged", lost, len(a.Flags))
+		return text.FlagsRearranged(lost, len(a.Flags))
 	}
 	return nil
 }

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -9,6 +8,7 @@ import (
 
 	"github.com/imagebump/imagebump/bumper/internal/python"
 	"github.com/imagebump/imagebump/internal/base/lists"
+	"github.com/imagebump/imagebump/internal/base/text"
 )
 
 // A reader gathers the flags of one version from its files.
@@ -21,7 +21,7 @@ type reader struct {
 func (r *reader) load(files map[string][]byte) error {
 	for _, path := range slices.Sorted(maps.Keys(files)) {
 		if err := r.Add(string(files[path])); err != nil {
-			return fmt.Errorf("%s cannot be read: %w", path, err)
+			return text.FileUnreadable(path, err)
 		}
 	}
 	r.grown = map[string][]string{}
@@ -85,7 +85,11 @@ func (r *reader) flagOf(call python.Call) Flag {
 		flag.Choices = r.literals(call.Keywords["choices"], 0)
 	}
 	flag.Successor = strings.Join(call.Keywords["new_flag"].Strings(), "")
-	flag.IsAlias = flag.Successor != "" && (strings.Contains(actionName, "Alias") || strings.Contains(actionName, "StoreTrue"))
+	flag.IsAlias = flag.Successor != "" && strings.Contains(actionName, "Alias")
+	if field, stated := call.Keywords["dest"].Text(); stated { // A flag with a field of its own may do more than its successor.
+		storesItsValue := flag.IsAlias || strings.Contains(actionName, "StoreTrue")
+		flag.IsAlias = storesItsValue && dashed(field) == flag.Successor
+	}
 	if class := r.Classes[actionName]; flag.Deprecated && class != nil {
 		has := func(name string) bool {
 			return slices.ContainsFunc(class.Body, func(s python.Statement) bool { return s.Tokens.Has(name) })

@@ -134,7 +134,7 @@ func TestARearrangedSourceIsNotCompared(t *testing.T) {
 		}
 	}
 	for name, a := range map[string]*Accepts{"no files": Read("sglang", nil), "cut short": read("sglang", sglangCalls, "Action)\n", "Act")} {
-		if a.Problem == "" {
+		if a.Problem.EN == "" {
 			t.Errorf("%s is read as %+v", name, a.Flags)
 		}
 	}

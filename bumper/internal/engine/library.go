@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -14,6 +12,7 @@ import (
 	"github.com/imagebump/imagebump/bumper/internal/tag"
 	"github.com/imagebump/imagebump/internal/base/lists"
 	"github.com/imagebump/imagebump/internal/base/memo"
+	"github.com/imagebump/imagebump/internal/base/text"
 )
 
 // A Source reads the engines' repositories. It mirrors bumper.Source.
@@ -34,17 +33,17 @@ type layout struct {
 var layouts = map[string]layout{"sglang": sglang, "vllm": vllm}
 
 // format names what is cached. It changes whenever the readers would find something else.
-const format = "flags-1"
+const format = "flags-2"
 
 // Read finds what the files of a version accept.
 func Read(engine string, files map[string][]byte) *Accepts {
 	var r reader
 	if err := r.load(files); err != nil {
-		return &Accepts{Problem: err.Error()}
+		return &Accepts{Problem: text.Why(err)}
 	}
 	layouts[engine].read(&r, files)
 	if len(r.Flags) == 0 || len(r.Parts) == 0 {
-		return &Accepts{Problem: "its flags are not defined where we look"}
+		return &Accepts{Problem: text.Why(text.ErrNoFlags)}
 	}
 	r.index()
 	return &r.Accepts
@@ -81,9 +80,9 @@ func (l *Library) Accepts(ctx context.Context, p *product.Product, t tag.Tag) (*
 	revision := Revision(t)
 	switch {
 	case l.source == nil:
-		return nil, errors.New("reading the engine's source is off")
+		return nil, text.ErrSourceOff
 	case revision == "":
-		return nil, fmt.Errorf("%s names no version of the source", cmp.Or(t.Name, "an image without a tag"))
+		return nil, text.NoVersion(t.Name)
 	}
 	return l.versions.Get(ctx, [2]string{p.Upstream, revision}, func() (*Accepts, error) {
 		commit, err := l.source.Resolve(ctx, p.Upstream, revision)
@@ -99,16 +98,16 @@ func (l *Library) Accepts(ctx context.Context, p *product.Product, t tag.Tag) (*
 		if err := cmp.Or(err, json.Unmarshal(data, &accepts)); err != nil {
 			return nil, err
 		}
-		if accepts.Problem != "" {
-			return nil, fmt.Errorf("in %s, %s", revision, accepts.Problem)
+		if accepts.Problem.EN != "" {
+			return nil, text.InVersion(revision, &text.Doubt{Phrase: accepts.Problem})
 		}
 		accepts.index()
 		return &accepts, nil
 	})
 }
 
-// Releases returns the final releases that the source has, newest first. A
-// failure means none.
+// Releases returns the final releases that the source has, newest first. After
+// a failure they are those that it last had, or none.
 func (l *Library) Releases(ctx context.Context, p *product.Product) []tag.Tag {
 	names, _ := l.source.Tags(ctx, p.Upstream)
 	releases := lists.Where(lists.Map(names, tag.Parse), func(t tag.Tag) bool {

@@ -63,7 +63,7 @@ func (r *reader) addAnnotated(field python.Field) {
 		flag.Choices = r.choicesOf(parts[0], 0)
 	}
 	if extra := arg.Keywords["action_kwargs"].Strings(); len(extra) >= 2 && extra[0] == "new_flag" {
-		flag.Successor, flag.IsAlias = extra[1], arg.Keywords["action"].Has("DeprecatedAliasStoreAction")
+		flag.Successor, flag.IsAlias = extra[1], arg.Keywords["action"].Has("DeprecatedAliasStoreAction") && dashed(field.Name) == extra[1]
 	}
 	r.add(flag, arg)
 }

@@ -2,8 +2,6 @@ package gate
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/imagebump/imagebump/bumper/internal/engine"
@@ -53,8 +51,9 @@ func flags(ctx context.Context, env Env, m Move) (v Verdict) {
 		return v
 	}
 	used := Flags(m.Pin, m.To.Product.Engine)
-	if launch, unreadable := lists.Find(m.Pin.Launches(), func(l *pin.Launch) bool { return l.Problem != "" }); unreadable && len(used) == 0 {
-		return notChecked(env, errors.New(launch.Problem))
+	unread, isPartial := lists.Find(m.Pin.Launches(), func(l *pin.Launch) bool { return l.Problem != nil })
+	if isPartial && len(used) == 0 {
+		return notChecked(env, unread.Problem)
 	}
 	if len(m.Pin.Launches()) == 0 || len(used) == 0 && env.Preflight.Library.HasSource() {
 		return Verdict{Checked: text.NoFlagsFound}
@@ -68,7 +67,7 @@ func flags(ctx context.Context, env Env, m Move) (v Verdict) {
 	}
 	c := comparison{env, m, versions[0], versions[1], used}
 	if err := c.before.Comparable(c.after); err != nil && slices.ContainsFunc(used, c.isRejected) {
-		return notChecked(env, fmt.Errorf("in %s, %w", engine.Revision(m.To.Tag), err))
+		return notChecked(env, text.InVersion(engine.Revision(m.To.Tag), err))
 	}
 
 	var names []string
@@ -85,6 +84,10 @@ func flags(ctx context.Context, env Env, m Move) (v Verdict) {
 	v.target, v.Checked = c.after, text.FlagsChecked(len(names), engine.Revision(m.To.Tag))
 	if c.isApproximate() {
 		v.Checked = text.FlagsRoughlyChecked(len(names), engine.Revision(m.To.Tag))
+	}
+	if isPartial {
+		v.Checked = text.Phrase{}
+		v = v.and(notChecked(env, unread.Problem))
 	}
 	v.Notes = firstOfEach(v.Notes)
 	return v.and(c.deadVariables())
@@ -107,7 +110,7 @@ func notChecked(env Env, why error) (v Verdict) {
 	if env.Preflight.Required && !env.SkipPreflight {
 		v = object(reason.NotChecked, pin.Site{}, "preflight.flags is required, and the flags were not checked: %v", why)
 	}
-	v.Checked, v.Unchecked = text.FlagsNotChecked(why.Error()), env.Preflight.Library.HasSource()
+	v.Checked, v.Unchecked = text.FlagsNotChecked(why), env.Preflight.Library.HasSource()
 	return v
 }
 

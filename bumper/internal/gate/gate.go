@@ -50,7 +50,7 @@ func (m Move) Family() string {
 	}
 	words := strings.FieldsFunc(kind, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 	words = lists.Where(words, func(word string) bool { return word != "v" })
-	if strings.HasPrefix(m.Pin.Place().Path, ".github/workflows/") { // These take a permission that the others must not wait for.
+	if strings.HasPrefix(m.Pin.Key, ".github/workflows/") { // These take a permission that the others must not wait for.
 		words = append(words, "workflows")
 	}
 	return strings.Join(lists.Add([]string{name}, words...), "-")

@@ -10,6 +10,7 @@ import (
 	"github.com/imagebump/imagebump/bumper/internal/gate"
 	"github.com/imagebump/imagebump/bumper/internal/product"
 	"github.com/imagebump/imagebump/bumper/internal/scan"
+	"github.com/imagebump/imagebump/internal/base/clock"
 	"github.com/imagebump/imagebump/internal/base/upstream"
 	"github.com/imagebump/imagebump/internal/sandbox/sandboxtest"
 )
@@ -21,7 +22,7 @@ func TestBothReadersOnInferenceX(t *testing.T) {
 		t.Skip("skipped: IMAGEBUMP_INFERENCEX and IMAGEBUMP_ENGINES name no clones")
 	}
 	sandboxtest.Must(t, exec.CommandContext(t.Context(), "sh", "-c", `git -C "$0" archive 843c6254 configs benchmarks | tar -x -C "$1"`, recipes, dir).Run())
-	source, err := upstream.New(engines, "")
+	source, err := upstream.New(engines, "", clock.OrSystem(nil))
 	sandboxtest.Must(t, err)
 	defer source.Close()
 	scanner := scan.New(os.DirFS(dir), scan.Layout(bumper.DefaultRules().Layout))

@@ -15,7 +15,7 @@ type Launch struct {
 	Patch     *Place   // Where it changes the engine's own files, if it does.
 	Dynamo    *Place   // Where it pins a version of Dynamo.
 	Runs      []string // Further scripts, as it names them.
-	Problem   string   // Why its flags cannot be read.
+	Problem   error    // Why its flags cannot be read.
 }
 
 // A Setting is a name in a launch file.

@@ -13,6 +13,7 @@ import (
 	"github.com/imagebump/imagebump/bumper/internal/pin"
 	"github.com/imagebump/imagebump/bumper/internal/shell"
 	"github.com/imagebump/imagebump/internal/base/lists"
+	"github.com/imagebump/imagebump/internal/base/text"
 	"github.com/imagebump/imagebump/internal/base/yamlfile"
 )
 
@@ -94,7 +95,7 @@ func (s *Scanner) script(name string) *pin.Launch {
 		}
 		data, err := yamlfile.ReadBytes(s.fsys, name)
 		if err != nil {
-			return &pin.Launch{File: &pin.File{Path: name}, Problem: err.Error()}
+			return &pin.Launch{File: &pin.File{Path: name}, Problem: err}
 		}
 		return readScript(name, data)
 	}))
@@ -141,7 +142,7 @@ func scriptLaunch(file textFile) (*pin.Launch, shell.Script) {
 	launch := &pin.Launch{File: file.File, Patch: findPatch(file.File)}
 	script, err := shell.Read(string(file.Data))
 	if err != nil {
-		launch.Problem = fmt.Sprintf("%s does not parse: %v", file.Path, err)
+		launch.Problem = text.FileUnreadable(file.Path, err)
 	}
 	addScript(launch, script, file.site)
 	return launch, script

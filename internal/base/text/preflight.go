@@ -25,9 +25,9 @@ func FlagsRoughlyChecked(flags int, revision string) Phrase {
 	}.with(Count(flags, "flag"), flags, markdown.Plain(commitHash.ReplaceAllString(revision, "$1")))
 }
 
-// FlagsNotChecked gives the reason, which is in English.
-func FlagsNotChecked(why string) Phrase {
-	return Phrase{"The flags were **not checked**: %s.", "启动参数**未经检查**，原因：%s。"}.with(markdown.Code(markdown.Clip(why, 300)))
+// FlagsNotChecked gives the reason.
+func FlagsNotChecked(why error) Phrase {
+	return Phrase{"The flags were **not checked**: %s.", "启动参数**未经检查**，原因：%s。"}.with(Why(why))
 }
 
 // NoFlagsFound is for a pin without a launch file that we can read.
