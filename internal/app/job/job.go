@@ -151,7 +151,7 @@ func (j Job) withSource(rules *bumper.Rules) (done func(), err error) {
 	if j.SourceURL == "off" {
 		return func() {}, nil
 	}
-	reader, err := upstream.New(j.SourceURL, j.CacheDir)
+	reader, err := upstream.New(j.SourceURL, j.CacheDir, clock.OrSystem(j.Clock))
 	if err != nil {
 		return nil, err
 	}

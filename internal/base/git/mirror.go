@@ -8,18 +8,24 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/imagebump/imagebump/internal/base/clock"
+	"github.com/imagebump/imagebump/internal/base/retry"
+	"github.com/imagebump/imagebump/internal/base/text"
 )
 
 // A Mirror reads somebody else's repository: in place if it is a folder, and else
 // through a bare copy that has commits, and trees and files only on demand.
 type Mirror struct {
 	Repo
-	url string // Empty for a folder.
+	url   string // Empty for a folder.
+	clock clock.Clock
 
 	fetching sync.Mutex
 	mu       sync.Mutex
@@ -29,8 +35,7 @@ type Mirror struct {
 
 // The limits on a source.
 const (
-	firstAnswer    = 3 * time.Second
-	longestSilence = 4 * time.Second
+	longestSilence = 30 * time.Second // As for GitHub's API.
 	longestFetch   = 3 * time.Minute
 	largestMirror  = 512 << 20
 	largestSource  = 4 << 20 // One file.
@@ -38,23 +43,48 @@ const (
 )
 
 // ErrSilent means that a server has stopped answering.
-var ErrSilent = errors.New("it did not answer in time")
+var ErrSilent = text.ErrSilent
+
+// passing matches git's words for a fault of the server or the network.
+var passing = regexp.MustCompile(`error: (408|429|5\d\d)|RPC failed|early EOF|Empty reply|reset by peer|transfer closed|bytes (of|remaining|missing)|hung up|unexpected disconnect`)
+
+// IsOutage reports whether an error is the server's, and says nothing of our copy.
+func IsOutage(err error) bool {
+	return err != nil && (errors.Is(err, ErrSilent) || passing.MatchString(err.Error()) || strings.Contains(err.Error(), "unable to access"))
+}
+
+// patiently repeats a transfer as we would a request to GitHub. One that fell silent has had its time.
+func patiently(ctx context.Context, clock clock.Clock, transfer func() error) error {
+	for attempt := 1; ; attempt++ {
+		err := transfer()
+		if err == nil || attempt == retry.Attempts || !passing.MatchString(err.Error()) {
+			return err
+		}
+		if err := clock.Sleep(ctx, retry.Backoff(attempt)); err != nil {
+			return err
+		}
+	}
+}
 
 // strangerConfig has nothing that could run a program or send a credential.
 var strangerConfig = []string{
 	"safe.directory", "*", "safe.bareRepository", "all", "core.hooksPath", os.DevNull, "core.fsmonitor", "false",
 	"credential.helper", "", "gc.auto", "0", "maintenance.auto", "false", "protocol.version", "2",
-	"http.lowSpeedLimit", "1", "http.lowSpeedTime", "10",
+	"http.lowSpeedLimit", "1", "http.lowSpeedTime", "60",
 }
 
 // RemoteTags returns the commit of each tag of a repository.
-func RemoteTags(ctx context.Context, url string) (map[string]string, error) {
-	bounded, cancel := context.WithTimeout(ctx, firstAnswer)
-	defer cancel()
-	out, err := (&Repo{dir: string(filepath.Separator), config: strangerConfig, stranger: true}).text(bounded, "ls-remote", "--tags", "--", url)
-	if bounded.Err() != nil {
-		return nil, cmp.Or(ctx.Err(), ErrSilent)
-	}
+func RemoteTags(ctx context.Context, url string, clock clock.Clock) (map[string]string, error) {
+	nowhere := &Repo{dir: string(filepath.Separator), config: strangerConfig, stranger: true}
+	var out string
+	err := patiently(ctx, clock, func() (err error) {
+		bounded, cancel := context.WithTimeout(ctx, longestSilence)
+		defer cancel()
+		if out, err = nowhere.text(bounded, "ls-remote", "--tags", "--", url); bounded.Err() != nil {
+			return cmp.Or(ctx.Err(), ErrSilent)
+		}
+		return err
+	})
 	tags := map[string]string{}
 	for line := range strings.Lines(out) {
 		if hash, name, found := strings.Cut(strings.TrimSpace(line), "\trefs/tags/"); found {
@@ -71,9 +101,14 @@ func OpenFolder(dir string) *Mirror {
 }
 
 // OpenMirror brings a copy in dir up to date with a repository's main branch and tags.
-func OpenMirror(ctx context.Context, dir, url string) (*Mirror, error) {
+func OpenMirror(ctx context.Context, dir, url string, clock clock.Clock) (*Mirror, error) {
 	m := OpenFolder(dir)
-	m.url, m.fetched = url, map[string]error{}
+	m.url, m.clock, m.fetched = url, clock, map[string]error{}
+	if !m.packsAreWhole() {
+		if err := os.RemoveAll(dir); err != nil {
+			return nil, err
+		}
+	}
 	const config = "[core]\nrepositoryformatversion = 1\nbare = true\n[remote \"origin\"]\npromisor = true\n"
 	if err := errors.Join(os.MkdirAll(dir, 0o700), os.WriteFile(filepath.Join(dir, "config"), []byte(config), 0o600)); err != nil {
 		return nil, err

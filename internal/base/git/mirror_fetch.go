@@ -1,10 +1,13 @@
 package git
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"crypto/sha1"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -27,8 +30,12 @@ func (p *pulse) Write(data []byte) (int, error) {
 	return len(data), nil
 }
 
-// fetch ends when git falls silent, or when the copy outgrows its limit.
 func (m *Mirror) fetch(ctx context.Context, filter string, wanted []string) error {
+	return patiently(ctx, m.clock, func() error { return m.fetchOnce(ctx, filter, wanted) })
+}
+
+// fetchOnce ends when git falls silent, or when the copy outgrows its limit.
+func (m *Mirror) fetchOnce(ctx context.Context, filter string, wanted []string) error {
 	bounded, cancel := context.WithTimeout(ctx, longestFetch)
 	defer cancel()
 	watchdog := time.AfterFunc(longestSilence, cancel)
@@ -59,7 +66,7 @@ func (m *Mirror) fetch(ctx context.Context, filter string, wanted []string) erro
 		return cmp.Or(ctx.Err(), ErrSilent)
 	}
 	lines := strings.FieldsFunc(string(progress.last), func(r rune) bool { return r == '\n' || r == '\r' })
-	return fmt.Errorf("git fetch: %s", strings.Join(lines[max(len(lines)-1, 0):], ""))
+	return fmt.Errorf("git fetch: %s", strings.Join(lines[max(len(lines)-2, 0):], " "))
 }
 
 func (m *Mirror) size() (total int64) {
@@ -70,6 +77,32 @@ func (m *Mirror) size() (total int64) {
 		}
 	}
 	return total
+}
+
+// packsAreWhole checks the sum with which each pack and index ends. Git does not,
+// and can spend minutes on a damaged one before it fails.
+func (m *Mirror) packsAreWhole() bool {
+	folder := filepath.Join(m.dir, "objects", "pack")
+	packs, _ := filepath.Glob(filepath.Join(folder, "pack-*.pack")) // The pattern is well formed.
+	return !slices.ContainsFunc(packs, func(pack string) bool {
+		return !endsInItsSum(pack) || !endsInItsSum(strings.TrimSuffix(pack, ".pack")+".idx")
+	})
+}
+
+func endsInItsSum(path string) bool {
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return false
+	}
+	sum := sha1.New()
+	_, copyErr := io.CopyN(sum, file, info.Size()-sha1.Size)
+	stated, readErr := io.ReadAll(file)
+	return copyErr == nil && readErr == nil && bytes.Equal(stated, sum.Sum(nil))
 }
 
 // fetchObjects gets trees with all their subtrees, and files.

@@ -33,7 +33,10 @@ func (c cache) get(repository, key string) ([]byte, bool) {
 	if info, err := os.Stat(c.path(repository, key)); err != nil || len(answer) == 0 && time.Since(info.ModTime()) > absenceLasts {
 		return nil, false
 	}
-	return answer, string(sum) == checksum(key, answer)
+	if string(sum) != checksum(key, answer) {
+		return nil, false
+	}
+	return answer, true
 }
 
 func checksum(key string, answer []byte) string {

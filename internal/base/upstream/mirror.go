@@ -2,7 +2,6 @@ package upstream
 
 import (
 	"context"
-	"errors"
 	"os"
 	"path/filepath"
 
@@ -16,6 +15,9 @@ func (r *Reader) remember(ctx context.Context, repository, key string, ask func(
 	if answer, found := r.cache.get(repository, key); found {
 		return answer, nil
 	}
+	if _, err := r.remoteTags(ctx, repository); err != nil { // To try again would take as long again.
+		return nil, err
+	}
 	for _, open := range []func(context.Context, string) (*git.Mirror, error){r.mirror, r.freshMirror} {
 		var m *git.Mirror
 		if m, err = open(ctx, repository); err == nil {
@@ -24,7 +26,7 @@ func (r *Reader) remember(ctx context.Context, repository, key string, ask func(
 		if err == nil {
 			r.cache.put(repository, key, answer)
 		}
-		if err == nil || ctx.Err() != nil || errors.Is(err, git.ErrSilent) || filepath.IsAbs(r.base) {
+		if err == nil || ctx.Err() != nil || git.IsOutage(err) || filepath.IsAbs(r.base) {
 			break
 		}
 	}
@@ -65,7 +67,7 @@ func (r *Reader) freshMirror(ctx context.Context, repository string) (*git.Mirro
 }
 
 func (r *Reader) openMirror(ctx context.Context, dir, repository string) (*git.Mirror, error) {
-	m, err := git.OpenMirror(ctx, dir, r.location(repository))
+	m, err := git.OpenMirror(ctx, dir, r.location(repository), r.clock)
 	if m != nil {
 		r.onClose(m.Close)
 	}

@@ -3,9 +3,11 @@
 package upstream
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -19,8 +21,10 @@ import (
 	"sync"
 	"time"
 
+	"github.com/imagebump/imagebump/internal/base/clock"
 	"github.com/imagebump/imagebump/internal/base/git"
 	"github.com/imagebump/imagebump/internal/base/memo"
+	"github.com/imagebump/imagebump/internal/base/text"
 )
 
 // DefaultURL is where the engines' repositories are.
@@ -30,6 +34,7 @@ const DefaultURL = "https://github.com"
 type Reader struct {
 	base  string // A URL, or an absolute path.
 	cache cache
+	clock clock.Clock
 
 	tags     memo.Map[string, map[string]string]
 	mirrors  memo.Map[string, *git.Mirror]
@@ -41,7 +46,7 @@ type Reader struct {
 
 // New takes a URL or a folder under which the repositories lie, and a folder for
 // the cache, which may be empty. It reads nothing yet.
-func New(base, cacheDir string) (*Reader, error) {
+func New(base, cacheDir string, clock clock.Clock) (*Reader, error) {
 	base = strings.TrimSuffix(strings.TrimPrefix(cmp.Or(base, DefaultURL), "file://"), "/")
 	if strings.Contains(base, "://") {
 		if u, err := url.Parse(base); err != nil || u.Host == "" || u.User != nil || !slices.Contains([]string{"http", "https", "git"}, u.Scheme) {
@@ -50,7 +55,7 @@ func New(base, cacheDir string) (*Reader, error) {
 	} else if absolute, err := filepath.Abs(base); err == nil {
 		base = absolute
 	}
-	r := &Reader{base: base}
+	r := &Reader{base: base, clock: clock}
 	if dir, err := filepath.Abs(cacheDir); cacheDir != "" && err == nil {
 		r.cache = cache(filepath.Join(dir, "source", fmt.Sprintf("%.6x", sha256.Sum256([]byte(base)))))
 	}
@@ -82,9 +87,17 @@ func (r *Reader) location(repository string) string {
 }
 
 // remoteTags is the first request to a repository, and the one that finds it unreachable.
+// With an error it returns the tags that the repository last had, since a tag seldom moves.
 func (r *Reader) remoteTags(ctx context.Context, repository string) (map[string]string, error) {
 	return r.tags.Get(ctx, repository, func() (map[string]string, error) {
-		tags, err := git.RemoteTags(ctx, r.location(repository))
+		tags, err := git.RemoteTags(ctx, r.location(repository), r.clock)
+		known, _ := r.cache.get(repository, "tags")
+		if err != nil {
+			tags = nil
+			_ = json.Unmarshal(known, &tags) // There may be none.
+		} else if listed, _ := json.Marshal(tags); !bytes.Equal(listed, known) { // Strings cannot fail.
+			r.cache.put(repository, "tags", listed)
+		}
 		return tags, unreadable(repository, err)
 	})
 }
@@ -93,7 +106,7 @@ func unreadable(repository string, err error) error {
 	if err == nil {
 		return nil
 	}
-	return fmt.Errorf("the source of %s cannot be read: %w", repository, err)
+	return text.SourceUnreadable(repository, err)
 }
 
 // Tags implements bumper.Source.
@@ -107,10 +120,10 @@ var isHash = regexp.MustCompile(`^[0-9a-f]{7,64}$`).MatchString
 // Resolve implements bumper.Source.
 func (r *Reader) Resolve(ctx context.Context, repository, revision string) (string, error) {
 	tags, err := r.remoteTags(ctx, repository)
-	if err != nil || isHash(tags[revision]) {
-		return tags[revision], err
+	if isHash(tags[revision]) {
+		return tags[revision], nil
 	}
-	absent := fmt.Errorf("the source of %s has no %s", repository, revision)
+	absent := cmp.Or(err, text.SourceLacks(repository, revision))
 	day, notDay := time.Parse(time.DateOnly, revision)
 	if notDay != nil && !isHash(revision) {
 		return "", absent
