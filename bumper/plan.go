@@ -91,7 +91,9 @@ func (p planner) planWith(ctx context.Context, pins []*pin.Pin, choice func(choo
 	}); err != nil {
 		return nil, err
 	}
-	moves, groups := gate.Group(p.gates, moves)
+	env := p.gates
+	env.Dead = p.deadSiblings(ctx, moves)
+	moves, groups := gate.Group(env, moves)
 	if p.oneChange && len(groups) > 0 {
 		groups = [][]gate.Move{slices.SortedFunc(slices.Values(slices.Concat(groups...)), func(a, b gate.Move) int { return cmp.Compare(a.Pin.Key, b.Pin.Key) })}
 	}
@@ -101,6 +103,37 @@ func (p planner) planWith(ctx context.Context, pins []*pin.Pin, choice func(choo
 		plan.moves[m.Pin.Key] = m
 	}
 	return plan, nil
+}
+
+// deadSiblings looks up the pins on the curves of the moves, outside the filter
+// too. Where that fails, it makes the moves on that curve unknown.
+func (p planner) deadSiblings(ctx context.Context, moves []gate.Move) (dead []*pin.Pin) {
+	if !p.tree.rules.wholeCurves() || p.gates.SkipPreflight {
+		return nil
+	}
+	choices := map[*pin.Pin]choose.Choice{}
+	for _, m := range moves {
+		choices[m.Pin] = m.Choice
+	}
+	for i, m := range moves {
+		if !m.Moves() {
+			continue
+		}
+		for _, sibling := range pin.RestOfCurves(p.tree.pins, []*pin.Pin{m.Pin}) {
+			choice, known := choices[sibling]
+			if !known {
+				choice = p.survey.Choose(ctx, p.tree.subject(sibling), p.schedule())
+				choices[sibling] = choice
+			}
+			switch {
+			case choice.From.Missing:
+				dead = lists.Add(dead, sibling)
+			case choice.Status == choose.Unknown:
+				moves[i].Status, moves[i].Reason, moves[i].Message = choice.Status, choice.Reason, choice.Message
+			}
+		}
+	}
+	return dead
 }
 
 func byUrgency(a, b []gate.Move) int {

@@ -30,6 +30,7 @@ const (
 	ReasonSharedAnchor      = string(reason.SharedAnchor)
 	ReasonSharedCompanion   = string(reason.SharedCompanion)
 	ReasonTogether          = string(reason.Together)
+	ReasonDeadSibling       = string(reason.DeadSibling)
 	ReasonUneditable        = string(reason.Uneditable)
 	ReasonFlagRejected      = string(reason.FlagRejected)
 	ReasonPatchedEngine     = string(reason.PatchedEngine)

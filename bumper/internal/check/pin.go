@@ -44,7 +44,7 @@ func (c checker) pin(ctx context.Context, survey *choose.Survey, p *pin.Pin) (fi
 func (c checker) audit(ctx context.Context, old *pin.Pin, move gate.Move) (findings []Finding) {
 	p := move.Pin
 	differing := leftBehind(old, p)
-	for _, site := range lists.Where(pin.Spelling(p.Settings, old.Image), func(pin.Site) bool { return !old.Image.Same(p.Image) }) {
+	for _, site := range stale(p.Settings, old, p) {
 		// A client or one role may stay behind on purpose.
 		findings = append(findings, Finding{reason.CompanionMismatch, false, site.Place(), p.Key, "this setting still has the recipe's old image", p.Image.String()})
 	}
@@ -86,10 +86,24 @@ func leftBehind(old, p *pin.Pin) []pin.Site {
 	var sites []pin.Site
 	for _, link := range p.Links {
 		if companion, err := link.Open(); err == nil && slices.Equal(link.Selectors, []string{""}) {
-			sites = append(sites, pin.Spelling(companion.Images, old.Image)...)
+			sites = append(sites, stale(companion.Images, old, p)...)
 		}
 	}
 	return sites
+}
+
+// stale returns the sites that run the image that a pin has left. A digest
+// decides what runs, whatever tag stands before it.
+func stale(sites []pin.Site, old, p *pin.Pin) []pin.Site {
+	digests := []string{old.Image.Digest}
+	for _, companion := range old.Companions() {
+		digests = append(digests, lists.Map(pin.Spelling(companion.Images, old.Image), func(s pin.Site) string { return s.Image().Digest })...)
+	}
+	return lists.Where(sites, func(s pin.Site) bool {
+		image := s.Image()
+		hasOldDigest := image.Digest != "" && image.Digest != p.Image.Digest && slices.Contains(digests, image.Digest) && old.Image.Tag != p.Image.Tag
+		return hasOldDigest || image.Spells(old.Image) && !image.Spells(p.Image)
+	})
 }
 
 // touchesCompanions reports whether the change links or edits a companion of a pin.

@@ -132,6 +132,7 @@ func (v Verdict) and(more Verdict) Verdict {
 // An Env is what the gates know beyond one move.
 type Env struct {
 	Pins      []*pin.Pin
+	Dead      []*pin.Pin // Those whose image is gone, and that a whole-curve entry would list.
 	Holds     Holds
 	Include   []string // The opt-in kinds.
 	Together  []filter.Filter

@@ -6,6 +6,7 @@ import (
 
 	"github.com/imagebump/imagebump/bumper/internal/pin"
 	"github.com/imagebump/imagebump/internal/base/reason"
+	"github.com/imagebump/imagebump/internal/base/text"
 )
 
 // sites moves every place that spells the pin's image, or holds the pin if one cannot.
@@ -36,12 +37,17 @@ func moveCompanion(m Move, link pin.Link) (v Verdict) {
 	v = moveAll(m, pin.Spelling(companion.Images, m.Pin.Image))
 	moved, _ := Versions(m, companion)
 	v.Edits = append(v.Edits, moved...)
+	for _, site := range companion.Images {
+		if image := site.Image(); image.Tag == "" && image.Digest != "" && m.Pin.Image.Digest == "" && image.Repository() == m.Pin.Image.Repository() {
+			v = v.and(note(Mention, site.Place(), text.DigestAlone(site.File.Path, site.Line)))
+		}
+	}
 	return v
 }
 
 func moveAll(m Move, sites []pin.Site) (v Verdict) {
 	for _, site := range sites {
-		edit, err := site.MoveTo(m.Pin.Image, m.Reference())
+		edit, err := site.MoveTo(m.Pin.Image, site.InItsForm(m.Pin.Image, m.Reference(), m.To.Record.Digest))
 		if err != nil {
 			return object(reason.Uneditable, site, "%s: %v", site.Place(), err)
 		}

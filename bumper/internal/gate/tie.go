@@ -13,11 +13,15 @@ import (
 
 // A tie binds pins that move in one change, or not at all.
 type tie struct {
-	reason   reason.Code
-	what     string // What they share.
-	oneImage bool   // They share the bytes of it.
-	onlyTag  bool   // Of those, only the tag's.
-	pins     []*pin.Pin
+	reason reason.Code
+	what   string   // What they share.
+	shared location // The bytes that spell the image for all of them, if they share those.
+	pins   []*pin.Pin
+}
+
+type location struct {
+	path   string
+	offset int
 }
 
 // Group holds the moves that a tie keeps back. It returns all moves, and those
@@ -47,10 +51,14 @@ func Group(env Env, moves []Move) ([]Move, [][]Move) {
 			if message := m.unmet(moving); message != "" && moving[m.Pin] != nil {
 				hold(m.Pin, reason.FlagRejected, message)
 			}
+			if dead, stays := lists.Find(env.deadSiblings(m.Pin), func(p *pin.Pin) bool { return moving[p] == nil }); stays && moving[m.Pin] != nil {
+				hold(m.Pin, reason.DeadSibling, fmt.Sprintf("its sweep would also run %s, which is on the same curve, and whose image is gone from the registry; move both, or that one first", dead.Key))
+			}
 		}
 	}
 
 	for _, m := range lists.Where(moves, Move.Moves) {
+		ties = append(ties, &tie{pins: append([]*pin.Pin{m.Pin}, env.deadSiblings(m.Pin)...)})
 		for _, r := range m.Repairs {
 			ties = append(ties, &tie{pins: append([]*pin.Pin{m.Pin}, r.Needs...)})
 		}
@@ -80,23 +88,24 @@ func Group(env Env, moves []Move) ([]Move, [][]Move) {
 	return moves, lists.Runs(ahead, func(a, b Move) bool { return groupOf(a.Pin) == groupOf(b.Pin) })
 }
 
+// deadSiblings returns the pins without an image that a sweep of p would run too.
+func (env Env) deadSiblings(p *pin.Pin) []*pin.Pin {
+	return pin.RestOfCurves(env.Dead, []*pin.Pin{p})
+}
+
 // findTies looks at all pins, since an edit would also move those outside a filter.
 func findTies(env Env, moving []Move) []*tie {
-	type location struct {
-		path   string
-		offset int
-	}
 	var all []*tie
 	ties, edited := map[location]*tie{}, map[string]bool{}
 	for _, m := range moving {
 		for _, e := range m.Edits {
 			if at := (location{e.File.Path, e.Offset}); ties[at] == nil {
-				ties[at], edited[at.path] = &tie{reason: reason.SharedCompanion, what: at.path, oneImage: true}, true
+				ties[at], edited[at.path] = &tie{reason: reason.SharedCompanion, what: at.path, shared: at}, true
 				if at.path == m.Pin.Place().Path {
 					ties[at].reason, ties[at].what = reason.SharedAnchor, "its image, through an anchor,"
 				}
 				if e.Part != pin.Whole {
-					ties[at].what, ties[at].onlyTag = "its tag", true
+					ties[at].what = "its tag"
 				}
 				all = append(all, ties[at])
 			}
@@ -130,11 +139,9 @@ func (t *tie) strain(moving map[*pin.Pin]*Move) map[*pin.Pin]string {
 		switch m := moving[p]; {
 		case m == nil:
 			return ""
-		case t.onlyTag:
-			return m.Reference().Tag + "@" + m.Reference().Digest
-		case t.oneImage:
-			to := m.Reference()
-			return to.Repository() + ":" + to.Tag + "@" + to.Digest
+		case t.shared.path != "":
+			edit, _ := lists.Find(m.Edits, func(e pin.Edit) bool { return t.shared == location{e.File.Path, e.Offset} })
+			return edit.New
 		}
 		return "anywhere"
 	}
@@ -144,7 +151,7 @@ func (t *tie) strain(moving map[*pin.Pin]*Move) map[*pin.Pin]string {
 		return nil
 	}
 	cure := "move both, or neither"
-	if t.oneImage {
+	if t.shared.path != "" {
 		cure = "move both to one image, or give each its own"
 	}
 	objections := map[*pin.Pin]string{}
@@ -166,6 +173,7 @@ func MayBeTied(env Env, p *pin.Pin) []*pin.Pin {
 	return lists.Where(env.Pins, func(other *pin.Pin) bool {
 		together := slices.ContainsFunc(env.Together, func(f filter.Filter) bool { return f.Matches(other.Key) })
 		sibling := env.Preflight.Library.HasSource() && other.Image.Repository() == p.Image.Repository() && other.SKU == p.SKU // It may share a launch file.
-		return together || sibling || p.Plain && other.Place().Path == p.Place().Path || other.Place() == p.Place() || other.Image.Same(p.Image) && len(p.Links) > 0
+		onCurve := p.Is(pin.Agentic) && other.Curve == p.Curve
+		return together || sibling || onCurve || p.Plain && other.Place().Path == p.Place().Path || other.Place() == p.Place() || other.Image.Same(p.Image) && len(p.Links) > 0
 	})
 }

@@ -35,9 +35,9 @@ type EngineSite struct {
 	Block, Key string
 }
 
-// Spelling returns the sites that are the image.
+// Spelling returns the sites that are the image, in any of its three spellings.
 func Spelling(sites []Site, image tag.Reference) []Site {
-	return lists.Where(sites, func(s Site) bool { return s.Image().Same(image) })
+	return lists.Where(sites, func(s Site) bool { return s.Image().Spells(image) })
 }
 
 // Differing returns the first image other than the given one that the selected
@@ -48,7 +48,7 @@ func (c *Companion) Differing(image tag.Reference, selectors []string) (Site, bo
 			overridden := e.Block == "base" && selector != "" && slices.ContainsFunc(c.Engines, func(other EngineSite) bool {
 				return other.Key == e.Key && IsOverride(other.Block) && Selects(selector, other.Block)
 			})
-			if Selects(selector, e.Block) && !overridden && !e.Image().Same(image) {
+			if Selects(selector, e.Block) && !overridden && !e.Image().Spells(image) {
 				return e.Site, true
 			}
 		}

@@ -70,6 +70,23 @@ func (s Site) MoveTo(from, to tag.Reference) (Edit, error) {
 	return Edit{s, text}, nil
 }
 
+// InItsForm returns the target as a site spells it that differs from its pin in
+// having a tag or a digest. digest is the target's, for a pin that has none.
+func (s Site) InItsForm(from, to tag.Reference, digest string) tag.Reference {
+	spelt := s.Image()
+	if s.Part != Whole || spelt.Same(from) {
+		return to
+	}
+	to.Digest = cmp.Or(to.Digest, digest)
+	if spelt.Tag == "" {
+		to.Tag = ""
+	}
+	if spelt.Digest == "" {
+		to.Digest = ""
+	}
+	return to
+}
+
 // An Edit gives a site another text.
 type Edit struct {
 	Site

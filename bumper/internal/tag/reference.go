@@ -41,6 +41,15 @@ func (r Reference) Same(other Reference) bool {
 	return r.Repository() == other.Repository() && r.Tag == other.Tag && r.Digest == other.Digest
 }
 
+// Spells reports whether two references name one image, though either may leave
+// out its tag or its digest.
+func (r Reference) Spells(other Reference) bool {
+	agree := func(a, b string) bool { return a == b || a == "" || b == "" }
+	share := func(a, b string) bool { return a == b && a != "" }
+	linked := share(r.Tag, other.Tag) || share(r.Digest, other.Digest)
+	return r.Same(other) || linked && r.Repository() == other.Repository() && agree(r.Tag, other.Tag) && agree(r.Digest, other.Digest)
+}
+
 // Moved returns the reference to another image, in r's spelling.
 func (r Reference) Moved(repository, tag, digest string) Reference {
 	return Reference{strings.Replace(r.Name, r.Repository(), repository, 1), tag, digest}

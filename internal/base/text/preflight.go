@@ -94,6 +94,14 @@ func Mention(path string, line int) Phrase {
 	return Phrase{"%s names the old tag. It is left as it is.", "%s 处仍提到旧标签，未作改动。"}.with(place(path, line))
 }
 
+// DigestAlone points at an image that nothing links to a pin without a digest.
+func DigestAlone(path string, line int) Phrase {
+	return Phrase{
+		"%s names this repository by a digest alone, which may be the old image. It is left as it is: please check it.",
+		"%s 处仅以 digest 引用该镜像仓库，可能仍指向旧镜像；此处未作改动，请人工核对。",
+	}.with(place(path, line))
+}
+
 // DynamoPinned points at a version that may have to move with the image.
 func DynamoPinned(path string, line int) Phrase {
 	return Phrase{"%s pins a version of Dynamo; check that it supports the new engine.", "%s 处固定了 Dynamo 版本，请确认其支持新版引擎。"}.with(place(path, line))
