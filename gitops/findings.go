@@ -6,6 +6,7 @@ import (
 
 	"github.com/imagebump/imagebump/gitops/internal/marker"
 	"github.com/imagebump/imagebump/internal/base/lists"
+	"github.com/imagebump/imagebump/internal/base/markdown"
 	"github.com/imagebump/imagebump/internal/base/text"
 )
 
@@ -20,7 +21,7 @@ func (o *observer) observePreflight(ctx context.Context, p *pull) {
 		p.Held = p.Held || found.Holds
 		p.checked = p.checked && !found.Unchecked
 		for _, line := range found.Renames {
-			p.LacksRepair = p.LacksRepair || !p.Manual && !strings.Contains(p.head.Message, line)
+			p.LacksRepair = p.LacksRepair || !p.Manual && !strings.Contains(p.head.Message, markdown.Inert(line))
 		}
 		for _, f := range found.Findings {
 			if !f.IsToldIn(p.Body) {

@@ -23,7 +23,8 @@ type Job struct {
 	DryRun bool // Decide the same, and write nothing.
 	// Alongside opens a pull request even where somebody else's changes the same image.
 	Alongside bool
-	// Inspector is bumper's Plan.Inspector. Without one, less is known: see the manual.
+	// Inspector is bumper's Plan.Inspector. Without one, every point of a baseline
+	// counts as still asked for, and open pull requests get no findings.
 	Inspector inspect.Inspector
 }
 

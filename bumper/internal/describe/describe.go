@@ -102,6 +102,9 @@ func endsOf(m gate.Move) text.Move {
 		ends.To.ByDigest = from.Kind != tag.Floating
 	}
 	ends.Release, ends.Compare = to.Product.Links(from.Tag, to.Tag)
+	if ends.Backwards { // GitHub shows nothing between a version and an earlier one.
+		_, ends.Compare = to.Product.Links(to.Tag, from.Tag)
+	}
 	return ends
 }
 

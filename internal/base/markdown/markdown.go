@@ -61,6 +61,15 @@ func Defuse(line string) string {
 	return strings.NewReplacer("@", "@"+zeroWidthSpace, "<!--", "<"+zeroWidthSpace+"!--", "```", "'''").Replace(line)
 }
 
+// live matches, in two parts each, what GitHub acts on in a title or a commit
+// message: a mention, a reference to an issue, and a request to skip CI.
+var live = regexp.MustCompile(`(?i)(\B@)([a-z\d])|(#|\bGH-|/(?:issues|pull)/)(\d)|(\[)(skip |no ci|ci skip|actions skip)`)
+
+// Inert keeps text that cannot be set as code from notifying, closing or skipping anything.
+func Inert(s string) string {
+	return live.ReplaceAllString(s, "$1$3$5"+zeroWidthSpace+"$2$4$6")
+}
+
 // Clip shortens s to at most limit characters.
 func Clip(s string, limit int) string {
 	if utf8.RuneCountInString(s) <= limit {

@@ -41,7 +41,7 @@ func (p Pull) Body() []string {
 }
 
 func (m Move) summarize(body *page, now time.Time, voice Voice) {
-	body.line(Phrase{"Update the %[1]s image from %[2]s to %[4]s.\n", "将 %s 镜像从 %s %s至 %s。\n"},
+	body.line(Phrase{"%[3]s the %[1]s image from %[2]s to %[4]s.\n", "将 %s 镜像从 %s %s至 %s。\n"},
 		markdown.Plain(m.Product), markdown.Code(m.From.label()), m.verb(), markdown.Code(m.To.label()))
 	age := Phrase{"push date unknown", "推送日期未知"}
 	switch {

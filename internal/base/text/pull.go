@@ -82,40 +82,63 @@ func (p Pull) headline(longestKey int, tag string) Phrase {
 	for _, move := range p.Moves {
 		keys = append(keys, move.Keys...)
 	}
-	key, first := markdown.Clip(markdown.Plain(keys[0]), longestKey), p.Moves[0]
+	key, first := markdown.Clip(markdown.Inert(markdown.Plain(keys[0])), longestKey), p.Moves[0]
 	subject := Phrase{key, key + " "}
 	notMTP := func(other string) bool { return !strings.HasPrefix(other, keys[0]+"-mtp") }
 	switch {
 	case slices.ContainsFunc(keys[1:], notMTP):
 		subject = Phrase{fmt.Sprintf("%s (+%d more)", key, len(keys)-1), fmt.Sprintf("%s 等 %d 个配方", key, len(keys))}
 	case len(keys) > 1:
-		subject.EN += " (+mtp)"
+		subject = Phrase{key + " (+mtp)", key + " (+mtp) "}
 	}
 	switch {
 	case slices.ContainsFunc(p.Moves, func(m Move) bool { return m.Product != first.Product }):
-		return Phrase{"Update %s images", "更新 %s的镜像"}.with(subject)
+		return Phrase{"%s %s images", "%s %s的镜像"}.with(p.looseVerb(), subject)
 	case slices.ContainsFunc(p.Moves, func(m Move) bool { return m.To.Tag != first.To.Tag }):
-		return Phrase{"Update %s %s images", "更新 %s的 %s 镜像"}.with(subject, markdown.Plain(first.Product))
+		return Phrase{"%s %s %s images", "%s %s的 %s 镜像"}.with(p.looseVerb(), subject, markdown.Plain(first.Product))
 	}
-	return Phrase{"Update %[1]s %[2]s image to %[4]s", "将 %s的 %s 镜像%s至 %s"}.with(subject, markdown.Plain(first.Product), first.verb(), tag)
+	return Phrase{"%[3]s %[1]s %[2]s image to %[4]s", "将 %s的 %s 镜像%s至 %s"}.with(subject, markdown.Plain(first.Product), p.verb(), tag)
 }
 
 func (p Pull) plainHeadline(tag string) Phrase {
 	first := p.Moves[0]
 	switch {
 	case slices.ContainsFunc(p.Moves, func(m Move) bool { return m.Product != first.Product }):
-		return Phrase{"Update container images", "更新容器镜像"}
+		return Phrase{"%s container images", "%s容器镜像"}.with(p.looseVerb())
 	case slices.ContainsFunc(p.Moves, func(m Move) bool { return m.To.Tag != first.To.Tag }):
-		return Phrase{"Update %s images", "更新 %s 镜像"}.with(markdown.Plain(first.Product))
+		return Phrase{"%s %s images", "%s %s 镜像"}.with(p.looseVerb(), markdown.Plain(first.Product))
 	}
-	return Phrase{"Update %[1]s image to %[3]s", "将 %s 镜像%s至 %s"}.with(markdown.Plain(first.Product), first.verb(), tag)
+	return Phrase{"%[2]s %[1]s image to %[3]s", "将 %s 镜像%s至 %s"}.with(markdown.Plain(first.Product), p.verb(), tag)
 }
 
-func (m Move) verb() string {
+var (
+	upgrade  = Phrase{"Update", "升级"}
+	change   = Phrase{"Update", "更新"}
+	rollBack = Phrase{"Roll back", "回退"}
+)
+
+func (m Move) verb() Phrase {
 	if m.Backwards {
-		return "回退"
+		return rollBack
 	}
-	return "升级"
+	return upgrade
+}
+
+// verb is that of all moves, if they agree.
+func (p Pull) verb() Phrase {
+	first := p.Moves[0].verb()
+	if slices.ContainsFunc(p.Moves, func(m Move) bool { return m.verb() != first }) {
+		return change
+	}
+	return first
+}
+
+// looseVerb is for a headline that names no target.
+func (p Pull) looseVerb() Phrase {
+	if p.verb() == rollBack {
+		return rollBack
+	}
+	return change
 }
 
 // CommitMessage has an English subject.
@@ -123,11 +146,11 @@ func (p Pull) CommitMessage() string {
 	headline := p.headline(maxTitle, p.Moves[0].To.Tag)
 	message := headline.EN + "\n\n"
 	if p.Conventional {
-		message = "chore(deps): update" + strings.TrimPrefix(message, "Update")
+		message = "chore(deps): " + strings.ToLower(message[:1]) + message[1:]
 	} else if slices.Contains(p.Languages, "zh") {
 		message += headline.ZH + "\n\n"
 	}
-	return message + strings.Join(p.Descriptions(), "\n") + "\n"
+	return message + markdown.Inert(strings.Join(p.Descriptions(), "\n")) + "\n"
 }
 
 // Descriptions are the lines of the changelog entry, which is English only.
@@ -142,7 +165,7 @@ func (p Pull) Descriptions() []string {
 			from += " (" + m.From.day() + ")"
 			to += " (" + m.To.day() + ", " + m.To.Digest + ")"
 		}
-		if line := fmt.Sprintf("Update %s image from %s to %s", markdown.Plain(m.Product), from, to); !slices.Contains(lines, line) {
+		if line := fmt.Sprintf("%s %s image from %s to %s", m.verb().EN, markdown.Plain(m.Product), from, to); !slices.Contains(lines, line) {
 			lines = append(lines, line)
 		}
 	}
