@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/imagebump/imagebump/gitops/internal/marker"
 	"github.com/imagebump/imagebump/internal/base/forge"
@@ -41,9 +40,8 @@ func (r *Repo) Publish(ctx context.Context, title string, sections []string) (st
 
 // dashboards returns the open ones, oldest first.
 func (r *Repo) dashboards(ctx context.Context) ([]forge.Post, error) {
-	issues, err := r.forge.Issues(ctx)
-	return slices.DeleteFunc(issues, func(issue forge.Post) bool {
+	return r.forge.FindIssues(ctx, func(issue forge.Post) bool {
 		m, _ := marker.Read(issue.Body)
-		return m.Kind != marker.KindDashboard || cmp.Or(m.Scope, r.scope()) != r.scope() || !r.trusts(ctx, issue)
-	}), err
+		return m.Kind == marker.KindDashboard && cmp.Or(m.Scope, r.scope()) == r.scope() && r.trusts(ctx, issue)
+	})
 }

@@ -44,8 +44,7 @@ func TestADeadSiblingOnTheCurve(t *testing.T) {
 	}
 	const held = "holds: [{recipes: [a-b], reason: x}]\n"
 	for _, line := range []string{"report", "report a"} {
-		got := curveWith("v0.19.0", held).call(0, line).Recipes[0]
-		contains(t, got.Reason+" "+got.Message, "dead-sibling", "would also run a-b")
+		contains(t, curveWith("v0.19.0", held).call(0, line).stdout, "dead-sibling", "would also run a-b")
 	}
 	same(t, []string{"a", "a-b"}, curveWith("v0.19.0", "").call(0, "report").PullRequests[0].Keys)
 	for _, line := range []string{"report", "run"} {

@@ -70,10 +70,25 @@ func (c *Client) DeleteComment(ctx context.Context, id int64) error {
 
 // Issues returns the open issues that are no pull requests, oldest first.
 func (c *Client) Issues(ctx context.Context) ([]Post, error) {
-	issues, err := list[postJSON](ctx, c, "listing issues", "issues?state=open&sort=created&direction=asc")
-	posts := lists.Map(slices.DeleteFunc(issues, func(i postJSON) bool { return i.Pull != nil }), postJSON.post)
-	slices.SortFunc(posts, func(a, b Post) int { return a.Number - b.Number })
-	return posts, err
+	return c.FindIssues(ctx, nil)
+}
+
+// FindIssues returns the wanted issues of the first page that has any. With nil, it returns all.
+func (c *Client) FindIssues(ctx context.Context, wanted func(Post) bool) (found []Post, err error) {
+	_, err = all("listing issues", func(page int) (issues []postJSON, resp *github.Response, err error) {
+		resp, err = c.do(ctx, http.MethodGet, pageOf("issues?state=open&sort=created&direction=asc", page), nil, &issues)
+		for _, issue := range issues {
+			if issue.Pull == nil && (wanted == nil || wanted(issue.post())) {
+				found = append(found, issue.post())
+			}
+		}
+		if wanted != nil && len(found) > 0 {
+			issues = issues[:0] // An empty page ends the list.
+		}
+		return issues, resp, err
+	})
+	slices.SortFunc(found, func(a, b Post) int { return a.Number - b.Number })
+	return found, err
 }
 
 // CreateIssue opens an issue.
