@@ -153,15 +153,25 @@ func BenchmarkOtherPullRequests(b *testing.B) {
 	b.ReportMetric(cpu.Seconds()/float64(b.N)-alone.Seconds(), "added-cpu-s/op")
 }
 
-// A release is the source and the binary of the last released commit.
+// A release is the source and the binary of a released commit.
 type release struct{ source, binary string }
 
-// .ci/run checks that commit out, and names the folder.
-func lastRelease(t testing.TB) release {
-	r := release{os.Getenv("IMAGEBUMP_RELEASED"), filepath.Join(t.TempDir(), "imagebump")}
-	if r.source == "" {
-		t.Skip("skipped: IMAGEBUMP_RELEASED names no checkout of the last release")
+// releasedTrees returns the folders into which .ci/run has checked the releases out, oldest first.
+func releasedTrees(t testing.TB) []string {
+	trees := filepath.SplitList(os.Getenv("IMAGEBUMP_RELEASED"))
+	if len(trees) == 0 {
+		t.Skip("skipped: IMAGEBUMP_RELEASED names no checkout of a release")
 	}
+	return trees
+}
+
+func lastRelease(t testing.TB) release {
+	trees := releasedTrees(t)
+	return buildRelease(t, trees[len(trees)-1])
+}
+
+func buildRelease(t testing.TB, source string) release {
+	r := release{source, filepath.Join(t.TempDir(), "imagebump")}
 	if out, err := exec.CommandContext(t.Context(), "go", "build", "-C", r.source, "-buildvcs=false", "-o", r.binary, "./cmd/imagebump").CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}

@@ -8,6 +8,8 @@ import (
 	"maps"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -39,8 +41,18 @@ func (r release) run(w *world, line string) string {
 	return string(out)
 }
 
-func TestIntegrationWithTheLastRelease(t *testing.T) {
-	old := lastRelease(t)
+func TestIntegrationWithEachRelease(t *testing.T) {
+	for _, tree := range releasedTrees(t) {
+		t.Run(filepath.Base(tree), func(t *testing.T) { compareWith(t, buildRelease(t, tree)) })
+	}
+}
+
+func (r release) has(command string) bool {
+	_, err := os.Stat(filepath.Join(r.source, "cmd/imagebump", command+".go"))
+	return err == nil
+}
+
+func compareWith(t *testing.T, old release) {
 	recipes := recipe("a", "h200", "v0.20.0") + recipe("b", "b200", "v0.20.0") + recipe("c", "b300", "v0.20.0") + recipe("d", "h100", "v0.20.0")
 
 	t.Run("what it stored", func(t *testing.T) {
@@ -64,9 +76,38 @@ func TestIntegrationWithTheLastRelease(t *testing.T) {
 		contains(t, w.call(0, "config").stdout, `"preset": "inferencex-classic"`)
 	})
 
+	t.Run("its verdicts", func(t *testing.T) {
+		if !old.has("compare") {
+			t.Skip("skipped: it gave none")
+		}
+		w := newWorld(t, twoImages, recipe("a", "h200", "v0.20.0"), "")
+		w.Clock.Advance(time.Since(sandboxtest.Today))
+		w.sweepEarlier("a", curve("v0.20.0", 100, 100), scored("0.95", "0.01"))
+		old.run(w, "run")
+		w.EndSweep(2, sandbox.Green, "", curve("v0.21.0", 100, 100), scored("0", "0"))
+		contains(t, old.run(w, "run --format json"), `"verdict": "same"`)
+		stored := w.onlyComment(2)
+
+		// Its comment alone proves the sweep, and has every row that it kept.
+		w.Retention = time.Hour
+		w.Clock.Advance(2 * time.Hour)
+		got := w.call(0, "run --dry-run").PullRequests[0]
+		same(t, []any{"green", "incomplete", 2}, []any{got.Sweep, got.Verdict, got.Comparison.Recipes[0].Pairs})
+		same(t, stored, w.onlyComment(2))
+
+		// While the artifacts last, what it left out is read again.
+		w.Retention = 90 * day
+		same(t, "regressed", w.call(0, "run").PullRequests[0].Verdict)
+		w.onlyComment(2)
+		w.downloadsNothing()
+	})
+
 	t.Run("its flags", func(t *testing.T) {
 		w := simpleWorld(t)
-		for command := range strings.FieldsSeq("report run bump explain check serve init demo version") {
+		for command := range strings.FieldsSeq("report run bump explain check serve init demo version compare doctor config") {
+			if !old.has(command) {
+				continue
+			}
 			help := w.execute(t.Context(), command, "--help").stdout
 			contains(t, help, regexp.MustCompile(`(?m)^ +(-\w, )?--[\w-]+`).FindAllString(old.run(w, command+" --help"), -1)...)
 		}

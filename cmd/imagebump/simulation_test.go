@@ -57,6 +57,7 @@ func TestSimulation(t *testing.T) {
 				c.days = *simulatedDays
 			}
 			s := newSimulation(t, c.interval)
+			s.Retention = 8 * day
 			// A minute more keeps each run clear of the bot's own deadlines, which could else pass between it and its repetition.
 			for due, end := s.Clock.Now(), s.Clock.Now().AddDate(0, 0, c.days); due.Before(end) && !t.Failed(); due = due.Add(c.interval + time.Minute) {
 				s.Clock.Advance(due.Sub(s.Clock.Now()))
@@ -194,6 +195,9 @@ func (s *simulation) runAndJudge() {
 	case 5, 6, 12:
 		s.tally["empty answers"]++
 		defer s.Inject(s.emptyAnswers(), sandbox.GitHubAPI)()
+	case 13, 14:
+		s.tally["artifact faults"]++
+		defer s.Inject([]sandbox.Fault{sandbox.Hollow(), sandbox.Status(http.StatusForbidden)}[weather-13].On("/artifacts"), sandbox.GitHubAPI)()
 	case 7:
 		s.tally["refusals"]++
 		defer s.Inject(sandbox.Status(http.StatusForbidden).When(sandbox.IsWrite), sandbox.GitHubAPI)()
