@@ -12,24 +12,24 @@ import (
 	"github.com/imagebump/imagebump/bumper/internal/pin"
 	"github.com/imagebump/imagebump/bumper/internal/scan"
 	"github.com/imagebump/imagebump/bumper/internal/tag"
-	"github.com/imagebump/imagebump/internal/base/inspect"
+	"github.com/imagebump/imagebump/internal/base/bump"
 	"github.com/imagebump/imagebump/internal/base/lists"
 	"github.com/imagebump/imagebump/internal/base/text"
 	"github.com/imagebump/imagebump/internal/base/yamlfile"
 )
 
 // Inspector serves gitops.Job and gitops.Review. Its type is internal, and its methods may change.
-func (t *Tree) Inspector() inspect.Inspector { return inspector{tree: t} }
+func (t *Tree) Inspector() bump.Inspector { return inspector{tree: t} }
 
 // Inspector is [Tree.Inspector], and also checks the targets of open pull requests.
-func (p *Plan) Inspector() inspect.Inspector { return inspector{tree: p.planner.tree, plan: p} }
+func (p *Plan) Inspector() bump.Inspector { return inspector{tree: p.planner.tree, plan: p} }
 
 type inspector struct {
 	tree *Tree
 	plan *Plan // Nil for none.
 }
 
-func (i inspector) Demands(files fs.FS, key string) []inspect.Demand {
+func (i inspector) Demands(files fs.FS, key string) []bump.Demand {
 	p := i.tree.byKey[key]
 	if p == nil || p.Plain {
 		return nil
@@ -58,6 +58,19 @@ func (i inspector) Retuned(earlier fs.FS, key string) (string, error) {
 	return "", nil
 }
 
+func (i inspector) IsNewest(ctx context.Context, target bump.Target, offered []bump.Target) bool {
+	if i.plan == nil {
+		return true
+	}
+	survey := i.plan.planner.survey
+	for _, earlier := range offered {
+		if image := tag.ParseReference(earlier.To); i.tree.products.Of(image) != nil {
+			survey.Probe(ctx, image)
+		}
+	}
+	return !i.plan.Assess(ctx, Target{Key: target.Key, From: target.From, To: target.To}).Unknown
+}
+
 func (i inspector) Images(files fs.FS, paths []string) map[string]string {
 	scanner := i.tree.rules.scanner(files)
 	pins, _ := scanner.Pins(lists.Where(paths, scanner.Selection.Has)) // A file that cannot be read pins nothing.
@@ -76,11 +89,11 @@ func (i inspector) Riders(keys []string) []string {
 	return pin.Keys(pin.RestOfCurves(i.tree.pins, moving))
 }
 
-func (i inspector) Preflight(ctx context.Context, key, image string) inspect.Preflight {
+func (i inspector) Preflight(ctx context.Context, key, image string) bump.Preflight {
 	to := tag.ParseReference(image)
 	home := i.tree.products.Of(to)
 	if i.plan == nil || home == nil || i.plan.moves[key].Pin == nil {
-		return inspect.Preflight{Unchecked: true}
+		return bump.Preflight{Unchecked: true}
 	}
 	m, env := i.plan.moves[key], i.plan.planner.gates
 	isPlanned := m.To != nil && sameImage(m.Reference(), to)
@@ -90,20 +103,20 @@ func (i inspector) Preflight(ctx context.Context, key, image string) inspect.Pre
 	again := gate.Move{Pin: m.Pin, Choice: choose.Choice{Status: choose.Update, From: m.From, To: m.To}}
 	v := gate.Foretell(ctx, env, again)
 
-	found := inspect.Preflight{Unchecked: v.Unchecked || env.Preflight.Off || !env.Preflight.Library.HasSource(), Holds: len(v.Objections) > 0}
+	found := bump.Preflight{Unchecked: v.Unchecked || env.Preflight.Off || !env.Preflight.Library.HasSource(), Holds: len(v.Objections) > 0}
 	for _, n := range v.Notes {
 		if n.Subject != "" && n.Kind != gate.Renamed {
-			found.Findings = append(found.Findings, inspect.Finding{Subject: n.Subject, Words: n.Words})
+			found.Findings = append(found.Findings, bump.Finding{Subject: n.Subject, Words: n.Words})
 		}
 	}
 	for _, o := range v.Objections {
 		if o.Subject != "" {
-			found.Findings = append(found.Findings, inspect.Finding{Subject: o.Subject, Words: o.Words})
+			found.Findings = append(found.Findings, bump.Finding{Subject: o.Subject, Words: o.Words})
 		}
 	}
 	for _, r := range v.Repairs {
 		path := r.Flag.File.Path
-		found.Findings = append(found.Findings, inspect.Finding{Subject: r.Flag.Name, Words: text.NeedsRename(r.Flag.Name, r.To, path, r.Flag.Line)})
+		found.Findings = append(found.Findings, bump.Finding{Subject: r.Flag.Name, Words: text.NeedsRename(r.Flag.Name, r.To, path, r.Flag.Line)})
 		if isPlanned && m.Moves() && len(r.Needs) == 0 {
 			found.Renames = append(found.Renames, text.Rename{From: r.Flag.Name, To: r.To, Path: path}.String())
 		}

@@ -17,6 +17,7 @@ import (
 	"github.com/imagebump/imagebump/bumper/internal/product"
 	"github.com/imagebump/imagebump/bumper/internal/scan"
 	"github.com/imagebump/imagebump/bumper/internal/tag"
+	"github.com/imagebump/imagebump/internal/base/bump"
 	"github.com/imagebump/imagebump/internal/base/lists"
 	"github.com/imagebump/imagebump/internal/base/yamlfile"
 )
@@ -120,10 +121,7 @@ func (t *Tree) firstName(image tag.Reference) tag.Reference {
 	return image
 }
 
-// sameImage compares digests only where both references have one.
-func sameImage(a, b tag.Reference) bool {
-	return a.Repository() == b.Repository() && a.Tag == b.Tag && (a.Digest == b.Digest || a.Digest == "" || b.Digest == "")
-}
+func sameImage(a, b tag.Reference) bool { return bump.SameImage(a.String(), b.String()) }
 
 // Changed returns the keys of the recipes whose image differs in another tree.
 func (t *Tree) Changed(other *Tree) []string { return pin.Changed(t.pins, other.byKey) }

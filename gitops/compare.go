@@ -10,9 +10,9 @@ import (
 	"github.com/imagebump/imagebump/gitops/internal/admit"
 	"github.com/imagebump/imagebump/gitops/internal/marker"
 	"github.com/imagebump/imagebump/gitops/internal/results"
+	"github.com/imagebump/imagebump/internal/base/bump"
 	"github.com/imagebump/imagebump/internal/base/forge"
 	"github.com/imagebump/imagebump/internal/base/git"
-	"github.com/imagebump/imagebump/internal/base/inspect"
 	"github.com/imagebump/imagebump/internal/base/text"
 )
 
@@ -24,7 +24,7 @@ type Review struct {
 	// Inspect gets the files before and after the pull request. It returns the
 	// keys that were swept, and what the earlier state knows of them.
 	Inspect   func(before, after fs.FS) ([]Target, Benchmarks, error)
-	Inspector inspect.Inspector // As in a [Job].
+	Inspector bump.Inspector // As in a [Job].
 }
 
 // A Reviewed is the answer to a [Review].

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/imagebump/imagebump/gitops/internal/admit"
 	"github.com/imagebump/imagebump/gitops/internal/marker"
 	"github.com/imagebump/imagebump/gitops/internal/results"
+	"github.com/imagebump/imagebump/internal/base/bump"
 	"github.com/imagebump/imagebump/internal/base/forge"
 	"github.com/imagebump/imagebump/internal/base/lists"
 	"github.com/imagebump/imagebump/internal/base/text"
@@ -30,7 +30,7 @@ func (o *observer) gather(ctx context.Context, p forge.Pull, run forge.Run, move
 	e.Run, e.Attempt, e.RunURL = run.ID, run.Attempt, run.URL
 	rows, problem := o.readRun(ctx, run)
 	newImages := results.Side{Image: func(m results.Move) string { return m.To }, LoneEvals: true}
-	if e.After = results.Select(rows, moves, newImages, admit.SameImage); len(e.After) == 0 {
+	if e.After = results.Select(rows, moves, newImages, bump.SameImage); len(e.After) == 0 {
 		e.Problem = cmp.Or(problem, verdict.Problem{Code: verdict.OtherImage})
 		return e, run
 	}
@@ -81,7 +81,7 @@ func (o *observer) addBaseline(ctx context.Context, e *results.Evidence, number 
 		// Only a key's last sweep is sure to have run the image that the key has now.
 		isLast := slices.ContainsFunc(moves, func(m results.Move) bool { return slices.Index(o.earlierSweeps(number, m.Key), earlier) == 0 })
 		oldImages := results.Side{Image: func(m results.Move) string { return m.From }, LoneEvals: isLast}
-		rows = results.Baseline(results.Select(rows, moves, oldImages, admit.SameImage), e.After, moves)
+		rows = results.Baseline(results.Select(rows, moves, oldImages, bump.SameImage), e.After, moves)
 		if rows = results.Missing(rows, e.Before); len(rows) > 0 {
 			e.Before, e.Baselines = append(e.Before, rows...), append(e.Baselines, earlier)
 		}

@@ -17,6 +17,7 @@ import (
 	"github.com/imagebump/imagebump/gitops/internal/marker"
 	"github.com/imagebump/imagebump/gitops/internal/results"
 	"github.com/imagebump/imagebump/gitops/internal/sweep"
+	"github.com/imagebump/imagebump/internal/base/bump"
 	"github.com/imagebump/imagebump/internal/base/forge"
 	"github.com/imagebump/imagebump/internal/base/git"
 	"github.com/imagebump/imagebump/internal/base/lists"
@@ -28,7 +29,7 @@ type pull struct {
 	*admit.Pull
 
 	head        git.Commit
-	remaining   []marker.Target // Those that the base still lacks.
+	remaining   []bump.Target // Those that the base still lacks.
 	events      []forge.Event
 	linkPending bool
 	needsLabel  bool
@@ -53,7 +54,7 @@ func (o *observer) observe(ctx context.Context, p *pull) error {
 	if err := o.completeTargets(ctx, p); err != nil {
 		return err
 	}
-	standings := lists.Map(p.Marker.Targets, func(t marker.Target) decide.Standing { return decide.Standing(o.source.Assess(ctx, Target(t))) })
+	standings := lists.Map(p.Marker.Targets, func(t bump.Target) bump.Standing { return bump.Standing(o.source.Assess(ctx, Target(t))) })
 	p.Standing, p.remaining = decide.Combine(p.Marker, standings)
 	p.Manual, p.Reopened = p.Marker.Manual, p.Marker.Reopened || p.Marker.Closed != ""
 	p.CheapChecks = o.policy.RebuildGreen

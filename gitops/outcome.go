@@ -8,8 +8,8 @@ import (
 
 	"github.com/imagebump/imagebump/gitops/internal/decide"
 	"github.com/imagebump/imagebump/gitops/internal/sweep"
+	"github.com/imagebump/imagebump/internal/base/bump"
 	"github.com/imagebump/imagebump/internal/base/git"
-	"github.com/imagebump/imagebump/internal/base/inspect"
 	"github.com/imagebump/imagebump/internal/base/lists"
 	"github.com/imagebump/imagebump/internal/base/reason"
 	"github.com/imagebump/imagebump/internal/base/text"
@@ -124,7 +124,7 @@ func (o Outcome) beside(earlier string) Outcome {
 }
 
 // told adds what each pull request's sweep costs, and words it for the repository.
-func told(source Source, inspector inspect.Inspector, policy Policy, outcomes []Outcome) []Outcome {
+func told(source Source, inspector bump.Inspector, policy Policy, outcomes []Outcome) []Outcome {
 	for i, o := range outcomes {
 		for _, key := range slices.Concat(o.Keys, inspector.Riders(o.Keys)) {
 			outcomes[i].Points += benchmarksOf(source).Points(key)

@@ -7,7 +7,7 @@ import (
 
 	"github.com/imagebump/imagebump/gitops/internal/admit"
 	"github.com/imagebump/imagebump/gitops/internal/decide"
-	"github.com/imagebump/imagebump/gitops/internal/marker"
+	"github.com/imagebump/imagebump/internal/base/bump"
 	"github.com/imagebump/imagebump/internal/base/lists"
 	"github.com/imagebump/imagebump/internal/base/reason"
 )
@@ -53,7 +53,7 @@ func (r *Repo) Prepare(ctx context.Context, job Job) (*Proposal, error) {
 		var fresh []Target
 		for _, t := range change.Targets {
 			p, exists := lists.Find(run.observed, func(p *pull) bool {
-				return p.Has(func(theirs marker.Target) bool { return theirs.Key == t.Key && admit.SameImage(theirs.To, t.To) })
+				return p.Has(func(theirs bump.Target) bool { return theirs.Key == t.Key && bump.SameImage(theirs.To, t.To) })
 			})
 			if !exists {
 				fresh = append(fresh, t)

@@ -7,8 +7,7 @@ import (
 
 	"github.com/imagebump/imagebump/gitops/internal/admit"
 	"github.com/imagebump/imagebump/gitops/internal/decide"
-	"github.com/imagebump/imagebump/gitops/internal/marker"
-	"github.com/imagebump/imagebump/internal/base/inspect"
+	"github.com/imagebump/imagebump/internal/base/bump"
 	"github.com/imagebump/imagebump/internal/base/lists"
 )
 
@@ -82,7 +81,7 @@ func (q queue) weigh(ctx context.Context, change Change) (Change, decide.Decisio
 		}
 		p.Closer = closer
 	}
-	a := q.ledger.Admit(change.wanted(), q.limits, admit.Base{Has: q.source.Has, Model: benchmarksOf(q.source).Model, Passes: benchmarksOf(q.source).Passes, Usable: func(t marker.Target, image string) bool {
+	a := q.ledger.Admit(change.wanted(), q.limits, admit.Base{Has: q.source.Has, Model: benchmarksOf(q.source).Model, Passes: benchmarksOf(q.source).Passes, Usable: func(t bump.Target, image string) bool {
 		t.To = image
 		s := q.source.Assess(ctx, Target(t))
 		return !s.Unknown && !s.Reached && !s.Pruned && !s.Held
@@ -107,7 +106,7 @@ func (q queue) weigh(ctx context.Context, change Change) (Change, decide.Decisio
 // without pull requests. It needs no GitHub.
 func Preview(ctx context.Context, source Source, policy Policy) []Outcome {
 	ledger := &admit.Ledger{}
-	return told(source, inspect.Nothing{}, policy, queue{ledger, policy.limits(time.Time{}), source, nowhere{ledger, policy}}.serve(ctx))
+	return told(source, bump.Nothing{}, policy, queue{ledger, policy.limits(time.Time{}), source, nowhere{ledger, policy}}.serve(ctx))
 }
 
 // nowhere opens pull requests only in its ledger.

@@ -7,8 +7,8 @@ import (
 	"net/http"
 	"slices"
 
-	"github.com/imagebump/imagebump/gitops/internal/marker"
 	"github.com/imagebump/imagebump/gitops/internal/sweep"
+	"github.com/imagebump/imagebump/internal/base/bump"
 	"github.com/imagebump/imagebump/internal/base/forge"
 	"github.com/imagebump/imagebump/internal/base/git"
 )
@@ -77,7 +77,7 @@ func (w *writer) confirmWanted(ctx context.Context, p *pull) error {
 	if err != nil {
 		return err
 	}
-	if p.Has(func(t marker.Target) bool { return overtaken(Target(t)) }) {
+	if p.Has(func(t bump.Target) bool { return overtaken(Target(t)) }) {
 		return errOvertaken
 	}
 	latest, _, err := w.forge.Latest(ctx, "open", 1)

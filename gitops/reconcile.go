@@ -8,10 +8,9 @@ import (
 
 	"github.com/imagebump/imagebump/gitops/internal/admit"
 	"github.com/imagebump/imagebump/gitops/internal/decide"
-	"github.com/imagebump/imagebump/gitops/internal/marker"
 	"github.com/imagebump/imagebump/gitops/internal/sweep"
+	"github.com/imagebump/imagebump/internal/base/bump"
 	"github.com/imagebump/imagebump/internal/base/forge"
-	"github.com/imagebump/imagebump/internal/base/inspect"
 	"github.com/imagebump/imagebump/internal/base/lists"
 	"github.com/imagebump/imagebump/internal/base/reason"
 )
@@ -25,7 +24,7 @@ type Job struct {
 	Alongside bool
 	// Inspector is bumper's Plan.Inspector. Without one, every point of a baseline
 	// counts as still asked for, and open pull requests get no findings.
-	Inspector inspect.Inspector
+	Inspector bump.Inspector
 }
 
 // Reconcile is the scheduled job: it looks after our open pull requests, and then
@@ -44,7 +43,7 @@ func (r *Repo) Reconcile(ctx context.Context, job Job) ([]Outcome, error) {
 		if failures[i] != nil {
 			outcome.Error = failures[i].Error()
 		}
-		if !p.Filtered || p.Has(func(t marker.Target) bool { return !job.Source.Assess(ctx, Target(t)).Filtered }) {
+		if !p.Filtered || p.Has(func(t bump.Target) bool { return !job.Source.Assess(ctx, Target(t)).Filtered }) {
 			outcomes = append(outcomes, outcome)
 		}
 	}
@@ -88,9 +87,9 @@ func (r *Repo) start(ctx context.Context, job Job) (run, error) {
 	return started, o.survey(ctx)
 }
 
-func orNothing(inspector inspect.Inspector) inspect.Inspector {
+func orNothing(inspector bump.Inspector) bump.Inspector {
 	if inspector == nil {
-		return inspect.Nothing{}
+		return bump.Nothing{}
 	}
 	return inspector
 }

@@ -5,8 +5,7 @@ import (
 	"io/fs"
 	"strings"
 
-	"github.com/imagebump/imagebump/gitops/internal/admit"
-	"github.com/imagebump/imagebump/gitops/internal/marker"
+	"github.com/imagebump/imagebump/internal/base/bump"
 	"github.com/imagebump/imagebump/internal/base/lists"
 )
 
@@ -68,16 +67,16 @@ type Standing struct {
 	NewerRelease, NewerNightly bool // A later target is wanted.
 }
 
-func stored(targets []Target) []marker.Target {
-	return lists.Map(targets, func(t Target) marker.Target { return marker.Target(t) })
+func stored(targets []Target) []bump.Target {
+	return lists.Map(targets, func(t Target) bump.Target { return bump.Target(t) })
 }
 
-func exported(targets []marker.Target) []Target {
-	return lists.Map(targets, func(t marker.Target) Target { return Target(t) })
+func exported(targets []bump.Target) []Target {
+	return lists.Map(targets, func(t bump.Target) Target { return Target(t) })
 }
 
-func (c Change) wanted() admit.Wanted {
-	return admit.Wanted{Family: c.Family, Branch: c.Branch, Targets: stored(c.Targets)}
+func (c Change) wanted() bump.Change {
+	return bump.Change{Family: c.Family, Branch: c.Branch, Targets: stored(c.Targets)}
 }
 
 // A Rechecker is a [Source] that can judge a later state of the base. Of any

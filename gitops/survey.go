@@ -10,9 +10,9 @@ import (
 	"github.com/imagebump/imagebump/gitops/internal/decide"
 	"github.com/imagebump/imagebump/gitops/internal/marker"
 	"github.com/imagebump/imagebump/gitops/internal/sweep"
+	"github.com/imagebump/imagebump/internal/base/bump"
 	"github.com/imagebump/imagebump/internal/base/forge"
 	"github.com/imagebump/imagebump/internal/base/git"
-	"github.com/imagebump/imagebump/internal/base/inspect"
 )
 
 // An observer reads a repository, and writes nothing to it.
@@ -20,7 +20,7 @@ type observer struct {
 	*Repo
 	source    Source
 	known     Benchmarks
-	inspector inspect.Inspector
+	inspector bump.Inspector
 	policy    Policy
 	alongside bool
 	now       time.Time

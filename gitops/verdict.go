@@ -8,6 +8,7 @@ import (
 	"github.com/imagebump/imagebump/gitops/internal/marker"
 	"github.com/imagebump/imagebump/gitops/internal/results"
 	"github.com/imagebump/imagebump/gitops/internal/sweep"
+	"github.com/imagebump/imagebump/internal/base/bump"
 	"github.com/imagebump/imagebump/internal/base/forge"
 	"github.com/imagebump/imagebump/internal/base/git"
 	"github.com/imagebump/imagebump/internal/base/lists"
@@ -41,7 +42,7 @@ func (o *observer) judge(ctx context.Context, p *pull) {
 	p.evidence, p.judgement = e, &j
 	p.Regressed, p.Incomplete = j.Verdict == verdict.Regressed, j.Verdict == verdict.Incomplete
 
-	keys := lists.Map(p.Marker.Targets, func(t marker.Target) string { return t.Key })
+	keys := lists.Map(p.Marker.Targets, func(t bump.Target) string { return t.Key })
 	mayRegress := e.Problem.Code == verdict.Unreachable || len(o.earlierSweeps(p.Number, keys...)) > 0
 	p.Unjudged = e.Problem.MayPass() && len(e.Before) == 0 && mayRegress && o.now.Sub(e.Since) < followersWaitFor
 }
@@ -128,9 +129,9 @@ func (o *observer) forkOf(ctx context.Context, p *pull) (*git.Tree, error) {
 }
 
 // movesOf adds what the recipes ask for at a commit. Where that cannot be read, they ask for everything.
-func (o *observer) movesOf(ctx context.Context, commit string, targets []marker.Target) []results.Move {
+func (o *observer) movesOf(ctx context.Context, commit string, targets []bump.Target) []results.Move {
 	files, err := o.scratch.Tree(ctx, commit)
-	return lists.Map(targets, func(t marker.Target) results.Move {
+	return lists.Map(targets, func(t bump.Target) results.Move {
 		m := results.Move{Key: t.Key, SKU: t.SKU, From: t.From, To: t.To}
 		if err == nil {
 			m.Demands = o.inspector.Demands(files, t.Key)

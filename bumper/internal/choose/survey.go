@@ -68,6 +68,11 @@ func (s *Survey) noteUnlisted(t Target) {
 	s.unlisted = append(s.unlisted, t)
 }
 
+// Probe asks the registry for an image that its list may have left out, for [Survey.MissedLater] to know of.
+func (s *Survey) Probe(ctx context.Context, image tag.Reference) {
+	_, _ = s.Revisit(ctx, image) // A look-up that fails proves nothing.
+}
+
 // MissedLater reports whether a look-up so far has met a later release of a
 // target's variant, which the list left out.
 func (s *Survey) MissedLater(t *Target) bool {

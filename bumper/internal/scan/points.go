@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/imagebump/imagebump/internal/base/inspect"
+	"github.com/imagebump/imagebump/internal/base/bump"
 	"github.com/imagebump/imagebump/internal/base/lists"
 	"github.com/imagebump/imagebump/internal/base/yamlfile"
 )
@@ -48,7 +48,7 @@ var resultNames = strings.NewReplacer("dp-attn", "dp_attention", "num-worker", "
 
 // Demands returns the rows of a recipe's search spaces. It returns none if the
 // master file or the recipe cannot be read.
-func (s *Scanner) Demands(master, key string) (demands []inspect.Demand) {
+func (s *Scanner) Demands(master, key string) (demands []bump.Demand) {
 	file, err := s.readYAML(master)
 	if err != nil {
 		return nil
@@ -64,7 +64,7 @@ func (s *Scanner) Demands(master, key string) (demands []inspect.Demand) {
 				}
 				addFields(fields, "prefill_", row.Get("prefill"))
 				addFields(fields, "decode_", row.Get("decode"))
-				demands = append(demands, inspect.Demand{Fields: fields, Agentic: scenario == s.layout.AgenticScenario, Concurrencies: concurrencies(row)})
+				demands = append(demands, bump.Demand{Fields: fields, Agentic: scenario == s.layout.AgenticScenario, Concurrencies: concurrencies(row)})
 			}
 		}
 	}

@@ -3,6 +3,8 @@ package tag
 import (
 	"regexp"
 	"strings"
+
+	"github.com/imagebump/imagebump/internal/base/bump"
 )
 
 // A Reference is an image as a recipe spells it. go-containerregistry would
@@ -28,13 +30,7 @@ func ParseReference(image string) Reference {
 func Valid(name string) bool { return name != "" && ParseReference("a/b:"+name).Tag == name }
 
 // Repository is the name that all spellings of the repository share.
-func (r Reference) Repository() string {
-	name := strings.Replace(strings.TrimPrefix(r.Name, "docker://"), "#", "/", 1)
-	for _, hub := range []string{"docker.io/", "index.docker.io/", "registry-1.docker.io/", "library/"} {
-		name = strings.TrimPrefix(name, hub)
-	}
-	return name
-}
+func (r Reference) Repository() string { return bump.PlainName(r.Name) }
 
 // Same reports whether two references differ in spelling at most.
 func (r Reference) Same(other Reference) bool {

@@ -5,17 +5,11 @@ import (
 	"time"
 
 	"github.com/imagebump/imagebump/gitops/internal/decide"
-	"github.com/imagebump/imagebump/gitops/internal/marker"
+	"github.com/imagebump/imagebump/internal/base/bump"
 	"github.com/imagebump/imagebump/internal/base/git"
 	"github.com/imagebump/imagebump/internal/base/reason"
 	"github.com/imagebump/imagebump/internal/base/text"
 )
-
-// Wanted is a change that has no pull request yet.
-type Wanted struct {
-	Family, Branch string
-	Targets        []marker.Target
-}
 
 // Limits are the rules of admission.
 type Limits struct {
@@ -33,19 +27,19 @@ type Base struct {
 	Model  func(key string) string
 	Passes func(key, flag string) bool
 	// Usable reports whether a target could move to another nightly of its stream.
-	Usable func(t marker.Target, image string) bool
+	Usable func(t bump.Target, image string) bool
 }
 
 // An Admission says whether a change may open, and with which targets: without
 // those that were declined, and on the canary's image.
 type Admission struct {
 	decide.Decision
-	Targets []marker.Target
+	Targets []bump.Target
 	Refusal decide.Decision // Why some were left out.
 }
 
 // Admit weighs a change against our own pull requests.
-func (l *Ledger) Admit(c Wanted, limits Limits, base Base) Admission {
+func (l *Ledger) Admit(c bump.Change, limits Limits, base Base) Admission {
 	if p := l.Covering(c); p != nil {
 		return Admission{Decision: decide.WaitFor(reason.OpenPR, p.Name()), Targets: c.Targets}
 	}
@@ -81,7 +75,7 @@ func (l *Ledger) Admit(c Wanted, limits Limits, base Base) Admission {
 
 // Turns returns the order in which changes are weighed: as given, but with
 // replacements first.
-func (l *Ledger) Turns(changes []Wanted) []int {
+func (l *Ledger) Turns(changes []bump.Change) []int {
 	var first, rest []int
 	for i, c := range changes {
 		if l.WasReplaced(c) {
@@ -95,7 +89,7 @@ func (l *Ledger) Turns(changes []Wanted) []int {
 
 // InTheWay says whose work keeps a change from opening, if anybody's. heads are
 // the branches, and claimed the keys that other people's pull requests change.
-func (l *Ledger) InTheWay(c Wanted, heads map[string]git.Commit, claimed map[string]int) (decide.Decision, bool) {
+func (l *Ledger) InTheWay(c bump.Change, heads map[string]git.Commit, claimed map[string]int) (decide.Decision, bool) {
 	if name, used := l.User(c.Branch); used {
 		return decide.WaitFor(reason.OtherPR, name), true
 	}

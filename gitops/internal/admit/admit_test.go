@@ -10,6 +10,7 @@ import (
 	"github.com/imagebump/imagebump/gitops/internal/diagnosis"
 	"github.com/imagebump/imagebump/gitops/internal/marker"
 	"github.com/imagebump/imagebump/gitops/internal/sweep"
+	"github.com/imagebump/imagebump/internal/base/bump"
 	"github.com/imagebump/imagebump/internal/base/forge"
 	"github.com/imagebump/imagebump/internal/base/git"
 	"github.com/imagebump/imagebump/internal/base/lists"
@@ -20,17 +21,17 @@ var today = time.Date(2026, 9, 6, 0, 0, 0, 0, time.UTC)
 
 // target reads "key image", where an image that begins with n is a nightly, and
 // one with r a floating tag's digest. A key's first letter is its family.
-func target(spelt string) marker.Target {
+func target(spelt string) bump.Target {
 	key, image, _ := strings.Cut(spelt, " ")
-	t := marker.Target{Key: key, SKU: "h200", From: "old", To: image, Trial: image, Rolling: image[0] == 'r'}
+	t := bump.Target{Key: key, SKU: "h200", From: "old", To: image, Trial: image, Rolling: image[0] == 'r'}
 	if image[0] == 'n' || t.Rolling {
 		t.Nightly, t.Trial = true, "nightly"
 	}
 	return t
 }
 
-func wanted(targets ...string) Wanted {
-	return Wanted{targets[0][:1], "imagebump/" + strings.Replace(targets[0], " ", "-", 1), lists.Map(targets, target)}
+func wanted(targets ...string) bump.Change {
+	return bump.Change{Family: targets[0][:1], Branch: "imagebump/" + strings.Replace(targets[0], " ", "-", 1), Targets: lists.Map(targets, target)}
 }
 
 // ledger reads pull requests as "key image fact fact…".
@@ -147,11 +148,11 @@ func TestAdmit(t *testing.T) {
 			Has:    func(image, _ string) bool { return image == c.inBase },
 			Model:  strings.ToLower,
 			Passes: func(key, flag string) bool { return flag == "--"+key },
-			Usable: func(_ marker.Target, image string) bool { return image != "n-gone" },
+			Usable: func(_ bump.Target, image string) bool { return image != "n-gone" },
 		})
 		got := string(a.Reason) + " " + a.WaitsFor
 		if a.Action == decide.Open {
-			got = "open " + strings.Join(lists.Map(a.Targets, func(t marker.Target) string { return t.To }), ",")
+			got = "open " + strings.Join(lists.Map(a.Targets, func(t bump.Target) string { return t.To }), ",")
 		}
 		if got != c.want {
 			t.Errorf("%+v gives %s", c, got)
@@ -162,7 +163,7 @@ func TestAdmit(t *testing.T) {
 func TestReplacementsGoFirst(t *testing.T) {
 	l := ledger("b v1 closed=reached", "c v1 running", "d v1 closed=pruned", "d v2 closed")
 	l.Close(l.Open[0], reason.NewerRelease)
-	if got := l.Turns([]Wanted{wanted("a v3"), wanted("b v3"), wanted("c v3"), wanted("d v3")}); !slices.Equal(got, []int{2, 0, 1, 3}) || len(l.Open) > 0 {
+	if got := l.Turns([]bump.Change{wanted("a v3"), wanted("b v3"), wanted("c v3"), wanted("d v3")}); !slices.Equal(got, []int{2, 0, 1, 3}) || len(l.Open) > 0 {
 		t.Errorf("the order is %v", got)
 	}
 }
@@ -202,14 +203,6 @@ func TestWhatCountsAsASweep(t *testing.T) {
 		opening, retry := l.Admit(wanted("c v2"), limits, Base{}), l.WithinBudget(l.Open[1], decide.Because(decide.Retry, reason.ClusterFault), limits)
 		if (opening.Reason == reason.SweepLimit) != busy || (retry.Reason == reason.SweepLimit) != busy {
 			t.Errorf("beside one that is %s: %s, and %s", facts, opening.Reason, retry.Reason)
-		}
-	}
-}
-
-func TestSameImage(t *testing.T) {
-	for pair, want := range map[[2]string]bool{{"a/b:1@x", "a/b:1"}: true, {"a/b:1", "docker.io#a/b:1@x"}: true, {"a/b:1@x", "a/b:1@x"}: true, {"a/b:1@x", "a/b:1@y"}: false} {
-		if SameImage(pair[0], pair[1]) != want {
-			t.Errorf("%q: want %v", pair, want)
 		}
 	}
 }

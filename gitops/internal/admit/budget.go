@@ -2,21 +2,21 @@ package admit
 
 import (
 	"github.com/imagebump/imagebump/gitops/internal/decide"
-	"github.com/imagebump/imagebump/gitops/internal/marker"
 	"github.com/imagebump/imagebump/gitops/internal/sweep"
+	"github.com/imagebump/imagebump/internal/base/bump"
 	"github.com/imagebump/imagebump/internal/base/lists"
 	"github.com/imagebump/imagebump/internal/base/reason"
 )
 
 // overBudget says which limit one more pull request would pass.
-func (l *Ledger) overBudget(c Wanted, policy Limits) (decide.Decision, bool) {
+func (l *Ledger) overBudget(c bump.Change, policy Limits) (decide.Decision, bool) {
 	if len(l.Open) >= policy.MaxOpen {
 		return decide.WaitFor(reason.Budget, ""), true
 	}
 	for _, t := range c.Targets {
 		count := 0
 		for _, p := range l.Open {
-			if p.Has(func(theirs marker.Target) bool { return theirs.SKU == t.SKU }) || p.isNamedFor(t.SKU) {
+			if p.Has(func(theirs bump.Target) bool { return theirs.SKU == t.SKU }) || p.isNamedFor(t.SKU) {
 				count++
 			}
 		}

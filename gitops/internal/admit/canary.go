@@ -6,17 +6,17 @@ import (
 
 	"github.com/imagebump/imagebump/gitops/internal/decide"
 	"github.com/imagebump/imagebump/gitops/internal/diagnosis"
-	"github.com/imagebump/imagebump/gitops/internal/marker"
 	"github.com/imagebump/imagebump/gitops/internal/sweep"
+	"github.com/imagebump/imagebump/internal/base/bump"
 	"github.com/imagebump/imagebump/internal/base/reason"
 )
 
 // canary returns the image that a target should take, or the pull request that
 // it waits for. inBase says whether the base runs an image on the target's SKU,
 // and usable whether the target could move to another nightly of its stream.
-func (l *Ledger) canary(t marker.Target, inBase, usable func(image string) bool) (string, *Pull) {
-	sameTrial := func(theirs marker.Target) bool { return theirs.Trial == t.Trial }
-	follows := func(image string) bool { return !t.Nightly || SameImage(image, t.To) || usable(image) }
+func (l *Ledger) canary(t bump.Target, inBase, usable func(image string) bool) (string, *Pull) {
+	sameTrial := func(theirs bump.Target) bool { return theirs.Trial == t.Trial }
+	follows := func(image string) bool { return !t.Nightly || bump.SameImage(image, t.To) || usable(image) }
 	var blocker *Pull
 	for _, p := range slices.Backward(l.Open) {
 		theirs, found := p.target(sameTrial)
@@ -67,14 +67,14 @@ func (p *Pull) holdsTurn() bool {
 
 // warning returns a wait if a canary has shown that this very target would fare
 // badly, however well the image does elsewhere.
-func (l *Ledger) warning(t marker.Target, base Base) (decide.Decision, bool) {
+func (l *Ledger) warning(t bump.Target, base Base) (decide.Decision, bool) {
 	if p := l.repeatedFailure(t); p != nil {
 		return decide.WaitFor(reason.Canary, p.Name()), true
 	}
 	for _, p := range l.Open {
-		sameTrial := func(theirs marker.Target) bool { return theirs.Trial == t.Trial }
+		sameTrial := func(theirs bump.Target) bool { return theirs.Trial == t.Trial }
 		switch {
-		case (p.Regressed || p.Incomplete) && p.Has(func(theirs marker.Target) bool {
+		case (p.Regressed || p.Incomplete) && p.Has(func(theirs bump.Target) bool {
 			return sameTrial(theirs) && base.Model(theirs.Key) == base.Model(t.Key)
 		}):
 			return decide.WaitFor(reason.Canary, p.Name()), true
@@ -87,10 +87,10 @@ func (l *Ledger) warning(t marker.Target, base Base) (decide.Decision, bool) {
 
 // repeatedFailure returns the first of two pull requests that have failed on a
 // target's image with one error. Whatever that is, a third would meet it too.
-func (l *Ledger) repeatedFailure(t marker.Target) *Pull {
+func (l *Ledger) repeatedFailure(t bump.Target) *Pull {
 	first := map[string]*Pull{}
 	for _, p := range l.Open {
-		onImage := p.Has(func(theirs marker.Target) bool { return theirs.Trial == t.Trial || SameImage(theirs.To, t.To) })
+		onImage := p.Has(func(theirs bump.Target) bool { return theirs.Trial == t.Trial || bump.SameImage(theirs.To, t.To) })
 		switch {
 		case !onImage || p.Sweep != sweep.Failed || p.Failure == "":
 		case first[p.Failure] != nil:

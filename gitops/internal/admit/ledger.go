@@ -3,7 +3,6 @@
 package admit
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -11,6 +10,7 @@ import (
 	"github.com/imagebump/imagebump/gitops/internal/decide"
 	"github.com/imagebump/imagebump/gitops/internal/diagnosis"
 	"github.com/imagebump/imagebump/gitops/internal/marker"
+	"github.com/imagebump/imagebump/internal/base/bump"
 	"github.com/imagebump/imagebump/internal/base/forge"
 	"github.com/imagebump/imagebump/internal/base/git"
 	"github.com/imagebump/imagebump/internal/base/lists"
@@ -59,15 +59,15 @@ func (p *Pull) Name() string {
 	return text.PullNumber(p.Number)
 }
 
-func (p *Pull) target(matches func(marker.Target) bool) (marker.Target, bool) {
+func (p *Pull) target(matches func(bump.Target) bool) (bump.Target, bool) {
 	if i := slices.IndexFunc(p.Marker.Targets, matches); i >= 0 {
 		return p.Marker.Targets[i], true
 	}
-	return marker.Target{}, false
+	return bump.Target{}, false
 }
 
 // Has reports whether one of its targets matches.
-func (p *Pull) Has(matches func(marker.Target) bool) bool {
+func (p *Pull) Has(matches func(bump.Target) bool) bool {
 	return slices.ContainsFunc(p.Marker.Targets, matches)
 }
 
@@ -77,31 +77,18 @@ func (p *Pull) isNamedFor(part string) bool {
 }
 
 // wasFor is like isNamedFor, for a change's family.
-func (p *Pull) wasFor(c Wanted) bool {
+func (p *Pull) wasFor(c bump.Change) bool {
 	return len(p.Marker.Targets) == 0 && strings.HasPrefix(p.Branch, BranchPrefix+c.Family+"-")
 }
 
-func (p *Pull) concerns(c Wanted) bool {
-	return p.Marker.Family == c.Family || p.Has(func(ours marker.Target) bool {
-		return slices.ContainsFunc(c.Targets, func(t marker.Target) bool { return t.Key == ours.Key })
+func (p *Pull) concerns(c bump.Change) bool {
+	return p.Marker.Family == c.Family || p.Has(func(ours bump.Target) bool {
+		return slices.ContainsFunc(c.Targets, func(t bump.Target) bool { return t.Key == ours.Key })
 	})
 }
 
-var hubPrefix = regexp.MustCompile(`^(docker://)?((index\.|registry-1\.)?docker\.io[/#])?`)
-
-// SameImage overlooks how an image is spelt, and a digest that only one side has.
-func SameImage(a, b string) bool {
-	parts := func(image string) (name, digest string) {
-		name, digest, _ = strings.Cut(strings.Replace(hubPrefix.ReplaceAllString(image, ""), "#", "/", 1), "@")
-		return name, digest
-	}
-	nameA, digestA := parts(a)
-	nameB, digestB := parts(b)
-	return nameA == nameB && (digestA == digestB || digestA == "" || digestB == "")
-}
-
 // Covering returns the open pull request of a change's family or keys, or nil.
-func (l *Ledger) Covering(c Wanted) *Pull {
+func (l *Ledger) Covering(c bump.Change) *Pull {
 	if i := slices.IndexFunc(l.Open, func(p *Pull) bool { return p.concerns(c) }); i >= 0 {
 		return l.Open[i]
 	}
@@ -110,7 +97,7 @@ func (l *Ledger) Covering(c Wanted) *Pull {
 
 // WasReplaced reports whether the bot closed the family's last pull request to
 // make way for this change, which then inherits its place in the budget.
-func (l *Ledger) WasReplaced(c Wanted) bool {
+func (l *Ledger) WasReplaced(c bump.Change) bool {
 	for _, p := range slices.Backward(l.Closed) {
 		if p.concerns(c) {
 			return slices.Contains([]reason.Code{reason.Pruned, reason.NewerRelease, reason.NewerNightly}, p.Marker.Closed)
@@ -121,17 +108,17 @@ func (l *Ledger) WasReplaced(c Wanted) bool {
 
 // declined says why a person's earlier verdict rules out a target. A merged
 // target that is wanted again was reverted.
-func (l *Ledger) declined(c Wanted, t marker.Target, interval time.Duration, now time.Time) (decide.Decision, bool) {
+func (l *Ledger) declined(c bump.Change, t bump.Target, interval time.Duration, now time.Time) (decide.Decision, bool) {
 	for _, p := range slices.Backward(l.Closed) {
 		if p.Marker.Closed != "" && !p.Merged {
 			continue
 		}
-		ours := func(old marker.Target) bool { return old.Key == t.Key || p.Marker.Family == c.Family }
-		sameTarget := func(old marker.Target) bool {
-			return ours(old) && (SameImage(old.To, t.To) || !t.Nightly && old.Trial == t.Trial)
+		ours := func(old bump.Target) bool { return old.Key == t.Key || p.Marker.Family == c.Family }
+		sameTarget := func(old bump.Target) bool {
+			return ours(old) && (bump.SameImage(old.To, t.To) || !t.Nightly && old.Trial == t.Trial)
 		}
 		if p.Merged && !p.Marker.Partial { // A sibling that it left out is new work, and no revert.
-			ours = func(old marker.Target) bool { return old.Key == t.Key }
+			ours = func(old bump.Target) bool { return old.Key == t.Key }
 		}
 		if p.Has(sameTarget) || len(p.Marker.Targets) == 0 && p.Branch == c.Branch {
 			if p.Closer == OtherBot {
@@ -139,8 +126,8 @@ func (l *Ledger) declined(c Wanted, t marker.Target, interval time.Duration, now
 			}
 			return decide.WaitFor(reason.Declined, p.Name()), true
 		}
-		rests := p.wasFor(c) && !p.Merged || p.Has(func(old marker.Target) bool {
-			return ours(old) && old.Nightly && (!p.Merged || old.Rolling || SameImage(old.From, t.From))
+		rests := p.wasFor(c) && !p.Merged || p.Has(func(old bump.Target) bool {
+			return ours(old) && old.Nightly && (!p.Merged || old.Rolling || bump.SameImage(old.From, t.From))
 		})
 		if until := p.Closed.Add(interval); t.Nightly && rests && p.Closer != OtherBot && now.Before(until) {
 			return decide.Decision{Action: decide.Wait, Reason: reason.Resting, WaitsFor: p.Name(), Until: until}, true
@@ -151,7 +138,7 @@ func (l *Ledger) declined(c Wanted, t marker.Target, interval time.Duration, now
 
 // Unexplained returns a closed pull request that stands in a change's way, and of
 // which nobody has asked who closed it. It returns nil if there is none.
-func (l *Ledger) Unexplained(c Wanted, limits Limits) *Pull {
+func (l *Ledger) Unexplained(c bump.Change, limits Limits) *Pull {
 	for _, t := range c.Targets {
 		d, declined := l.declined(c, t, limits.Rest, limits.Now)
 		if !declined {
@@ -165,20 +152,20 @@ func (l *Ledger) Unexplained(c Wanted, limits Limits) *Pull {
 }
 
 // tried reports whether a key of a change has had a pull request for an image before.
-func (l *Ledger) tried(c Wanted, key, image string) bool {
+func (l *Ledger) tried(c bump.Change, key, image string) bool {
 	return slices.ContainsFunc(l.Closed, func(p *Pull) bool {
-		return p.wasFor(c) && p.isNamedFor(tagOf(image)) || p.Has(func(old marker.Target) bool { return old.Key == key && SameImage(old.To, image) })
+		return p.wasFor(c) && p.isNamedFor(tagOf(image)) || p.Has(func(old bump.Target) bool { return old.Key == key && bump.SameImage(old.To, image) })
 	})
 }
 
 // LastOffer returns the target of a key in the last closed pull request that has one.
-func (l *Ledger) LastOffer(key string) (marker.Target, bool) {
+func (l *Ledger) LastOffer(key string) (bump.Target, bool) {
 	for _, p := range slices.Backward(l.Closed) {
-		if t, found := p.target(func(old marker.Target) bool { return old.Key == key }); found {
+		if t, found := p.target(func(old bump.Target) bool { return old.Key == key }); found {
 			return t, true
 		}
 	}
-	return marker.Target{}, false
+	return bump.Target{}, false
 }
 
 // User returns the open pull request, ours or not, whose branch this is.

@@ -5,13 +5,14 @@ import (
 
 	"github.com/imagebump/imagebump/gitops/internal/marker"
 	"github.com/imagebump/imagebump/gitops/internal/sweep"
+	"github.com/imagebump/imagebump/internal/base/bump"
 	"github.com/imagebump/imagebump/internal/base/reason"
 )
 
 // Facts are all that decides the fate of an open pull request of ours.
 type Facts struct {
-	Standing // Of its targets together.
-	Sweep    sweep.State
+	bump.Standing // Of its targets together.
+	Sweep         sweep.State
 
 	Manual       bool // Made by a person's bump.
 	Reopened     bool
@@ -88,7 +89,7 @@ func Fate(f Facts) Decision {
 
 // Combine gives the standing of a pull request from that of each target, and
 // returns the targets that the base still lacks.
-func Combine(m marker.Marker, standings []Standing) (all Standing, remaining []marker.Target) {
+func Combine(m marker.Marker, standings []bump.Standing) (all bump.Standing, remaining []bump.Target) {
 	all.Gone = true
 	for i, s := range standings {
 		all.Gone = all.Gone && s.Gone

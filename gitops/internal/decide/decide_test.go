@@ -7,6 +7,7 @@ import (
 
 	"github.com/imagebump/imagebump/gitops/internal/marker"
 	"github.com/imagebump/imagebump/gitops/internal/sweep"
+	"github.com/imagebump/imagebump/internal/base/bump"
 	"github.com/imagebump/imagebump/internal/base/reason"
 	"github.com/imagebump/imagebump/internal/base/text"
 )
@@ -105,16 +106,16 @@ func TestALabelIsPutBackAfterAnHour(t *testing.T) {
 func TestCombine(t *testing.T) {
 	for _, c := range []struct {
 		manual     bool
-		a, b, want Standing
+		a, b, want bump.Standing
 		remaining  int
 	}{
-		{false, Standing{Gone: true}, Standing{Gone: true}, Standing{Gone: true, Reached: true}, 0},
-		{false, Standing{Gone: true}, Standing{Held: true, NewerRelease: true}, Standing{Held: true, NewerRelease: true}, 1},
-		{false, Standing{Reached: true, Pruned: true}, Standing{Equal: true}, Standing{Reached: true}, 0},
-		{true, Standing{Reached: true, Pruned: true}, Standing{Equal: true}, Standing{Pruned: true}, 1},
-		{false, Standing{Unknown: true}, Standing{Filtered: true, NewerNightly: true}, Standing{Unknown: true, Filtered: true, NewerNightly: true}, 2},
+		{false, bump.Standing{Gone: true}, bump.Standing{Gone: true}, bump.Standing{Gone: true, Reached: true}, 0},
+		{false, bump.Standing{Gone: true}, bump.Standing{Held: true, NewerRelease: true}, bump.Standing{Held: true, NewerRelease: true}, 1},
+		{false, bump.Standing{Reached: true, Pruned: true}, bump.Standing{Equal: true}, bump.Standing{Reached: true}, 0},
+		{true, bump.Standing{Reached: true, Pruned: true}, bump.Standing{Equal: true}, bump.Standing{Pruned: true}, 1},
+		{false, bump.Standing{Unknown: true}, bump.Standing{Filtered: true, NewerNightly: true}, bump.Standing{Unknown: true, Filtered: true, NewerNightly: true}, 2},
 	} {
-		if got, remaining := Combine(marker.Marker{Manual: c.manual, Targets: make([]marker.Target, 2)}, []Standing{c.a, c.b}); got != c.want || len(remaining) != c.remaining {
+		if got, remaining := Combine(marker.Marker{Manual: c.manual, Targets: make([]bump.Target, 2)}, []bump.Standing{c.a, c.b}); got != c.want || len(remaining) != c.remaining {
 			t.Errorf("%+v gives %+v and %v", c, got, remaining)
 		}
 	}

@@ -41,11 +41,5 @@ func WaitFor(why reason.Code, what string) Decision {
 	return Decision{Action: Wait, Reason: why, WaitsFor: what}
 }
 
-// A Standing is how a target stands today. It mirrors gitops.Standing.
-type Standing struct {
-	Filtered, Gone, Unknown, Held, Equal, Reached, Pruned bool
-	NewerRelease, NewerNightly                            bool
-}
-
 // StartsSweep reports whether the action pushes or labels so that a sweep begins.
 func (a Action) StartsSweep() bool { return a == Finish || a == Rebuild || a == Relabel }

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/imagebump/imagebump/gitops/internal/results"
+	"github.com/imagebump/imagebump/internal/base/bump"
 	"github.com/imagebump/imagebump/internal/base/lists"
 	"github.com/imagebump/imagebump/internal/base/markdown"
 	"github.com/imagebump/imagebump/internal/base/reason"
@@ -22,7 +23,7 @@ import (
 type Marker struct {
 	// In a pull request.
 	Family      string
-	Targets     []Target
+	Targets     []bump.Target
 	Partial     bool // Targets has only one for each move of an image, since all would not fit.
 	LinkFile    string
 	Placeholder string
@@ -58,14 +59,6 @@ func (a Attempt) Is(other Attempt) bool {
 	return a == other || a.Job == other.Job && (a.Run == 0 || other.Run == 0)
 }
 
-// A Target is one key's move. It mirrors gitops.Target.
-type Target struct {
-	Key, SKU         string
-	From, To         string
-	Trial            string
-	Nightly, Rolling bool
-}
-
 // The kinds of comment and issue.
 const (
 	KindDiagnosis = "diagnosis"
@@ -89,8 +82,8 @@ func (m Marker) String() string {
 	if whole := m.encode(); len(whole) <= maxMarker || len(m.Targets) == 0 {
 		return whole
 	}
-	seen := map[Target]bool{}
-	m.Partial, m.Targets = true, lists.Where(m.Targets, func(t Target) bool {
+	seen := map[bump.Target]bool{}
+	m.Partial, m.Targets = true, lists.Where(m.Targets, func(t bump.Target) bool {
 		t.Key = ""
 		isFirst := !seen[t]
 		seen[t] = true
@@ -102,9 +95,9 @@ func (m Marker) String() string {
 // Completed gives a partial marker a target for each key whose image differs
 // between two states. It stays partial if they do not have its own keys.
 func (m Marker) Completed(before, after map[string]string) Marker {
-	var all []Target
+	var all []bump.Target
 	for _, key := range slices.Sorted(maps.Keys(after)) {
-		if t, found := lists.Find(m.Targets, func(t Target) bool { return t.From == before[key] && t.To == after[key] }); found {
+		if t, found := lists.Find(m.Targets, func(t bump.Target) bool { return t.From == before[key] && t.To == after[key] }); found {
 			t.Key = key
 			all = append(all, t)
 		}

@@ -7,6 +7,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/google/go-cmp/cmp"
+
+	"github.com/imagebump/imagebump/internal/base/bump"
 )
 
 // Pull requests keep their markers for good, so this text must never change.
@@ -15,7 +17,7 @@ const markerV1 = `<!-- imagebump:v1 {"family":"f","targets":[{"key":"k","sku":"b
 
 func TestAStoredMarkerIsReadWhole(t *testing.T) {
 	want := Marker{
-		Family: "f", Targets: []Target{{"k", "b200", "a/b:1", "a/b:2", "t", true, true}}, LinkFile: "log.yaml", Placeholder: "LINK",
+		Family: "f", Targets: []bump.Target{{Key: "k", SKU: "b200", From: "a/b:1", To: "a/b:2", Trial: "t", Nightly: true, Rolling: true}}, LinkFile: "log.yaml", Placeholder: "LINK",
 		Manual: true, Closed: "pruned", Reopened: true, Relabel: 1, Kind: KindDiagnosis, Cause: "image", Signature: "s",
 	}
 	got, _ := Read("Text that quotes <!-- imagebump:v1 {} -->\r\n" + markerV1 + "\r\nA person's note.")
@@ -28,7 +30,7 @@ func TestALongBodyKeepsBothLanguagesAndItsMarker(t *testing.T) {
 	var m Marker
 	english, chinese := "## Summary\n", "## 中文说明\n"
 	for i := range 2000 {
-		m.Targets = append(m.Targets, Target{Key: fmt.Sprint("recipe-", i), From: "a/b:1", To: "a/b:2"})
+		m.Targets = append(m.Targets, bump.Target{Key: fmt.Sprint("recipe-", i), From: "a/b:1", To: "a/b:2"})
 		english, chinese = english+"- a line of some length.\n", chinese+"- 这是一行中文说明文字.\n"
 	}
 	body := m.Below([]string{english + "## Test plan\n- [ ] The sweep.\n", chinese})
@@ -52,7 +54,7 @@ func FuzzMarker(f *testing.F) {
 		if !utf8.ValidString(key) {
 			return
 		}
-		m.Targets = append(m.Targets, Target{Key: key})
+		m.Targets = append(m.Targets, bump.Target{Key: key})
 		for _, written := range []string{m.Into(body), m.Below([]string{body})} {
 			if read, ok := Read(written); !ok || !cmp.Equal(m, read) {
 				t.Errorf("%q reads back as %+v", written, read)

@@ -2,6 +2,7 @@ package marker
 
 import (
 	"github.com/imagebump/imagebump/gitops/internal/results"
+	"github.com/imagebump/imagebump/internal/base/bump"
 	"github.com/imagebump/imagebump/internal/base/lists"
 	"github.com/imagebump/imagebump/internal/base/reason"
 )
@@ -43,7 +44,9 @@ type wireTarget struct {
 
 func toWire(m Marker) wire {
 	return wire{
-		Family: m.Family, Targets: lists.Map(m.Targets, func(t Target) wireTarget { return wireTarget(t) }),
+		Family: m.Family, Targets: lists.Map(m.Targets, func(t bump.Target) wireTarget {
+			return wireTarget{Key: t.Key, SKU: t.SKU, From: t.From, To: t.To, Trial: t.Trial, Nightly: t.Nightly, Rolling: t.Rolling}
+		}),
 		Partial: m.Partial, LinkFile: m.LinkFile, Placeholder: m.Placeholder, Manual: m.Manual, Closed: m.Closed, Reopened: m.Reopened, Relabel: m.Relabel,
 		Kind: m.Kind, Head: m.Head, Cause: m.Cause, Signature: m.Signature, Scope: m.Scope,
 		Attempt: m.Attempt, Line: m.Line, Flags: m.Flags, NoRetry: m.NoRetry, Results: m.Results, Superseded: m.Superseded,
@@ -52,7 +55,9 @@ func toWire(m Marker) wire {
 
 func (w wire) marker() Marker {
 	return Marker{
-		Family: w.Family, Targets: lists.Map(w.Targets, func(t wireTarget) Target { return Target(t) }),
+		Family: w.Family, Targets: lists.Map(w.Targets, func(t wireTarget) bump.Target {
+			return bump.Target{Key: t.Key, SKU: t.SKU, From: t.From, To: t.To, Trial: t.Trial, Nightly: t.Nightly, Rolling: t.Rolling}
+		}),
 		Partial: w.Partial, LinkFile: w.LinkFile, Placeholder: w.Placeholder, Manual: w.Manual, Closed: w.Closed, Reopened: w.Reopened, Relabel: w.Relabel,
 		Kind: w.Kind, Head: w.Head, Cause: w.Cause, Signature: w.Signature, Scope: w.Scope,
 		Attempt: w.Attempt, Line: w.Line, Flags: w.Flags, NoRetry: w.NoRetry, Results: w.Results, Superseded: w.Superseded,

@@ -5,7 +5,7 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/imagebump/imagebump/internal/base/inspect"
+	"github.com/imagebump/imagebump/internal/base/bump"
 	"github.com/imagebump/imagebump/internal/base/lists"
 )
 
@@ -48,7 +48,7 @@ func (r Recipe) isOf(m Move) bool {
 		return !slices.ContainsFunc(r.parts(), func(part string) bool { return !m.has(part) && part != m.SKU })
 	}
 	agree := func(a, b string) bool { return a == b || a == "" || b == "" }
-	return slices.ContainsFunc(m.Demands, func(d inspect.Demand) bool {
+	return slices.ContainsFunc(m.Demands, func(d bump.Demand) bool {
 		asked := rowOf(d)
 		return agree(r.Model, asked.Model) && agree(r.Precision, asked.Precision) && agree(r.SKU, m.SKU) &&
 			agree(r.Framework, asked.Framework) && r.Speculation == asked.Speculation && (d.Agentic || !r.Agentic)
@@ -57,13 +57,13 @@ func (r Recipe) isOf(m Move) bool {
 
 // asksFor says yes unless the recipe proves otherwise, since a no hides a missing point.
 func (m Move) asksFor(row Row) bool {
-	demands := lists.Where(m.Demands, func(d inspect.Demand) bool {
+	demands := lists.Where(m.Demands, func(d bump.Demand) bool {
 		return rowOf(d).Speculation == row.Speculation && (d.Agentic == row.Agentic || row.IsEval())
 	})
 	if len(demands) == 0 { // The row is the move's own, so its recipe spells these otherwise.
 		demands = m.Demands
 	}
-	return demands == nil || slices.ContainsFunc(demands, func(d inspect.Demand) bool {
+	return demands == nil || slices.ContainsFunc(demands, func(d bump.Demand) bool {
 		asked := rowOf(d)
 		agree := func(words *regexp.Regexp) bool {
 			ours, theirs := words.FindAllString(asked.Setting, -1), words.FindAllString(row.Setting, -1)
@@ -93,7 +93,7 @@ var (
 )
 
 // rowOf returns the row that a demand would yield, without its figures.
-func rowOf(d inspect.Demand) Row {
+func rowOf(d bump.Demand) Row {
 	f := fields{}
 	for name, value := range d.Fields {
 		f[name], _ = json.Marshal(value) // A string cannot fail.

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/imagebump/imagebump/internal/base/inspect"
+	"github.com/imagebump/imagebump/internal/base/bump"
 	"github.com/imagebump/imagebump/internal/base/lists"
 	"github.com/imagebump/imagebump/internal/base/verdict"
 	"github.com/imagebump/imagebump/internal/sandbox"
@@ -61,8 +61,8 @@ func requests(total, warmUp, measured, failed int) string {
 }
 
 func TestWhichPointsAreStillAskedFor(t *testing.T) {
-	demand := inspect.Demand{Fields: map[string]string{"model_prefix": "m", "isl": "1", "osl": "1", "tp": "8"}, Concurrencies: []int{4, 8}}
-	moves := []Move{{Key: "any-name", SKU: "h200", From: "old", To: "new", Demands: []inspect.Demand{demand}}}
+	demand := bump.Demand{Fields: map[string]string{"model_prefix": "m", "isl": "1", "osl": "1", "tp": "8"}, Concurrencies: []int{4, 8}}
+	moves := []Move{{Key: "any-name", SKU: "h200", From: "old", To: "new", Demands: []bump.Demand{demand}}}
 	for lost, want := range map[string]verdict.Verdict{
 		row("old", 8, 1):                              verdict.Incomplete,
 		row("old", 8, 1, `"dcp_size":2`):              verdict.Incomplete, // The recipe does not rule it out.

@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/imagebump/imagebump/internal/base/inspect"
+	"github.com/imagebump/imagebump/internal/base/bump"
 	"github.com/imagebump/imagebump/internal/base/lists"
 )
 
@@ -17,7 +17,7 @@ import (
 type Move struct {
 	Key, SKU, From, To string
 	// Demands are what its recipe asks a sweep to measure. Nil if that is not known.
-	Demands []inspect.Demand
+	Demands []bump.Demand
 }
 
 // has reports whether a word is a part of the move's key.

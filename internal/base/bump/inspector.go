@@ -1,6 +1,4 @@
-// Package inspect has the questions that gitops asks about files, which only
-// bumper can read. They are no part of the released API.
-package inspect
+package bump
 
 import (
 	"context"
@@ -11,6 +9,7 @@ import (
 )
 
 // An Inspector reads other states of the repository, and compares them with the base.
+// Its questions are no part of the released API.
 type Inspector interface {
 	// Demands returns what a sweep of a key measures, in some state of the files.
 	// It returns nil if the files do not say.
@@ -20,6 +19,9 @@ type Inspector interface {
 	Retuned(earlier fs.FS, key string) (path string, err error)
 	// Preflight checks the move of a key to exactly this image.
 	Preflight(ctx context.Context, key, image string) Preflight
+	// IsNewest reports whether a target is still the newest image, after a look at those
+	// that were offered before. One of them can prove that the registry's list left a later one out.
+	IsNewest(ctx context.Context, target Target, offered []Target) bool
 	// Images returns the image of each key that some files pin.
 	Images(files fs.FS, paths []string) map[string]string
 	// Riders returns the further keys that a sweep of these measures, though they stay.
@@ -64,6 +66,9 @@ func (Nothing) Retuned(fs.FS, string) (string, error) { return "", nil }
 
 // Preflight implements [Inspector].
 func (Nothing) Preflight(context.Context, string, string) Preflight { return Preflight{} }
+
+// IsNewest implements [Inspector].
+func (Nothing) IsNewest(context.Context, Target, []Target) bool { return true }
 
 // Images implements [Inspector].
 func (Nothing) Images(fs.FS, []string) map[string]string { return nil }
