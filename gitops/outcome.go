@@ -2,14 +2,14 @@ package gitops
 
 import (
 	"cmp"
-	"errors"
 	"slices"
 	"time"
 
 	"github.com/imagebump/imagebump/gitops/internal/decide"
+	"github.com/imagebump/imagebump/gitops/internal/observe"
+	"github.com/imagebump/imagebump/gitops/internal/steps"
 	"github.com/imagebump/imagebump/gitops/internal/sweep"
 	"github.com/imagebump/imagebump/internal/base/bump"
-	"github.com/imagebump/imagebump/internal/base/git"
 	"github.com/imagebump/imagebump/internal/base/lists"
 	"github.com/imagebump/imagebump/internal/base/reason"
 	"github.com/imagebump/imagebump/internal/base/text"
@@ -66,72 +66,57 @@ type Outcome struct {
 	Error    string    `json:"error,omitempty"` // Why the action, or a look before it, failed.
 }
 
-func (c Change) outcome(d decide.Decision) Outcome {
+// outcomes words steps for the caller.
+func outcomes(list []steps.Step, job observe.Job) []Outcome {
+	return lists.Map(list, func(step steps.Step) Outcome {
+		o := outcomeOf(step)
+		for _, key := range slices.Concat(o.Keys, job.Source.Riders(o.Keys)) {
+			o.Points += job.Source.Points(key)
+		}
+		if words, differs := text.OfChecks(step.Reason); differs && job.Policy.Voice.Checks && !o.ImageGone {
+			o.Message = words.EN
+		}
+		return o
+	})
+}
+
+func outcomeOf(step steps.Step) Outcome {
 	o := Outcome{
-		Family: c.Family, Branch: c.Branch, Title: c.Title, Targets: c.Targets, Keys: []string{}, Images: []string{},
-		Action: Action(d.Action), Reason: string(d.Reason), WaitsFor: d.WaitsFor, Until: d.Until, Message: text.Reason(d.Reason, d.WaitsFor, d.Until).EN,
+		Action: Action(step.Action), Reason: string(step.Reason), WaitsFor: step.WaitsFor, Until: step.Until, Beside: step.Beside,
+		Message: text.Reason(step.Reason, step.WaitsFor, step.Until).EN, Keys: []string{}, Images: []string{},
 	}
-	for _, t := range c.Targets {
+	change := step.Change
+	if p := step.Pull; p != nil {
+		change = bump.Change{Family: p.Marker.Family, Branch: p.Branch, Title: p.Title, Targets: p.Marker.Targets}
+		o.addPull(step)
+	}
+	o.Family, o.Branch, o.Title, o.Targets = change.Family, change.Branch, change.Title, lists.Map(change.Targets, exported)
+	for _, t := range change.Targets {
 		o.Keys, o.Images = append(o.Keys, t.Key), lists.Add(o.Images, t.To)
 	}
+	if step.Beside != "" {
+		o.Message += "; " + step.Beside + " of the same family stays open"
+	}
+	if step.Err != nil {
+		o.Error = step.Err.Error()
+	}
 	return o
 }
 
-func (p *pull) outcome(d decide.Decision) Outcome {
-	o := Change{Family: p.Marker.Family, Branch: p.Branch, Title: p.Title, Targets: exported(p.Marker.Targets)}.outcome(d)
+func (o *Outcome) addPull(step steps.Step) {
+	p := step.Pull
 	o.Number, o.URL, o.Opened, o.Sweep = p.Number, p.URL, p.Created, string(p.Sweep)
-	if p.diagnosis != nil {
-		o.Cause, o.LogLine = cmp.Or(p.diagnosis.Cause, "unknown"), p.diagnosis.Line
+	if step.Action == decide.Retry {
+		o.Sweep = string(sweep.Running)
 	}
-	if p.judgement != nil {
-		o.Verdict, o.Comparison = string(p.judgement.Verdict), &p.judgement.Comparison
+	if p.Failure != nil {
+		o.Cause, o.LogLine = cmp.Or(p.Failure.Cause, "unknown"), p.Failure.Line
 	}
-	if o.ImageGone = p.Sweep == sweep.Green && p.Pruned; o.ImageGone && d.Reason == reason.SweepGreen {
+	if p.Verdict != nil {
+		o.Verdict, o.Comparison = string(p.Verdict.Verdict), &p.Verdict.Comparison
+	}
+	o.ImageGone = p.Sweep == sweep.Green && p.Pruned
+	if o.ImageGone && step.Reason == reason.SweepGreen {
 		o.Message = "its sweep is green, but " + text.ImageGone.EN
 	}
-	return o
-}
-
-func (c Change) failure(err error) Outcome {
-	outcome := c.outcome(decide.Because(decide.Wait, reason.Unknown))
-	outcome.Error = err.Error()
-	return outcome
-}
-
-// result is the outcome of a decision that has been acted on.
-func (p *pull) result(d decide.Decision, err error) Outcome {
-	if errors.Is(err, errOvertaken) {
-		return p.outcome(decide.Because(decide.None, reason.Overtaken))
-	}
-	if errors.Is(err, errAfterRefusal) {
-		return p.outcome(decide.Because(decide.Wait, reason.Refused))
-	}
-	if errors.Is(err, git.ErrWorkflows) && p.Number == 0 {
-		d = decide.Because(decide.Wait, reason.NoPermission)
-	}
-	outcome := p.outcome(d)
-	if err != nil {
-		outcome.Error = err.Error()
-	}
-	return outcome
-}
-
-func (o Outcome) beside(earlier string) Outcome {
-	if earlier != "" {
-		o.Beside, o.Message = earlier, o.Message+"; "+earlier+" of the same family stays open"
-	}
-	return o
-}
-
-// told adds what each pull request's sweep costs, and words it for the repository.
-func told(source Source, inspector bump.Inspector, policy Policy, outcomes []Outcome) []Outcome {
-	for i, o := range outcomes {
-		for _, key := range slices.Concat(o.Keys, inspector.Riders(o.Keys)) {
-			outcomes[i].Points += benchmarksOf(source).Points(key)
-		}
-		if words, differs := text.OfChecks(reason.Code(o.Reason)); differs && policy.OrdinaryChecks && !o.ImageGone {
-			outcomes[i].Message = words.EN
-		}
-	}
-	return outcomes
 }

@@ -2,14 +2,12 @@ package gitops
 
 import (
 	"cmp"
-	"path"
 	"regexp"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/imagebump/imagebump/gitops/internal/admit"
 	"github.com/imagebump/imagebump/gitops/internal/diagnosis"
+	"github.com/imagebump/imagebump/gitops/internal/policy"
 	"github.com/imagebump/imagebump/gitops/internal/results"
 	"github.com/imagebump/imagebump/gitops/internal/sweep"
 	"github.com/imagebump/imagebump/internal/base/lists"
@@ -67,44 +65,6 @@ func DefaultPolicy() Policy {
 	}
 }
 
-// labelled reports whether one of the labels starts a sweep.
-func (p Policy) labelled(labels []string) bool { return len(p.sweepLabels(labels)) > 0 }
-
-// sweepLabels returns those of the labels that start a sweep.
-func (p Policy) sweepLabels(labels []string) []string {
-	return slices.DeleteFunc(slices.Clone(labels), func(label string) bool {
-		equal := func(other string) bool { return strings.EqualFold(other, label) }
-
-		return !equal(p.SweepLabel) && (slices.ContainsFunc(p.Labels, equal) || !matchesAny(p.OtherLabels, label))
-	})
-}
-
-func matchesAny(patterns []string, name string) bool {
-	return slices.ContainsFunc(patterns, func(pattern string) bool {
-		matched, _ := path.Match(strings.ToLower(pattern), strings.ToLower(name)) // A malformed pattern matches nothing.
-		return matched
-	})
-}
-
-func (p Policy) regression() results.Limits {
-	usual := DefaultPolicy()
-	return results.Limits{
-		Throughput: cmp.Or(p.ThroughputFall, usual.ThroughputFall),
-		Accuracy:   cmp.Or(p.AccuracyFall, usual.AccuracyFall),
-		Point:      cmp.Or(p.PointFall, usual.PointFall),
-		Latency:    cmp.Or(p.LatencyRise, usual.LatencyRise),
-		Errors:     cmp.Or(p.FailedRequests, usual.FailedRequests),
-	}
-}
-
-func (p Policy) sweepRules() sweep.Rules {
-	return sweep.Rules{AnyCheck: p.SweepLabel == "", Jobs: p.SweepJobs, Ignored: p.IgnoredJobs, Gates: p.SweepGates}
-}
-
-func (p Policy) voice() text.Voice {
-	return text.Voice{Languages: p.Languages, Folded: p.FoldChinese, Checks: p.OrdinaryChecks}
-}
-
 // A Signature is a line of a job's log that gives a failure away.
 type Signature struct {
 	Pattern *regexp.Regexp
@@ -113,15 +73,31 @@ type Signature struct {
 	Advice, AdviceZH string
 }
 
-func (p Policy) signatures() []diagnosis.Signature {
-	return lists.Map(p.Signatures, func(s Signature) diagnosis.Signature {
-		return diagnosis.Signature{Pattern: s.Pattern, Cause: diagnosis.Cause(s.Cause), Advice: text.Phrase{EN: s.Advice, ZH: s.AdviceZH}}
-	})
+func (p Policy) internal() policy.Policy {
+	opensDormant := p.Draft && !p.DraftsSweep
+	usual := DefaultPolicy()
+	return policy.Policy{
+		Limits: admit.Limits{
+			MaxOpen: p.MaxOpen, MaxPerSKU: p.MaxPerSKU, MaxSweeps: p.MaxSweeps,
+			OpensDormant: opensDormant, Canary: p.Canary && !opensDormant, Rest: p.NightlyInterval,
+		},
+		Checks: sweep.Rules{AnyCheck: p.SweepLabel == "", Jobs: p.SweepJobs, Ignored: p.IgnoredJobs, Gates: p.SweepGates},
+		Regression: results.Limits{
+			Throughput: cmp.Or(p.ThroughputFall, usual.ThroughputFall),
+			Accuracy:   cmp.Or(p.AccuracyFall, usual.AccuracyFall),
+			Point:      cmp.Or(p.PointFall, usual.PointFall),
+			Latency:    cmp.Or(p.LatencyRise, usual.LatencyRise),
+			Errors:     cmp.Or(p.FailedRequests, usual.FailedRequests),
+		},
+		Voice:      text.Voice{Languages: p.Languages, Folded: p.FoldChinese, Checks: p.OrdinaryChecks},
+		Signatures: lists.Map(p.Signatures, Signature.internal),
+
+		SweepLabel: p.SweepLabel, OtherLabels: p.OtherLabels, UnusableLabels: p.UnusableLabels,
+		Labels: p.Labels, Reviewers: p.Reviewers, Draft: p.Draft, DraftsSweep: p.DraftsSweep,
+		RebuildGreen: p.RebuildGreen, Retries: p.Retries, Results: p.Results, UseCommand: p.UseCommand,
+	}
 }
 
-// opensDormant reports whether a new pull request starts no sweep, being a draft.
-func (p Policy) opensDormant() bool { return p.Draft && !p.DraftsSweep }
-
-func (p Policy) limits(now time.Time) admit.Limits {
-	return admit.Limits{MaxOpen: p.MaxOpen, MaxPerSKU: p.MaxPerSKU, MaxSweeps: p.MaxSweeps, OpensDormant: p.opensDormant(), Canary: p.Canary && !p.opensDormant(), Rest: p.NightlyInterval, Now: now}
+func (s Signature) internal() diagnosis.Signature {
+	return diagnosis.Signature{Pattern: s.Pattern, Cause: diagnosis.Cause(s.Cause), Advice: text.Phrase{EN: s.Advice, ZH: s.AdviceZH}}
 }

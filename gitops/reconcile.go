@@ -2,17 +2,14 @@ package gitops
 
 import (
 	"context"
-	"errors"
-	"net/http"
-	"slices"
 
 	"github.com/imagebump/imagebump/gitops/internal/admit"
+	"github.com/imagebump/imagebump/gitops/internal/apply"
 	"github.com/imagebump/imagebump/gitops/internal/decide"
-	"github.com/imagebump/imagebump/gitops/internal/sweep"
+	"github.com/imagebump/imagebump/gitops/internal/observe"
+	"github.com/imagebump/imagebump/gitops/internal/steps"
 	"github.com/imagebump/imagebump/internal/base/bump"
-	"github.com/imagebump/imagebump/internal/base/forge"
 	"github.com/imagebump/imagebump/internal/base/lists"
-	"github.com/imagebump/imagebump/internal/base/reason"
 )
 
 // A Job is one pass over a repository.
@@ -31,107 +28,92 @@ type Job struct {
 // opens what the policy allows. One family's failure is in its outcome and stops
 // no other; an error means that nothing could be decided, or that ctx ended.
 func (r *Repo) Reconcile(ctx context.Context, job Job) ([]Outcome, error) {
-	run, err := r.start(ctx, job)
+	p, err := r.start(ctx, job)
 	if err != nil {
 		return nil, err
 	}
-	// All are observed before any is diagnosed, so that siblings can name each other.
-	failures := lists.Map(run.observed, func(p *pull) error { return run.observe(ctx, p) })
-	var outcomes []Outcome
-	for i, p := range run.observed {
-		outcome := run.lookAfter(ctx, p, run.ledger.WithinBudget(p.Pull, decide.Fate(p.Facts), job.Policy.limits(run.now)))
-		if failures[i] != nil {
-			outcome.Error = failures[i].Error()
+	p.observer.Observe(ctx, func(*admit.Entry) bool { return true })
+
+	done := map[steps.ID]steps.Step{}
+	for {
+		list, question := steps.Scheduled(p.observer.Snapshot(), p.wishes, done)
+		switch {
+		case ctx.Err() != nil:
+			return outcomes(lists.Where(list, func(step steps.Step) bool { return done[step.ID].ID == step.ID }), p.job), ctx.Err()
+		case !job.DryRun && p.carryOut(ctx, list, done):
+		case question != nil:
+			p.observer.Answer(ctx, *question)
+		default:
+			p.warnOfToken()
+			if !job.DryRun {
+				p.applier.Tidy(ctx)
+			}
+			return outcomes(list, p.job), ctx.Err()
 		}
-		if !p.Filtered || p.Has(func(t bump.Target) bool { return !job.Source.Assess(ctx, Target(t)).Filtered }) {
-			outcomes = append(outcomes, outcome)
+	}
+}
+
+// Preview says which changes would open and which would wait in a repository
+// without pull requests. It needs no GitHub.
+func Preview(ctx context.Context, source Source, policy Policy) []Outcome {
+	job := Job{Source: source, Policy: policy}.internal()
+	nowhere, wishes := &observe.Nowhere{Source: job.Source}, wishesOf(job)
+	for {
+		list, question := steps.Scheduled(nowhere.Snapshot(), wishes, nil)
+		if question == nil || ctx.Err() != nil {
+			return outcomes(list, job)
+		}
+		nowhere.Answer(ctx, *question)
+	}
+}
+
+func (j Job) internal() observe.Job {
+	return observe.Job{Source: adapt(j.Source, j.Inspector), Policy: j.Policy.internal(), Alongside: j.Alongside}
+}
+
+func wishesOf(job observe.Job) steps.Wishes {
+	return steps.Wishes{Changes: job.Source.Changes(), Policy: job.Policy, Has: job.Source.Has, Known: job.Source}
+}
+
+// A pass joins the three parts: one observes, steps decides, and one applies.
+type pass struct {
+	job      observe.Job
+	wishes   steps.Wishes
+	observer *observe.Observer
+	applier  *apply.Applier
+}
+
+func (r *Repo) start(ctx context.Context, job Job) (pass, error) {
+	if r.listing == nil {
+		if err := r.Observe(ctx); err != nil {
+			return pass{}, err
 		}
 	}
-	if slices.ContainsFunc(job.Source.Changes(), func(c Change) bool { return run.ledger.Covering(c.wanted()) == nil }) {
-		_ = run.readLatestClosed(ctx) // It is tried again, and a failure told, before anything opens.
-	}
-	outcomes = append(outcomes, queue{run.ledger, job.Policy.limits(run.now), job.Source, run}.serve(ctx)...)
-	run.warnOfToken()
-	run.writes.tidy(ctx)
-	return told(job.Source, run.inspector, job.Policy, outcomes), ctx.Err()
+	p := pass{job: job.internal()}
+	p.wishes = wishesOf(p.job)
+	p.observer = observe.New(ctx, r.remote, r.listing, p.job)
+	p.applier = apply.New(r.remote, p.observer, p.job)
+	r.listing = nil
+	return p, nil
 }
 
-// A run carries decisions out, and keeps the ledger in step.
-type run struct {
-	*observer
-	writes writes
+// carryOut does the steps that are not done yet, and reports whether there were any.
+// It stops after one that may have changed the ledger, since the rest were decided on a forecast.
+func (p pass) carryOut(ctx context.Context, list []steps.Step, done map[steps.ID]steps.Step) (worked bool) {
+	for _, step := range list {
+		if _, isDone := done[step.ID]; isDone || step.IsWait() {
+			continue
+		}
+		done[step.ID], worked = p.applier.Do(ctx, step), true
+		if step.Action != decide.None && step.Action != decide.Hold || ctx.Err() != nil {
+			break
+		}
+	}
+	return worked
 }
 
-// writes are all that changes the repository. A dry run has none.
-type writes interface {
-	apply(ctx context.Context, p *pull, d decide.Decision) error
-	create(ctx context.Context, p *pull, change Change) error
-	tidy(ctx context.Context)
-}
-
-type noWrites struct{}
-
-func (noWrites) apply(context.Context, *pull, decide.Decision) error { return nil }
-func (noWrites) create(context.Context, *pull, Change) error         { return nil }
-func (noWrites) tidy(context.Context)                                {}
-
-func (r *Repo) start(ctx context.Context, job Job) (run, error) {
-	o := &observer{
-		Repo: r, source: job.Source, known: benchmarksOf(job.Source), inspector: orNothing(job.Inspector), policy: job.Policy, alongside: job.Alongside, now: r.clock.Now(),
-		ledger: &admit.Ledger{}, entered: map[int]bool{}, claims: map[string][]string{},
-	}
-	started := run{o, &writer{observer: o}}
-	if job.DryRun {
-		started.writes = noWrites{}
-	}
-	return started, o.survey(ctx)
-}
-
-func orNothing(inspector bump.Inspector) bump.Inspector {
-	if inspector == nil {
-		return bump.Nothing{}
-	}
-	return inspector
-}
-
-func (r run) lookAfter(ctx context.Context, p *pull, d decide.Decision) Outcome {
-	err := r.writes.apply(ctx, p, d)
-	if closes := d.Action == decide.Close || d.Action == decide.Replace; closes && (err == nil || p.Marker.Closed != "") {
-		r.ledger.Close(p.Pull, d.Reason)
-	}
-	if errors.Is(err, errNoRetry) {
-		d, err = decide.Because(decide.None, reason.SweepFailed), nil
-	}
-	if d.Action == decide.Retry && !errors.Is(err, errAfterRefusal) {
-		p.Sweep = sweep.Running // Even after an error, it may be.
-	}
-	return p.result(d, err)
-}
-
-func (r run) clear(ctx context.Context, change Change, opening decide.Decision) (Change, decide.Decision, error) {
-	change = r.scoped(change)
-	claimed, err := r.claimedKeys(ctx)
-	if d, blocked := r.ledger.InTheWay(change.wanted(), r.heads, claimed); blocked {
-		return change, d, nil
-	}
-	return change, opening, err
-}
-
-func (r run) open(ctx context.Context, change Change, d decide.Decision) Outcome {
-	p := newPull(change, r.policy)
-	p.Marker.Manual, p.Marker.Scope = d.Reason == reason.Requested, r.scope()
-	err := r.writes.create(ctx, p, change)
-	// A failed opening keeps its slot and its turn only if a pull request may have come of it.
-	refusal, asked := errors.AsType[*forge.Error](err)
-	unanswered := asked && (refusal.Status == 0 || refusal.Status >= http.StatusInternalServerError)
-	if err == nil || p.Number != 0 || unanswered || errors.Is(err, errOvertaken) {
-		r.ledger.Open = append(r.ledger.Open, p.Pull)
-	}
-	return p.result(d, err)
-}
-
-func (r run) warnOfToken() {
-	if open := r.ledger.Open; len(open) > 0 && open[len(open)-1].Author == "github-actions[bot]" {
-		r.log.Warn("pull requests were opened with the workflow's own GITHUB_TOKEN, whose label starts no workflow and so no sweep; use a GitHub App's token or a personal access token")
+func (p pass) warnOfToken() {
+	if open := p.observer.Snapshot().Ledger.Open; len(open) > 0 && open[len(open)-1].Author == "github-actions[bot]" {
+		p.applier.Log.Warn("pull requests were opened with the workflow's own GITHUB_TOKEN, whose label starts no workflow and so no sweep; use a GitHub App's token or a personal access token")
 	}
 }

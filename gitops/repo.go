@@ -1,17 +1,14 @@
 package gitops
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"io/fs"
 	"log/slog"
-	"strings"
 
+	"github.com/imagebump/imagebump/gitops/internal/apply"
+	"github.com/imagebump/imagebump/gitops/internal/observe"
+	"github.com/imagebump/imagebump/gitops/internal/remote"
 	"github.com/imagebump/imagebump/internal/base/clock"
-	"github.com/imagebump/imagebump/internal/base/forge"
-	"github.com/imagebump/imagebump/internal/base/git"
 )
 
 // Options say which repository to work on.
@@ -30,67 +27,41 @@ type Clock = clock.Clock
 
 // A Repo is a repository at one tip of its base branch. It is not safe for concurrent use.
 type Repo struct {
-	forge   *forge.Client
-	scratch *git.Scratch
-	log     *slog.Logger
-	token   string
-	clock   Clock
-
-	baseName, baseTip string
-	base              *git.Tree
+	remote  *remote.Repo
+	listing *observe.Listing // From Observe, until a pass takes it.
 }
 
 // Open fetches the base branch into a temporary repository, which Close removes.
 func Open(ctx context.Context, options Options) (*Repo, error) {
-	r := &Repo{log: cmp.Or(options.Log, slog.New(slog.DiscardHandler)), token: options.Token, clock: clock.OrSystem(options.Clock)}
-	apiURL, err := forge.BaseURL(cmp.Or(options.APIURL, "https://api.github.com"))
+	opened, err := remote.Open(ctx, remote.Options{
+		Dir: options.Dir, Repository: options.Repository, Base: options.Base,
+		APIURL: options.APIURL, Token: options.Token, Log: options.Log, Clock: options.Clock,
+	})
 	if err != nil {
 		return nil, err
 	}
-	checkout, err := git.OpenCheckout(ctx, options.Dir)
-	if err != nil {
-		return nil, err
-	}
-	if r.forge, err = forge.Connect(ctx, forge.Options{API: apiURL, Log: r.log, Clock: r.clock}, options.Repository, options.Token); err != nil {
-		return nil, err
-	}
-	if r.scratch, err = git.NewScratch(ctx, checkout, options.Token, r.clock); err != nil {
-		return nil, err
-	}
-	if err := r.fetchBase(ctx, cmp.Or(options.Base, r.forge.DefaultBranch)); err != nil {
-		return nil, errors.Join(err, r.Close())
-	}
-	return r, nil
-}
-
-const branches = "refs/heads/"
-
-func (r *Repo) fetchBase(ctx context.Context, name string) (err error) {
-	if name == "" || strings.ContainsAny(name, ":*^~ \n") {
-		return fmt.Errorf("%q is no branch; name the base with --base", name)
-	}
-	r.baseName = name
-	if err = r.scratch.Fetch(ctx, branches+name); err != nil {
-		return err
-	}
-	if r.baseTip, err = r.scratch.Resolve(ctx, branches+name); err != nil {
-		return err
-	}
-	r.base, err = r.scratch.Tree(ctx, r.baseTip)
-	return err
+	return &Repo{remote: opened}, nil
 }
 
 // Base returns the files at the tip of the base branch. Reading them is bound to
 // the context of Open.
-func (r *Repo) Base() fs.FS { return r.base }
+func (r *Repo) Base() fs.FS { return r.remote.Base }
 
 // Root is [Repo.Base] from the repository's root, when Dir is a subfolder.
-func (r *Repo) Root() fs.FS { return r.base.Root() }
+func (r *Repo) Root() fs.FS { return r.remote.Base.Root() }
 
 // Close removes the temporary repository.
-func (r *Repo) Close() error { return r.scratch.Close() }
+func (r *Repo) Close() error { return r.remote.Git.Close() }
 
-// trusts reports whether a post may be the bot's own.
-func (r *Repo) trusts(ctx context.Context, post forge.Post) bool {
-	return !post.Stranger || post.Author == r.forge.Login(ctx)
+// Observe lists the branches and the open pull requests ahead of a plan. The next
+// pass starts from that list, and makes its own if there is none.
+func (r *Repo) Observe(ctx context.Context) (err error) {
+	r.listing, err = observe.List(ctx, r.remote)
+	return err
+}
+
+// Publish makes the dashboard issue show the sections, and returns its URL. It
+// writes only when they differ from what it shows.
+func (r *Repo) Publish(ctx context.Context, title string, sections []string) (string, error) {
+	return apply.Publish(ctx, r.remote, title, sections)
 }

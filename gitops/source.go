@@ -3,10 +3,6 @@ package gitops
 import (
 	"context"
 	"io/fs"
-	"strings"
-
-	"github.com/imagebump/imagebump/internal/base/bump"
-	"github.com/imagebump/imagebump/internal/base/lists"
 )
 
 // A Source says what is wanted of the base branch.
@@ -67,18 +63,6 @@ type Standing struct {
 	NewerRelease, NewerNightly bool // A later target is wanted.
 }
 
-func stored(targets []Target) []bump.Target {
-	return lists.Map(targets, func(t Target) bump.Target { return bump.Target(t) })
-}
-
-func exported(targets []bump.Target) []Target {
-	return lists.Map(targets, func(t bump.Target) Target { return Target(t) })
-}
-
-func (c Change) wanted() bump.Change {
-	return bump.Change{Family: c.Family, Branch: c.Branch, Targets: stored(c.Targets)}
-}
-
 // A Rechecker is a [Source] that can judge a later state of the base. Of any
 // other, only [Source.Changed] is asked when the base moves during a run.
 type Rechecker interface {
@@ -101,18 +85,4 @@ type Benchmarks interface {
 	Passes(key, flag string) bool // To its engine.
 	// SweptIn returns the pull requests that have swept one of the keys, newest first.
 	SweptIn(keys []string) []int
-}
-
-type noBenchmarks struct{}
-
-func (noBenchmarks) Model(key string) string    { return strings.Split(key, "-")[0] }
-func (noBenchmarks) Points(string) int          { return 0 }
-func (noBenchmarks) Passes(string, string) bool { return false }
-func (noBenchmarks) SweptIn([]string) []int     { return nil }
-
-func benchmarksOf(source Source) Benchmarks {
-	if known, ok := source.(Benchmarks); ok {
-		return known
-	}
-	return noBenchmarks{}
 }

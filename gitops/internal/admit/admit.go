@@ -1,7 +1,6 @@
 package admit
 
 import (
-	"slices"
 	"time"
 
 	"github.com/imagebump/imagebump/gitops/internal/decide"
@@ -102,10 +101,4 @@ func (l *Ledger) InTheWay(c bump.Change, heads map[string]git.Commit, claimed ma
 		}
 	}
 	return decide.Decision{}, false
-}
-
-// Close moves a pull request that the bot has closed.
-func (l *Ledger) Close(p *Pull, why reason.Code) {
-	p.Open, p.Marker.Closed = false, why
-	l.Open, l.Closed = slices.DeleteFunc(l.Open, func(other *Pull) bool { return other == p }), append(l.Closed, p)
 }

@@ -40,7 +40,7 @@ func ledger(pulls ...string) *Ledger {
 	for i, spelt := range pulls {
 		words := strings.Fields(spelt)
 		w := wanted(words[0] + " " + words[1])
-		p := &Pull{Pull: forge.Pull{Number: i + 1, Branch: w.Branch, Open: true, Closed: today.AddDate(0, 0, -6)}, Marker: marker.Marker{Family: w.Family, Targets: w.Targets}}
+		p := &Entry{Pull: forge.Pull{Number: i + 1, Branch: w.Branch, Open: true, Closed: today.AddDate(0, 0, -6)}, Marker: marker.Marker{Family: w.Family, Targets: w.Targets}}
 		for _, fact := range words[2:] {
 			switch name, value, _ := strings.Cut(fact, "="); name {
 			case "closed":
@@ -162,7 +162,9 @@ func TestAdmit(t *testing.T) {
 
 func TestReplacementsGoFirst(t *testing.T) {
 	l := ledger("b v1 closed=reached", "c v1 running", "d v1 closed=pruned", "d v2 closed")
-	l.Close(l.Open[0], reason.NewerRelease)
+	replaced := *l.Open[0]
+	replaced.Open, replaced.Marker.Closed = false, reason.NewerRelease
+	l = l.With(replaced)
 	if got := l.Turns([]bump.Change{wanted("a v3"), wanted("b v3"), wanted("c v3"), wanted("d v3")}); !slices.Equal(got, []int{2, 0, 1, 3}) || len(l.Open) > 0 {
 		t.Errorf("the order is %v", got)
 	}

@@ -24,19 +24,20 @@ func (l *Ledger) overBudget(c bump.Change, policy Limits) (decide.Decision, bool
 			return decide.WaitFor(reason.SKULimit, t.SKU), true
 		}
 	}
-	if !policy.OpensDormant && l.isBusy(policy, nil) {
+	if !policy.OpensDormant && l.isBusy(policy, 0) {
 		return decide.WaitFor(reason.SweepLimit, ""), true
 	}
 	return decide.Decision{}, false
 }
 
-// isBusy reports whether the sweeps of all pull requests but one use up the budget.
-func (l *Ledger) isBusy(limits Limits, but *Pull) bool {
-	return limits.MaxSweeps != nil && len(lists.Where(l.Open, func(p *Pull) bool { return p != but && p.sweeps() })) >= *limits.MaxSweeps
+// isBusy reports whether the sweeps of all pull requests, but for one number, use up the budget.
+func (l *Ledger) isBusy(limits Limits, but int) bool {
+	sweeping := lists.Where(l.Open, func(p *Entry) bool { return p.sweeps() && (p.Number != but || but == 0) })
+	return limits.MaxSweeps != nil && len(sweeping) >= *limits.MaxSweeps
 }
 
 // sweeps reports whether a sweep runs, is about to, or may.
-func (p *Pull) sweeps() bool {
+func (p *Entry) sweeps() bool {
 	if p.Sweep == sweep.Never {
 		return !p.Dormant && p.holdsTurn() && !p.HumanCommits
 	}
@@ -45,8 +46,8 @@ func (p *Pull) sweeps() bool {
 
 // WithinBudget makes a retry wait while there are too many sweeps. A pull request
 // that was never swept has had its place since it opened.
-func (l *Ledger) WithinBudget(p *Pull, d decide.Decision, limits Limits) decide.Decision {
-	if d.Action == decide.Retry && l.isBusy(limits, p) {
+func (l *Ledger) WithinBudget(p *Entry, d decide.Decision, limits Limits) decide.Decision {
+	if d.Action == decide.Retry && l.isBusy(limits, p.Number) {
 		return decide.Because(decide.None, reason.SweepLimit)
 	}
 	return d

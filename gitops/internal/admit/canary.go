@@ -14,10 +14,10 @@ import (
 // canary returns the image that a target should take, or the pull request that
 // it waits for. inBase says whether the base runs an image on the target's SKU,
 // and usable whether the target could move to another nightly of its stream.
-func (l *Ledger) canary(t bump.Target, inBase, usable func(image string) bool) (string, *Pull) {
+func (l *Ledger) canary(t bump.Target, inBase, usable func(image string) bool) (string, *Entry) {
 	sameTrial := func(theirs bump.Target) bool { return theirs.Trial == t.Trial }
 	follows := func(image string) bool { return !t.Nightly || bump.SameImage(image, t.To) || usable(image) }
-	var blocker *Pull
+	var blocker *Entry
 	for _, p := range slices.Backward(l.Open) {
 		theirs, found := p.target(sameTrial)
 		if p.isNamedFor(t.SKU) && p.isNamedFor(tagOf(t.To)) {
@@ -52,7 +52,7 @@ func tagOf(image string) string {
 }
 
 // holdsTurn reports whether the followers of a canary must wait for it.
-func (p *Pull) holdsTurn() bool {
+func (p *Entry) holdsTurn() bool {
 	switch p.Sweep {
 	case sweep.Failed:
 		return p.Cause == diagnosis.Cluster || p.Cause == diagnosis.Image
@@ -87,16 +87,16 @@ func (l *Ledger) warning(t bump.Target, base Base) (decide.Decision, bool) {
 
 // repeatedFailure returns the first of two pull requests that have failed on a
 // target's image with one error. Whatever that is, a third would meet it too.
-func (l *Ledger) repeatedFailure(t bump.Target) *Pull {
-	first := map[string]*Pull{}
+func (l *Ledger) repeatedFailure(t bump.Target) *Entry {
+	first := map[string]*Entry{}
 	for _, p := range l.Open {
 		onImage := p.Has(func(theirs bump.Target) bool { return theirs.Trial == t.Trial || bump.SameImage(theirs.To, t.To) })
 		switch {
-		case !onImage || p.Sweep != sweep.Failed || p.Failure == "":
-		case first[p.Failure] != nil:
-			return first[p.Failure]
+		case !onImage || p.Sweep != sweep.Failed || p.Fingerprint == "":
+		case first[p.Fingerprint] != nil:
+			return first[p.Fingerprint]
 		default:
-			first[p.Failure] = p
+			first[p.Fingerprint] = p
 		}
 	}
 	return nil

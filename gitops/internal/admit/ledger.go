@@ -23,12 +23,13 @@ const BranchPrefix = "imagebump/"
 
 // A Ledger is the pull requests of a repository, as a run has left them so far.
 type Ledger struct {
-	Open, Closed []*Pull      // Ours, oldest first.
+	Open, Closed []*Entry     // Ours, oldest first.
 	Others       []forge.Pull // Open.
 }
 
-// A Pull is a pull request of ours, and what was observed of it.
-type Pull struct {
+// An Entry is a pull request of ours, and what admission needs to know of it.
+// Ledgers share their entries, so one is replaced and never changed.
+type Entry struct {
 	forge.Pull
 	decide.Facts
 	Marker       marker.Marker
@@ -36,7 +37,7 @@ type Pull struct {
 	Cause        diagnosis.Cause // Of a failed sweep.
 	RefusedFlags []string        // By the engine, in that sweep.
 	Incomplete   bool            // Its verdict is.
-	Failure      string          // The fingerprint of that sweep's error.
+	Fingerprint  string          // Of that sweep's error.
 	Closer       Closer          // Of one that is closed without a reason of ours.
 	Unjudged     bool            // It is green, and its results are yet to be had.
 }
@@ -52,14 +53,14 @@ const (
 )
 
 // Name is how a reason refers to a pull request, which in a dry run has no number.
-func (p *Pull) Name() string {
+func (p *Entry) Name() string {
 	if p.Number == 0 {
 		return p.Marker.Family
 	}
 	return text.PullNumber(p.Number)
 }
 
-func (p *Pull) target(matches func(bump.Target) bool) (bump.Target, bool) {
+func (p *Entry) target(matches func(bump.Target) bool) (bump.Target, bool) {
 	if i := slices.IndexFunc(p.Marker.Targets, matches); i >= 0 {
 		return p.Marker.Targets[i], true
 	}
@@ -67,29 +68,53 @@ func (p *Pull) target(matches func(bump.Target) bool) (bump.Target, bool) {
 }
 
 // Has reports whether one of its targets matches.
-func (p *Pull) Has(matches func(bump.Target) bool) bool {
+func (p *Entry) Has(matches func(bump.Target) bool) bool {
 	return slices.ContainsFunc(p.Marker.Targets, matches)
 }
 
+// Offers reports whether it takes a target's key to that target's image.
+func (p *Entry) Offers(t bump.Target) bool {
+	return p.Has(func(ours bump.Target) bool { return ours.Key == t.Key && bump.SameImage(ours.To, t.To) })
+}
+
 // isNamedFor goes by the branch of a pull request whose targets are lost with its marker.
-func (p *Pull) isNamedFor(part string) bool {
+func (p *Entry) isNamedFor(part string) bool {
 	return len(p.Marker.Targets) == 0 && strings.Contains(p.Branch+"-", "-"+part+"-")
 }
 
 // wasFor is like isNamedFor, for a change's family.
-func (p *Pull) wasFor(c bump.Change) bool {
+func (p *Entry) wasFor(c bump.Change) bool {
 	return len(p.Marker.Targets) == 0 && strings.HasPrefix(p.Branch, BranchPrefix+c.Family+"-")
 }
 
-func (p *Pull) concerns(c bump.Change) bool {
+func (p *Entry) concerns(c bump.Change) bool {
 	return p.Marker.Family == c.Family || p.Has(func(ours bump.Target) bool {
 		return slices.ContainsFunc(c.Targets, func(t bump.Target) bool { return t.Key == ours.Key })
 	})
 }
 
+// With returns a ledger that has an entry in place of the one with its number.
+// An entry without a number is a further one.
+func (l *Ledger) With(entry Entry) *Ledger {
+	isSame := func(p *Entry) bool { return p.Number == entry.Number && p.Number != 0 }
+	open, closed := slices.Clone(l.Open), slices.Clone(l.Closed)
+	list := &closed
+	if entry.Open || entry.Number == 0 {
+		list = &open
+	} else {
+		open = slices.DeleteFunc(open, isSame)
+	}
+	if i := slices.IndexFunc(*list, isSame); i >= 0 {
+		(*list)[i] = &entry
+	} else {
+		*list = append(*list, &entry)
+	}
+	return &Ledger{Open: open, Closed: closed, Others: l.Others}
+}
+
 // Covering returns the open pull request of a change's family or keys, or nil.
-func (l *Ledger) Covering(c bump.Change) *Pull {
-	if i := slices.IndexFunc(l.Open, func(p *Pull) bool { return p.concerns(c) }); i >= 0 {
+func (l *Ledger) Covering(c bump.Change) *Entry {
+	if i := slices.IndexFunc(l.Open, func(p *Entry) bool { return p.concerns(c) }); i >= 0 {
 		return l.Open[i]
 	}
 	return nil
@@ -138,13 +163,13 @@ func (l *Ledger) declined(c bump.Change, t bump.Target, interval time.Duration, 
 
 // Unexplained returns a closed pull request that stands in a change's way, and of
 // which nobody has asked who closed it. It returns nil if there is none.
-func (l *Ledger) Unexplained(c bump.Change, limits Limits) *Pull {
+func (l *Ledger) Unexplained(c bump.Change, limits Limits) *Entry {
 	for _, t := range c.Targets {
 		d, declined := l.declined(c, t, limits.Rest, limits.Now)
 		if !declined {
 			continue
 		}
-		if p, _ := lists.Find(l.Closed, func(p *Pull) bool { return p.Name() == d.WaitsFor }); !p.Merged && p.Closer == NotAsked {
+		if p, _ := lists.Find(l.Closed, func(p *Entry) bool { return p.Name() == d.WaitsFor }); !p.Merged && p.Closer == NotAsked {
 			return p
 		}
 	}
@@ -153,7 +178,7 @@ func (l *Ledger) Unexplained(c bump.Change, limits Limits) *Pull {
 
 // tried reports whether a key of a change has had a pull request for an image before.
 func (l *Ledger) tried(c bump.Change, key, image string) bool {
-	return slices.ContainsFunc(l.Closed, func(p *Pull) bool {
+	return slices.ContainsFunc(l.Closed, func(p *Entry) bool {
 		return p.wasFor(c) && p.isNamedFor(tagOf(image)) || p.Has(func(old bump.Target) bool { return old.Key == key && bump.SameImage(old.To, image) })
 	})
 }

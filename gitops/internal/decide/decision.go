@@ -41,5 +41,8 @@ func WaitFor(why reason.Code, what string) Decision {
 	return Decision{Action: Wait, Reason: why, WaitsFor: what}
 }
 
+// Closes reports whether the action closes the pull request.
+func (a Action) Closes() bool { return a == Close || a == Replace }
+
 // StartsSweep reports whether the action pushes or labels so that a sweep begins.
 func (a Action) StartsSweep() bool { return a == Finish || a == Rebuild || a == Relabel }

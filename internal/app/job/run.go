@@ -24,6 +24,7 @@ type Run struct {
 func (j Job) Run(ctx context.Context, r Run) (Result, error) {
 	filter, dry := r.Filter, r.DryRun
 	return j.onBase(ctx, func(repo *gitops.Repo, s session) (Result, error) {
+		_ = repo.Observe(ctx) // After a failure Reconcile tries again, and says why.
 		plan, err := s.tree.Plan(ctx, s.registry, j.Now(), filter...)
 		if err == nil {
 			err = j.tryChangelog(plan)

@@ -263,3 +263,8 @@ func (c *Client) pause(now time.Time) time.Duration {
 	}
 	return wait
 }
+
+// IsLasting recognises a thing that is gone, or that the token may not read.
+func IsLasting(err error) bool {
+	return slices.Contains([]int{http.StatusForbidden, http.StatusNotFound, http.StatusGone}, Status(err))
+}

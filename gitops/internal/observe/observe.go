@@ -1,0 +1,177 @@
+// Package observe reads GitHub and git into snapshots. It writes nothing.
+//
+// [List] reads what every run needs, and asks nothing of a plan. An [Observer] then
+// looks at each pull request of ours, and answers the questions that decisions raise.
+package observe
+
+import (
+	"context"
+	"maps"
+
+	"github.com/imagebump/imagebump/gitops/internal/admit"
+	"github.com/imagebump/imagebump/gitops/internal/evidence"
+	"github.com/imagebump/imagebump/gitops/internal/policy"
+	"github.com/imagebump/imagebump/gitops/internal/remote"
+	"github.com/imagebump/imagebump/gitops/internal/snapshot"
+	"github.com/imagebump/imagebump/internal/base/bump"
+	"github.com/imagebump/imagebump/internal/base/forge"
+	"github.com/imagebump/imagebump/internal/base/git"
+	"github.com/imagebump/imagebump/internal/base/lists"
+)
+
+// A Listing is the branches and the open pull requests.
+type Listing struct {
+	heads map[string]git.Commit
+	open  []forge.Pull
+}
+
+// List reads the branches and then the open pull requests. In that order, a branch
+// that another run is at work on either shows its pull request or loses us the lease.
+func List(ctx context.Context, repo *remote.Repo) (*Listing, error) {
+	heads, err := fetchBranches(ctx, repo)
+	if err != nil {
+		return nil, err
+	}
+	open, err := repo.Forge.OpenPulls(ctx)
+	if err == nil && len(open) == 0 { // One empty answer is no proof.
+		open, err = repo.Forge.OpenPulls(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &Listing{heads: heads, open: open}, nil
+}
+
+func fetchBranches(ctx context.Context, repo *remote.Repo) (map[string]git.Commit, error) {
+	if err := repo.Git.Fetch(ctx, remote.Branches+repo.BaseName, remote.Branches+admit.BranchPrefix+"*"); err != nil {
+		return nil, err
+	}
+	return repo.Git.Heads(ctx, remote.Branches)
+}
+
+// A Job is what one run observes by.
+type Job struct {
+	Source bump.Source
+	Policy policy.Policy
+	// Alongside overlooks other people's pull requests.
+	Alongside bool
+}
+
+// An Observer remembers what one run has read.
+type Observer struct {
+	Sweeps *SweepReader
+
+	job     Job
+	index   *index
+	history *history
+	claims  *claims
+	known   snapshot.Snapshot // The answers so far.
+}
+
+// New starts from a listing. It observes no pull request yet.
+func New(ctx context.Context, repo *remote.Repo, listing *Listing, job Job) *Observer {
+	now := repo.Clock.Now()
+	x := &index{Repo: repo, job: job, heads: listing.heads, ledger: &admit.Ledger{}, entered: map[int]bool{}}
+	x.enter(ctx, listing.open)
+	return &Observer{
+		Sweeps:  &SweepReader{Repo: repo, policy: job.Policy},
+		job:     job,
+		index:   x,
+		history: &history{index: x, now: now, noneListed: len(listing.open) == 0},
+		claims:  &claims{index: x, now: now, byHead: map[string][]string{}},
+		known:   snapshot.Snapshot{Now: now, Base: repo.BaseName, Scope: repo.Scope()},
+	}
+}
+
+// Observe gathers the facts of those of our open pull requests that are wanted.
+func (o *Observer) Observe(ctx context.Context, wanted func(*admit.Entry) bool) {
+	reader := pullReader{
+		index: o.index, sweeps: o.Sweeps, claims: o.claims,
+		evidence: evidence.Reader{Repo: o.index.Repo, Policy: o.job.Policy, Known: o.job.Source, Inspector: o.job.Source, Now: o.known.Now},
+	}
+	for _, entry := range lists.Where(o.index.ledger.Open, wanted) {
+		p := snapshot.Pull{Entry: *entry}
+		p.Err = reader.read(ctx, &p)
+		o.known.Pulls = append(o.known.Pulls, p)
+		o.Record(p.Entry)
+	}
+}
+
+// Snapshot returns what is known now.
+func (o *Observer) Snapshot() snapshot.Snapshot {
+	s := o.known
+	s.Ledger, s.Heads = o.index.ledger, o.index.heads
+	if s.Claims == nil && o.claims.areRead() {
+		s.Claims = &snapshot.Answer[map[string]int]{Value: o.claims.keys()}
+	}
+	return s
+}
+
+// Answer reads what a question asks for, so that the next snapshot has it, or its failure.
+func (o *Observer) Answer(ctx context.Context, q snapshot.Question) {
+	switch q.Topic {
+	case snapshot.ClosedPulls:
+		_ = o.history.readLatestClosed(ctx) // It is tried again, and a failure told, before anything opens.
+		o.known.ClosedRead = true
+	case snapshot.Closer:
+		closer, err := o.history.closer(ctx, &q.Closed)
+		if err != nil {
+			o.known.Closers = with(o.known.Closers, q.Closed.Number, err)
+			return
+		}
+		q.Closed.Closer = closer
+		o.Record(q.Closed)
+	case snapshot.Claims:
+		if err := o.claims.read(ctx); err != nil {
+			o.known.Claims = &snapshot.Answer[map[string]int]{Err: err}
+		}
+	case snapshot.Doubts:
+		if learnt, err := o.history.investigate(ctx, q.Change); !learnt || err != nil { // What was learnt may settle the matter.
+			o.known.Doubts = with(o.known.Doubts, snapshot.Name(q.Change.Targets), err)
+		}
+	case snapshot.Usable, snapshot.Retarget:
+		o.known = answerFromSource(ctx, o.known, o.job.Source, q)
+	}
+}
+
+func answerFromSource(ctx context.Context, s snapshot.Snapshot, source bump.Source, q snapshot.Question) snapshot.Snapshot {
+	targets := q.Change.Targets
+	if q.Topic == snapshot.Usable {
+		standing := source.Assess(ctx, targets[0])
+		s.Usable = with(s.Usable, targets[0], !standing.Unknown && !standing.Reached && !standing.Pruned && !standing.Held)
+		return s
+	}
+	change, err := source.Retarget(ctx, targets)
+	s.Retargeted = with(s.Retargeted, snapshot.Name(targets), snapshot.Answer[bump.Change]{Value: change, Err: err})
+	return s
+}
+
+// with returns a copy of a map that has one more item, since earlier snapshots have the map.
+func with[K comparable, V any](items map[K]V, key K, value V) map[K]V {
+	more := map[K]V{}
+	maps.Copy(more, items)
+	more[key] = value
+	return more
+}
+
+// Nowhere observes a repository without pull requests, for a preview.
+type Nowhere struct {
+	Source bump.Source
+	known  snapshot.Snapshot
+}
+
+// Snapshot returns what is known now.
+func (n *Nowhere) Snapshot() snapshot.Snapshot {
+	s := n.known
+	s.Ledger, s.ClosedRead, s.Claims = &admit.Ledger{}, true, &snapshot.Answer[map[string]int]{}
+	return s
+}
+
+// Answer is [Observer.Answer].
+func (n *Nowhere) Answer(ctx context.Context, q snapshot.Question) {
+	if q.Topic == snapshot.Doubts {
+		n.known.Doubts = with(n.known.Doubts, snapshot.Name(q.Change.Targets), nil)
+	} else {
+		n.known = answerFromSource(ctx, n.known, n.Source, q)
+	}
+}

@@ -1,0 +1,114 @@
+package steps
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"slices"
+
+	"github.com/imagebump/imagebump/gitops/internal/admit"
+	"github.com/imagebump/imagebump/gitops/internal/decide"
+	"github.com/imagebump/imagebump/gitops/internal/marker"
+	"github.com/imagebump/imagebump/gitops/internal/snapshot"
+	"github.com/imagebump/imagebump/gitops/internal/sweep"
+	"github.com/imagebump/imagebump/internal/base/bump"
+	"github.com/imagebump/imagebump/internal/base/forge"
+	"github.com/imagebump/imagebump/internal/base/reason"
+)
+
+// weigh decides whether a change may open now. The step may have another in its
+// place: without the targets that were declined, or on the canary's image.
+func (d *draft) weigh(change bump.Change) Step {
+	if closed := d.ledger.Unexplained(change, d.limits); closed != nil {
+		if err := d.Closers[closed.Number]; err != nil {
+			return failure(change, err)
+		}
+		d.ask(snapshot.Question{Topic: snapshot.Closer, Closed: *closed})
+	}
+	admission := d.ledger.Admit(change, d.limits, admit.Base{Has: d.Has, Model: d.Known.Model, Passes: d.Known.Passes, Usable: d.isUsable})
+	if !slices.Equal(admission.Targets, change.Targets) {
+		adjusted, err := d.retarget(admission.Targets)
+		switch {
+		case err != nil && admission.Refusal.Reason != "": // The rest cannot move without the declined.
+			return Step{Change: change, Decision: admission.Refusal}
+		case err != nil:
+			return failure(change, err)
+		}
+		change = adjusted
+	}
+	if admission.Action != decide.Open {
+		return Step{Change: change, Decision: admission.Decision}
+	}
+	return d.openUnlessInTheWay(change, admission.Decision)
+}
+
+func failure(change bump.Change, err error) Step {
+	return Step{Change: change, Decision: decide.Because(decide.Wait, reason.Unknown), Err: err}
+}
+
+func (d *draft) isUsable(t bump.Target, image string) bool {
+	t.To = image
+	usable, known := d.Usable[t]
+	if !known {
+		d.ask(snapshot.Question{Topic: snapshot.Usable, Change: bump.Change{Targets: []bump.Target{t}}})
+	}
+	return usable
+}
+
+func (d *draft) retarget(targets []bump.Target) (bump.Change, error) {
+	answer, known := d.Retargeted[snapshot.Name(targets)]
+	if !known {
+		d.ask(snapshot.Question{Topic: snapshot.Retarget, Change: bump.Change{Targets: targets}})
+	}
+	return answer.Value, answer.Err
+}
+
+// openUnlessInTheWay yields to other people's work.
+func (d *draft) openUnlessInTheWay(change bump.Change, opening decide.Decision) Step {
+	change.Branch = d.branchInScope(change.Branch)
+	if d.Claims == nil {
+		d.ask(snapshot.Question{Topic: snapshot.Claims})
+		return Step{}
+	}
+	if yielding, blocked := d.ledger.InTheWay(change, d.Heads, d.Claims.Value); blocked {
+		return Step{Change: change, Decision: yielding}
+	}
+	if d.Claims.Err != nil {
+		return failure(change, d.Claims.Err)
+	}
+	entry := admit.Entry{
+		Pull:    forge.Pull{Branch: change.Branch, Title: change.Title, Draft: d.Policy.Draft},
+		Facts:   decide.Facts{Sweep: sweep.Never},
+		Marker:  marker.Marker{Family: change.Family, Targets: change.Targets, Manual: opening.Reason == reason.Requested, Scope: d.Scope},
+		Dormant: d.limits.OpensDormant,
+	}
+	return Step{Change: change, Decision: opening, Pull: &snapshot.Pull{Entry: entry}}
+}
+
+// branchInScope gives a branch another name when a pull request for another
+// folder, with the same family and tag, has this one.
+func (d *draft) branchInScope(branch string) string {
+	for _, p := range d.ledger.Others {
+		if !p.Local || p.Branch != branch || p.Base != d.Base {
+			continue
+		}
+		if m, _ := marker.Read(p.Body); len(m.Targets) > 0 {
+			branch += fmt.Sprintf("-%.3x", sha256.Sum256([]byte(d.Scope)))
+		}
+	}
+	return branch
+}
+
+// confirm lets an opening stand only once the lists that it rests on have had a second look.
+func (d *draft) confirm(step Step) Step {
+	if step.Action != decide.Open {
+		return step
+	}
+	doubt, looked := d.Doubts[snapshot.Name(step.Change.Targets)]
+	if !looked {
+		d.ask(snapshot.Question{Topic: snapshot.Doubts, Change: step.Change})
+	}
+	if doubt != nil {
+		return failure(step.Change, doubt)
+	}
+	return step
+}

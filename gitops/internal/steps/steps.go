@@ -1,0 +1,154 @@
+// Package steps decides what a run does: from a snapshot and the wanted changes
+// to a list of steps. It has no effects, and a dry run is that list.
+package steps
+
+import (
+	"slices"
+
+	"github.com/imagebump/imagebump/gitops/internal/admit"
+	"github.com/imagebump/imagebump/gitops/internal/decide"
+	"github.com/imagebump/imagebump/gitops/internal/policy"
+	"github.com/imagebump/imagebump/gitops/internal/snapshot"
+	"github.com/imagebump/imagebump/gitops/internal/sweep"
+	"github.com/imagebump/imagebump/internal/base/bump"
+)
+
+// A Step is what is done about one pull request or one wanted change, and why.
+type Step struct {
+	ID ID
+	decide.Decision
+	// Pull is the pull request that the step is about, or that it opens. It is nil for a change that waits.
+	Pull   *snapshot.Pull
+	Change bump.Change
+
+	Siblings []int  // Pull requests that have failed in the same way.
+	Beside   string // A pull request of the same family that stays open.
+	Err      error  // Why the step, or a look before it, failed.
+}
+
+// An ID is the same for a step in every list of one run.
+type ID struct {
+	Pull   int // Its number, for one that was open at the start.
+	Change int // Its place among the wanted ones, from 1.
+}
+
+// IsWait reports whether the step only says why a change does not open yet.
+func (s Step) IsWait() bool { return s.Pull == nil && s.Err == nil }
+
+// Effect returns the pull request as it stands once the step has gone well, if that differs for the ledger.
+func (s Step) Effect() (entry admit.Entry, differs bool) {
+	switch {
+	case s.Pull == nil:
+		return entry, false
+	case s.Action.Closes():
+		entry = s.Pull.Entry
+		entry.Open, entry.Marker.Closed = false, s.Reason
+	case s.Action == decide.Retry:
+		entry = s.Pull.Entry
+		entry.Sweep = sweep.Running
+	case s.Action == decide.Open:
+		entry = s.Pull.Entry
+	default:
+		return entry, false
+	}
+	return entry, true
+}
+
+// Wishes are what the base branch's plan wants, under which rules.
+type Wishes struct {
+	Changes []bump.Change // The most urgent first.
+	Policy  policy.Policy
+	Has     func(image, sku string) bool
+	Known   bump.Benchmarks
+}
+
+// Scheduled returns the steps of a scheduled run: first for each open pull request,
+// then for each change. Those that are done are given as they ended; the snapshot
+// has their effects. With a question, the list ends where its answer is needed.
+func Scheduled(s snapshot.Snapshot, wishes Wishes, done map[ID]Step) ([]Step, *snapshot.Question) {
+	d := newDraft(s, wishes)
+	for _, p := range s.Pulls {
+		if step, isDone := done[ID{Pull: p.Number}]; isDone {
+			d.steps = append(d.steps, step)
+		} else if !p.Outside {
+			d.add(d.lookAfter(p))
+		}
+	}
+	if !s.ClosedRead && slices.ContainsFunc(wishes.Changes, func(c bump.Change) bool { return d.ledger.Covering(c) == nil }) {
+		return d.steps, &snapshot.Question{Topic: snapshot.ClosedPulls}
+	}
+
+	for _, i := range d.ledger.Turns(wishes.Changes) {
+		id, wanted := ID{Change: i + 1}, wishes.Changes[i]
+		if step, isDone := done[id]; isDone {
+			d.steps = append(d.steps, step)
+			continue
+		}
+		if p := d.ledger.Covering(wanted); p != nil && p.Marker.Family == wanted.Family {
+			continue
+		}
+		step := d.confirm(d.weigh(wanted))
+		if d.question != nil {
+			return d.steps, d.question
+		}
+		step.ID = id
+		d.add(step)
+	}
+	d.updateWaits()
+	return d.steps, d.question
+}
+
+// A draft is a list of steps that is being made, and the ledger as they would leave it.
+type draft struct {
+	snapshot.Snapshot
+	Wishes
+	limits   admit.Limits
+	ledger   *admit.Ledger
+	steps    []Step
+	question *snapshot.Question // The first that the snapshot could not answer.
+}
+
+func newDraft(s snapshot.Snapshot, wishes Wishes) *draft {
+	d := &draft{Snapshot: s, Wishes: wishes, limits: wishes.Policy.Limits, ledger: s.Ledger}
+	d.limits.Now = s.Now
+	return d
+}
+
+func (d *draft) add(step Step) {
+	d.steps = append(d.steps, step)
+	if entry, differs := step.Effect(); differs {
+		d.ledger = d.ledger.With(entry)
+	}
+}
+
+// ask notes a question. What is decided without its answer is thrown away.
+func (d *draft) ask(question snapshot.Question) {
+	if d.question == nil {
+		d.question = &question
+	}
+}
+
+func (d *draft) lookAfter(p snapshot.Pull) Step {
+	step := Step{ID: ID{Pull: p.Number}, Pull: &p, Err: p.Err}
+	step.Decision = d.ledger.WithinBudget(&p.Entry, decide.Fate(p.Facts), d.limits)
+	for _, other := range d.Pulls {
+		if other.Number != p.Number && p.Failure != nil && other.Failure != nil && p.Failure.IsLike(other.Failure.Diagnosis) {
+			step.Siblings = append(step.Siblings, other.Number)
+		}
+	}
+	return step
+}
+
+// updateWaits has each change say what it waits for after the later openings. That
+// is what the next run would say, which so need not edit the dashboard.
+func (d *draft) updateWaits() {
+	for i, step := range d.steps {
+		if !step.IsWait() {
+			continue
+		}
+		if now := d.weigh(d.Changes[step.ID.Change-1]); now.IsWait() {
+			now.ID = step.ID
+			d.steps[i] = now
+		}
+	}
+}
