@@ -47,23 +47,23 @@ type Report struct {
 // Plan plans the work tree for the pins that match the filter. It needs no token
 // and writes nothing. If a look-up failed, the report comes with an error.
 func (p Project) Plan(ctx context.Context, filter ...string) (Report, error) {
-	return report(p.job().Report(ctx, job.Report{Filter: filter, WithFiles: true}))
+	return report(job.Report{Filter: filter, WithFiles: true}.Do(ctx, p.job()))
 }
 
 // Run plans the tip of the base branch, opens the pull requests that the config
 // allows, and looks after the open ones. One failure stops no other pull request,
 // so a report may come with an error.
 func (p Project) Run(ctx context.Context, filter ...string) (Report, error) {
-	return report(p.job().Run(ctx, job.Run{Filter: filter}))
+	return report(job.Run{Filter: filter}.Do(ctx, p.job()))
 }
 
 // Bump opens the pull requests of a request. It shows confirm the plan first,
 // and goes ahead with exactly that unless confirm returns an error.
 func (p Project) Bump(ctx context.Context, request bumper.Request, confirm func(Report) error) (Report, error) {
-	return report(p.job().Bump(ctx, job.Bump{Request: request, Confirm: func(plan job.Result) error {
+	return report(job.Bump{Request: request, Confirm: func(plan job.Result) error {
 		shown, _ := report(plan, nil)
 		return confirm(shown)
-	}}))
+	}}.Do(ctx, p.job()))
 }
 
 func (p Project) job() job.Job {

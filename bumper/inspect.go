@@ -18,9 +18,6 @@ import (
 	"github.com/imagebump/imagebump/internal/base/yamlfile"
 )
 
-// Inspector serves gitops.Job and gitops.Review. Its type is internal, and its methods may change.
-func (t *Tree) Inspector() bump.Inspector { return inspector{tree: t} }
-
 // Inspector is [Tree.Inspector], and also checks the targets of open pull requests.
 func (p *Plan) Inspector() bump.Inspector { return inspector{tree: p.planner.tree, plan: p} }
 

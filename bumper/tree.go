@@ -163,3 +163,6 @@ func (t *Tree) Moved(before, after fs.FS, paths []string) (keys []string) {
 	}
 	return keys
 }
+
+// Inspector serves gitops.Job and gitops.Review. Its type is internal, and its methods may change.
+func (t *Tree) Inspector() bump.Inspector { return inspector{tree: t} }

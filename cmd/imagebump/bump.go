@@ -83,7 +83,7 @@ func (a *app) bump(ctx context.Context, o bumpOptions) error {
 		}
 		return a.ask(ctx)
 	}
-	result, err := a.job.Bump(ctx, o.Bump)
+	result, err := o.Do(ctx, a.job)
 	if errors.Is(err, errDeclined) {
 		fmt.Fprintln(a.stderr, "Nothing was written.")
 		return nil

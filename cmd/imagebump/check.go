@@ -30,11 +30,11 @@ its config from REF. In GitHub Actions the event supplies every flag.`,
   imagebump check --base origin/main --pr 2301 --title "$TITLE" --body-file body.md`,
 		Args: takes(0, 0, "no arguments; name the base with --base"),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			check, err := a.describePull(o, cmd.Flags())
+			check, err := describePull(a, o, cmd.Flags())
 			if err != nil {
 				return err
 			}
-			findings, err := a.job.Check(cmd.Context(), check)
+			findings, err := check.Do(cmd.Context(), a.job)
 			if _, failed := errors.AsType[job.Failure](err); err != nil && !failed {
 				return err
 			}
@@ -50,8 +50,8 @@ its config from REF. In GitHub Actions the event supplies every flag.`,
 }
 
 // describePull lets each flag override the event.
-func (a *app) describePull(o checkOptions, flags *pflag.FlagSet) (job.Check, error) {
-	check, err := a.readEvent()
+func describePull(a *app, o checkOptions, flags *pflag.FlagSet) (job.Check, error) {
+	check, err := readEvent(a)
 	if err != nil {
 		return check, err
 	}
@@ -76,7 +76,7 @@ func (a *app) describePull(o checkOptions, flags *pflag.FlagSet) (job.Check, err
 }
 
 // readEvent returns the zero Check outside a pull request's workflow.
-func (a *app) readEvent() (job.Check, error) {
+func readEvent(a *app) (job.Check, error) {
 	path := a.getenv("GITHUB_EVENT_PATH")
 	if path == "" {
 		return job.Check{}, nil

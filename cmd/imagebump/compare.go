@@ -31,7 +31,7 @@ them beside those of the last sweep on the old image. It exits 3 on a regression
 			if err := a.readCredentials(); err != nil {
 				return err
 			}
-			judged, err := a.job.Compare(cmd.Context(), job.Compare{Number: number, Post: post})
+			judged, err := job.Compare{Number: number, Post: post}.Do(cmd.Context(), a.job)
 			if judged.Verdict == "" {
 				return err
 			}

@@ -33,7 +33,7 @@ for Docker Hub and GitHub on this machine. It needs only git, and leaves nothing
 			if err != nil {
 				return job.Failure{Err: err}
 			}
-			return errors.Join(a.demo(cmd.Context(), stage), stage.Strike())
+			return errors.Join(showDemo(cmd.Context(), a, stage), stage.Strike())
 		},
 	}
 }
@@ -41,17 +41,17 @@ for Docker Hub and GitHub on this machine. It needs only git, and leaves nothing
 const standIns = `Docker Hub and GitHub are local stand-ins here, and the recipes and tags are
 made up. Nothing leaves this machine. The code that runs is the real one.`
 
-func (a *app) demo(ctx context.Context, stage *demo.Stage) error {
+func showDemo(ctx context.Context, a *app, stage *demo.Stage) error {
 	j := job.Job{
 		Dir: stage.Checkout, SourceURL: stage.Source, Include: []string{"multinode"}, Log: a.logger(slog.LevelWarn), Clock: stage.Clock,
 		Registry: registry.Options{HubURL: stage.URL(sandbox.HubAPI), RegistryURL: stage.URL(sandbox.RegistryAPI)},
 		GitHub:   job.GitHub{Repository: sandbox.Repository, APIURL: stage.URL(sandbox.GitHubAPI), Token: sandbox.Token},
 	}
-	report, err := j.Report(ctx, job.Report{})
+	report, err := job.Report{}.Do(ctx, j)
 	if err != nil {
 		return err
 	}
-	first, err := j.Run(ctx, job.Run{})
+	first, err := job.Run{}.Do(ctx, j)
 	if err != nil {
 		return err
 	}
@@ -61,7 +61,7 @@ func (a *app) demo(ctx context.Context, stage *demo.Stage) error {
 		return a.print(p.Result(first, render.Run, nil))
 	}
 	stage.Requests()
-	_, err = j.Run(ctx, job.Run{})
+	_, err = job.Run{}.Do(ctx, j)
 	writes := slices.DeleteFunc(stage.Requests(), func(r sandbox.Request) bool { return !r.Write })
 	pulls := stage.GitHub.Pulls()
 	if err != nil || len(pulls) == 0 {
@@ -79,11 +79,11 @@ func (a *app) demo(ctx context.Context, stage *demo.Stage) error {
 		p.Heading("The same run again"),
 		fmt.Sprintf("It made %d writes.\n", len(writes)),
 	)
-	return cmp.Or(err, a.demoVerdicts(ctx, stage, j, first))
+	return cmp.Or(err, showVerdicts(ctx, a, stage, j, first))
 }
 
-// demoVerdicts ends two of the sweeps that a run has started.
-func (a *app) demoVerdicts(ctx context.Context, stage *demo.Stage, j job.Job, first job.Result) error {
+// showVerdicts ends two of the sweeps that a run has started.
+func showVerdicts(ctx context.Context, a *app, stage *demo.Stage, j job.Job, first job.Result) error {
 	opened := lists.Where(first.PullRequests, func(o gitops.Outcome) bool { return o.Number != 0 && strings.Contains(o.Family, "-mi3") })
 	if len(opened) < 2 {
 		return errors.New("the demo opened too few pull requests")
@@ -92,12 +92,12 @@ func (a *app) demoVerdicts(ctx context.Context, stage *demo.Stage, j job.Job, fi
 		return err
 	}
 	p := a.printer(a.stdout)
-	later, err := j.Run(ctx, job.Run{})
+	later, err := job.Run{}.Do(ctx, j)
 	if err == nil {
 		err = a.print(p.Heading("Hours later, two sweeps are green: $ imagebump run"), p.Result(later, render.Run, nil))
 	}
 	for _, o := range opened[:2] {
-		judged, compareErr := j.Compare(ctx, job.Compare{Number: o.Number})
+		judged, compareErr := job.Compare{Number: o.Number}.Do(ctx, j)
 		if err = cmp.Or(err, compareErr); err == nil {
 			err = a.print(p.Heading(fmt.Sprint("$ imagebump compare ", o.Number)), p.Comparison(o.Number, judged))
 		}

@@ -4,6 +4,8 @@ import (
 	"cmp"
 
 	"github.com/spf13/cobra"
+
+	"github.com/imagebump/imagebump/internal/app/job"
 )
 
 func newDoctor(a *app) *cobra.Command {
@@ -18,7 +20,7 @@ and the rules for branches. Each line is ok, a warning or a failure, with its cu
 			if err := a.readCredentials(); err != nil {
 				return err
 			}
-			lines, err := a.job.Doctor(cmd.Context(), a.getenv("IMAGEBUMP_TOKEN_KIND"))
+			lines, err := job.Doctor{TokenKind: a.getenv("IMAGEBUMP_TOKEN_KIND")}.Do(cmd.Context(), a.job)
 			if len(lines) == 0 {
 				return err
 			}

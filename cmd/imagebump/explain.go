@@ -4,6 +4,8 @@ import (
 	"cmp"
 
 	"github.com/spf13/cobra"
+
+	"github.com/imagebump/imagebump/internal/app/job"
 )
 
 func newExplain(a *app) *cobra.Command {
@@ -13,7 +15,7 @@ func newExplain(a *app) *cobra.Command {
 		Example: "  imagebump explain dsr1-fp8-mi355x-sglang",
 		Args:    takes(1, 1, "the key of one pin"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			explanation, err := a.job.Explain(cmd.Context(), args[0])
+			explanation, err := job.Explain{Key: args[0]}.Do(cmd.Context(), a.job)
 			if explanation.Recipe.Key == "" {
 				return err
 			}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/imagebump/imagebump/internal/app/job"
 	"github.com/imagebump/imagebump/internal/app/scaffold"
 )
 
@@ -20,7 +21,7 @@ It keeps files that exist.`,
 		Example: "  imagebump init --action my-org/imagebump@COMMIT",
 		Args:    takes(0, 0, "no arguments; name the folder with --dir"),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			root, err := a.job.Prepare(cmd.Context(), &o)
+			root, err := job.PrepareInit(cmd.Context(), a.job, &o)
 			if err != nil {
 				return err
 			}

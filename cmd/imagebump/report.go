@@ -24,7 +24,7 @@ func newReport(a *app) *cobra.Command {
   imagebump report sglang b200,b300 --diff
   imagebump report --include agentic,multinode --format json`,
 		RunE: func(cmd *cobra.Command, filter []string) error {
-			result, err := a.job.Report(cmd.Context(), job.Report{Filter: filter, WithFiles: diff})
+			result, err := job.Report{Filter: filter, WithFiles: diff}.Do(cmd.Context(), a.job)
 			err = a.show(result, render.Report, err)
 			err = cmp.Or(a.print(a.printer(a.stdout).Patches(result.Files)), err)
 			if err == nil && exitCode && result.Count(bumper.StatusUpdate) > 0 {

@@ -91,7 +91,7 @@ func (a *app) structuredLog() *slog.Logger {
 }
 
 func (a *app) runOnce(ctx context.Context, o serveOptions) error {
-	result, err := a.job.Run(ctx, job.Run{Filter: o.filter, DryRun: o.dryRun})
+	result, err := job.Run{Filter: o.filter, DryRun: o.dryRun}.Do(ctx, a.job)
 	for _, pull := range result.PullRequests {
 		a.job.Log.Info("pull request", "family", pull.Family, "action", pull.Action, "reason", pull.Reason, "url", pull.URL, "error", pull.Error)
 	}

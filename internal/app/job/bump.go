@@ -24,18 +24,18 @@ type Bump struct {
 	Confirm func(plan Result) error
 }
 
-// Bump opens the pull requests of a request, or edits the work tree.
-func (j Job) Bump(ctx context.Context, b Bump) (Result, error) {
+// Do opens the pull requests of a request, or edits the work tree.
+func (b Bump) Do(ctx context.Context, j Job) (Result, error) {
 	if b.Local && !b.DryRun {
-		return j.editWorkTree(ctx, b)
+		return b.editWorkTree(ctx, j)
 	}
 	if b.Local {
-		return j.planWorkTree(ctx, b)
+		return b.planWorkTree(ctx, j)
 	}
 	if b.DryRun {
 		if _, err := j.target(ctx); err != nil {
 			j.Log.Warn("planning from the work tree, without a look at open pull requests", "why", err)
-			return j.planWorkTree(ctx, b)
+			return b.planWorkTree(ctx, j)
 		}
 	}
 	return j.onBase(ctx, func(repo *gitops.Repo, s session) (Result, error) {
@@ -64,7 +64,7 @@ func (j Job) Bump(ctx context.Context, b Bump) (Result, error) {
 	})
 }
 
-func (j Job) planWorkTree(ctx context.Context, b Bump) (Result, error) {
+func (b Bump) planWorkTree(ctx context.Context, j Job) (Result, error) {
 	s, err := j.openWorkTree(ctx)
 	if err != nil {
 		return Result{}, err
@@ -92,7 +92,7 @@ func (j Job) planWorkTree(ctx context.Context, b Bump) (Result, error) {
 	return result, result.bumpError()
 }
 
-func (j Job) editWorkTree(ctx context.Context, b Bump) (Result, error) {
+func (b Bump) editWorkTree(ctx context.Context, j Job) (Result, error) {
 	if _, err := j.folder(ctx); err != nil {
 		return Result{}, err
 	}
@@ -108,7 +108,7 @@ func (j Job) editWorkTree(ctx context.Context, b Bump) (Result, error) {
 	if len(finished) > 0 {
 		j.Log.Warn("an interrupted bump was finished first", "files", strings.Join(finished, ", "))
 	}
-	result, err := j.planWorkTree(ctx, b)
+	result, err := b.planWorkTree(ctx, j)
 	if len(result.Files) == 0 {
 		return result, err
 	}

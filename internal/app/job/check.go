@@ -17,9 +17,9 @@ type Check struct {
 	Title, Body *string
 }
 
-// Check judges the work tree against its merge base. The config is the base's,
+// Do judges the work tree against its merge base. The config is the base's,
 // so that a change cannot switch off its own gate.
-func (j Job) Check(ctx context.Context, c Check) ([]bumper.Finding, error) {
+func (c Check) Do(ctx context.Context, j Job) ([]bumper.Finding, error) {
 	head, err := j.folder(ctx)
 	if err != nil {
 		return nil, err
@@ -56,12 +56,6 @@ func (j Job) Check(ctx context.Context, c Check) ([]bumper.Finding, error) {
 		err = cmp.Or(err, failure(fmt.Errorf("the check found %s", text.Count(errs, "error"))))
 	}
 	return findings, err
-}
-
-// Prefix is the way from the repository's root to Dir, which annotations need.
-func (j Job) Prefix(ctx context.Context) string {
-	folder, _ := j.folder(ctx) // The command has found any fault.
-	return folder.Prefix
 }
 
 // Errors counts the findings that fail a check.

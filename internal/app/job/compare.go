@@ -17,8 +17,8 @@ type Compare struct {
 	Post   bool
 }
 
-// Compare judges the sweep of anybody's pull request.
-func (j Job) Compare(ctx context.Context, c Compare) (reviewed gitops.Reviewed, err error) {
+// Do judges the sweep of anybody's pull request.
+func (c Compare) Do(ctx context.Context, j Job) (reviewed gitops.Reviewed, err error) {
 	_, err = j.onBase(ctx, func(repo *gitops.Repo, s session) (Result, error) {
 		var unusable error // The pull request's fault, and no failure of GitHub.
 		inspect := func(before, after fs.FS) (targets []gitops.Target, known gitops.Benchmarks, err error) {

@@ -29,14 +29,18 @@ type Examination struct {
 	Cure    string `json:"cure,omitempty"`
 }
 
-// Doctor tries our assumptions on a real repository, and writes nothing. tokenKind
-// is "workflow" when the token is known to be a workflow's own.
-func (j Job) Doctor(ctx context.Context, tokenKind string) ([]Examination, error) {
+// A Doctor tries our assumptions on a real repository, and writes nothing.
+type Doctor struct {
+	TokenKind string // "workflow" when the token is known to be a workflow's own.
+}
+
+// Do returns one line for each assumption.
+func (d Doctor) Do(ctx context.Context, j Job) ([]Examination, error) {
 	if _, err := j.folder(ctx); err != nil {
 		return nil, err
 	}
-	s, plan, lines := j.examinePins(ctx)
-	lines = append(lines, j.examineGitHub(ctx, s.Policy, sampleOf(plan), tokenKind)...)
+	s, plan, lines := examinePins(ctx, j)
+	lines = append(lines, examineGitHub(ctx, j, s.Policy, sampleOf(plan), d.TokenKind)...)
 	if broken := len(lists.Where(lines, func(e Examination) bool { return e.Status == Broken })); broken > 0 {
 		return lines, Failure{fmt.Errorf("the doctor found %s", text.Count(broken, "failure"))}
 	}
@@ -52,7 +56,7 @@ func broken(name string, err error) Examination {
 	return Examination{Name: name, Status: Broken, Message: err.Error()}
 }
 
-func (j Job) examinePins(ctx context.Context) (session, *bumper.Plan, []Examination) {
+func examinePins(ctx context.Context, j Job) (session, *bumper.Plan, []Examination) {
 	j.Log = slog.New(slog.DiscardHandler) // Its warnings become lines.
 	s, err := j.openWorkTree(ctx)
 	if err != nil {

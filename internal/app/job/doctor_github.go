@@ -14,7 +14,7 @@ import (
 	"github.com/imagebump/imagebump/internal/base/lists"
 )
 
-func (j Job) examineGitHub(ctx context.Context, policy gitops.Policy, ours sample, tokenKind string) []Examination {
+func examineGitHub(ctx context.Context, j Job, policy gitops.Policy, ours sample, tokenKind string) []Examination {
 	t, err := j.target(ctx)
 	if err == nil && t.app != nil {
 		t.Token, err = t.app.Token(ctx, t.Repository)

@@ -15,9 +15,9 @@ import (
 	"github.com/imagebump/imagebump/internal/base/text"
 )
 
-// Prepare fills in what init must know of the repository, and returns its root.
+// PrepareInit fills in what init must know of the repository, and returns its root.
 // It fails where there is nothing to track.
-func (j Job) Prepare(ctx context.Context, o *scaffold.Options) (root string, err error) {
+func PrepareInit(ctx context.Context, j Job, o *scaffold.Options) (root string, err error) {
 	folder, err := j.folder(ctx)
 	if err != nil {
 		return "", err

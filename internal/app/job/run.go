@@ -20,8 +20,8 @@ type Run struct {
 	DryRun bool
 }
 
-// Run is the scheduled job. With a Failure, the result has the rest of the work.
-func (j Job) Run(ctx context.Context, r Run) (Result, error) {
+// Do is the scheduled job. With a Failure, the result has the rest of the work.
+func (r Run) Do(ctx context.Context, j Job) (Result, error) {
 	filter, dry := r.Filter, r.DryRun
 	return j.onBase(ctx, func(repo *gitops.Repo, s session) (Result, error) {
 		_ = repo.Observe(ctx) // After a failure Reconcile tries again, and says why.
@@ -38,21 +38,13 @@ func (j Job) Run(ctx context.Context, r Run) (Result, error) {
 			return result, Failure{err}
 		}
 		if s.Dashboard && !dry && len(filter) == 0 {
-			result.Dashboard, err = j.publish(ctx, repo, result, text.Voice{Languages: s.Policy.Languages, Folded: s.Policy.FoldChinese, Checks: s.Policy.OrdinaryChecks})
+			result.Dashboard, err = publish(ctx, j, repo, result, text.Voice{Languages: s.Policy.Languages, Folded: s.Policy.FoldChinese, Checks: s.Policy.OrdinaryChecks})
 		}
 		return result, cmp.Or(result.failure(), failure(err))
 	})
 }
 
-// tryChangelog finds a changelog that takes no entry before anything is written.
-func (j Job) tryChangelog(plan *bumper.Plan) (err error) {
-	if len(plan.Changes) > 0 {
-		_, err = j.warned(plan.Changes[0].Files())
-	}
-	return err
-}
-
-func (j Job) publish(ctx context.Context, repo *gitops.Repo, result Result, voice text.Voice) (string, error) {
+func publish(ctx context.Context, j Job, repo *gitops.Repo, result Result, voice text.Voice) (string, error) {
 	overtaken := slices.ContainsFunc(result.PullRequests, func(o gitops.Outcome) bool { return o.Reason == gitops.ReasonOvertaken })
 	seen := result // A missing permission hides nothing, and may last.
 	seen.PullRequests = lists.Where(result.PullRequests, func(o gitops.Outcome) bool { return o.Reason != gitops.ReasonNoPermission })

@@ -93,3 +93,9 @@ func (j Job) readBaseConfig(checkout *git.Checkout, head config.Folder, base *gi
 	}
 	return j.readConfig(head, config.Folder{Files: base, Root: base.Root(), Prefix: head.Prefix})
 }
+
+// Prefix is the way from the repository's root to Dir, which annotations need.
+func (j Job) Prefix(ctx context.Context) string {
+	folder, _ := j.folder(ctx) // The command has found any fault.
+	return folder.Prefix
+}

@@ -14,14 +14,14 @@ import (
 const mostLines = 100
 
 // fitted folds an outline step by step, the least urgent first, until its table is short enough.
-func (p Printer) fitted(o outline) string {
+func fitted(p Printer, o outline) string {
 	folds := []func(section) section{countIdle, joinGroups, keep(12), keep(6), keep(3), keep(1)}
-	shown := p.table(o)
+	shown := asTable(p, o)
 	for i := 0; i < len(folds) && strings.Count(shown, "\n") > mostLines; i++ {
 		if o.sections = lists.Map(o.sections, folds[i]); i == 0 {
 			o.footer = append(o.footer, "This is folded to fit. --verbose lists everything.")
 		}
-		shown = p.table(o)
+		shown = asTable(p, o)
 	}
 	return shown
 }

@@ -76,7 +76,7 @@ const (
 	Opened             // What came of a bump whose plan was shown.
 )
 
-func (p Printer) outlineOf(r job.Result, view View) outline {
+func outlineOf(p Printer, r job.Result, view View) outline {
 	if view == Opened {
 		return opened(r)
 	}

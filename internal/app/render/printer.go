@@ -3,10 +3,13 @@ package render
 import (
 	"bytes"
 	"encoding/json"
+	"io"
 	"slices"
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
+	"github.com/charmbracelet/lipgloss"
+	"github.com/muesli/termenv"
 
 	"github.com/imagebump/imagebump/bumper"
 	"github.com/imagebump/imagebump/gitops"
@@ -48,16 +51,16 @@ func (p Printer) Result(r job.Result, view View, failure error) string {
 		return ""
 	}
 	if p.Format == Table && !p.Verbose && (view == Report || view == Run) {
-		return p.fitted(p.outlineOf(r, view))
+		return fitted(p, outlineOf(p, r, view))
 	}
-	return p.outline(p.outlineOf(r, view))
+	return p.outline(outlineOf(p, r, view))
 }
 
 func (p Printer) outline(o outline) string {
 	if p.Format == Markdown {
 		return markdownOutline(o)
 	}
-	return p.table(o)
+	return asTable(p, o)
 }
 
 func resultJSON(r job.Result, failure error) string {
@@ -149,4 +152,26 @@ func Inert(line string) string {
 		line = strings.Replace(line, "::", ": :", 1)
 	}
 	return line
+}
+
+func (p Printer) palette() palette {
+	renderer := lipgloss.NewRenderer(io.Discard)
+	renderer.SetColorProfile(termenv.ANSI)
+	style := renderer.NewStyle()
+	return palette{style.Bold(true), style.Faint(true), map[tone]lipgloss.Style{
+		plain:   style,
+		good:    style.Foreground(lipgloss.Color("2")),
+		caution: style.Foreground(lipgloss.Color("3")),
+		bad:     style.Foreground(lipgloss.Color("1")),
+	}, p.Colour && p.Format == Table}
+}
+
+// Heading sets one part of a long output off from the last.
+func (p Printer) Heading(title string) string {
+	if p.Format == Markdown {
+		return "\n# " + title + "\n\n"
+	}
+	paint := p.palette()
+	rule := strings.Repeat("─", max(min(p.Width, 80)-lipgloss.Width(title)-4, 0))
+	return "\n" + paint.paint(paint.bold, "── "+title+" "+rule) + "\n\n"
 }

@@ -2,11 +2,9 @@ package render
 
 import (
 	"fmt"
-	"io"
 	"strings"
 
 	"github.com/charmbracelet/lipgloss"
-	"github.com/muesli/termenv"
 )
 
 // A palette styles text, or leaves it alone.
@@ -14,18 +12,6 @@ type palette struct {
 	bold, faint lipgloss.Style
 	tones       map[tone]lipgloss.Style
 	on          bool
-}
-
-func (p Printer) palette() palette {
-	renderer := lipgloss.NewRenderer(io.Discard)
-	renderer.SetColorProfile(termenv.ANSI)
-	style := renderer.NewStyle()
-	return palette{style.Bold(true), style.Faint(true), map[tone]lipgloss.Style{
-		plain:   style,
-		good:    style.Foreground(lipgloss.Color("2")),
-		caution: style.Foreground(lipgloss.Color("3")),
-		bad:     style.Foreground(lipgloss.Color("1")),
-	}, p.Colour && p.Format == Table}
 }
 
 func (p palette) paint(style lipgloss.Style, s string) string {
@@ -91,7 +77,7 @@ func (p *page) end() {
 	p.column = 0
 }
 
-func (p Printer) table(o outline) string {
+func asTable(p Printer, o outline) string {
 	page := &page{palette: p.palette(), width: p.Width}
 	page.flow(o.headline, page.bold, 0, 2)
 	page.end()
@@ -170,14 +156,4 @@ func (p *page) group(g group, column int) {
 		p.flow(names, normal, indent, indent)
 		p.end()
 	}
-}
-
-// Heading sets one part of a long output off from the last.
-func (p Printer) Heading(title string) string {
-	if p.Format == Markdown {
-		return "\n# " + title + "\n\n"
-	}
-	paint := p.palette()
-	rule := strings.Repeat("─", max(min(p.Width, 80)-lipgloss.Width(title)-4, 0))
-	return "\n" + paint.paint(paint.bold, "── "+title+" "+rule) + "\n\n"
 }

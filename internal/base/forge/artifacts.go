@@ -25,7 +25,7 @@ type Artifact struct {
 
 // Artifacts returns those of a run. Of several with one name, the newest counts:
 // IDs are not in the order of time.
-func (c *Client) Artifacts(ctx context.Context, run int64) ([]Artifact, error) {
+func (c *Actions) Artifacts(ctx context.Context, run int64) ([]Artifact, error) {
 	what, total := fmt.Sprintf("listing the artifacts of run %d", run), int64(0)
 	found, err := all(what, func(page int) ([]*github.Artifact, *github.Response, error) {
 		answer, resp, err := c.api.Actions.ListWorkflowRunArtifacts(ctx, c.owner, c.name, run, &github.ListOptions{Page: page, PerPage: pageSize})
@@ -51,7 +51,7 @@ func (c *Client) Artifacts(ctx context.Context, run int64) ([]Artifact, error) {
 var ErrTooLarge = errors.New("the artifact is too large")
 
 // Download returns an artifact's archive. The store gets no token, and its signed URL stays out of errors.
-func (c *Client) Download(ctx context.Context, a Artifact, limit int64) ([]byte, error) {
+func (c *Actions) Download(ctx context.Context, a Artifact, limit int64) ([]byte, error) {
 	if a.Size > limit {
 		return nil, ErrTooLarge
 	}

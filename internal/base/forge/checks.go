@@ -25,7 +25,7 @@ type Check struct {
 
 // Checks returns the check runs of a commit. A fine-grained personal token may
 // not read any, and gets the jobs of the commit's workflow runs instead.
-func (c *Client) Checks(ctx context.Context, commit string) (checks []Check, err error) {
+func (c *Actions) Checks(ctx context.Context, commit string) (checks []Check, err error) {
 	if !c.JobsOnly {
 		checks, err = c.checks(ctx, "listing check runs", "commits/"+commit+"/check-runs")
 		if Status(err) != http.StatusForbidden {
@@ -51,7 +51,7 @@ func (c *Client) Checks(ctx context.Context, commit string) (checks []Check, err
 }
 
 // Jobs returns those of a run's last attempt.
-func (c *Client) Jobs(ctx context.Context, run Run) ([]Check, error) {
+func (c *Actions) Jobs(ctx context.Context, run Run) ([]Check, error) {
 	jobs, err := c.checks(ctx, fmt.Sprintf("listing the jobs of run %d", run.ID), fmt.Sprintf("actions/runs/%d/jobs", run.ID))
 	for i := range jobs {
 		jobs[i].Suite = run.Suite
@@ -60,7 +60,7 @@ func (c *Client) Jobs(ctx context.Context, run Run) ([]Check, error) {
 }
 
 // checks reads check runs or jobs, which have the same fields.
-func (c *Client) checks(ctx context.Context, what, path string) ([]Check, error) {
+func (c *Actions) checks(ctx context.Context, what, path string) ([]Check, error) {
 	total := 0
 	checks, err := all(what, func(page int) ([]checkJSON, *github.Response, error) {
 		var answer struct {
@@ -84,7 +84,7 @@ func (c *Client) checks(ctx context.Context, what, path string) ([]Check, error)
 }
 
 // Statuses returns the latest commit status of each context, as if it were a check run without an ID.
-func (c *Client) Statuses(ctx context.Context, commit string) ([]Check, error) {
+func (c *Actions) Statuses(ctx context.Context, commit string) ([]Check, error) {
 	statuses, err := all("listing commit statuses", func(page int) ([]statusJSON, *github.Response, error) {
 		var answer struct {
 			Statuses []statusJSON `json:"statuses"`
@@ -102,7 +102,7 @@ func (c *Client) Statuses(ctx context.Context, commit string) ([]Check, error) {
 const logTail = 4 << 20
 
 // Log returns the end of a job's log.
-func (c *Client) Log(ctx context.Context, job int64) (string, error) {
+func (c *Actions) Log(ctx context.Context, job int64) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
 	defer cancel()
 	what := fmt.Sprintf("reading the log of job %d", job)

@@ -24,8 +24,22 @@ import (
 type Client struct {
 	DefaultBranch string
 	MayPush       *bool // Nil where GitHub does not say.
-	JobsOnly      bool  // The token may not read check runs, so that other apps' are out of sight.
 
+	*connection
+	*Threads
+	*Actions
+}
+
+// Threads are the pull requests and the issues, with their comments and labels.
+type Threads struct{ *connection }
+
+// Actions are the workflow runs, with their checks, logs and artifacts.
+type Actions struct {
+	*connection
+	JobsOnly bool // The token may not read check runs, so that other apps' are out of sight.
+}
+
+type connection struct {
 	api         *github.Client
 	http        *http.Client
 	owner, name string
@@ -66,7 +80,7 @@ func BaseURL(apiURL string) (*url.URL, error) {
 // Connect reads the repository, which proves the token.
 func Connect(ctx context.Context, options Options, repository, token string) (*Client, error) {
 	base := options.API
-	c := &Client{clock: options.Clock, http: &http.Client{
+	c := &connection{clock: options.Clock, http: &http.Client{
 		Transport: authorizer{base, token, options.transport(token)},
 		CheckRedirect: func(req *http.Request, via []*http.Request) error { // A renamed repository redirects.
 			if req.URL.Host != base.Host || via[0].Method != http.MethodGet || len(via) > 3 {
@@ -85,8 +99,10 @@ func Connect(ctx context.Context, options Options, repository, token string) (*C
 	if owner, name, ok := strings.Cut(repo.FullName, "/"); ok && !strings.EqualFold(repo.FullName, repository) {
 		c.owner, c.name = owner, name
 	}
-	c.DefaultBranch, c.MayPush = repo.DefaultBranch, repo.Permissions.Push
-	return c, nil
+	return &Client{
+		connection: c, Threads: &Threads{connection: c}, Actions: &Actions{connection: c},
+		DefaultBranch: repo.DefaultBranch, MayPush: repo.Permissions.Push,
+	}, nil
 }
 
 // An authorizer gives the token to the API's host and to no other.
@@ -188,7 +204,7 @@ func all[T any](what string, read func(page int) ([]T, *github.Response, error))
 }
 
 // list reads a whole list that is a bare array.
-func list[T any](ctx context.Context, c *Client, what, path string) ([]T, error) {
+func list[T any](ctx context.Context, c *connection, what, path string) ([]T, error) {
 	return all(what, func(page int) (items []T, resp *github.Response, err error) {
 		resp, err = c.do(ctx, http.MethodGet, pageOf(path, page), nil, &items)
 		return items, resp, err
@@ -214,7 +230,7 @@ func doubtful(what string) error {
 
 // do sends a request below the repository's path. Answers are read into types of
 // our own, since go-github's fail on fields that we never need.
-func (c *Client) do(ctx context.Context, method, path string, body, answer any) (*github.Response, error) {
+func (c *connection) do(ctx context.Context, method, path string, body, answer any) (*github.Response, error) {
 	req, err := c.api.NewRequest(method, strings.TrimSuffix(fmt.Sprintf("repos/%s/%s/%s", c.owner, c.name, path), "/"), body)
 	if err != nil {
 		return nil, err
@@ -224,7 +240,7 @@ func (c *Client) do(ctx context.Context, method, path string, body, answer any) 
 
 // write makes one write. GitHub can carry it out and still answer 5xx, so before
 // another attempt happened is asked whether there is need.
-func (c *Client) write(ctx context.Context, what string, send func() error, happened func() (bool, error)) error {
+func (c *connection) write(ctx context.Context, what string, send func() error, happened func() (bool, error)) error {
 	for attempt := 1; ; attempt++ {
 		if err := c.Pace(ctx); err != nil {
 			return err
@@ -247,12 +263,12 @@ func (c *Client) write(ctx context.Context, what string, send func() error, happ
 }
 
 // Pace waits until a write is due. Calling it before a last look keeps the look fresh.
-func (c *Client) Pace(ctx context.Context) error {
+func (c *connection) Pace(ctx context.Context) error {
 	return c.clock.Sleep(ctx, max(c.pause(c.clock.Now()), 0))
 }
 
 // pause keeps a second between writes, and at most 500 in an hour.
-func (c *Client) pause(now time.Time) time.Duration {
+func (c *connection) pause(now time.Time) time.Duration {
 	const perHour = 500
 	var wait time.Duration
 	if n := len(c.writes); n > 0 {

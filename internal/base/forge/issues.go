@@ -23,7 +23,7 @@ type Post struct {
 }
 
 // Login returns the token's user, or "" for a token that has none, such as an App's.
-func (c *Client) Login(ctx context.Context) string {
+func (c *Threads) Login(ctx context.Context) string {
 	var user userJSON
 	if req, err := c.api.NewRequest(http.MethodGet, "user", nil); err == nil {
 		_, _ = c.api.Do(ctx, req, &user) // A refusal means that there is none.
@@ -32,13 +32,13 @@ func (c *Client) Login(ctx context.Context) string {
 }
 
 // Comments returns the comments of a pull request.
-func (c *Client) Comments(ctx context.Context, number int) ([]Post, error) {
-	comments, err := list[postJSON](ctx, c, fmt.Sprintf("listing the comments of pull request %d", number), fmt.Sprintf("issues/%d/comments", number))
+func (c *Threads) Comments(ctx context.Context, number int) ([]Post, error) {
+	comments, err := list[postJSON](ctx, c.connection, fmt.Sprintf("listing the comments of pull request %d", number), fmt.Sprintf("issues/%d/comments", number))
 	return lists.Map(comments, postJSON.post), err
 }
 
 // Comment posts a comment on a pull request.
-func (c *Client) Comment(ctx context.Context, number int, body string) error {
+func (c *Threads) Comment(ctx context.Context, number int, body string) error {
 	return c.write(ctx, fmt.Sprintf("commenting on pull request %d", number), func() error {
 		_, err := c.do(ctx, http.MethodPost, fmt.Sprintf("issues/%d/comments", number), github.IssueComment{Body: &body}, nil)
 		return err
@@ -49,7 +49,7 @@ func (c *Client) Comment(ctx context.Context, number int, body string) error {
 }
 
 // EditComment replaces the text of a comment.
-func (c *Client) EditComment(ctx context.Context, id int64, body string) error {
+func (c *Threads) EditComment(ctx context.Context, id int64, body string) error {
 	return c.write(ctx, fmt.Sprintf("editing comment %d", id), func() error {
 		_, err := c.do(ctx, http.MethodPatch, fmt.Sprint("issues/comments/", id), github.IssueComment{Body: &body}, nil)
 		return err
@@ -57,7 +57,7 @@ func (c *Client) EditComment(ctx context.Context, id int64, body string) error {
 }
 
 // DeleteComment removes a comment, unless somebody else has been quicker.
-func (c *Client) DeleteComment(ctx context.Context, id int64) error {
+func (c *Threads) DeleteComment(ctx context.Context, id int64) error {
 	err := c.write(ctx, fmt.Sprintf("deleting comment %d", id), func() error {
 		_, err := c.do(ctx, http.MethodDelete, fmt.Sprint("issues/comments/", id), nil, nil)
 		return err
@@ -69,12 +69,12 @@ func (c *Client) DeleteComment(ctx context.Context, id int64) error {
 }
 
 // Issues returns the open issues that are no pull requests, oldest first.
-func (c *Client) Issues(ctx context.Context) ([]Post, error) {
+func (c *Threads) Issues(ctx context.Context) ([]Post, error) {
 	return c.FindIssues(ctx, nil)
 }
 
 // FindIssues returns the wanted issues of the first page that has any. With nil, it returns all.
-func (c *Client) FindIssues(ctx context.Context, wanted func(Post) bool) (found []Post, err error) {
+func (c *Threads) FindIssues(ctx context.Context, wanted func(Post) bool) (found []Post, err error) {
 	_, err = all("listing issues", func(page int) (issues []postJSON, resp *github.Response, err error) {
 		resp, err = c.do(ctx, http.MethodGet, pageOf("issues?state=open&sort=created&direction=asc", page), nil, &issues)
 		for _, issue := range issues {
@@ -92,7 +92,7 @@ func (c *Client) FindIssues(ctx context.Context, wanted func(Post) bool) (found 
 }
 
 // CreateIssue opens an issue.
-func (c *Client) CreateIssue(ctx context.Context, title, body string) (created Post, err error) {
+func (c *Threads) CreateIssue(ctx context.Context, title, body string) (created Post, err error) {
 	err = c.write(ctx, "creating an issue", func() error {
 		var answer postJSON
 		_, err := c.do(ctx, http.MethodPost, "issues", github.IssueRequest{Title: &title, Body: &body}, &answer)
@@ -110,16 +110,16 @@ func (c *Client) CreateIssue(ctx context.Context, title, body string) (created P
 }
 
 // EditIssue replaces an issue's body.
-func (c *Client) EditIssue(ctx context.Context, number int, body string) error {
+func (c *Threads) EditIssue(ctx context.Context, number int, body string) error {
 	return c.editIssue(ctx, number, &github.IssueRequest{Body: &body})
 }
 
 // CloseIssue closes an issue.
-func (c *Client) CloseIssue(ctx context.Context, number int) error {
+func (c *Threads) CloseIssue(ctx context.Context, number int) error {
 	return c.editIssue(ctx, number, &github.IssueRequest{State: new("closed")})
 }
 
-func (c *Client) editIssue(ctx context.Context, number int, edit *github.IssueRequest) error {
+func (c *Threads) editIssue(ctx context.Context, number int, edit *github.IssueRequest) error {
 	return c.write(ctx, fmt.Sprintf("editing issue %d", number), func() error {
 		_, err := c.do(ctx, http.MethodPatch, fmt.Sprint("issues/", number), edit, nil)
 		return err

@@ -19,7 +19,7 @@ func (p Pull) HasLabel(name string) bool {
 
 // AddLabels puts labels on a pull request. go-github would send a bare array,
 // which GitHub's schema and Gitea refuse.
-func (c *Client) AddLabels(ctx context.Context, number int, labels ...string) error {
+func (c *Threads) AddLabels(ctx context.Context, number int, labels ...string) error {
 	body := struct {
 		Labels []string `json:"labels"`
 	}{labels}
@@ -33,7 +33,7 @@ func (c *Client) AddLabels(ctx context.Context, number int, labels ...string) er
 }
 
 // RemoveLabel takes one label off a pull request, and touches no other.
-func (c *Client) RemoveLabel(ctx context.Context, number int, label string) error {
+func (c *Threads) RemoveLabel(ctx context.Context, number int, label string) error {
 	return c.write(ctx, fmt.Sprintf("unlabelling pull request %d", number), func() error {
 		_, err := c.do(ctx, http.MethodDelete, fmt.Sprintf("issues/%d/labels/%s", number, url.PathEscape(label)), nil, nil)
 		return err
@@ -44,7 +44,7 @@ func (c *Client) RemoveLabel(ctx context.Context, number int, label string) erro
 }
 
 // FindLabel fails unless the repository has a label.
-func (c *Client) FindLabel(ctx context.Context, label string) error {
+func (c *Threads) FindLabel(ctx context.Context, label string) error {
 	_, err := c.do(ctx, http.MethodGet, "labels/"+url.PathEscape(label), nil, nil)
 	return explain("reading the label "+label, err)
 }
@@ -65,8 +65,8 @@ const (
 )
 
 // Events returns a pull request's events of those kinds, oldest first.
-func (c *Client) Events(ctx context.Context, number int) ([]Event, error) {
-	events, err := list[eventJSON](ctx, c, fmt.Sprintf("listing the events of pull request %d", number), fmt.Sprintf("issues/%d/events", number))
+func (c *Threads) Events(ctx context.Context, number int) ([]Event, error) {
+	events, err := list[eventJSON](ctx, c.connection, fmt.Sprintf("listing the events of pull request %d", number), fmt.Sprintf("issues/%d/events", number))
 	events = lists.Where(events, func(e eventJSON) bool {
 		return slices.Contains([]string{Labelled, Unlabelled, Reopened, Closed}, e.Event)
 	})

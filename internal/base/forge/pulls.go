@@ -31,7 +31,7 @@ type Pull struct {
 	Closed           time.Time
 }
 
-func (c *Client) pull(p pullJSON) Pull {
+func (c *Threads) pull(p pullJSON) Pull {
 	return Pull{
 		Number: p.Number, URL: p.URL, Title: p.Title, Body: p.Body, Author: p.User.Login,
 		Branch: p.Head.Ref, Head: p.Head.SHA, Base: p.Base.Ref, BaseCommit: p.Base.SHA,
@@ -42,13 +42,13 @@ func (c *Client) pull(p pullJSON) Pull {
 	}
 }
 
-func (c *Client) list(ctx context.Context, query string) ([]Pull, error) {
-	pulls, err := list[pullJSON](ctx, c, "listing pull requests", "pulls?"+query)
+func (c *Threads) list(ctx context.Context, query string) ([]Pull, error) {
+	pulls, err := list[pullJSON](ctx, c.connection, "listing pull requests", "pulls?"+query)
 	return lists.Map(pulls, c.pull), err
 }
 
 // Pull reads one afresh.
-func (c *Client) Pull(ctx context.Context, number int) (Pull, error) {
+func (c *Threads) Pull(ctx context.Context, number int) (Pull, error) {
 	what := fmt.Sprintf("reading pull request %d", number)
 	var p pullJSON
 	if _, err := c.do(ctx, http.MethodGet, fmt.Sprint("pulls/", number), nil, &p); err != nil {
@@ -61,7 +61,7 @@ func (c *Client) Pull(ctx context.Context, number int) (Pull, error) {
 }
 
 // Create opens a pull request, or returns the one that its branch already has.
-func (c *Client) Create(ctx context.Context, draft Pull) (created Pull, err error) {
+func (c *Threads) Create(ctx context.Context, draft Pull) (created Pull, err error) {
 	exists := func() (found bool, err error) {
 		created, err = c.OpenFrom(ctx, draft.Branch)
 		return created.Open, err
@@ -86,7 +86,7 @@ func (c *Client) Create(ctx context.Context, draft Pull) (created Pull, err erro
 }
 
 // Edit sets the title, body and state in one write. It never reopens.
-func (c *Client) Edit(ctx context.Context, p Pull) error {
+func (c *Threads) Edit(ctx context.Context, p Pull) error {
 	edit := github.IssueRequest{Title: &p.Title, Body: &p.Body}
 	if !p.Open {
 		edit.State = new("closed")
@@ -101,14 +101,14 @@ func (c *Client) Edit(ctx context.Context, p Pull) error {
 }
 
 // Commits returns the hashes of a pull request's commits, oldest first.
-func (c *Client) Commits(ctx context.Context, number int) ([]string, error) {
-	commits, err := list[branchJSON](ctx, c, fmt.Sprintf("listing the commits of pull request %d", number), fmt.Sprintf("pulls/%d/commits", number))
+func (c *Threads) Commits(ctx context.Context, number int) ([]string, error) {
+	commits, err := list[branchJSON](ctx, c.connection, fmt.Sprintf("listing the commits of pull request %d", number), fmt.Sprintf("pulls/%d/commits", number))
 	return lists.Map(commits, func(commit branchJSON) string { return commit.SHA }), err
 }
 
 // RequestReviews asks people, and teams spelt organisation/team. Teams take a
 // permission of their own, so their refusal must not cost the people's.
-func (c *Client) RequestReviews(ctx context.Context, number int, reviewers []string) error {
+func (c *Threads) RequestReviews(ctx context.Context, number int, reviewers []string) error {
 	var people, teams []string
 	for _, reviewer := range reviewers {
 		reviewer = strings.TrimPrefix(reviewer, "@")
@@ -136,7 +136,7 @@ func (c *Client) RequestReviews(ctx context.Context, number int, reviewers []str
 
 // OpenPulls returns the open pull requests, oldest first. In that order a new one
 // cannot shift the pages while they are read.
-func (c *Client) OpenPulls(ctx context.Context) ([]Pull, error) {
+func (c *Threads) OpenPulls(ctx context.Context) ([]Pull, error) {
 	pulls, err := c.list(ctx, "state=open&sort=created&direction=asc")
 	slices.SortStableFunc(pulls, func(a, b Pull) int { return a.Number - b.Number })
 	return pulls, err
@@ -144,7 +144,7 @@ func (c *Client) OpenPulls(ctx context.Context) ([]Pull, error) {
 
 // Latest returns one page of the "open" or the "closed" pull requests, the last
 // updated first, and whether more follow.
-func (c *Client) Latest(ctx context.Context, state string, page int) ([]Pull, bool, error) {
+func (c *Threads) Latest(ctx context.Context, state string, page int) ([]Pull, bool, error) {
 	const what = "listing pull requests"
 	var pulls []pullJSON
 	resp, err := c.do(ctx, http.MethodGet, pageOf("pulls?sort=updated&direction=desc&state="+state, page), nil, &pulls)
@@ -158,13 +158,13 @@ func (c *Client) Latest(ctx context.Context, state string, page int) ([]Pull, bo
 }
 
 // From returns the pull requests of a branch that are "open", "closed" or "all".
-func (c *Client) From(ctx context.Context, branch, state string) ([]Pull, error) {
+func (c *Threads) From(ctx context.Context, branch, state string) ([]Pull, error) {
 	pulls, err := c.list(ctx, "state="+state+"&head="+url.QueryEscape(c.owner+":"+branch))
 	return lists.Where(pulls, func(p Pull) bool { return p.Local && p.Branch == branch }), err // Gitea ignores the filter.
 }
 
 // OpenFrom returns the open pull request of a branch, or the zero Pull.
-func (c *Client) OpenFrom(ctx context.Context, branch string) (Pull, error) {
+func (c *Threads) OpenFrom(ctx context.Context, branch string) (Pull, error) {
 	pulls, err := c.From(ctx, branch, "open")
 	open, _ := lists.Find(pulls, func(p Pull) bool { return p.Open })
 	return open, err

@@ -43,7 +43,7 @@ func (p Pattern) Allows(text string) (bool, error) {
 
 // BranchRules returns the rules that a branch of this name would be under.
 func (c *Client) BranchRules(ctx context.Context, branch string) ([]Rule, error) {
-	return list[Rule](ctx, c, "reading the rules for "+branch, "rules/branches/"+url.PathEscape(branch))
+	return list[Rule](ctx, c.connection, "reading the rules for "+branch, "rules/branches/"+url.PathEscape(branch))
 }
 
 // ProtectionWantsSignatures reads a branch's classic protection, which is apart from

@@ -31,12 +31,12 @@ type Run struct {
 func (r Run) Finished() bool { return r.Status == "completed" }
 
 // Runs returns the workflow runs of a commit, newest first.
-func (c *Client) Runs(ctx context.Context, commit string) ([]Run, error) {
+func (c *Actions) Runs(ctx context.Context, commit string) ([]Run, error) {
 	return c.runs(ctx, "head_sha="+commit)
 }
 
 // BranchRuns returns the workflow runs of all branches of a name, newest first.
-func (c *Client) BranchRuns(ctx context.Context, branch string) ([]Run, error) {
+func (c *Actions) BranchRuns(ctx context.Context, branch string) ([]Run, error) {
 	return c.runs(ctx, "branch="+url.QueryEscape(branch))
 }
 
@@ -47,7 +47,7 @@ var (
 )
 
 // Rerun starts another attempt: of the failed jobs, or of all if the run was cancelled.
-func (c *Client) Rerun(ctx context.Context, run Run) error {
+func (c *Actions) Rerun(ctx context.Context, run Run) error {
 	rerun := c.api.Actions.RerunFailedJobsByID
 	if run.Conclusion == "cancelled" {
 		rerun = c.api.Actions.RerunWorkflowByID
@@ -69,7 +69,7 @@ func (c *Client) Rerun(ctx context.Context, run Run) error {
 	return err
 }
 
-func (c *Client) runs(ctx context.Context, query string) ([]Run, error) {
+func (c *Actions) runs(ctx context.Context, query string) ([]Run, error) {
 	runs, err := all("listing workflow runs", func(page int) ([]Run, *github.Response, error) {
 		var answer struct {
 			Runs []Run `json:"workflow_runs"`

@@ -59,21 +59,8 @@ func isHTTP(origin string) bool {
 	return strings.HasPrefix(origin, "https://") || strings.HasPrefix(origin, "http://")
 }
 
-// Resolve returns the commit that a revision names.
-func (r *Repo) Resolve(ctx context.Context, revision string) (string, error) {
-	return r.text(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", revision+"^{commit}")
-}
-
-// MergeBase returns the commit at which two commits part.
-func (r *Repo) MergeBase(ctx context.Context, a, b string) (string, error) {
-	return r.text(ctx, "merge-base", "--end-of-options", a, b)
-}
-
 // Top is the root of the work tree.
 func (c *Checkout) Top() string { return c.top }
-
-// Prefix is the way from the root to the working folder: empty, or ending in a slash.
-func (r *Repo) Prefix() string { return r.prefix }
 
 // Tracks reports whether HEAD has a file, named from the root.
 func (c *Checkout) Tracks(ctx context.Context, path string) bool {

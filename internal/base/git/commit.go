@@ -100,3 +100,13 @@ func (s *Scratch) writeTree(ctx context.Context, d Draft) (string, error) {
 	}
 	return strings.TrimSpace(string(out)), nil
 }
+
+// Resolve returns the commit that a revision names.
+func (r *Repo) Resolve(ctx context.Context, revision string) (string, error) {
+	return r.text(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", revision+"^{commit}")
+}
+
+// MergeBase returns the commit at which two commits part.
+func (r *Repo) MergeBase(ctx context.Context, a, b string) (string, error) {
+	return r.text(ctx, "merge-base", "--end-of-options", a, b)
+}

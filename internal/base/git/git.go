@@ -105,3 +105,6 @@ func (r *Repo) text(ctx context.Context, args ...string) (string, error) {
 func records(out []byte) []string {
 	return strings.FieldsFunc(string(out), func(r rune) bool { return r == 0 })
 }
+
+// Prefix is the way from the root to the working folder: empty, or ending in a slash.
+func (r *Repo) Prefix() string { return r.prefix }
