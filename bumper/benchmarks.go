@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/imagebump/imagebump/bumper/internal/changelog"
+	"github.com/imagebump/imagebump/bumper/internal/launch"
 	"github.com/imagebump/imagebump/bumper/internal/pin"
 	"github.com/imagebump/imagebump/internal/base/lists"
 )
@@ -22,8 +23,8 @@ func (t *Tree) Points(key string) int { return cmp.Or(t.byKey[key], &pin.Pin{}).
 func (t *Tree) Passes(key, flag string) bool {
 	p := t.withFlags()[key]
 	dashed := func(name string) string { return strings.ReplaceAll(name, "_", "-") }
-	return p != nil && slices.ContainsFunc(p.Launches(), func(l *pin.Launch) bool {
-		return slices.ContainsFunc(l.Flags, func(f pin.Flag) bool { return dashed(f.Name) == dashed(flag) })
+	return p != nil && slices.ContainsFunc(p.Launches(), func(l *launch.Launch) bool {
+		return slices.ContainsFunc(l.Flags, func(f launch.Flag) bool { return dashed(f.Name) == dashed(flag) })
 	})
 }
 

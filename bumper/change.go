@@ -4,7 +4,7 @@ import (
 	"github.com/imagebump/imagebump/bumper/internal/changelog"
 	"github.com/imagebump/imagebump/bumper/internal/describe"
 	"github.com/imagebump/imagebump/bumper/internal/gate"
-	"github.com/imagebump/imagebump/bumper/internal/pin"
+	"github.com/imagebump/imagebump/bumper/internal/site"
 	"github.com/imagebump/imagebump/bumper/internal/tag"
 	"github.com/imagebump/imagebump/internal/base/lists"
 )
@@ -75,14 +75,14 @@ func files(changes []Change) ([]File, error) {
 	if len(changes) == 0 {
 		return nil, nil
 	}
-	var edits []pin.Edit
+	var edits []site.Edit
 	for _, c := range changes {
 		for _, m := range c.described.Moves {
 			edits = append(edits, m.Edits...)
 		}
 	}
-	rewrites, err := pin.Apply(edits)
-	all, tree := lists.Map(rewrites, func(r pin.Rewrite) File { return File{Path: r.Path, Old: r.Data, New: r.New} }), changes[0].tree
+	rewrites, err := site.Apply(edits)
+	all, tree := lists.Map(rewrites, func(r site.Rewrite) File { return File{Path: r.Path, Old: r.Data, New: r.New} }), changes[0].tree
 	if err != nil || tree.rules.Changelog == "" {
 		return all, err
 	}

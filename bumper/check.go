@@ -71,8 +71,7 @@ func findingOf(f check.Finding) Finding {
 // basePins forgives a base that does not parse, since the proposal may be its
 // repair. A recipe whose image stands in such a file counts as unchanged.
 func basePins(fsys fs.FS, head *Tree) (pins []*pin.Pin) {
-	scanner := head.rules.scanner(fsys)
-	scanner.ReadsFlags = false
+	scanner := head.rules.finder(fsys, false)
 	paths, _ := scanner.Paths()
 	if all, err := scanner.Pins(paths); err == nil {
 		return all

@@ -10,7 +10,7 @@ import (
 	"github.com/imagebump/imagebump/bumper/internal/choose"
 	"github.com/imagebump/imagebump/bumper/internal/gate"
 	"github.com/imagebump/imagebump/bumper/internal/pin"
-	"github.com/imagebump/imagebump/bumper/internal/scan"
+	"github.com/imagebump/imagebump/bumper/internal/recipe"
 	"github.com/imagebump/imagebump/bumper/internal/tag"
 	"github.com/imagebump/imagebump/internal/base/bump"
 	"github.com/imagebump/imagebump/internal/base/lists"
@@ -31,7 +31,7 @@ func (i inspector) Demands(files fs.FS, key string) []bump.Demand {
 	if p == nil || p.Plain {
 		return nil
 	}
-	return i.tree.rules.scanner(files).Demands(p.Place().Path, key)
+	return i.tree.rules.recipes(files).Demands(p.Place().Path, key)
 }
 
 func (i inspector) Retuned(earlier fs.FS, key string) (string, error) {
@@ -43,7 +43,7 @@ func (i inspector) Retuned(earlier fs.FS, key string) (string, error) {
 		before, err := yamlfile.ReadBytes(earlier, file.Path)
 		same := err == nil && bytes.Equal(before, file.Data)
 		if err == nil && !same && !p.Plain && file.Path == p.Place().Path {
-			same, err = scan.SameRecipe(file.Path, before, file.Data, key)
+			same, err = recipe.SameRecipe(file.Path, before, file.Data, key)
 		}
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return "", err
@@ -69,8 +69,8 @@ func (i inspector) IsNewest(ctx context.Context, target bump.Target, offered []b
 }
 
 func (i inspector) Images(files fs.FS, paths []string) map[string]string {
-	scanner := i.tree.rules.scanner(files)
-	pins, _ := scanner.Pins(lists.Where(paths, scanner.Selection.Has)) // A file that cannot be read pins nothing.
+	scanner := i.tree.rules.finder(files, false)
+	pins, _ := scanner.Pins(lists.Where(paths, i.tree.rules.selection().Has)) // A file that cannot be read pins nothing.
 	images := map[string]string{}
 	for _, p := range pins {
 		images[p.Key] = p.Image.String()

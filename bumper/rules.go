@@ -8,8 +8,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/imagebump/imagebump/bumper/internal/pin"
 	"github.com/imagebump/imagebump/bumper/internal/product"
+	"github.com/imagebump/imagebump/bumper/internal/recipe"
 	"github.com/imagebump/imagebump/bumper/internal/scan"
+	"github.com/imagebump/imagebump/bumper/internal/site"
 	"github.com/imagebump/imagebump/internal/base/lists"
 	"github.com/imagebump/imagebump/internal/base/text"
 )
@@ -141,13 +144,27 @@ func (r Rules) wholeCurves() bool { return r.WholeCurves && r.Changelog != "" }
 
 func (r Rules) noun() string { return text.Noun(r.Plain) }
 
-func (r Rules) scanner(fsys fs.FS) *scan.Scanner {
-	s := scan.New(fsys, scan.Layout(r.Layout))
-	s.Selection, s.ReadsFlags = scan.Selection{Files: r.Files, Exclude: r.Exclude}, r.Preflight.Source != nil
+// A finder finds the pins of one tree: package recipe in master files, or package scan in any.
+type finder interface {
+	Paths() ([]string, error)
+	Pins(paths []string) ([]*pin.Pin, error)
+	Moved(other fs.FS, path string) []string
+	Doubts() []string
+}
+
+func (r Rules) selection() site.Selection { return site.Selection{Files: r.Files, Exclude: r.Exclude} }
+
+func (r Rules) recipes(fsys fs.FS) *recipe.Reader {
+	return recipe.New(fsys, r.selection(), recipe.Layout(r.Layout))
+}
+
+func (r Rules) finder(fsys fs.FS, readsFlags bool) finder {
 	if r.Plain {
-		s.Products = r.products()
+		return scan.New(fsys, r.selection(), r.products())
 	}
-	return s
+	reader := r.recipes(fsys)
+	reader.ReadsFlags = readsFlags
+	return reader
 }
 
 // nothingFound says what to do about a repository without pins.

@@ -13,9 +13,10 @@ import (
 	"github.com/imagebump/imagebump/bumper/internal/engine"
 	"github.com/imagebump/imagebump/bumper/internal/filter"
 	"github.com/imagebump/imagebump/bumper/internal/gate"
+	"github.com/imagebump/imagebump/bumper/internal/launch"
 	"github.com/imagebump/imagebump/bumper/internal/pin"
 	"github.com/imagebump/imagebump/bumper/internal/product"
-	"github.com/imagebump/imagebump/bumper/internal/scan"
+	"github.com/imagebump/imagebump/bumper/internal/site"
 	"github.com/imagebump/imagebump/bumper/internal/tag"
 	"github.com/imagebump/imagebump/internal/base/bump"
 	"github.com/imagebump/imagebump/internal/base/lists"
@@ -35,7 +36,7 @@ type Tree struct {
 	doubts   []string // Of the scan.
 
 	changelog func() (*changelog.Log, error) // Read only when a change needs it.
-	scripts   func() []*pin.File
+	scripts   func() []*site.File
 	entries   func() []changelog.Listed
 	withFlags func() map[string]*pin.Pin // The pins, with flags whether or not there is a preflight.
 }
@@ -43,7 +44,7 @@ type Tree struct {
 // Load reads the pins of a repository. An error names the file to mend.
 func Load(fsys fs.FS, rules Rules) (*Tree, error) {
 	rules = rules.withDefaults()
-	scanner := rules.scanner(fsys)
+	scanner := rules.finder(fsys, rules.Preflight.Source != nil)
 	paths, err := scanner.Paths()
 	if err != nil {
 		return nil, err
@@ -64,11 +65,9 @@ func Load(fsys fs.FS, rules Rules) (*Tree, error) {
 		return nil, err
 	}
 	t.doubts = doubts
-	t.scripts, t.entries = sync.OnceValue(scanner.OtherScripts), sync.OnceValue(t.readEntries)
+	t.scripts, t.entries = sync.OnceValue(func() []*site.File { return launch.Scripts(fsys) }), sync.OnceValue(t.readEntries)
 	t.withFlags = sync.OnceValue(func() map[string]*pin.Pin {
-		thorough := rules.scanner(fsys)
-		thorough.ReadsFlags = true
-		again, _ := thorough.Pins(paths) // They have been read once.
+		again, _ := rules.finder(fsys, true).Pins(paths) // They have been read once.
 		return pin.ByKey(again)
 	})
 	t.changelog, t.byTag = sync.OnceValues(t.openChangelog), map[string][]*pin.Pin{}
@@ -91,7 +90,7 @@ func (t *Tree) checkImageCount() error {
 }
 
 func (t *Tree) openChangelog() (*changelog.Log, error) {
-	path, err := scan.Resolve(t.fsys, t.rules.Changelog)
+	path, err := site.Resolve(t.fsys, t.rules.Changelog)
 	if err != nil {
 		return nil, fmt.Errorf("%s %w; create it, or set `changelog` in the config to its path or to off", t.rules.Changelog, err)
 	}
@@ -142,7 +141,7 @@ func (t *Tree) gates() gate.Env {
 	settings := t.rules.Preflight
 	launched := sync.OnceValue(func() (paths []string) {
 		for _, p := range lists.Where(t.pins, func(p *pin.Pin) bool { return len(p.Links) == 0 }) {
-			paths = append(append(paths, p.Place().Path), lists.Map(p.Launches(), func(l *pin.Launch) string { return l.File.Path })...)
+			paths = append(append(paths, p.Place().Path), lists.Map(p.Launches(), func(l *launch.Launch) string { return l.File.Path })...)
 		}
 		return paths
 	})
@@ -155,9 +154,9 @@ func (t *Tree) gates() gate.Env {
 // Moved returns the keys whose image differs between two other states of the
 // repository, in which only the given files differ. It parses only what differs.
 func (t *Tree) Moved(before, after fs.FS, paths []string) (keys []string) {
-	scanner := t.rules.scanner(before)
+	scanner := t.rules.finder(before, false)
 	for _, name := range paths {
-		if scanner.Selection.Has(name) {
+		if t.rules.selection().Has(name) {
 			keys = append(keys, scanner.Moved(after, name)...)
 		}
 	}

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/imagebump/imagebump/bumper/internal/filter"
-	"github.com/imagebump/imagebump/bumper/internal/scan"
+	"github.com/imagebump/imagebump/bumper/internal/pin"
 	"github.com/imagebump/imagebump/internal/base/lists"
 )
 
@@ -24,7 +24,7 @@ func (t *Tree) Warnings() (warnings []string) {
 }
 
 func (t *Tree) allWarnings(yield func(string) bool) {
-	for _, place := range scan.IdleHolds(t.pins) {
+	for _, place := range pin.IdleHolds(t.pins) {
 		if !yield(place.String() + `: this comment holds nothing; write "# imagebump: hold" on the line of an image or its key, or on the line above`) {
 			return
 		}

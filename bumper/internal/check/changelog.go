@@ -13,6 +13,7 @@ import (
 	"github.com/imagebump/imagebump/bumper/internal/changelog"
 	"github.com/imagebump/imagebump/bumper/internal/filter"
 	"github.com/imagebump/imagebump/bumper/internal/pin"
+	"github.com/imagebump/imagebump/bumper/internal/site"
 	"github.com/imagebump/imagebump/internal/base/lists"
 	"github.com/imagebump/imagebump/internal/base/reason"
 	"github.com/imagebump/imagebump/internal/base/suggest"
@@ -70,7 +71,7 @@ func (c checker) changelog() ([]Finding, error) {
 }
 
 func (c checker) fault(rule reason.Code, f changelog.Fault) Finding {
-	return Finding{Rule: rule, Fatal: true, Place: pin.Place{Path: c.Changelog, Line: f.Line}, Message: f.Message, Suggestion: f.Suggestion}
+	return Finding{Rule: rule, Fatal: true, Place: site.Place{Path: c.Changelog, Line: f.Line}, Message: f.Message, Suggestion: f.Suggestion}
 }
 
 // boundSearches refuses entries whose patterns and unknown keys would take too

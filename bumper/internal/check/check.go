@@ -12,7 +12,7 @@ import (
 	"github.com/imagebump/imagebump/bumper/internal/gate"
 	"github.com/imagebump/imagebump/bumper/internal/pin"
 	"github.com/imagebump/imagebump/bumper/internal/product"
-	"github.com/imagebump/imagebump/bumper/internal/scan"
+	"github.com/imagebump/imagebump/bumper/internal/site"
 	"github.com/imagebump/imagebump/internal/base/parallel"
 	"github.com/imagebump/imagebump/internal/base/reason"
 	"github.com/imagebump/imagebump/internal/base/yamlfile"
@@ -22,7 +22,7 @@ import (
 type Finding struct {
 	Rule  reason.Code
 	Fatal bool // An error, and not a warning.
-	pin.Place
+	site.Place
 	Key        string
 	Message    string
 	Suggestion string
@@ -88,7 +88,7 @@ func Run(ctx context.Context, survey *choose.Survey, rules Rules, change Change)
 
 // readIfPresent returns nothing for a file that is not in the repository.
 func readIfPresent(fsys fs.FS, name string) ([]byte, error) {
-	if path, err := scan.Resolve(fsys, name); err == nil {
+	if path, err := site.Resolve(fsys, name); err == nil {
 		return yamlfile.ReadBytes(fsys, path)
 	}
 	return nil, nil

@@ -11,6 +11,7 @@ import (
 	"github.com/imagebump/imagebump/bumper/internal/gate"
 	"github.com/imagebump/imagebump/bumper/internal/pin"
 	"github.com/imagebump/imagebump/bumper/internal/product"
+	"github.com/imagebump/imagebump/bumper/internal/site"
 	"github.com/imagebump/imagebump/internal/base/lists"
 	"github.com/imagebump/imagebump/internal/base/reason"
 )
@@ -44,15 +45,15 @@ func (c checker) pin(ctx context.Context, survey *choose.Survey, p *pin.Pin) (fi
 func (c checker) audit(ctx context.Context, old *pin.Pin, move gate.Move) (findings []Finding) {
 	p := move.Pin
 	differing := leftBehind(old, p)
-	for _, site := range stale(p.Settings, old, p) {
+	for _, value := range stale(p.Settings, old, p) {
 		// A client or one role may stay behind on purpose.
-		findings = append(findings, Finding{reason.CompanionMismatch, false, site.Place(), p.Key, "this setting still has the recipe's old image", p.Image.String()})
+		findings = append(findings, Finding{reason.CompanionMismatch, false, value.Place(), p.Key, "this setting still has the recipe's old image", p.Image.String()})
 	}
 	for _, o := range gate.Audit(ctx, c.Gates, move).Objections {
 		switch o.Reason {
 		case reason.CompanionMismatch:
 			if !differedBefore(old, p, o.Site) {
-				differing = append([]pin.Site{o.Site}, differing...)
+				differing = append([]site.Site{o.Site}, differing...)
 			}
 		case reason.FlagRejected:
 			findings = append(findings, Finding{o.Reason, true, o.Site.Place(), p.Key, o.Message, o.Suggestion})
@@ -68,8 +69,8 @@ func (c checker) audit(ctx context.Context, old *pin.Pin, move gate.Move) (findi
 	if len(differing) == 0 {
 		return findings
 	}
-	slices.SortStableFunc(differing, func(a, b pin.Site) int { return cmp.Compare(a.File.Path, b.File.Path) })
-	differing = slices.CompactFunc(differing, func(a, b pin.Site) bool { return a.File == b.File })
+	slices.SortStableFunc(differing, func(a, b site.Site) int { return cmp.Compare(a.File.Path, b.File.Path) })
+	differing = slices.CompactFunc(differing, func(a, b site.Site) bool { return a.File == b.File })
 	message := "this file has " + differing[0].Text + " and the recipe " + p.Image.String() + ", so the sweep would benchmark the wrong image"
 	for _, more := range differing[1:] {
 		message += "; " + more.File.Path + " differs too"
@@ -79,11 +80,11 @@ func (c checker) audit(ctx context.Context, old *pin.Pin, move gate.Move) (findi
 
 // leftBehind returns the places in companions that still spell the image that a pin has left.
 // In a file with overrides they may be another pin's.
-func leftBehind(old, p *pin.Pin) []pin.Site {
+func leftBehind(old, p *pin.Pin) []site.Site {
 	if old.Key == "" || old.Image.Same(p.Image) {
 		return nil
 	}
-	var sites []pin.Site
+	var sites []site.Site
 	for _, link := range p.Links {
 		if companion, err := link.Open(); err == nil && slices.Equal(link.Selectors, []string{""}) {
 			sites = append(sites, stale(companion.Images, old, p)...)
@@ -94,12 +95,12 @@ func leftBehind(old, p *pin.Pin) []pin.Site {
 
 // stale returns the sites that run the image that a pin has left. A digest
 // decides what runs, whatever tag stands before it.
-func stale(sites []pin.Site, old, p *pin.Pin) []pin.Site {
+func stale(sites []site.Site, old, p *pin.Pin) []site.Site {
 	digests := []string{old.Image.Digest}
 	for _, companion := range old.Companions() {
-		digests = append(digests, lists.Map(pin.Spelling(companion.Images, old.Image), func(s pin.Site) string { return s.Image().Digest })...)
+		digests = append(digests, lists.Map(pin.Spelling(companion.Images, old.Image), func(s site.Site) string { return s.Image().Digest })...)
 	}
-	return lists.Where(sites, func(s pin.Site) bool {
+	return lists.Where(sites, func(s site.Site) bool {
 		image := s.Image()
 		hasOldDigest := image.Digest != "" && image.Digest != p.Image.Digest && slices.Contains(digests, image.Digest) && old.Image.Tag != p.Image.Tag
 		return hasOldDigest || image.Spells(old.Image) && !image.Spells(p.Image)
@@ -115,8 +116,8 @@ func (c checker) touchesCompanions(old, p *pin.Pin) bool {
 	})
 }
 
-func differedBefore(old, p *pin.Pin, site pin.Site) bool {
+func differedBefore(old, p *pin.Pin, value site.Site) bool {
 	return old.Image.Same(p.Image) && slices.ContainsFunc(old.Companions(), func(c *pin.Companion) bool {
-		return c.File.Path == site.File.Path && slices.ContainsFunc(c.Engines, func(e pin.EngineSite) bool { return e.Image().Same(site.Image()) })
+		return c.File.Path == value.File.Path && slices.ContainsFunc(c.Engines, func(e pin.EngineSite) bool { return e.Image().Same(value.Image()) })
 	})
 }

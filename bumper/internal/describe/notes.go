@@ -11,7 +11,7 @@ import (
 
 	"github.com/imagebump/imagebump/bumper/internal/choose"
 	"github.com/imagebump/imagebump/bumper/internal/gate"
-	"github.com/imagebump/imagebump/bumper/internal/pin"
+	"github.com/imagebump/imagebump/bumper/internal/site"
 	"github.com/imagebump/imagebump/bumper/internal/tag"
 	"github.com/imagebump/imagebump/internal/base/lists"
 	"github.com/imagebump/imagebump/internal/base/reason"
@@ -29,8 +29,8 @@ func notes(m gate.Move) (all []text.Phrase) {
 	all = slices.Concat(all, toolkitNotes(m.From.Target, *m.To), lists.Map(m.Notes, func(n gate.Note) text.Phrase { return n.Words }), staleComments(m))
 	for _, companion := range m.Pin.Companions() {
 		_, stale := gate.Versions(m, companion)
-		for _, site := range stale {
-			all = append(all, text.StaleFramework(site.File.Path, site.Line, strings.ReplaceAll(m.From.Product.Engine, "-", "_"), site.Text))
+		for _, value := range stale {
+			all = append(all, text.StaleFramework(value.File.Path, value.Line, strings.ReplaceAll(m.From.Product.Engine, "-", "_"), value.Text))
 		}
 	}
 	return all
@@ -71,7 +71,7 @@ func staleComments(m gate.Move) (all []text.Phrase) {
 	mention := sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(^|\s|\x{feff})#(.*[^\w.-])?` + regexp.QuoteMeta(old) + `\.?([^\w.-]|$)`)
 	})
-	search := func(file *pin.File, first, last int) {
+	search := func(file *site.File, first, last int) {
 		for number, line := range file.LinesFrom(first) {
 			if number > last || len(all) == most {
 				return

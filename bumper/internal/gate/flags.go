@@ -5,8 +5,10 @@ import (
 	"slices"
 
 	"github.com/imagebump/imagebump/bumper/internal/engine"
+	"github.com/imagebump/imagebump/bumper/internal/launch"
 	"github.com/imagebump/imagebump/bumper/internal/pin"
 	"github.com/imagebump/imagebump/bumper/internal/product"
+	"github.com/imagebump/imagebump/bumper/internal/site"
 	"github.com/imagebump/imagebump/bumper/internal/tag"
 	"github.com/imagebump/imagebump/internal/base/lists"
 	"github.com/imagebump/imagebump/internal/base/parallel"
@@ -19,7 +21,7 @@ type Preflight struct {
 	Off, Required, NoRepair bool
 	Library                 *engine.Library
 	Products                product.Set
-	Scripts                 func() []*pin.File     // All that the repository has.
+	Scripts                 func() []*site.File    // All that the repository has.
 	Launched                func(path string) bool // Whether a script is some pin's launch file.
 }
 
@@ -29,16 +31,16 @@ func (p Preflight) applies(m Move) bool {
 
 // A Repair gives a flag the name that the target knows it by.
 type Repair struct {
-	Flag pin.Flag
+	Flag launch.Flag
 	To   string
 	// Needs are the other pins that pass this very flag, on a version without the new name.
 	Needs []*pin.Pin
 }
 
 // Flags returns those that a pin passes to an engine.
-func Flags(p *pin.Pin, engineName string) (flags []pin.Flag) {
-	for _, launch := range p.Launches() {
-		flags = append(flags, lists.Where(launch.Flags, func(f pin.Flag) bool { return f.Engine == "" || f.Engine == engineName })...)
+func Flags(p *pin.Pin, engineName string) (flags []launch.Flag) {
+	for _, start := range p.Launches() {
+		flags = append(flags, lists.Where(start.Flags, func(f launch.Flag) bool { return f.Engine == "" || f.Engine == engineName })...)
 	}
 	return flags
 }
@@ -51,7 +53,7 @@ func flags(ctx context.Context, env Env, m Move) (v Verdict) {
 		return v
 	}
 	used := Flags(m.Pin, m.To.Product.Engine)
-	unread, isPartial := lists.Find(m.Pin.Launches(), func(l *pin.Launch) bool { return l.Problem != nil })
+	unread, isPartial := lists.Find(m.Pin.Launches(), func(l *launch.Launch) bool { return l.Problem != nil })
 	if isPartial && len(used) == 0 {
 		return notChecked(env, unread.Problem)
 	}
@@ -108,7 +110,7 @@ func firstOfEach(notes []Note) (kept []Note) {
 
 func notChecked(env Env, why error) (v Verdict) {
 	if env.Preflight.Required && !env.SkipPreflight {
-		v = object(reason.NotChecked, pin.Site{}, "preflight.flags is required, and the flags were not checked: %v", why)
+		v = object(reason.NotChecked, site.Site{}, "preflight.flags is required, and the flags were not checked: %v", why)
 	}
 	v.Checked, v.Unchecked = text.FlagsNotChecked(why), env.Preflight.Library.HasSource()
 	return v
@@ -119,14 +121,16 @@ type comparison struct {
 	env           Env
 	move          Move
 	before, after *engine.Accepts
-	used          []pin.Flag
+	used          []launch.Flag
 }
 
-func use(flag pin.Flag) engine.Use {
+func use(flag launch.Flag) engine.Use {
 	return engine.Use{Name: flag.Name, Values: flag.Values, Keys: flag.Keys}
 }
 
-func (c comparison) isRejected(flag pin.Flag) bool { return c.before.Rejects(c.after, use(flag)) != "" }
+func (c comparison) isRejected(flag launch.Flag) bool {
+	return c.before.Rejects(c.after, use(flag)) != ""
+}
 
 func (c comparison) isApproximate() bool {
 	return engine.IsApproximate(c.move.From.Tag) || engine.IsApproximate(c.move.To.Tag)
@@ -134,8 +138,8 @@ func (c comparison) isApproximate() bool {
 
 func (c comparison) deadVariables() (v Verdict) {
 	var seen []string
-	for _, launch := range c.move.Pin.Launches() {
-		for _, variable := range launch.Variables {
+	for _, start := range c.move.Pin.Launches() {
+		for _, variable := range start.Variables {
 			if name := variable.Text; len(c.after.Variables) > 0 && c.before.Reads(name) && !c.after.Reads(name) && !slices.Contains(seen, name) {
 				seen, v = append(seen, name), v.and(note(DeadVariable, variable.Place(), text.DeadVariable(name, variable.File.Path, variable.Line)).about(name))
 			}

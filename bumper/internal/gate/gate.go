@@ -15,6 +15,7 @@ import (
 	"github.com/imagebump/imagebump/bumper/internal/engine"
 	"github.com/imagebump/imagebump/bumper/internal/filter"
 	"github.com/imagebump/imagebump/bumper/internal/pin"
+	"github.com/imagebump/imagebump/bumper/internal/site"
 	"github.com/imagebump/imagebump/bumper/internal/tag"
 	"github.com/imagebump/imagebump/internal/base/lists"
 	"github.com/imagebump/imagebump/internal/base/reason"
@@ -59,7 +60,7 @@ func (m Move) Family() string {
 // A Verdict is what the gates have to say of a move.
 type Verdict struct {
 	Objections []Objection
-	Edits      []pin.Edit
+	Edits      []site.Edit
 	Notes      []Note
 	Repairs    []Repair
 	Checked    text.Phrase // What the preflight compared, or why it could not.
@@ -71,7 +72,7 @@ type Verdict struct {
 // A Note is something that a reviewer should know.
 type Note struct {
 	Kind NoteKind
-	pin.Place
+	site.Place
 	Words   text.Phrase
 	Subject string // The flag, variable or file that could make a sweep fail; else empty.
 }
@@ -91,7 +92,7 @@ const (
 	InRelease    NoteKind = "in-release"
 )
 
-func note(kind NoteKind, place pin.Place, words text.Phrase) Verdict {
+func note(kind NoteKind, place site.Place, words text.Phrase) Verdict {
 	return Verdict{Notes: []Note{{Kind: kind, Place: place, Words: words}}}
 }
 
@@ -105,7 +106,7 @@ func (v Verdict) about(subject string) Verdict {
 type Objection struct {
 	Reason     reason.Code
 	Message    string
-	Site       pin.Site // What is objected to, where that is one value.
+	Site       site.Site // What is objected to, where that is one value.
 	Suggestion string
 
 	// For a comment on an open pull request, as in a [Note].
@@ -113,8 +114,8 @@ type Objection struct {
 	Words   text.Phrase
 }
 
-func object(why reason.Code, site pin.Site, format string, args ...any) Verdict {
-	return Verdict{Objections: []Objection{{Reason: why, Message: fmt.Sprintf(format, args...), Site: site}}}
+func object(why reason.Code, value site.Site, format string, args ...any) Verdict {
+	return Verdict{Objections: []Objection{{Reason: why, Message: fmt.Sprintf(format, args...), Site: value}}}
 }
 
 func (v Verdict) and(more Verdict) Verdict {
@@ -182,7 +183,7 @@ func optIn(_ context.Context, env Env, m Move) Verdict {
 	if !m.Moves() || len(kinds) == 0 || slices.Contains(env.OptedIn, m.Pin.Key) {
 		return Verdict{}
 	}
-	return object(reason.OptIn, pin.Site{}, "%s recipes are opt-in; add --include %s, or `include` in the config", strings.Join(kinds, " and "), strings.Join(kinds, ","))
+	return object(reason.OptIn, site.Site{}, "%s recipes are opt-in; add --include %s, or `include` in the config", strings.Join(kinds, " and "), strings.Join(kinds, ","))
 }
 
 // held keeps the pin where it is, and so renames nothing.

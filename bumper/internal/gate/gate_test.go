@@ -14,9 +14,11 @@ import (
 	"github.com/imagebump/imagebump/bumper/internal/choose"
 	"github.com/imagebump/imagebump/bumper/internal/engine"
 	"github.com/imagebump/imagebump/bumper/internal/filter"
+	"github.com/imagebump/imagebump/bumper/internal/launch"
 	"github.com/imagebump/imagebump/bumper/internal/pin"
 	"github.com/imagebump/imagebump/bumper/internal/product"
-	"github.com/imagebump/imagebump/bumper/internal/scan"
+	"github.com/imagebump/imagebump/bumper/internal/recipe"
+	"github.com/imagebump/imagebump/bumper/internal/site"
 	"github.com/imagebump/imagebump/bumper/internal/tag"
 	"github.com/imagebump/imagebump/internal/base/lists"
 )
@@ -78,14 +80,14 @@ func (s situation) judge(t *testing.T) (said string, groups int) {
 	for name, text := range s.files {
 		fsys[name] = &fstest.MapFile{Data: []byte(text)}
 	}
-	scanner := scan.New(fsys, scan.Layout{Settings: []string{"C"}, Scripts: []string{"s"}, External: []string{"far/*"}, AgenticScenario: "agentic"})
+	scanner := recipe.New(fsys, site.Selection{}, recipe.Layout{Settings: []string{"C"}, Scripts: []string{"s"}, External: []string{"far/*"}, AgenticScenario: "agentic"})
 	scanner.ReadsFlags = true
 	env, err := s.env, error(nil)
-	if env.Pins, err = scanner.Recipes([]string{"configs/m.yaml"}); err != nil {
+	if env.Pins, err = scanner.Pins([]string{"configs/m.yaml"}); err != nil {
 		t.Fatal(err)
 	}
 	p := &env.Preflight
-	p.Library, p.Products, p.Scripts, p.Launched = engine.NewLibrary(versions), product.Tracked(), scanner.OtherScripts, func(path string) bool { return strings.HasPrefix(path, "s/") }
+	p.Library, p.Products, p.Scripts, p.Launched = engine.NewLibrary(versions), product.Tracked(), func() []*site.File { return launch.Scripts(fsys) }, func(path string) bool { return strings.HasPrefix(path, "s/") }
 	moves := lists.Map(env.Pins, func(from *pin.Pin) Move {
 		home := p.Products.Of(from.Image)
 		c := choose.Choice{Status: choose.Current, From: choose.Pinned{Subject: choose.Subject{Image: from.Image}, Target: choose.Target{Tag: tag.Parse(from.Image.Tag), Product: home}}}
@@ -98,7 +100,7 @@ func (s situation) judge(t *testing.T) (said string, groups int) {
 	m := moves[0]
 	said = fmt.Sprint(m.Reason, lists.Map(m.Notes, func(n Note) NoteKind { return n.Kind }))
 	if m.Moves() {
-		return fmt.Sprint(said+" ", lists.Map(m.Edits, func(e pin.Edit) string { return strings.TrimPrefix(e.New, "lmsysorg/sglang:") }), " ", m.Checked.EN), len(changes)
+		return fmt.Sprint(said+" ", lists.Map(m.Edits, func(e site.Edit) string { return strings.TrimPrefix(e.New, "lmsysorg/sglang:") }), " ", m.Checked.EN), len(changes)
 	}
 	return said + " " + m.Message, len(changes)
 }

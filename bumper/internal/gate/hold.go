@@ -11,6 +11,7 @@ import (
 	"github.com/imagebump/imagebump/bumper/internal/choose"
 	"github.com/imagebump/imagebump/bumper/internal/filter"
 	"github.com/imagebump/imagebump/bumper/internal/pin"
+	"github.com/imagebump/imagebump/bumper/internal/site"
 	"github.com/imagebump/imagebump/bumper/internal/tag"
 	"github.com/imagebump/imagebump/internal/base/reason"
 	"github.com/imagebump/imagebump/internal/base/text"
@@ -90,7 +91,7 @@ func because(message, why string) string {
 func onHold(_ context.Context, env Env, m Move) Verdict {
 	judged := m.Status != choose.Skipped && m.Status != choose.Unknown && m.Reason != reason.UnknownRunner
 	if why := env.Holds.OnPin(m.Pin); why != "" && judged && !env.IgnoreHolds {
-		return object(reason.Hold, pin.Site{}, "%s", why)
+		return object(reason.Hold, site.Site{}, "%s", why)
 	}
 	return Verdict{}
 }

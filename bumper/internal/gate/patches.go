@@ -7,7 +7,8 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/imagebump/imagebump/bumper/internal/pin"
+	"github.com/imagebump/imagebump/bumper/internal/launch"
+	"github.com/imagebump/imagebump/bumper/internal/site"
 	"github.com/imagebump/imagebump/bumper/internal/tag"
 	"github.com/imagebump/imagebump/internal/base/lists"
 	"github.com/imagebump/imagebump/internal/base/reason"
@@ -20,14 +21,14 @@ func patches(_ context.Context, env Env, m Move) (v Verdict) {
 	if !env.Preflight.applies(m) {
 		return v
 	}
-	for _, launch := range m.Pin.Launches() {
-		if launch.Patch == nil {
+	for _, start := range m.Pin.Launches() {
+		if start.Patch == nil {
 			continue
 		}
-		v = v.and(note(Patch, *launch.Patch, text.PatchesEngine(launch.Patch.Path, launch.Patch.Line)).about(launch.Patch.Path))
-		if line := mentionOf(m, launch.File); line > 0 && !env.SkipPreflight {
-			v = v.and(object(reason.PatchedEngine, pin.Site{File: launch.File, Line: launch.Patch.Line},
-				"%s patches the engine, and line %d names the pinned image; port or drop the patch, and then run imagebump bump, with --skip-preflight if the name stays", launch.Patch, line))
+		v = v.and(note(Patch, *start.Patch, text.PatchesEngine(start.Patch.Path, start.Patch.Line)).about(start.Patch.Path))
+		if line := mentionOf(m, start.File); line > 0 && !env.SkipPreflight {
+			v = v.and(object(reason.PatchedEngine, site.Site{File: start.File, Line: start.Patch.Line},
+				"%s patches the engine, and line %d names the pinned image; port or drop the patch, and then run imagebump bump, with --skip-preflight if the name stays", start.Patch, line))
 		}
 	}
 	return v
@@ -39,19 +40,19 @@ func mentions(_ context.Context, env Env, m Move) (v Verdict) {
 	if !env.Preflight.applies(m) || m.From.Name == m.To.Name {
 		return v
 	}
-	if launch, found := lists.Find(m.Pin.Launches(), func(l *pin.Launch) bool { return l.Dynamo != nil }); found {
-		v = note(Dynamo, *launch.Dynamo, text.DynamoPinned(launch.Dynamo.Path, launch.Dynamo.Line))
+	if start, found := lists.Find(m.Pin.Launches(), func(l *launch.Launch) bool { return l.Dynamo != nil }); found {
+		v = note(Dynamo, *start.Dynamo, text.DynamoPinned(start.Dynamo.Path, start.Dynamo.Line))
 	}
-	var found []pin.Place
+	var found []site.Place
 	for _, file := range env.Preflight.Scripts() {
 		if line := mentionOf(m, file); line > 0 {
-			found = append(found, pin.Place{Path: file.Path, Line: line})
+			found = append(found, site.Place{Path: file.Path, Line: line})
 		}
 	}
-	isOwn := func(place pin.Place) bool {
-		return slices.ContainsFunc(m.Pin.Launches(), func(l *pin.Launch) bool { return l.File.Path == place.Path })
+	isOwn := func(place site.Place) bool {
+		return slices.ContainsFunc(m.Pin.Launches(), func(l *launch.Launch) bool { return l.File.Path == place.Path })
 	}
-	found = append(lists.Where(found, isOwn), lists.Where(found, func(place pin.Place) bool { return !isOwn(place) && !env.Preflight.Launched(place.Path) })...)
+	found = append(lists.Where(found, isOwn), lists.Where(found, func(place site.Place) bool { return !isOwn(place) && !env.Preflight.Launched(place.Path) })...)
 	for _, place := range lists.First(found, mostFiles) {
 		v = v.and(note(Mention, place, text.Mention(place.Path, place.Line)))
 	}
@@ -60,7 +61,7 @@ func mentions(_ context.Context, env Env, m Move) (v Verdict) {
 
 // mentionOf returns the first line of a file that names the old tag or its commit, or 0.
 // The pin's own sites do not count, since they move.
-func mentionOf(m Move, file *pin.File) int {
+func mentionOf(m Move, file *site.File) int {
 	const shortHash = 7
 	if m.From.Kind == tag.Floating {
 		return 0
@@ -71,7 +72,7 @@ func mentionOf(m Move, file *pin.File) int {
 	}
 	named := regexp.MustCompile(`(^|[^\w.])` + regexp.QuoteMeta(m.From.Name) + `($|[^\w.-]|\.($|\W))`)
 	for number, line := range file.Lines() {
-		moves := slices.ContainsFunc(m.Pin.Sites, func(s pin.Site) bool { return s.Place() == pin.Place{Path: file.Path, Line: number} })
+		moves := slices.ContainsFunc(m.Pin.Sites, func(s site.Site) bool { return s.Place() == site.Place{Path: file.Path, Line: number} })
 		if !moves && (hash != "" && bytes.Contains(line, []byte(hash)) || bytes.Contains(line, []byte(m.From.Name)) && named.Match(line)) {
 			return number
 		}

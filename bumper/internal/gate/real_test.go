@@ -9,7 +9,8 @@ import (
 	"github.com/imagebump/imagebump/bumper/internal/engine"
 	"github.com/imagebump/imagebump/bumper/internal/gate"
 	"github.com/imagebump/imagebump/bumper/internal/product"
-	"github.com/imagebump/imagebump/bumper/internal/scan"
+	"github.com/imagebump/imagebump/bumper/internal/recipe"
+	"github.com/imagebump/imagebump/bumper/internal/site"
 	"github.com/imagebump/imagebump/internal/base/clock"
 	"github.com/imagebump/imagebump/internal/base/upstream"
 	"github.com/imagebump/imagebump/internal/sandbox/sandboxtest"
@@ -25,9 +26,9 @@ func TestBothReadersOnInferenceX(t *testing.T) {
 	source, err := upstream.New(engines, "", clock.OrSystem(nil))
 	sandboxtest.Must(t, err)
 	defer source.Close()
-	scanner := scan.New(os.DirFS(dir), scan.Layout(bumper.DefaultRules().Layout))
+	scanner := recipe.New(os.DirFS(dir), site.Selection{}, recipe.Layout(bumper.DefaultRules().Layout))
 	scanner.ReadsFlags = true
-	pins, err := scanner.Recipes([]string{"configs/amd-master.yaml", "configs/nvidia-master.yaml"})
+	pins, err := scanner.Pins([]string{"configs/amd-master.yaml", "configs/nvidia-master.yaml"})
 	sandboxtest.Must(t, err)
 
 	library, unknown := engine.NewLibrary(source), map[string]int{}

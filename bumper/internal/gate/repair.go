@@ -8,7 +8,9 @@ import (
 	"strings"
 
 	"github.com/imagebump/imagebump/bumper/internal/engine"
+	"github.com/imagebump/imagebump/bumper/internal/launch"
 	"github.com/imagebump/imagebump/bumper/internal/pin"
+	"github.com/imagebump/imagebump/bumper/internal/site"
 	"github.com/imagebump/imagebump/bumper/internal/tag"
 	"github.com/imagebump/imagebump/internal/base/lists"
 	"github.com/imagebump/imagebump/internal/base/reason"
@@ -16,7 +18,7 @@ import (
 )
 
 // rejection repairs a flag that the target rejects, or objects to it.
-func (c comparison) rejection(ctx context.Context, flag pin.Flag) Verdict {
+func (c comparison) rejection(ctx context.Context, flag launch.Flag) Verdict {
 	what := c.before.Rejects(c.after, use(flag))
 	doubt := note(Rejected, flag.Place(), text.MayBeRejected(what, flag.File.Path, flag.Line)).about(flag.Name)
 	if c.isApproximate() {
@@ -27,7 +29,7 @@ func (c comparison) rejection(ctx context.Context, flag pin.Flag) Verdict {
 		r := Repair{flag, replacement, c.dependants(ctx, flag, replacement)}
 		if len(r.Needs) == 0 || !c.env.SkipPreflight {
 			v := note(Renamed, flag.Place(), text.Renamed(flag.Name, replacement, flag.File.Path, flag.Line))
-			v.Repairs, v.Edits = []Repair{r}, []pin.Edit{flag.Renamed(replacement)}
+			v.Repairs, v.Edits = []Repair{r}, []site.Edit{flag.Renamed(replacement)}
 			return v
 		}
 	}
@@ -49,7 +51,7 @@ func (c comparison) rejection(ctx context.Context, flag pin.Flag) Verdict {
 
 // history reads back from the target for the last release that takes a flag, and
 // for the name that it, or else the pin's version, gives as the flag's alias.
-func (c comparison) history(ctx context.Context, flag pin.Flag) (last, replacement string) {
+func (c comparison) history(ctx context.Context, flag launch.Flag) (last, replacement string) {
 	const mostRead = 12
 	from, to, library := c.move.From.Tag, c.move.To.Tag, c.env.Preflight.Library
 	between := lists.Where(library.Releases(ctx, c.move.To.Product), func(t tag.Tag) bool {
@@ -70,20 +72,20 @@ func (c comparison) history(ctx context.Context, flag pin.Flag) (last, replaceme
 }
 
 // canRename wants the values to fit the new name, which the command must not have yet.
-func (c comparison) canRename(flag pin.Flag, name string) bool {
+func (c comparison) canRename(flag launch.Flag, name string) bool {
 	choices := c.after.Lookup(name).Choices
 	return flag.Editable() &&
 		!slices.ContainsFunc(flag.Values, func(value string) bool {
 			return len(choices) > 0 && !slices.Contains(choices, value) && !strings.Contains(value, "\x00")
 		}) &&
-		!slices.ContainsFunc(c.used, func(other pin.Flag) bool {
+		!slices.ContainsFunc(c.used, func(other launch.Flag) bool {
 			return other.Name == name && other.File == flag.File && other.Command == flag.Command
 		})
 }
 
 // dependants returns the other pins that pass this very flag, and whose version
 // is not known to take the new name.
-func (c comparison) dependants(ctx context.Context, flag pin.Flag, name string) []*pin.Pin {
+func (c comparison) dependants(ctx context.Context, flag launch.Flag, name string) []*pin.Pin {
 	return lists.Where(c.env.Pins, func(other *pin.Pin) bool {
 		if other == c.move.Pin || !passes(other, flag) {
 			return false
@@ -98,7 +100,7 @@ func (c comparison) dependants(ctx context.Context, flag pin.Flag, name string) 
 	})
 }
 
-func passes(p *pin.Pin, flag pin.Flag) bool {
+func passes(p *pin.Pin, flag launch.Flag) bool {
 	linked := slices.ContainsFunc(p.Links, func(link pin.Link) bool {
 		path, _ := link.Resolve()
 		return path == flag.File.Path
@@ -106,8 +108,8 @@ func passes(p *pin.Pin, flag pin.Flag) bool {
 	if len(p.Links) > 0 && !linked { // Its companions need not be read.
 		return false
 	}
-	return slices.ContainsFunc(p.Launches(), func(l *pin.Launch) bool {
-		return l.File.Path == flag.File.Path && slices.ContainsFunc(l.Flags, func(f pin.Flag) bool { return f.Offset == flag.Offset })
+	return slices.ContainsFunc(p.Launches(), func(l *launch.Launch) bool {
+		return l.File.Path == flag.File.Path && slices.ContainsFunc(l.Flags, func(f launch.Flag) bool { return f.Offset == flag.Offset })
 	})
 }
 

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/imagebump/imagebump/bumper/internal/pin"
+	"github.com/imagebump/imagebump/bumper/internal/site"
 	"github.com/imagebump/imagebump/internal/base/reason"
 	"github.com/imagebump/imagebump/internal/base/text"
 )
@@ -25,31 +26,31 @@ func moveCompanion(m Move, link pin.Link) (v Verdict) {
 	if _, err := link.Resolve(); err != nil && link.External {
 		return v
 	} else if err != nil {
-		return object(reason.CompanionMissing, pin.Site{}, "its companion %s %v; if it lives in another repository and takes the recipe's image, list it under companions.external", link.Path, err)
+		return object(reason.CompanionMissing, site.Site{}, "its companion %s %v; if it lives in another repository and takes the recipe's image, list it under companions.external", link.Path, err)
 	}
 	companion, err := link.Open()
 	if err != nil {
-		return object(reason.CompanionInvalid, pin.Site{}, "its companion cannot be read: %v", err)
+		return object(reason.CompanionInvalid, site.Site{}, "its companion cannot be read: %v", err)
 	}
-	if site, differs := companion.Differing(m.Pin.Image, link.Selectors); differs {
-		return object(reason.CompanionMismatch, site, "%s has %s, not the recipe's image; make them agree first", site.Place(), site.Text)
+	if value, differs := companion.Differing(m.Pin.Image, link.Selectors); differs {
+		return object(reason.CompanionMismatch, value, "%s has %s, not the recipe's image; make them agree first", value.Place(), value.Text)
 	}
 	v = moveAll(m, pin.Spelling(companion.Images, m.Pin.Image))
 	moved, _ := Versions(m, companion)
 	v.Edits = append(v.Edits, moved...)
-	for _, site := range companion.Images {
-		if image := site.Image(); image.Tag == "" && image.Digest != "" && m.Pin.Image.Digest == "" && image.Repository() == m.Pin.Image.Repository() {
-			v = v.and(note(Mention, site.Place(), text.DigestAlone(site.File.Path, site.Line)))
+	for _, value := range companion.Images {
+		if image := value.Image(); image.Tag == "" && image.Digest != "" && m.Pin.Image.Digest == "" && image.Repository() == m.Pin.Image.Repository() {
+			v = v.and(note(Mention, value.Place(), text.DigestAlone(value.File.Path, value.Line)))
 		}
 	}
 	return v
 }
 
-func moveAll(m Move, sites []pin.Site) (v Verdict) {
-	for _, site := range sites {
-		edit, err := site.MoveTo(m.Pin.Image, site.InItsForm(m.Pin.Image, m.Reference(), m.To.Record.Digest))
+func moveAll(m Move, sites []site.Site) (v Verdict) {
+	for _, value := range sites {
+		edit, err := value.MoveTo(m.Pin.Image, value.InItsForm(m.Pin.Image, m.Reference(), m.To.Record.Digest))
 		if err != nil {
-			return object(reason.Uneditable, site, "%s: %v", site.Place(), err)
+			return object(reason.Uneditable, value, "%s: %v", value.Place(), err)
 		}
 		v.Edits = append(v.Edits, edit)
 	}
@@ -58,7 +59,7 @@ func moveAll(m Move, sites []pin.Site) (v Verdict) {
 
 // Versions moves a companion's identity.frameworks entries that spell the old tag
 // or version, and returns the others. One that runs an alias stays as it is.
-func Versions(m Move, c *pin.Companion) (moved []pin.Edit, stale []pin.Site) {
+func Versions(m Move, c *pin.Companion) (moved []site.Edit, stale []site.Site) {
 	if len(pin.Spelling(c.Images, m.Pin.Image)) == 0 || m.From.Product == nil {
 		return nil, nil
 	}
@@ -70,13 +71,13 @@ func Versions(m Move, c *pin.Companion) (moved []pin.Edit, stale []pin.Site) {
 			successors[pair[0]] = pair[1]
 		}
 	}
-	for _, site := range c.Versions[strings.ReplaceAll(m.From.Product.Engine, "-", "_")] {
-		switch successor := successors[site.Text]; {
-		case successor == site.Text:
-		case successor != "" && site.Editable():
-			moved = append(moved, pin.Edit{Site: site, New: successor})
+	for _, value := range c.Versions[strings.ReplaceAll(m.From.Product.Engine, "-", "_")] {
+		switch successor := successors[value.Text]; {
+		case successor == value.Text:
+		case successor != "" && value.Editable():
+			moved = append(moved, site.Edit{Site: value, New: successor})
 		default:
-			stale = append(stale, site)
+			stale = append(stale, value)
 		}
 	}
 	return moved, stale

@@ -7,6 +7,7 @@ import (
 
 	"github.com/imagebump/imagebump/bumper/internal/filter"
 	"github.com/imagebump/imagebump/bumper/internal/pin"
+	"github.com/imagebump/imagebump/bumper/internal/site"
 	"github.com/imagebump/imagebump/internal/base/lists"
 	"github.com/imagebump/imagebump/internal/base/reason"
 )
@@ -104,7 +105,7 @@ func findTies(env Env, moving []Move) []*tie {
 				if at.path == m.Pin.Place().Path {
 					ties[at].reason, ties[at].what = reason.SharedAnchor, "its image, through an anchor,"
 				}
-				if e.Part != pin.Whole {
+				if e.Part != site.Whole {
 					ties[at].what = "its tag"
 				}
 				all = append(all, ties[at])
@@ -120,8 +121,8 @@ func findTies(env Env, moving []Move) []*tie {
 				}
 			}
 		}
-		for _, site := range sites {
-			if t := ties[location{site.File.Path, site.Offset}]; t != nil && (len(t.pins) == 0 || t.pins[len(t.pins)-1] != p) {
+		for _, value := range sites {
+			if t := ties[location{value.File.Path, value.Offset}]; t != nil && (len(t.pins) == 0 || t.pins[len(t.pins)-1] != p) {
 				t.pins = append(t.pins, p)
 			}
 		}
@@ -140,7 +141,7 @@ func (t *tie) strain(moving map[*pin.Pin]*Move) map[*pin.Pin]string {
 		case m == nil:
 			return ""
 		case t.shared.path != "":
-			edit, _ := lists.Find(m.Edits, func(e pin.Edit) bool { return t.shared == location{e.File.Path, e.Offset} })
+			edit, _ := lists.Find(m.Edits, func(e site.Edit) bool { return t.shared == location{e.File.Path, e.Offset} })
 			return edit.New
 		}
 		return "anywhere"

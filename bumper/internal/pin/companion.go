@@ -1,10 +1,10 @@
 package pin
 
 import (
-	"path"
 	"slices"
-	"strings"
 
+	"github.com/imagebump/imagebump/bumper/internal/launch"
+	"github.com/imagebump/imagebump/bumper/internal/site"
 	"github.com/imagebump/imagebump/bumper/internal/tag"
 	"github.com/imagebump/imagebump/internal/base/lists"
 )
@@ -22,50 +22,38 @@ type Link struct {
 
 // A Companion is what such a file says of images.
 type Companion struct {
-	File     *File
-	Images   []Site // Every value that could be one.
+	File     *site.File
+	Images   []site.Site // Every value that could be one.
 	Engines  []EngineSite
-	Versions map[string][]Site // What identity.frameworks says, by engine.
-	Launch   Launch
+	Versions map[string][]site.Site // What identity.frameworks says, by engine.
+	Launch   launch.Launch
 }
 
 // An EngineSite is the image that one block of a companion runs the engine in.
 type EngineSite struct {
-	Site
+	site.Site
 	Block, Key string
 }
 
 // Spelling returns the sites that are the image, in any of its three spellings.
-func Spelling(sites []Site, image tag.Reference) []Site {
-	return lists.Where(sites, func(s Site) bool { return s.Image().Spells(image) })
+func Spelling(sites []site.Site, image tag.Reference) []site.Site {
+	return lists.Where(sites, func(s site.Site) bool { return s.Image().Spells(image) })
 }
 
 // Differing returns the first image other than the given one that the selected
 // blocks run the engine in.
-func (c *Companion) Differing(image tag.Reference, selectors []string) (Site, bool) {
+func (c *Companion) Differing(image tag.Reference, selectors []string) (site.Site, bool) {
 	for _, selector := range selectors {
 		for _, e := range c.Engines {
 			overridden := e.Block == "base" && selector != "" && slices.ContainsFunc(c.Engines, func(other EngineSite) bool {
-				return other.Key == e.Key && IsOverride(other.Block) && Selects(selector, other.Block)
+				return other.Key == e.Key && launch.IsOverride(other.Block) && launch.Selects(selector, other.Block)
 			})
-			if Selects(selector, e.Block) && !overridden && !e.Image().Spells(image) {
+			if launch.Selects(selector, e.Block) && !overridden && !e.Image().Spells(image) {
 				return e.Site, true
 			}
 		}
 	}
-	return Site{}, false
-}
-
-// IsOverride reports whether a top-level key of a companion is a variant of its base.
-func IsOverride(block string) bool {
-	return strings.HasPrefix(strings.TrimPrefix(block, "zip_"), "override")
-}
-
-// Selects reports whether a selector such as "zip_override_a[0]" uses a block.
-func Selects(selector, block string) bool {
-	name, _, _ := strings.Cut(selector, "[")
-	matched, _ := path.Match(name, block) // A malformed one selects nothing.
-	return selector == "" || !IsOverride(block) || matched
+	return site.Site{}, false
 }
 
 // Companions returns those of the pin's companions that can be read.

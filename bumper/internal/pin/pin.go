@@ -3,9 +3,10 @@
 package pin
 
 import (
-	"fmt"
 	"slices"
 
+	"github.com/imagebump/imagebump/bumper/internal/launch"
+	"github.com/imagebump/imagebump/bumper/internal/site"
 	"github.com/imagebump/imagebump/bumper/internal/tag"
 	"github.com/imagebump/imagebump/internal/base/lists"
 )
@@ -14,9 +15,9 @@ import (
 type Pin struct {
 	Key   string
 	Image tag.Reference
-	Sites []Site // In its own file. The first is where people look for it.
+	Sites []site.Site // In its own file. The first is where people look for it.
 
-	Settings            []Site // Its further images, given as NAME=image.
+	Settings            []site.Site // Its further images, given as NAME=image.
 	KeyLine             int
 	FirstLine, LastLine int   // Of its entry there, with the comments above.
 	Hold                *Hold // Nil without a hold comment.
@@ -30,7 +31,7 @@ type Pin struct {
 	Model        string
 	Points, Jobs int // Of its sweep.
 	Links        []Link
-	Launches     func() []*Launch // Its launch files, and the scripts that they run. Read on demand.
+	Launches     func() []*launch.Launch // Its launch files, and the scripts that they run. Read on demand.
 }
 
 // The opt-in kinds.
@@ -43,7 +44,7 @@ const (
 func (p *Pin) Is(kind string) bool { return slices.Contains(p.Kinds, kind) }
 
 // Place is where the pin's image is written.
-func (p *Pin) Place() Place { return p.Sites[0].Place() }
+func (p *Pin) Place() site.Place { return p.Sites[0].Place() }
 
 // ByKey indexes pins.
 func ByKey(pins []*Pin) map[string]*Pin {
@@ -69,18 +70,10 @@ type Hold struct {
 	Lines  []int // All that say so.
 }
 
-// A Place is a line of a file.
-type Place struct {
-	Path string
-	Line int
-}
-
-func (p Place) String() string { return fmt.Sprintf("%s:%d", p.Path, p.Line) }
-
 // Inputs returns the files that shape the pin's results: its own, and those that
 // start or change the engine. A library of helpers is none.
-func (p *Pin) Inputs() []*File {
-	files := []*File{p.Sites[0].File}
+func (p *Pin) Inputs() []*site.File {
+	files := []*site.File{p.Sites[0].File}
 	for _, companion := range p.Companions() {
 		files = lists.Add(files, companion.File)
 	}

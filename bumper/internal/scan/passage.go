@@ -7,20 +7,20 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/imagebump/imagebump/bumper/internal/pin"
 	"github.com/imagebump/imagebump/bumper/internal/product"
+	"github.com/imagebump/imagebump/bumper/internal/site"
 	"github.com/imagebump/imagebump/bumper/internal/tag"
 )
 
 // A passage is text in which images may be named: a whole file, or one YAML value.
 type passage struct {
-	raw  string
-	text string // The same with its comments blanked.
-	site func(offset int, text string) pin.Site
+	raw    string
+	text   string // The same with its comments blanked.
+	siteOf func(offset int, text string) site.Site
 }
 
-func newPassage(raw string, site func(int, string) pin.Site) passage {
-	return passage{raw, blankComments(raw), site}
+func newPassage(raw string, siteOf func(int, string) site.Site) passage {
+	return passage{raw, blankComments(raw), siteOf}
 }
 
 // blankComments keeps every offset. Slurm's directives only look like comments.
@@ -79,7 +79,7 @@ var (
 )
 
 // references finds each tracked image that is named whole, or with its tag in one variable.
-func (p passage) references(products product.Set, variables func() map[string][]pin.Site) (found []finding) {
+func (p passage) references(products product.Set, variables func() map[string][]site.Site) (found []finding) {
 	for _, at := range imageName.FindAllStringIndex(p.text, -1) {
 		name := p.text[at[0]:at[1]]
 		if !slices.ContainsFunc(products, func(t *product.Product) bool { return strings.HasSuffix(name, ending(t)) }) || products.Of(tag.Reference{Name: name}) == nil {
@@ -92,11 +92,11 @@ func (p passage) references(products product.Set, variables func() map[string][]
 		rest := after[min(len(name), len(after)):]
 		f, ok := p.throughVariable(name, rest, at[1], variables)
 		if spelt := literalRest.FindString(rest); !ok && !goesOn.MatchString(rest[len(spelt):]) {
-			f = finding{image: tag.ParseReference(name + spelt), sites: []pin.Site{p.site(at[0], name+spelt)}}
+			f = finding{image: tag.ParseReference(name + spelt), sites: []site.Site{p.siteOf(at[0], name+spelt)}}
 			ok = spelt != "" || pulls.MatchString(before) || strings.HasPrefix(name, "docker://")
 		}
 		if ok {
-			f.offset, f.lines = at[0], []int{p.site(at[0], name).Line}
+			f.offset, f.lines = at[0], []int{p.siteOf(at[0], name).Line}
 			f.label = cmp.Or(submatch(stageAfter, after), f.label, submatch(nameBefore, before))
 			found = append(found, f)
 		}
@@ -112,7 +112,7 @@ func submatch(pattern *regexp.Regexp, text string) string {
 }
 
 // throughVariable reads what follows a name at offset. A variable that is set twice could be either.
-func (p passage) throughVariable(name, rest string, offset int, variables func() map[string][]pin.Site) (finding, bool) {
+func (p passage) throughVariable(name, rest string, offset int, variables func() map[string][]site.Site) (finding, bool) {
 	at := variableRest.FindStringSubmatchIndex(rest)
 	if at == nil || goesOn.MatchString(rest[at[1]:]) {
 		return finding{}, false
@@ -120,16 +120,16 @@ func (p passage) throughVariable(name, rest string, offset int, variables func()
 	m := variableRest.FindStringSubmatch(rest)
 	prefix, variable, fallback, suffix, digest := m[1], m[2]+m[3]+m[4], m[5], m[6], m[7]
 	values := variables()[variable]
-	if fallback != "" && !slices.ContainsFunc(values, func(value pin.Site) bool { return value.Text != "" }) {
-		values = []pin.Site{p.site(offset+at[10], fallback)}
+	if fallback != "" && !slices.ContainsFunc(values, func(value site.Site) bool { return value.Text != "" }) {
+		values = []site.Site{p.siteOf(offset+at[10], fallback)}
 	}
 	if len(values) != 1 || values[0].Text == "" {
 		return finding{}, false
 	}
-	value, digestSite := values[0], pin.Site{}
+	value, digestSite := values[0], site.Site{}
 	value.Prefix, value.Suffix = prefix, suffix
 	if digest != "" {
-		digestSite = p.site(offset+at[14], digest)
+		digestSite = p.siteOf(offset+at[14], digest)
 	}
 	f, ok := split(name, value, digestSite)
 	f.label = variable
@@ -137,11 +137,11 @@ func (p passage) throughVariable(name, rest string, offset int, variables func()
 }
 
 // split joins an image whose parts stand apart. Either site may be zero.
-func split(name string, tagSite, digestSite pin.Site) (f finding, ok bool) {
-	tagSite.Part, digestSite.Part = pin.TagAndDigest, pin.Digest
+func split(name string, tagSite, digestSite site.Site) (f finding, ok bool) {
+	tagSite.Part, digestSite.Part = site.TagAndDigest, site.Digest
 	image := name
 	if digestSite.Text != "" {
-		tagSite.Part = pin.Tag
+		tagSite.Part = site.Tag
 	}
 	if tagSite.Text != "" {
 		image, f.sites = image+":"+tagSite.Prefix+tagSite.Text+tagSite.Suffix, append(f.sites, tagSite)
@@ -159,12 +159,12 @@ var (
 )
 
 // addVariables adds each NAME=value. A value that is not spelt out has no text.
-func (p passage) addVariables(variables map[string][]pin.Site) {
+func (p passage) addVariables(variables map[string][]site.Site) {
 	for _, at := range setting.FindAllStringSubmatchIndex(p.text, -1) {
 		_, after := p.lineAround(at[1])
-		var value pin.Site
+		var value site.Site
 		if m := settingValue.FindStringSubmatchIndex(after); m != nil {
-			value = p.site(at[1]+m[2], after[m[2]:m[3]])
+			value = p.siteOf(at[1]+m[2], after[m[2]:m[3]])
 		}
 		variables[p.text[at[2]:at[3]]] = append(variables[p.text[at[2]:at[3]]], value)
 	}
@@ -186,7 +186,7 @@ func (p passage) marked(products product.Set) (found []finding) {
 		}
 		if name != "" && strings.Trim(code, " \t\r\n\ufeff") != "" {
 			if at := markedValue.FindStringSubmatchIndex(code); at != nil && !strings.Contains(code, name) {
-				found = append(found, markedFinding(products, name, p.site(offset+at[2], code[at[2]:at[3]]), submatch(firstName, code))...)
+				found = append(found, markedFinding(products, name, p.siteOf(offset+at[2], code[at[2]:at[3]]), submatch(firstName, code))...)
 			}
 			name = ""
 		}
@@ -196,11 +196,11 @@ func (p passage) marked(products product.Set) (found []finding) {
 }
 
 // markedFinding lets an engine's version lack its v, as it does for pip.
-func markedFinding(products product.Set, name string, value pin.Site, label string) []finding {
+func markedFinding(products product.Set, name string, value site.Site, label string) []finding {
 	if home := products.Of(tag.Reference{Name: name}); home != nil && !home.Generic && tag.Parse("v"+value.Text).Kind == tag.Release {
 		value.Prefix = "v"
 	}
-	f, ok := split(name, value, pin.Site{})
+	f, ok := split(name, value, site.Site{})
 	if f.label = label; !ok {
 		return nil
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/imagebump/imagebump/bumper/internal/pin"
 	"github.com/imagebump/imagebump/bumper/internal/product"
+	"github.com/imagebump/imagebump/bumper/internal/site"
 	"github.com/imagebump/imagebump/internal/base/parallel"
 	"github.com/imagebump/imagebump/internal/base/yamlfile"
 )
@@ -68,7 +69,7 @@ func (s *Scanner) plainPins(paths []string) []*pin.Pin {
 		var buffer bytes.Buffer
 		for i := worker; i < len(paths); i += workers {
 			kind := formatOf(paths[i])
-			if kind == unread && s.Selection.names(paths[i]) {
+			if kind == unread && s.Selection.Names(paths[i]) {
 				kind = asText
 			}
 			if kind != unread && s.mayHavePins(paths[i], &buffer) {
@@ -99,7 +100,7 @@ func (s *Scanner) mayHavePins(name string, buffer *bytes.Buffer) bool {
 	if has("\x00") || !has("imagebump:") && !slices.ContainsFunc(s.Products, func(p *product.Product) bool { return has(ending(p)) }) {
 		return false
 	}
-	resolved, err := Resolve(s.fsys, name) // A folder above it may be a link.
+	resolved, err := site.Resolve(s.fsys, name) // A folder above it may be a link.
 	return err == nil && resolved == name
 }
 
@@ -154,6 +155,6 @@ func (s *Scanner) parseAndFind(name string, data []byte) ([]finding, error) {
 		return nil, err
 	}
 	defer file.DropDocuments()
-	found := s.findInYAML(newYAMLFile(file))
+	found := s.findInYAML(site.NewYAML(file))
 	return found, file.Overrun()
 }

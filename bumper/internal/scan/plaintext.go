@@ -6,8 +6,9 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/imagebump/imagebump/bumper/internal/pin"
+	"github.com/imagebump/imagebump/bumper/internal/launch"
 	"github.com/imagebump/imagebump/bumper/internal/shell"
+	"github.com/imagebump/imagebump/bumper/internal/site"
 )
 
 var (
@@ -27,46 +28,46 @@ func blank(comment string) string {
 
 // findInText reads a file that is no YAML.
 func (s *Scanner) findInText(name string, data []byte, kind format) []finding {
-	file := textFile{&pin.File{Path: name, Data: data}}
-	p := newPassage(string(data), file.site)
+	file := &site.File{Path: name, Data: data}
+	p := newPassage(string(data), file.At)
 	if comment := map[format]*regexp.Regexp{asYAML: templateComment, asJSON: jsonComment}[kind]; comment != nil {
 		p.text = comment.ReplaceAllStringFunc(p.text, blank)
 	}
-	variables := sync.OnceValue(func() map[string][]pin.Site {
-		all := map[string][]pin.Site{}
+	variables := sync.OnceValue(func() map[string][]site.Site {
+		all := map[string][]site.Site{}
 		p.addVariables(all)
 		return all
 	})
 	found := slices.Concat(p.references(s.Products, variables), p.marked(s.Products), p.splitImages(s.Products))
 	slices.SortStableFunc(found, func(a, b finding) int { return a.sites[0].Offset - b.sites[0].Offset })
 
-	script := sync.OnceValues(func() (*pin.Launch, shell.Script) { return scriptLaunch(file) })
-	stages := sync.OnceValue(func() []stage { return stagesOf(file, p) })
+	script := sync.OnceValues(func() (*launch.Launch, shell.Script) { return launch.OfScript(file) })
+	stages := sync.OnceValue(func() []launch.Stage { return launch.Stages(file, p.text) })
 	for i, f := range found {
 		switch kind {
 		case asScript, byShebang:
-			found[i].launch, _ = script()
+			found[i].start, _ = script()
 		case asDockerfile:
-			found[i].launch = launchAt(stages(), f.offset)
+			found[i].start = launch.At(stages(), f.offset)
 		default:
 		}
 	}
-	file.Verify = func(changed []byte, edits []pin.Edit) error {
+	file.Verify = func(changed []byte, edits []site.Edit) error {
 		return verifyText(found, s.findInText(name, changed, kind), edits)
 	}
 	return found
 }
 
 // verifyText proves that a file has the same pins, and that each edit is read back as a part of one, or as its flag.
-func verifyText(before, after []finding, edits []pin.Edit) error {
-	texts, launches := map[int]string{}, map[*pin.Launch]bool{nil: true}
+func verifyText(before, after []finding, edits []site.Edit) error {
+	texts, launches := map[int]string{}, map[*launch.Launch]bool{nil: true}
 	for _, f := range after {
-		for _, site := range f.sites {
-			texts[site.Offset] = site.Text
+		for _, value := range f.sites {
+			texts[value.Offset] = value.Text
 		}
-		if !launches[f.launch] {
-			launches[f.launch] = true
-			for _, flag := range f.launch.Flags {
+		if !launches[f.start] {
+			launches[f.start] = true
+			for _, flag := range f.start.Flags {
 				texts[flag.Offset] = flag.Text
 			}
 		}

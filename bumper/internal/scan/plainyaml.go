@@ -6,8 +6,10 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/imagebump/imagebump/bumper/internal/launch"
 	"github.com/imagebump/imagebump/bumper/internal/pin"
 	"github.com/imagebump/imagebump/bumper/internal/product"
+	"github.com/imagebump/imagebump/bumper/internal/site"
 	"github.com/imagebump/imagebump/bumper/internal/tag"
 	"github.com/imagebump/imagebump/internal/base/lists"
 	"github.com/imagebump/imagebump/internal/base/yamlfile"
@@ -15,11 +17,11 @@ import (
 
 // A yamlWalk finds the tracked images in YAML of any shape.
 type yamlWalk struct {
-	yamlFile
+	site.YAML
 	products  product.Set
-	variables func() map[string][]pin.Site
+	variables func() map[string][]site.Site
 	seen      map[*yamlfile.Node]bool
-	launches  map[*yamlfile.Node]*pin.Launch
+	launches  map[*yamlfile.Node]*launch.Launch
 	found     []finding
 }
 
@@ -30,8 +32,8 @@ type step struct {
 	line   int
 }
 
-func (s *Scanner) findInYAML(file yamlFile) []finding {
-	w := &yamlWalk{yamlFile: file, products: s.Products, seen: map[*yamlfile.Node]bool{}, launches: map[*yamlfile.Node]*pin.Launch{}}
+func (s *Scanner) findInYAML(file site.YAML) []finding {
+	w := &yamlWalk{YAML: file, products: s.Products, seen: map[*yamlfile.Node]bool{}, launches: map[*yamlfile.Node]*launch.Launch{}}
 	w.variables = sync.OnceValue(w.ownVariables)
 	for _, document := range file.Documents {
 		w.walk(document, []step{{name: document.Get("metadata", "name").Text()}})
@@ -53,7 +55,7 @@ func (w *yamlWalk) walk(n *yamlfile.Node, way []step) {
 			return
 		}
 	}
-	if f, ok := splitImage(w.products, func(key string) pin.Site { return w.value(n.Get(key)) }); ok {
+	if f, ok := splitImage(w.products, func(key string) site.Site { return w.value(n.Get(key)) }); ok {
 		w.add(append(way, step{parent: n, line: way[len(way)-1].line}), f)
 	}
 	for _, pair := range n.Pairs {
@@ -65,21 +67,21 @@ func (w *yamlWalk) walk(n *yamlfile.Node, way []step) {
 }
 
 // value returns a zero site for what is no scalar.
-func (w *yamlWalk) value(n *yamlfile.Node) pin.Site {
+func (w *yamlWalk) value(n *yamlfile.Node) site.Site {
 	if strings.TrimSpace(n.Text()) == "" {
-		return pin.Site{}
+		return site.Site{}
 	}
-	site := w.site(n)
-	site.Unquoted = site.Offset > 0 && !strings.ContainsRune(`"'`, rune(w.Data[site.Offset-1]))
-	return site
+	value := w.Site(n)
+	value.Unquoted = value.Offset > 0 && !strings.ContainsRune(`"'`, rune(w.Data[value.Offset-1]))
+	return value
 }
 
 func (w *yamlWalk) passage(n *yamlfile.Node) passage {
-	return newPassage(n.Value, func(offset int, text string) pin.Site {
+	return newPassage(n.Value, func(offset int, text string) site.Site {
 		if !strings.HasPrefix(n.Value[min(offset, len(n.Value)):], text) {
-			return pin.Site{File: w.edited, Line: n.Line, Offset: -1, Text: text}
+			return site.Site{File: w.Edited, Line: n.Line, Offset: -1, Text: text}
 		}
-		return w.part(n, offset, offset+len(text))
+		return w.Part(n, offset, offset+len(text))
 	})
 }
 
@@ -90,7 +92,7 @@ func (w *yamlWalk) inScalar(n *yamlfile.Node, way []step) []finding {
 		if isSplit || !strings.HasSuffix(strings.ToLower(last.name), "image") && last.name != "container" {
 			return nil
 		}
-		return []finding{{image: tag.Reference{Name: name}, sites: []pin.Site{w.site(n)}}}
+		return []finding{{image: tag.Reference{Name: name}, sites: []site.Site{w.Site(n)}}}
 	}
 	var found []finding
 	if slices.ContainsFunc(w.products, func(p *product.Product) bool { return strings.Contains(name, ending(p)) }) || strings.Contains(name, "imagebump:") {
@@ -106,7 +108,7 @@ func (w *yamlWalk) inScalar(n *yamlfile.Node, way []step) []finding {
 // markOf returns the image that a comment on the value's line, or above it, names.
 func (w *yamlWalk) markOf(n *yamlfile.Node) string {
 	line, above := w.Line(n.Line), w.Line(n.Line-1)
-	if !isComment(above) {
+	if !pin.IsComment(above) {
 		above = ""
 	}
 	if !strings.Contains(line, "imagebump:") && !strings.Contains(above, "imagebump:") || submatch(markedValue, line[:commentStart(line)]) != n.Value {
@@ -116,8 +118,8 @@ func (w *yamlWalk) markOf(n *yamlfile.Node) string {
 }
 
 // ownVariables finds those of env mappings, and those that scripts in the file set.
-func (w *yamlWalk) ownVariables() map[string][]pin.Site {
-	all := map[string][]pin.Site{}
+func (w *yamlWalk) ownVariables() map[string][]site.Site {
+	all := map[string][]site.Site{}
 	for _, document := range w.Documents {
 		for _, block := range slices.Concat(document.Find("env"), document.Find("variables")) {
 			for _, pair := range block.Pairs {
@@ -140,7 +142,7 @@ func (w *yamlWalk) add(way []step, found ...finding) {
 	for _, f := range found {
 		names := append(lists.Map(way, func(s step) string { return s.name }), f.label)
 		f.label = strings.Join(slices.Compact(lists.Where(names, func(name string) bool { return !slices.Contains(boilerplate, name) })), ".")
-		f.lines, f.launch = append(f.lines, way[len(way)-1].line), w.launchBeside(way)
+		f.lines, f.start = append(f.lines, way[len(way)-1].line), w.launchBeside(way)
 		if len(way) > 1 { // The line of the container's or the service's name.
 			f.lines = append(f.lines, way[len(way)-2].line)
 		}
@@ -149,7 +151,7 @@ func (w *yamlWalk) add(way []step, found ...finding) {
 }
 
 // launchBeside reads the nearest mapping above a pin that says how it is started.
-func (w *yamlWalk) launchBeside(way []step) *pin.Launch {
+func (w *yamlWalk) launchBeside(way []step) *launch.Launch {
 	for i, s := range slices.Backward(way) {
 		has := func(keys ...string) bool {
 			return slices.ContainsFunc(keys, func(key string) bool { return s.parent.Get(key) != nil })
@@ -160,7 +162,7 @@ func (w *yamlWalk) launchBeside(way []step) *pin.Launch {
 			continue
 		}
 		if w.launches[s.parent] == nil {
-			w.launches[s.parent] = &pin.Launch{File: w.edited}
+			w.launches[s.parent] = &launch.Launch{File: w.Edited}
 			if isRecipe {
 				w.readRecipe(w.launches[s.parent], s.parent, way[i-1])
 			} else {
@@ -173,25 +175,27 @@ func (w *yamlWalk) launchBeside(way []step) *pin.Launch {
 }
 
 // readRecipe reads one of srt-slurm, with the overrides that keep its container.
-func (w *yamlWalk) readRecipe(launch *pin.Launch, recipe *yamlfile.Node, above step) {
+func (w *yamlWalk) readRecipe(start *launch.Launch, recipe *yamlfile.Node, above step) {
 	blocks := []yamlfile.Pair{{Value: recipe}}
 	if above.name == "base" && above.parent != nil {
 		blocks = append(blocks, lists.Where(above.parent.Pairs, func(p yamlfile.Pair) bool { return p.Value.Get("model", "container") == nil })...)
 	}
 	for _, block := range blocks {
-		w.readLaunch(launch, block)
-		w.readContext(launch, block)
+		launch.AddBlock(w.YAML, start, block)
+		launch.AddContext(w.YAML, start, block)
 	}
 }
 
 // readContainer knows that command is the entry point in Kubernetes, and the arguments in Compose.
-func (w *yamlWalk) readContainer(launch *pin.Launch, container *yamlfile.Node) {
-	items := func(path ...string) []argument {
-		return lists.Map(container.Get(path...).List(), func(n *yamlfile.Node) argument { return argument{n.Text(), w.passage(n).site} })
+func (w *yamlWalk) readContainer(start *launch.Launch, container *yamlfile.Node) {
+	items := func(path ...string) []launch.Argument {
+		return lists.Map(container.Get(path...).List(), func(n *yamlfile.Node) launch.Argument {
+			return launch.Argument{Text: n.Text(), SiteOf: w.passage(n).siteOf}
+		})
 	}
 	entryPoint, arguments := items("entrypoint"), items("command")
 	if container.Get("args") != nil {
 		entryPoint, arguments = arguments, items("args")
 	}
-	addCommand(launch, entryPoint, slices.Concat(arguments, items("extraArgs"), items("vllmConfig", "extraArgs")))
+	launch.AddCommand(start, entryPoint, slices.Concat(arguments, items("extraArgs"), items("vllmConfig", "extraArgs")))
 }

@@ -1,47 +1,40 @@
-// Package scan finds the pins in a repository's files. It alone knows their formats.
+// Package scan finds the images that files of any shape pin, and nothing else.
 package scan
 
 import (
 	"io/fs"
-	"runtime"
 	"slices"
 	"sync"
 
 	"github.com/imagebump/imagebump/bumper/internal/pin"
 	"github.com/imagebump/imagebump/bumper/internal/product"
-	"github.com/imagebump/imagebump/internal/base/yamlfile"
+	"github.com/imagebump/imagebump/bumper/internal/site"
 )
 
-// A Scanner reads the files of one tree, each once. It is safe for concurrent use.
+// A Scanner reads the files of one tree. It is safe for concurrent use.
 type Scanner struct {
-	// ReadsFlags keeps the flags of companions, which only a preflight with a source needs.
-	ReadsFlags bool
-	Selection  Selection
-	// Products are looked for in files of any shape. Without them, files have recipes.
-	Products product.Set
+	Selection site.Selection
+	Products  product.Set
 
-	fsys    fs.FS
-	layout  Layout
-	repeats yamlfile.Repeats
-
-	folders    sync.Map      // Those that no link leads to.
-	companions sync.Map      // By real path: a func() (*pin.Companion, error).
-	scripts    sync.Map      // By path: a func() *pin.Launch.
-	parsers    chan struct{} // A parse takes many times its file's size.
-	doubts     sync.Map      // By path: why a file may have more pins than were found.
+	fsys   fs.FS
+	doubts sync.Map // By path: why a file may have more pins than were found.
 }
 
 // New makes a Scanner. It reads nothing yet.
-func New(fsys fs.FS, layout Layout) *Scanner {
-	return &Scanner{fsys: fsys, layout: layout, parsers: make(chan struct{}, runtime.GOMAXPROCS(0))}
+func New(fsys fs.FS, selection site.Selection, products product.Set) *Scanner {
+	return &Scanner{Selection: selection, Products: products, fsys: fsys}
 }
 
-// Pins returns those of some files, in their order.
-func (s *Scanner) Pins(paths []string) ([]*pin.Pin, error) {
-	if s.Products != nil {
-		return s.plainPins(paths), nil
-	}
-	return s.Recipes(paths)
+// Paths returns the selected files.
+func (s *Scanner) Paths() ([]string, error) { return s.Selection.Tracked(s.fsys) }
+
+// Pins returns those of some files, in their order. A file that cannot be read has none.
+func (s *Scanner) Pins(paths []string) ([]*pin.Pin, error) { return s.plainPins(paths), nil }
+
+// Moved returns the keys of a file whose image differs in another tree.
+func (s *Scanner) Moved(other fs.FS, path string) []string {
+	theirs := New(other, s.Selection, s.Products)
+	return pin.Changed(theirs.plainPins([]string{path}), pin.ByKey(s.plainPins([]string{path})))
 }
 
 // Doubts says which of the files read so far may have more pins than were found, and why.

@@ -4,18 +4,18 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/imagebump/imagebump/bumper/internal/pin"
 	"github.com/imagebump/imagebump/bumper/internal/product"
+	"github.com/imagebump/imagebump/bumper/internal/site"
 	"github.com/imagebump/imagebump/bumper/internal/tag"
 	"github.com/imagebump/imagebump/internal/base/lists"
 )
 
 // splitImage reads the keys of one mapping as Helm or Kustomize does. get
 // returns a zero site for a key that is absent.
-func splitImage(products product.Set, get func(key string) pin.Site) (finding, bool) {
-	first := func(keys ...string) pin.Site {
-		site, _ := lists.Find(lists.Map(keys, get), func(s pin.Site) bool { return s.Text != "" })
-		return site
+func splitImage(products product.Set, get func(key string) site.Site) (finding, bool) {
+	first := func(keys ...string) site.Site {
+		value, _ := lists.Find(lists.Map(keys, get), func(s site.Site) bool { return s.Text != "" })
+		return value
 	}
 	repository := first("newName", "repository", "image", "name")
 	name := repository.Text
@@ -42,11 +42,11 @@ func (p passage) splitImages(products product.Set) (found []finding) {
 	closeFrom := func(indent int) {
 		for ; len(open) > 0 && open[len(open)-1].indent >= indent; open = open[:len(open)-1] {
 			values := open[len(open)-1].values
-			if f, ok := splitImage(products, func(key string) pin.Site {
+			if f, ok := splitImage(products, func(key string) site.Site {
 				if at, has := values[key]; has {
-					return p.site(at[0], p.text[at[0]:at[1]])
+					return p.siteOf(at[0], p.text[at[0]:at[1]])
 				}
-				return pin.Site{}
+				return site.Site{}
 			}); ok {
 				if name := p.text[values["name"][0]:values["name"][1]]; !strings.ContainsAny(name, "/{$") {
 					f.label = name

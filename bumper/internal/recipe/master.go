@@ -1,4 +1,4 @@
-package scan
+package recipe
 
 import (
 	"cmp"
@@ -9,7 +9,9 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/imagebump/imagebump/bumper/internal/launch"
 	"github.com/imagebump/imagebump/bumper/internal/pin"
+	"github.com/imagebump/imagebump/bumper/internal/site"
 	"github.com/imagebump/imagebump/internal/base/lists"
 	"github.com/imagebump/imagebump/internal/base/parallel"
 	"github.com/imagebump/imagebump/internal/base/yamlfile"
@@ -36,14 +38,14 @@ func (l Layout) scenariosOf(body *yamlfile.Node) []string {
 	return slices.DeleteFunc(names, func(name string) bool { return scenarios.Get(name) == nil })
 }
 
-// Recipes returns the pins of master files, in their order. A recipe is a
+// Pins returns the pins of master files, in their order. A recipe is a
 // top-level key with an image.
-func (s *Scanner) Recipes(paths []string) ([]*pin.Pin, error) {
+func (r *Reader) Pins(paths []string) ([]*pin.Pin, error) {
 	found := make([][]*pin.Pin, len(paths))
 	if err := parallel.For(len(paths), 4, func(i int) error {
-		file, err := s.readYAML(paths[i])
+		file, err := r.readYAML(paths[i])
 		if err == nil {
-			found[i], err = s.recipesIn(file)
+			found[i], err = r.recipesIn(file)
 		}
 		return err
 	}); err != nil {
@@ -62,20 +64,15 @@ func (s *Scanner) Recipes(paths []string) ([]*pin.Pin, error) {
 
 // Moved returns the keys of a master file whose image differs in another tree.
 // A file that cannot be read moves nothing, since it cannot be swept either.
-func (s *Scanner) Moved(other fs.FS, path string) []string {
-	if s.Products != nil {
-		theirs := New(other, s.layout)
-		theirs.Selection, theirs.Products = s.Selection, s.Products
-		return pin.Changed(theirs.plainPins([]string{path}), pin.ByKey(s.plainPins([]string{path})))
-	}
-	ours, ourErr := yamlfile.ReadBytes(s.fsys, path)
+func (r *Reader) Moved(other fs.FS, path string) []string {
+	ours, ourErr := yamlfile.ReadBytes(r.fsys, path)
 	theirs, theirErr := yamlfile.ReadBytes(other, path)
 	if ourErr != nil || theirErr != nil {
 		return nil
 	}
 	recipes := func(data []byte) (pins []*pin.Pin) {
 		if file, err := yamlfile.Parse(path, data); err == nil {
-			pins, _ = s.recipesIn(newYAMLFile(file))
+			pins, _ = r.recipesIn(site.NewYAML(file))
 		}
 		return pins
 	}
@@ -83,7 +80,7 @@ func (s *Scanner) Moved(other fs.FS, path string) []string {
 	return pin.Changed(recipes(theirs), pin.ByKey(recipes(ours)))
 }
 
-func (s *Scanner) recipesIn(file yamlFile) ([]*pin.Pin, error) {
+func (r *Reader) recipesIn(file site.YAML) ([]*pin.Pin, error) {
 	defer file.DropDocuments()
 	var pins []*pin.Pin
 	for _, document := range file.Documents {
@@ -101,7 +98,7 @@ func (s *Scanner) recipesIn(file yamlFile) ([]*pin.Pin, error) {
 			if strings.TrimSpace(image.Value.Text()) == "" {
 				return nil, file.Errorf(image.Line, "the image of recipe %q is not a name; write it as repository:tag", pair.Key)
 			}
-			p := s.recipe(file, pair, image)
+			p := r.recipe(file, pair, image)
 			if len(p.Links) > mostLinks {
 				return nil, file.Errorf(pair.Line, "the recipe %q names more than the limit of 2,000 companions; split it", pair.Key)
 			}
@@ -111,15 +108,15 @@ func (s *Scanner) recipesIn(file yamlFile) ([]*pin.Pin, error) {
 	return pins, file.Overrun()
 }
 
-func (s *Scanner) recipe(file yamlFile, entry, image yamlfile.Pair) *pin.Pin {
-	body, site := entry.Value, file.site(image.Value)
-	p := &pin.Pin{Key: entry.Key, KeyLine: entry.Line, Image: site.Image(), Runner: body.Get("runner").Text(), Scenarios: s.layout.scenariosOf(body)}
-	p.Settings = file.assigned(body)
-	p.Sites = append([]pin.Site{site}, pin.Spelling(p.Settings, p.Image)...)
+func (r *Reader) recipe(file site.YAML, entry, image yamlfile.Pair) *pin.Pin {
+	body, imageSite := entry.Value, file.Site(image.Value)
+	p := &pin.Pin{Key: entry.Key, KeyLine: entry.Line, Image: imageSite.Image(), Runner: body.Get("runner").Text(), Scenarios: r.layout.scenariosOf(body)}
+	p.Settings = file.Assigned(body)
+	p.Sites = append([]site.Site{imageSite}, pin.Spelling(p.Settings, p.Image)...)
 	p.FirstLine, p.LastLine = span(file, entry.Line)
-	p.Hold = holdAt(file.Line, image.Line, image.Value.Line, entry.Line)
+	p.Hold = pin.HoldAt(file.Line, image.Line, image.Value.Line, entry.Line)
 	p.SKU, _, _ = strings.Cut(strings.TrimPrefix(strings.ToLower(p.Runner), "cluster:"), "-")
-	if slices.Contains(p.Scenarios, s.layout.AgenticScenario) {
+	if slices.Contains(p.Scenarios, r.layout.AgenticScenario) {
 		p.Kinds = append(p.Kinds, pin.Agentic)
 	}
 	if slices.Contains([]string{"true", "yes", "on"}, strings.ToLower(body.Get("multinode").Text())) {
@@ -136,20 +133,20 @@ func (s *Scanner) recipe(file yamlFile, entry, image yamlfile.Pair) *pin.Pin {
 	}
 	p.Model = cmp.Or(body.Get("model-prefix").Text(), strings.Split(p.Key, "-")[0])
 	p.Points, p.Jobs = sweepSize(body, p.Is(pin.Multinode))
-	p.Links = s.links(file, p, body)
+	p.Links = r.links(file, p, body)
 	var scripts [][]string
 	if len(p.Links) == 0 && !p.Is(pin.Multinode) {
-		scripts = s.scriptPaths(p, body)
+		scripts = r.scriptPaths(p, body)
 	}
-	p.Launches = sync.OnceValue(func() []*pin.Launch { return s.launches(p, scripts) })
+	p.Launches = sync.OnceValue(func() []*launch.Launch { return r.launches(p, scripts) })
 	return p
 }
 
 // span returns an entry's first and last line, with the comments right above it.
-func span(file yamlFile, keyLine int) (first, last int) {
+func span(file site.YAML, keyLine int) (first, last int) {
 	indent := func(line string) int { return len(line) - len(strings.TrimLeft(line, " ")) }
 	first, last = keyLine, keyLine
-	for isComment(file.Line(first - 1)) {
+	for pin.IsComment(file.Line(first - 1)) {
 		first--
 	}
 	for number := last + 1; number <= file.Lines(); number++ {
@@ -157,7 +154,7 @@ func span(file yamlFile, keyLine int) (first, last int) {
 		case strings.TrimSpace(line) == "":
 		case indent(line) > indent(file.Line(keyLine)):
 			last = number
-		case !isComment(line):
+		case !pin.IsComment(line):
 			return first, last
 		}
 	}

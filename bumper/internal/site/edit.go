@@ -1,4 +1,4 @@
-package pin
+package site
 
 import (
 	"bytes"
@@ -40,8 +40,13 @@ const (
 // Editable reports whether the text stands in the file letter for letter.
 func (s Site) Editable() bool { return s.Offset >= 0 }
 
-// Place is the site's line.
-func (s Site) Place() Place { return Place{s.File.Path, s.Line} }
+// Place is the site's line. It is zero for the zero site.
+func (s Site) Place() Place {
+	if s.File == nil {
+		return Place{}
+	}
+	return Place{Path: s.File.Path, Line: s.Line}
+}
 
 // Image reads the site as an image.
 func (s Site) Image() tag.Reference { return tag.ParseReference(s.Text) }

@@ -1,4 +1,4 @@
-package scan
+package site
 
 import (
 	"errors"
@@ -6,6 +6,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 )
 
 const maxLinks = 16
@@ -55,16 +56,22 @@ func followFirstLink(fsys fs.FS, parts []string) (string, error) {
 	return "", errAbsent
 }
 
-// resolve is [Resolve], but looks at each folder once: hundreds of companions share a few.
-func (s *Scanner) resolve(name string) (string, error) {
-	if _, known := s.folders.Load(path.Dir(name)); known && fs.ValidPath(name) && !strings.EqualFold(path.Base(name), ".git") {
-		if info, err := fs.Lstat(s.fsys, name); err == nil && info.Mode().IsRegular() {
+// A Resolver is [Resolve], but looks at each folder once: hundreds of companions share a few.
+type Resolver struct {
+	Files   fs.FS
+	folders sync.Map // Those that no link leads to.
+}
+
+// Resolve is safe for concurrent use.
+func (r *Resolver) Resolve(name string) (string, error) {
+	if _, known := r.folders.Load(path.Dir(name)); known && fs.ValidPath(name) && !strings.EqualFold(path.Base(name), ".git") {
+		if info, err := fs.Lstat(r.Files, name); err == nil && info.Mode().IsRegular() {
 			return name, nil
 		}
 	}
-	resolved, err := Resolve(s.fsys, name)
+	resolved, err := Resolve(r.Files, name)
 	if err == nil {
-		s.folders.Store(path.Dir(resolved), true)
+		r.folders.Store(path.Dir(resolved), true)
 	}
 	return resolved, err
 }

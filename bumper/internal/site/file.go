@@ -1,7 +1,9 @@
-package pin
+// Package site is a file, a range of bytes in it, and a verified edit of those.
+package site
 
 import (
 	"bytes"
+	"fmt"
 	"iter"
 	"slices"
 	"sync"
@@ -57,3 +59,24 @@ func (f *File) LinesFrom(first int) iter.Seq2[int, []byte] {
 		}
 	}
 }
+
+// At is editable if the text stands at the offset letter for letter.
+func (f *File) At(offset int, text string) Site {
+	offset = min(offset, len(f.Data))
+	s := Site{File: f, Line: f.LineAt(offset), Offset: offset, Text: text}
+	if !bytes.HasPrefix(f.Data[offset:], []byte(text)) {
+		s.Offset = -1
+	}
+	return s
+}
+
+// Line is a whole line of the file, which cannot be edited.
+func (f *File) Line(number int) Site { return Site{File: f, Line: number, Offset: -1} }
+
+// A Place is a line of a file.
+type Place struct {
+	Path string
+	Line int
+}
+
+func (p Place) String() string { return fmt.Sprintf("%s:%d", p.Path, p.Line) }

@@ -1,26 +1,29 @@
-package pin
+// Package launch reads how a pin's image is started.
+package launch
 
 import (
+	"path"
 	"slices"
 	"strings"
 
+	"github.com/imagebump/imagebump/bumper/internal/site"
 	"github.com/imagebump/imagebump/internal/base/lists"
 )
 
 // A Launch is what one file does to start the engine.
 type Launch struct {
-	File      *File
+	File      *site.File
 	Flags     []Flag
 	Variables []Setting
-	Patch     *Place   // Where it changes the engine's own files, if it does.
-	Dynamo    *Place   // Where it pins a version of Dynamo.
-	Runs      []string // Further scripts, as it names them.
-	Problem   error    // Why its flags cannot be read.
+	Patch     *site.Place // Where it changes the engine's own files, if it does.
+	Dynamo    *site.Place // Where it pins a version of Dynamo.
+	Runs      []string    // Further scripts, as it names them.
+	Problem   error       // Why its flags cannot be read.
 }
 
 // A Setting is a name in a launch file.
 type Setting struct {
-	Site
+	site.Site
 	Block string // Of a companion; "" elsewhere.
 }
 
@@ -35,7 +38,7 @@ type Flag struct {
 }
 
 // Renamed spells another name in the style of the flag's own.
-func (f Flag) Renamed(name string) Edit {
+func (f Flag) Renamed(name string) site.Edit {
 	if !strings.HasPrefix(f.Text, "-") {
 		name = strings.TrimLeft(name, "-")
 	}
@@ -43,7 +46,7 @@ func (f Flag) Renamed(name string) Edit {
 		bare := strings.TrimLeft(name, "-")
 		name = name[:len(name)-len(bare)] + strings.ReplaceAll(bare, "-", "_")
 	}
-	return Edit{f.Site, name}
+	return site.Edit{Site: f.Site, New: name}
 }
 
 // Selected returns the launch as the given blocks of a companion see it.
@@ -56,4 +59,16 @@ func (l Launch) Selected(selectors []string) *Launch {
 		l.Variables = lists.Where(l.Variables, func(v Setting) bool { return uses(v.Block) })
 	}
 	return &l
+}
+
+// IsOverride reports whether a top-level key of a companion is a variant of its base.
+func IsOverride(block string) bool {
+	return strings.HasPrefix(strings.TrimPrefix(block, "zip_"), "override")
+}
+
+// Selects reports whether a selector such as "zip_override_a[0]" uses a block.
+func Selects(selector, block string) bool {
+	name, _, _ := strings.Cut(selector, "[")
+	matched, _ := path.Match(name, block) // A malformed one selects nothing.
+	return selector == "" || !IsOverride(block) || matched
 }

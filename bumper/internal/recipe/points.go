@@ -1,4 +1,4 @@
-package scan
+package recipe
 
 import (
 	"cmp"
@@ -48,13 +48,13 @@ var resultNames = strings.NewReplacer("dp-attn", "dp_attention", "num-worker", "
 
 // Demands returns the rows of a recipe's search spaces. It returns none if the
 // master file or the recipe cannot be read.
-func (s *Scanner) Demands(master, key string) (demands []bump.Demand) {
-	file, err := s.readYAML(master)
+func (r *Reader) Demands(master, key string) (demands []bump.Demand) {
+	file, err := r.readYAML(master)
 	if err != nil {
 		return nil
 	}
 	body := entryOf(file.File, key)
-	for _, scenario := range s.layout.scenariosOf(body) {
+	for _, scenario := range r.layout.scenariosOf(body) {
 		workloads := cmp.Or(body.Get("scenarios", scenario), body.Get("seq-len-configs"))
 		for _, workload := range itemsOf(workloads) {
 			for _, row := range itemsOf(workload.Get("search-space")) {
@@ -64,7 +64,7 @@ func (s *Scanner) Demands(master, key string) (demands []bump.Demand) {
 				}
 				addFields(fields, "prefill_", row.Get("prefill"))
 				addFields(fields, "decode_", row.Get("decode"))
-				demands = append(demands, bump.Demand{Fields: fields, Agentic: scenario == s.layout.AgenticScenario, Concurrencies: concurrencies(row)})
+				demands = append(demands, bump.Demand{Fields: fields, Agentic: scenario == r.layout.AgenticScenario, Concurrencies: concurrencies(row)})
 			}
 		}
 	}

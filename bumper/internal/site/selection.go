@@ -1,4 +1,4 @@
-package scan
+package site
 
 import (
 	"errors"
@@ -24,26 +24,28 @@ func (s Selection) Has(name string) bool {
 	return slices.ContainsFunc(s.Files, matches) && !slices.ContainsFunc(s.Exclude, matches)
 }
 
-// names reports whether a pattern asks for this kind of file in particular.
-func (s Selection) names(name string) bool {
+// Names reports whether a pattern asks for this kind of file in particular.
+func (s Selection) Names(name string) bool {
 	return slices.ContainsFunc(s.Files, func(pattern string) bool {
 		return !strings.HasSuffix(pattern, "*") && doublestar.MatchUnvalidated(pattern, name)
 	})
 }
 
-// Paths returns the selected files, each once.
-func (s *Scanner) Paths() (paths []string, err error) {
-	if s.Products != nil {
-		all, err := trackedFiles(s.fsys)
-		return lists.Where(all, s.Selection.Has), err
-	}
-	for _, pattern := range s.Selection.Files {
-		matches, err := glob(s.fsys, pattern)
+// Tracked returns the selected files among those that git tracks.
+func (s Selection) Tracked(fsys fs.FS) ([]string, error) {
+	all, err := trackedFiles(fsys)
+	return lists.Where(all, s.Has), err
+}
+
+// Glob returns the real path of each file that a pattern matches, once.
+func (s Selection) Glob(fsys fs.FS) (paths []string, err error) {
+	for _, pattern := range s.Files {
+		matches, err := glob(fsys, pattern)
 		if err != nil {
 			return nil, fmt.Errorf("the pattern %q in files: %w", pattern, err)
 		}
-		for _, match := range lists.Where(matches, (Selection{[]string{"**"}, s.Selection.Exclude}).Has) {
-			path, err := Resolve(s.fsys, match)
+		for _, match := range lists.Where(matches, (Selection{Files: []string{"**"}, Exclude: s.Exclude}).Has) {
+			path, err := Resolve(fsys, match)
 			if err != nil {
 				return nil, &yamlfile.Error{Path: match, Message: err.Error() + "; replace the link by the file, or narrow `files` in the config"}
 			}

@@ -1,4 +1,4 @@
-package scan
+package recipe
 
 import (
 	"path"
@@ -8,7 +8,9 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/imagebump/imagebump/bumper/internal/launch"
 	"github.com/imagebump/imagebump/bumper/internal/pin"
+	"github.com/imagebump/imagebump/bumper/internal/site"
 	"github.com/imagebump/imagebump/internal/base/lists"
 	"github.com/imagebump/imagebump/internal/base/yamlfile"
 )
@@ -38,9 +40,9 @@ func projectFolder(master string) string {
 const mostLinks = 2000
 
 // links stops at one more than mostLinks.
-func (s *Scanner) links(file yamlFile, p *pin.Pin, body *yamlfile.Node) []pin.Link {
+func (r *Reader) links(file site.YAML, p *pin.Pin, body *yamlfile.Node) []pin.Link {
 	var links []pin.Link
-	l, project := s.layout, projectFolder(p.Place().Path)
+	l, project := r.layout, projectFolder(p.Place().Path)
 	add := func(folder, written string) {
 		if len(links) > mostLinks {
 			return
@@ -54,7 +56,7 @@ func (s *Scanner) links(file yamlFile, p *pin.Pin, body *yamlfile.Node) []pin.Li
 		}
 		i := slices.IndexFunc(links, func(link pin.Link) bool { return link.Path == full })
 		if i < 0 {
-			i, links = len(links), append(links, s.link(full))
+			i, links = len(links), append(links, r.link(full))
 			links[i].External = l.isExternal(name, full, strings.TrimPrefix(full, project+"/"))
 		}
 		links[i].Selectors = lists.Add(links[i].Selectors, selector)
@@ -64,7 +66,7 @@ func (s *Scanner) links(file yamlFile, p *pin.Pin, body *yamlfile.Node) []pin.Li
 			if !slices.ContainsFunc(l.Settings, func(name string) bool { return strings.Contains(setting.Text(), name) }) || !file.Search(setting) {
 				continue
 			}
-			for _, m := range assignment.FindAllStringSubmatch(setting.Text(), -1) {
+			for _, m := range site.Assignment.FindAllStringSubmatch(setting.Text(), -1) {
 				if slices.Contains(l.Settings, m[1]) {
 					add("", m[2])
 				}
@@ -97,44 +99,44 @@ func (l Layout) isExternal(spellings ...string) bool {
 	})
 }
 
-func (s *Scanner) link(name string) pin.Link {
-	resolve := sync.OnceValues(func() (string, error) { return s.resolve(name) })
+func (r *Reader) link(name string) pin.Link {
+	resolve := sync.OnceValues(func() (string, error) { return r.resolver.Resolve(name) })
 	return pin.Link{Path: name, Resolve: resolve, Open: func() (*pin.Companion, error) {
 		path, err := resolve()
 		if err != nil {
 			return nil, err
 		}
-		read, _ := s.companions.LoadOrStore(path, sync.OnceValues(func() (*pin.Companion, error) { return s.readCompanion(path) }))
+		read, _ := r.companions.LoadOrStore(path, sync.OnceValues(func() (*pin.Companion, error) { return r.readCompanion(path) }))
 		return read.(func() (*pin.Companion, error))()
 	}}
 }
 
-func (s *Scanner) readCompanion(path string) (*pin.Companion, error) {
-	s.parsers <- struct{}{}
-	defer func() { <-s.parsers }()
-	file, err := s.readYAML(path)
+func (r *Reader) readCompanion(path string) (*pin.Companion, error) {
+	r.parsers <- struct{}{}
+	defer func() { <-r.parsers }()
+	file, err := r.readYAML(path)
 	if err != nil {
 		return nil, err
 	}
 	defer file.DropDocuments()
-	c := &pin.Companion{File: file.edited, Versions: map[string][]pin.Site{}, Launch: pin.Launch{File: file.edited}}
+	c := &pin.Companion{File: file.Edited, Versions: map[string][]site.Site{}, Launch: launch.Launch{File: file.Edited}}
 	for _, document := range file.Documents {
-		c.Images = append(c.Images, file.assigned(document)...)
+		c.Images = append(c.Images, file.Assigned(document)...)
 		for node := range document.Scalars() {
-			if couldBeImage(node.Value) && file.Visit(node) {
-				c.Images = append(c.Images, file.site(node))
+			if site.CouldBeImage(node.Value) && file.Visit(node) {
+				c.Images = append(c.Images, file.Site(node))
 			}
 		}
 		for _, block := range append([]yamlfile.Pair{{Value: document}}, document.Pairs...) {
 			if !file.Visit(block.Value) {
 				return nil, file.Overrun()
 			}
-			if err := file.readBlock(c, block); err != nil {
+			if err := readBlock(file, c, block); err != nil {
 				return nil, err
 			}
-			file.readContext(&c.Launch, block)
-			if s.ReadsFlags {
-				file.readLaunch(&c.Launch, block)
+			launch.AddContext(file, &c.Launch, block)
+			if r.ReadsFlags {
+				launch.AddBlock(file, &c.Launch, block)
 			}
 		}
 	}
@@ -145,7 +147,7 @@ func (s *Scanner) readCompanion(path string) (*pin.Companion, error) {
 }
 
 // readBlock adds what a whole file, its base or one of its overrides says of the engine.
-func (f yamlFile) readBlock(c *pin.Companion, block yamlfile.Pair) error {
+func readBlock(f site.YAML, c *pin.Companion, block yamlfile.Pair) error {
 	for _, place := range []struct {
 		parent *yamlfile.Node
 		key    string
@@ -155,14 +157,14 @@ func (f yamlFile) readBlock(c *pin.Companion, block yamlfile.Pair) error {
 		}
 		for _, node := range place.parent.Get(place.key).List() {
 			if strings.ContainsAny(node.Text(), "/:#") { // Not an alias such as "dynamo-sglang".
-				c.Engines = append(c.Engines, pin.EngineSite{Site: f.site(node), Block: block.Key, Key: place.key})
+				c.Engines = append(c.Engines, pin.EngineSite{Site: f.Site(node), Block: block.Key, Key: place.key})
 			}
 		}
 	}
 	if frameworks := block.Value.Get("identity", "frameworks"); frameworks != nil {
 		for _, pair := range frameworks.Pairs {
 			if pair.Value.Text() != "" {
-				c.Versions[pair.Key] = append(c.Versions[pair.Key], f.site(pair.Value))
+				c.Versions[pair.Key] = append(c.Versions[pair.Key], f.Site(pair.Value))
 			}
 		}
 	}

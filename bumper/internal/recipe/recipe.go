@@ -1,0 +1,49 @@
+// Package recipe reads InferenceX's master files: each recipe's pin, its companions and its points.
+package recipe
+
+import (
+	"io/fs"
+	"runtime"
+	"sync"
+
+	"github.com/imagebump/imagebump/bumper/internal/site"
+	"github.com/imagebump/imagebump/internal/base/yamlfile"
+)
+
+// A Reader reads the files of one tree, each once. It is safe for concurrent use.
+type Reader struct {
+	// ReadsFlags keeps the flags of companions, which only a preflight with a source needs.
+	ReadsFlags bool
+
+	fsys      fs.FS
+	selection site.Selection
+	layout    Layout
+	repeats   yamlfile.Repeats
+	resolver  site.Resolver
+
+	companions sync.Map      // By real path: a func() (*pin.Companion, error).
+	scripts    sync.Map      // By path: a func() *launch.Launch.
+	parsers    chan struct{} // A parse takes many times its file's size.
+}
+
+// New makes a Reader. It reads nothing yet.
+func New(fsys fs.FS, selection site.Selection, layout Layout) *Reader {
+	return &Reader{
+		fsys: fsys, selection: selection, layout: layout,
+		resolver: site.Resolver{Files: fsys}, parsers: make(chan struct{}, runtime.GOMAXPROCS(0)),
+	}
+}
+
+// Paths returns the master files.
+func (r *Reader) Paths() ([]string, error) { return r.selection.Glob(r.fsys) }
+
+// Doubts returns none, since a master file that cannot be read is an error.
+func (r *Reader) Doubts() []string { return nil }
+
+func (r *Reader) readYAML(path string) (site.YAML, error) {
+	file, err := r.repeats.Read(r.fsys, path)
+	if err != nil {
+		return site.YAML{}, err
+	}
+	return site.NewYAML(file), nil
+}
