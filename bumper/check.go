@@ -7,6 +7,7 @@ import (
 
 	"github.com/imagebump/imagebump/bumper/internal/check"
 	"github.com/imagebump/imagebump/bumper/internal/choose"
+	"github.com/imagebump/imagebump/bumper/internal/diagnostic"
 	"github.com/imagebump/imagebump/bumper/internal/pin"
 	"github.com/imagebump/imagebump/internal/base/lists"
 	"github.com/imagebump/imagebump/internal/base/yamlfile"
@@ -60,9 +61,12 @@ func Check(ctx context.Context, reg Registry, rules Rules, proposal Proposal) ([
 	return lists.Map(findings, findingOf), err
 }
 
-func findingOf(f check.Finding) Finding {
-	finding := Finding{string(f.Rule), SeverityWarning, f.Path, f.Line, f.Key, f.Message, f.Suggestion}
-	if f.Fatal {
+func findingOf(d diagnostic.Diagnostic) Finding {
+	finding := Finding{
+		Rule: string(d.Rule), Severity: SeverityWarning, File: d.Site.Place().Path, Line: d.Site.Line,
+		Key: d.Key, Message: d.Message, Suggestion: d.Suggestion,
+	}
+	if d.Severity.FailsCheck() {
 		finding.Severity = SeverityError
 	}
 	return finding

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/imagebump/imagebump/bumper/internal/choose"
+	"github.com/imagebump/imagebump/bumper/internal/diagnostic"
 	"github.com/imagebump/imagebump/bumper/internal/gate"
 	"github.com/imagebump/imagebump/bumper/internal/pin"
 	"github.com/imagebump/imagebump/bumper/internal/recipe"
@@ -100,22 +101,17 @@ func (i inspector) Preflight(ctx context.Context, key, image string) bump.Prefli
 	again := gate.Move{Pin: m.Pin, Choice: choose.Choice{Status: choose.Update, From: m.From, To: m.To}}
 	v := gate.Foretell(ctx, env, again)
 
-	found := bump.Preflight{Unchecked: v.Unchecked || env.Preflight.Off || !env.Preflight.Library.HasSource(), Holds: len(v.Objections) > 0}
-	for _, n := range v.Notes {
-		if n.Subject != "" && n.Kind != gate.Renamed {
-			found.Findings = append(found.Findings, bump.Finding{Subject: n.Subject, Words: n.Words})
-		}
-	}
-	for _, o := range v.Objections {
-		if o.Subject != "" {
-			found.Findings = append(found.Findings, bump.Finding{Subject: o.Subject, Words: o.Words})
+	found := bump.Preflight{Unchecked: v.Unchecked || env.Preflight.Off || !env.Preflight.Library.HasSource(), Holds: diagnostic.HoldPull(v.Diagnostics)}
+	for _, d := range v.Diagnostics {
+		if d.Subject != "" {
+			found.Findings = append(found.Findings, bump.Finding{Subject: d.Subject, Words: d.Words})
 		}
 	}
 	for _, r := range v.Repairs {
-		path := r.Flag.File.Path
-		found.Findings = append(found.Findings, bump.Finding{Subject: r.Flag.Name, Words: text.NeedsRename(r.Flag.Name, r.To, path, r.Flag.Line)})
+		path := r.Edit.File.Path
+		found.Findings = append(found.Findings, bump.Finding{Subject: r.From, Words: text.NeedsRename(r.From, r.To, path, r.Edit.Line)})
 		if isPlanned && m.Moves() && len(r.Needs) == 0 {
-			found.Renames = append(found.Renames, text.Rename{From: r.Flag.Name, To: r.To, Path: path}.String())
+			found.Renames = append(found.Renames, text.Rename{From: r.From, To: r.To, Path: path}.String())
 		}
 	}
 	return found

@@ -3,8 +3,8 @@ package bumper
 import (
 	"context"
 
-	"github.com/imagebump/imagebump/bumper/internal/gate"
-	"github.com/imagebump/imagebump/internal/base/lists"
+	"github.com/imagebump/imagebump/bumper/internal/diagnostic"
+	"github.com/imagebump/imagebump/internal/base/reason"
 	"github.com/imagebump/imagebump/internal/base/text"
 )
 
@@ -50,14 +50,15 @@ type Note struct {
 }
 
 // NoteRenamed is the kind of a note that states a repair. The manual lists the others.
-const NoteRenamed = string(gate.Renamed)
+const NoteRenamed = string(reason.FlagRenamed)
 
 // Details returns nothing for a key that is not in the plan.
 func (p *Plan) Details(key string) Details {
 	m := p.moves[key]
-	details := Details{Preflight: text.Bare(m.Checked), Unchecked: m.Unchecked, Notes: lists.Map(m.Notes, func(n gate.Note) Note {
-		return Note{string(n.Kind), n.Path, n.Line, text.Bare(n.Words)}
-	})}
+	details := Details{Preflight: text.Bare(m.Checked), Unchecked: m.Unchecked}
+	for _, d := range diagnostic.Notes(m.Diagnostics) {
+		details.Notes = append(details.Notes, Note{Kind: string(d.Rule), File: d.Site.Place().Path, Line: d.Site.Line, Message: d.Message})
+	}
 	if m.From.Product != nil {
 		details.Engine = m.From.Product.Engine
 	}

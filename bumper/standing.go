@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/imagebump/imagebump/bumper/internal/choose"
+	"github.com/imagebump/imagebump/bumper/internal/diagnostic"
 	"github.com/imagebump/imagebump/bumper/internal/gate"
 	"github.com/imagebump/imagebump/bumper/internal/pin"
 	"github.com/imagebump/imagebump/bumper/internal/tag"
@@ -55,7 +56,7 @@ func (p *Plan) Assess(ctx context.Context, earlier Target) Standing {
 	}
 	holds := p.planner.gates.Holds
 	standing := Standing{Pruned: old.Pruned, Reached: left, Held: holds.OnPin(m.Pin) != "" || holds.OnTag(m.Pin.Key, to.Tag) != ""}
-	if m.To != nil && sameImage(m.Reference(), to) && (m.Reason == reason.FlagRejected || m.Reason == reason.PatchedEngine || m.Reason == reason.NotChecked || m.Reason == reason.DeadSibling) {
+	if m.To != nil && sameImage(m.Reference(), to) && diagnostic.HoldPull(m.Diagnostics) {
 		standing.Held = true
 	}
 	if order, known := from.Order(&old.Target); known && old.Comparable(from.Tag) && old.Name != from.Name {

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/imagebump/imagebump/bumper/internal/changelog"
+	"github.com/imagebump/imagebump/bumper/internal/diagnostic"
 	"github.com/imagebump/imagebump/bumper/internal/filter"
 	"github.com/imagebump/imagebump/bumper/internal/pin"
 	"github.com/imagebump/imagebump/bumper/internal/site"
@@ -22,7 +23,7 @@ import (
 
 var revertTitle = regexp.MustCompile(`(?i)^\s*(\[[^\]]*\]\s*|\w+(\([^)]*\))?:\s*)*revert\b`)
 
-func (c checker) changelog() ([]Finding, error) {
+func (c checker) changelog() ([]diagnostic.Diagnostic, error) {
 	path := c.Changelog
 	if path == "" {
 		return nil, nil
@@ -30,7 +31,7 @@ func (c checker) changelog() ([]Finding, error) {
 	before, _ := readIfPresent(c.Base.Files, path)
 	after, err := readIfPresent(c.Head.Files, path)
 	if fault, ok := errors.AsType[*yamlfile.Error](err); ok && fault.Line > 0 {
-		return []Finding{c.fault(reason.ChangelogInvalid, changelog.Fault{Line: fault.Line, Message: fault.Message})}, nil
+		return []diagnostic.Diagnostic{c.fault(reason.ChangelogInvalid, changelog.Fault{Line: fault.Line, Message: fault.Message})}, nil
 	} else if err != nil {
 		return nil, err
 	}
@@ -38,10 +39,12 @@ func (c checker) changelog() ([]Finding, error) {
 	if !bytes.Equal(before, after) {
 		diff = changelog.Compare(path, before, after, c.EntryFields)
 	}
-	var findings []Finding
+	var findings []diagnostic.Diagnostic
 	for _, fault := range diff.Faults {
 		finding := c.fault(fault.Rule, fault)
-		finding.Fatal = fault.Fatal
+		if !fault.Fatal {
+			finding.Severity = diagnostic.Warning
+		}
 		findings = append(findings, finding)
 	}
 	if err := c.boundSearches(diff.Added); err != nil {
@@ -64,14 +67,16 @@ func (c checker) changelog() ([]Finding, error) {
 	}
 	if c.Title != nil && revertTitle.MatchString(*c.Title) { // A revert takes an entry out, and adds none.
 		for i, f := range findings {
-			findings[i].Fatal = f.Fatal && f.Rule != reason.ChangelogMissing && f.Rule != reason.ChangelogRewritten
+			if f.Rule == reason.ChangelogMissing || f.Rule == reason.ChangelogRewritten {
+				findings[i].Severity = diagnostic.Warning
+			}
 		}
 	}
 	return findings, nil
 }
 
-func (c checker) fault(rule reason.Code, f changelog.Fault) Finding {
-	return Finding{Rule: rule, Fatal: true, Place: site.Place{Path: c.Changelog, Line: f.Line}, Message: f.Message, Suggestion: f.Suggestion}
+func (c checker) fault(rule reason.Code, f changelog.Fault) diagnostic.Diagnostic {
+	return diagnostic.New(rule, diagnostic.Error, (&site.File{Path: c.Changelog}).Line(f.Line), "%s", f.Message).Suggesting(f.Suggestion)
 }
 
 // boundSearches refuses entries whose patterns and unknown keys would take too
@@ -90,7 +95,7 @@ func (c checker) boundSearches(entries []changelog.Listed) error {
 }
 
 // entryKeys returns the recipes that an entry sweeps or was meant to.
-func (c checker) entryKeys(entry changelog.Listed, changed []string) (keys []string, findings []Finding) {
+func (c checker) entryKeys(entry changelog.Listed, changed []string) (keys []string, findings []diagnostic.Diagnostic) {
 	for _, node := range entry.Keys {
 		matched := []string{node.Text}
 		if c.now[node.Text] == nil {
@@ -131,7 +136,7 @@ func (c checker) entryKeys(entry changelog.Listed, changed []string) (keys []str
 }
 
 // link accepts what the maintainers' merge script accepts.
-func (c checker) link(node changelog.Value) []Finding {
+func (c checker) link(node changelog.Value) []diagnostic.Diagnostic {
 	link := node.Text
 	if link == "" { // The entry is invalid already.
 		return nil
@@ -142,7 +147,7 @@ func (c checker) link(node changelog.Value) []Finding {
 	}
 	switch m := changelog.PullURL.FindStringSubmatch(link); {
 	case link == "XXX" || strings.HasSuffix(link, "/pull/XXX"):
-		finding.Fatal, finding.Message = false, "the pr-link is still XXX; the merge script fills it in, a merge by hand does not"
+		finding.Severity, finding.Message = diagnostic.Warning, "the pr-link is still XXX; the merge script fills it in, a merge by hand does not"
 	case m == nil:
 		finding.Message = fmt.Sprintf("the merge script refuses the pr-link %q; write this pull request's URL", link)
 	case c.Number != 0 && (m[2] != strconv.Itoa(c.Number) || c.Repository != "" && !strings.EqualFold(m[1], c.Repository)):
@@ -150,10 +155,10 @@ func (c checker) link(node changelog.Value) []Finding {
 	default:
 		return nil
 	}
-	return []Finding{finding}
+	return []diagnostic.Diagnostic{finding}
 }
 
-func (c checker) missingEntry(r *pin.Pin) Finding {
+func (c checker) missingEntry(r *pin.Pin) diagnostic.Diagnostic {
 	name := r.Image.Repository()
 	if p := c.Products.Of(r.Image); p != nil {
 		name = p.Phrase(p.Parse(r.Image.Tag))
@@ -166,8 +171,8 @@ func (c checker) missingEntry(r *pin.Pin) Finding {
 	if slices.Equal(r.Scenarios, []string{c.AgenticScenario}) {
 		entry.Scenarios = r.Scenarios
 	}
-	return Finding{
-		Rule: reason.ChangelogMissing, Fatal: true, Place: r.Place(), Key: r.Key,
+	return diagnostic.Diagnostic{
+		Rule: reason.ChangelogMissing, Severity: diagnostic.Error, Site: r.Sites[0], Key: r.Key,
 		Message:    "the image changed, but no new entry of " + c.Changelog + " sweeps this recipe; append one",
 		Suggestion: strings.Join(entry.Lines(), "\n"),
 	}

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/imagebump/imagebump/bumper/internal/choose"
+	"github.com/imagebump/imagebump/bumper/internal/diagnostic"
 	"github.com/imagebump/imagebump/bumper/internal/gate"
 	"github.com/imagebump/imagebump/bumper/internal/pin"
 	"github.com/imagebump/imagebump/bumper/internal/product"
@@ -17,16 +18,6 @@ import (
 	"github.com/imagebump/imagebump/internal/base/reason"
 	"github.com/imagebump/imagebump/internal/base/yamlfile"
 )
-
-// A Finding is one fault of a change.
-type Finding struct {
-	Rule  reason.Code
-	Fatal bool // An error, and not a warning.
-	site.Place
-	Key        string
-	Message    string
-	Suggestion string
-}
 
 // A Side is one state of the repository.
 type Side struct {
@@ -65,9 +56,9 @@ type checker struct {
 
 // Run returns the findings in the order of their places. Faults that the base
 // already has are not the change's.
-func Run(ctx context.Context, survey *choose.Survey, rules Rules, change Change) ([]Finding, error) {
+func Run(ctx context.Context, survey *choose.Survey, rules Rules, change Change) ([]diagnostic.Diagnostic, error) {
 	c := checker{Change: change, Rules: rules, before: pin.ByKey(change.Base.Pins), now: pin.ByKey(change.Head.Pins), keys: pin.Keys(change.Head.Pins)}
-	found := make([][]Finding, len(change.Head.Pins))
+	found := make([][]diagnostic.Diagnostic, len(change.Head.Pins))
 	const atOnce = 48                                        // The registry bounds its own requests.
 	_ = parallel.For(len(found), atOnce, func(i int) error { // A failure is a finding.
 		found[i] = c.pin(ctx, survey, change.Head.Pins[i])
@@ -78,10 +69,12 @@ func Run(ctx context.Context, survey *choose.Survey, rules Rules, change Change)
 		return nil, err
 	}
 	findings := append(slices.Concat(found...), ofChangelog...)
-	slices.SortStableFunc(findings, func(a, b Finding) int { return cmp.Or(cmp.Compare(a.Path, b.Path), a.Line-b.Line) })
+	slices.SortStableFunc(findings, func(a, b diagnostic.Diagnostic) int {
+		return cmp.Or(cmp.Compare(a.Site.Place().Path, b.Site.Place().Path), a.Site.Line-b.Site.Line)
+	})
 	// Pins that share an anchor or a companion share its fault.
-	findings = slices.CompactFunc(findings, func(a, b Finding) bool {
-		return a.Place == b.Place && a.Rule == b.Rule && a.Key != b.Key && a.Rule != reason.ChangelogMissing
+	findings = slices.CompactFunc(findings, func(a, b diagnostic.Diagnostic) bool {
+		return a.Site.Place() == b.Site.Place() && a.Rule == b.Rule && a.Key != b.Key && a.Rule != reason.ChangelogMissing
 	})
 	return append(findings, c.languages()...), ctx.Err()
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/imagebump/imagebump/bumper/internal/diagnostic"
 	"github.com/imagebump/imagebump/internal/base/reason"
 )
 
@@ -17,8 +18,8 @@ var (
 )
 
 // languages warns of a title or a body that lacks a configured language.
-func (c checker) languages() []Finding {
-	var findings []Finding
+func (c checker) languages() []diagnostic.Diagnostic {
+	var findings []diagnostic.Diagnostic
 	for _, part := range []struct {
 		name string
 		text *string
@@ -35,7 +36,7 @@ func (c checker) languages() []Finding {
 			lacking = append(lacking, "Chinese")
 		}
 		if len(lacking) > 0 {
-			findings = append(findings, Finding{Rule: reason.NotBilingual, Message: "the " + part.name + " has no " + strings.Join(lacking, " and no ") + "; add it"})
+			findings = append(findings, diagnostic.Diagnostic{Rule: reason.NotBilingual, Severity: diagnostic.Warning, Message: "the " + part.name + " has no " + strings.Join(lacking, " and no ") + "; add it"})
 		}
 	}
 	return findings

@@ -4,10 +4,10 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/imagebump/imagebump/bumper/internal/choose"
+	"github.com/imagebump/imagebump/bumper/internal/diagnostic"
 	"github.com/imagebump/imagebump/bumper/internal/gate"
 	"github.com/imagebump/imagebump/bumper/internal/pin"
 	"github.com/imagebump/imagebump/bumper/internal/product"
@@ -17,7 +17,7 @@ import (
 )
 
 // pin judges one pin of the head, as far as the change touches it.
-func (c checker) pin(ctx context.Context, survey *choose.Survey, p *pin.Pin) (findings []Finding) {
+func (c checker) pin(ctx context.Context, survey *choose.Survey, p *pin.Pin) (findings []diagnostic.Diagnostic) {
 	old := c.before[p.Key]
 	if old == nil {
 		old = &pin.Pin{}
@@ -26,44 +26,38 @@ func (c checker) pin(ctx context.Context, survey *choose.Survey, p *pin.Pin) (fi
 	if !old.Image.Same(p.Image) || old.SKU != p.SKU {
 		choice, objections, err := survey.Review(ctx, c.Subject(p), old.Image)
 		if err != nil {
-			objections = []choose.Objection{{Rule: reason.Unverified, Fatal: true, Message: fmt.Sprintf("%s could not be verified: %v", p.Image, err)}}
+			objections = []diagnostic.Diagnostic{diagnostic.New(reason.Unverified, diagnostic.Error, site.Site{}, "%s could not be verified: %v", p.Image, err)}
 		}
-		for _, o := range objections {
-			findings = append(findings, Finding{o.Rule, o.Fatal, p.Place(), p.Key, o.Message, o.Suggestion})
-		}
-		move.Choice = choice
+		findings, move.Choice = objections, choice
 	} else if !c.touchesCompanions(old, p) {
 		return nil
 	}
 	if move.To == nil { // Its companions must agree with it all the same.
 		move.Choice = choose.Choice{Status: choose.Update, To: &choose.Target{Product: product.Further(p.Image.Name, "")}}
 	}
-	return append(findings, c.audit(ctx, old, move)...)
+	findings = append(findings, c.audit(ctx, old, move)...)
+	for i := range findings {
+		findings[i].Key, findings[i].Site = p.Key, cmp.Or(findings[i].Site, p.Sites[0])
+	}
+	return findings
 }
 
-// audit turns the gates' objections into findings, where they would break a sweep.
-func (c checker) audit(ctx context.Context, old *pin.Pin, move gate.Move) (findings []Finding) {
+// audit returns what the gates find that would break a sweep.
+func (c checker) audit(ctx context.Context, old *pin.Pin, move gate.Move) (findings []diagnostic.Diagnostic) {
 	p := move.Pin
 	differing := leftBehind(old, p)
 	for _, value := range stale(p.Settings, old, p) {
 		// A client or one role may stay behind on purpose.
-		findings = append(findings, Finding{reason.CompanionMismatch, false, value.Place(), p.Key, "this setting still has the recipe's old image", p.Image.String()})
+		findings = append(findings, diagnostic.New(reason.CompanionMismatch, diagnostic.Warning, value, "this setting still has the recipe's old image").Suggesting(p.Image.String()))
 	}
-	for _, o := range gate.Audit(ctx, c.Gates, move).Objections {
-		switch o.Reason {
-		case reason.CompanionMismatch:
-			if !differedBefore(old, p, o.Site) {
-				differing = append([]site.Site{o.Site}, differing...)
+	for _, d := range gate.Audit(ctx, c.Gates, move).Diagnostics {
+		switch {
+		case d.Rule == reason.CompanionMismatch: // All of a pin's become one finding.
+			if !differedBefore(old, p, d.Site) {
+				differing = append([]site.Site{d.Site}, differing...)
 			}
-		case reason.FlagRejected:
-			findings = append(findings, Finding{o.Reason, true, o.Site.Place(), p.Key, o.Message, o.Suggestion})
-		case reason.PatchedEngine:
-			findings = append(findings, Finding{Rule: o.Reason, Place: o.Site.Place(), Key: p.Key, Message: o.Message})
-		case reason.NotChecked:
-			findings = append(findings, Finding{Rule: o.Reason, Place: p.Place(), Key: p.Key, Message: o.Message})
-		case reason.CompanionInvalid:
-			findings = append(findings, Finding{Rule: o.Reason, Fatal: true, Place: p.Place(), Key: p.Key, Message: o.Message})
-		default:
+		case d.Severity.IsChecked():
+			findings = append(findings, d)
 		}
 	}
 	if len(differing) == 0 {
@@ -75,7 +69,7 @@ func (c checker) audit(ctx context.Context, old *pin.Pin, move gate.Move) (findi
 	for _, more := range differing[1:] {
 		message += "; " + more.File.Path + " differs too"
 	}
-	return append(findings, Finding{reason.CompanionMismatch, true, differing[0].Place(), p.Key, message, p.Image.String()})
+	return append(findings, diagnostic.New(reason.CompanionMismatch, diagnostic.Error, differing[0], "%s", message).Suggesting(p.Image.String()))
 }
 
 // leftBehind returns the places in companions that still spell the image that a pin has left.

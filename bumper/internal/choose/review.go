@@ -5,22 +5,15 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/imagebump/imagebump/bumper/internal/diagnostic"
 	"github.com/imagebump/imagebump/bumper/internal/tag"
 	"github.com/imagebump/imagebump/internal/base/lists"
 	"github.com/imagebump/imagebump/internal/base/reason"
 )
 
-// An Objection is something wrong with an image that a person chose.
-type Objection struct {
-	Rule       reason.Code
-	Fatal      bool // The image would not run, or not the one that is meant.
-	Message    string
-	Suggestion string
-}
-
 // Review judges the move of a subject from an old image, which is zero for a new
 // pin. It returns the move as a choice, so that the gates can judge it too.
-func (s *Survey) Review(ctx context.Context, subject Subject, old tag.Reference) (Choice, []Objection, error) {
+func (s *Survey) Review(ctx context.Context, subject Subject, old tag.Reference) (Choice, []diagnostic.Diagnostic, error) {
 	now, err := s.locate(ctx, subject)
 	if err != nil || now.Product == nil {
 		return Choice{}, nil, err
@@ -49,12 +42,12 @@ func (s *Survey) Review(ctx context.Context, subject Subject, old tag.Reference)
 	switch fault, err := s.fault(ctx, now, old); {
 	case err != nil:
 		return move, nil, err
-	case fault.Fatal:
+	case fault.Rule != "":
 		fault.Suggestion = cmp.Or(fault.Suggestion, s.substitute(ctx, now, before))
-		return move, []Objection{fault}, nil
+		return move, []diagnostic.Diagnostic{fault}, nil
 	case !now.Machine.Known():
 		warnings, err := s.warnings(ctx, now, before)
-		return move, append(warnings, Objection{Rule: reason.UnknownRunner, Message: "the image's platform and GPU are not checked, because " + unknownRunner(subject)}), err
+		return move, append(warnings, diagnostic.Diagnostic{Rule: reason.UnknownRunner, Severity: diagnostic.Warning, Message: "the image's platform and GPU are not checked, because " + unknownRunner(subject)}), err
 	case old.Same(now.Image):
 		return move, nil, nil
 	}
@@ -63,11 +56,11 @@ func (s *Survey) Review(ctx context.Context, subject Subject, old tag.Reference)
 }
 
 // fault returns what keeps an image from running, if anything does.
-func (s *Survey) fault(ctx context.Context, p Pinned, old tag.Reference) (fault Objection, err error) {
-	fatal := func(rule reason.Code, format string, args ...any) Objection {
-		return Objection{Rule: rule, Fatal: true, Message: fmt.Sprintf(format, args...)}
+func (s *Survey) fault(ctx context.Context, p Pinned, old tag.Reference) (fault diagnostic.Diagnostic, err error) {
+	fatal := func(rule reason.Code, format string, args ...any) diagnostic.Diagnostic {
+		return diagnostic.Diagnostic{Rule: rule, Severity: diagnostic.Error, Message: fmt.Sprintf(format, args...)}
 	}
-	withPresentDigest := func(o Objection) Objection {
+	withPresentDigest := func(o diagnostic.Diagnostic) diagnostic.Diagnostic {
 		if p.Record.Digest != "" {
 			o.Suggestion = p.Image.Moved(p.Product.Repository, p.Name, p.Record.Digest).String()
 		}
@@ -112,19 +105,19 @@ func (s *Survey) substitute(ctx context.Context, now, before Pinned) string {
 }
 
 // warnings compares a person's move with the one that we would make.
-func (s *Survey) warnings(ctx context.Context, now, before Pinned) (warnings []Objection, err error) {
+func (s *Survey) warnings(ctx context.Context, now, before Pinned) (warnings []diagnostic.Diagnostic, err error) {
 	switch {
 	case now.Kind == tag.Floating && now.Image.Digest == "":
-		return []Objection{{Rule: reason.FloatingTag, Message: fmt.Sprintf("%s moves under its name, so its results cannot be reproduced; pin a release or a nightly", now.Image)}}, nil
+		return []diagnostic.Diagnostic{{Rule: reason.FloatingTag, Severity: diagnostic.Warning, Message: fmt.Sprintf("%s moves under its name, so its results cannot be reproduced; pin a release or a nightly", now.Image)}}, nil
 	case before.Product != now.Product:
 		return nil, nil
 	case before.IsAfter(&now.Target):
-		warnings = append(warnings, Objection{Rule: reason.Downgrade, Message: now.Name + " is older than " + before.Name})
+		warnings = append(warnings, diagnostic.Diagnostic{Rule: reason.Downgrade, Severity: diagnostic.Warning, Message: now.Name + " is older than " + before.Name})
 	}
 	if before.Kind != now.Kind || before.Variant == now.Variant || !now.Machine.Known() {
 		return warnings, nil
 	}
-	warning := Objection{Rule: reason.Variant, Message: fmt.Sprintf("the variant changes from %s to %s, which the rules would not choose for %s",
+	warning := diagnostic.Diagnostic{Rule: reason.Variant, Severity: diagnostic.Warning, Message: fmt.Sprintf("the variant changes from %s to %s, which the rules would not choose for %s",
 		cmp.Or(before.Variant.String(), "the bare tag"), cmp.Or(now.Variant.String(), "the bare tag"), now.Machine.SKU)}
 	if now.Kind.IsNightly() {
 		return append(warnings, warning), nil

@@ -36,7 +36,7 @@ func TestReview(t *testing.T) {
 		_, objections, err := surveys(t, box)[0].Review(t.Context(), subject(c.sku, spell(c.to)), tag.ParseReference(spell(c.from)))
 		got := ""
 		for _, o := range objections {
-			got += map[bool]string{true: "fatal "}[o.Fatal] + string(o.Rule) + " " + o.Suggestion
+			got += map[bool]string{true: "fatal "}[o.Severity.FailsCheck()] + string(o.Rule) + " " + o.Suggestion
 		}
 		if err != nil || !strings.HasPrefix(got, spell(c.want)) || c.want == "" && got != "" {
 			t.Errorf("%+v gives %q, %v", c, got, err)

@@ -82,7 +82,7 @@ func (c Change) pull(notesOf func(gate.Move) []text.Phrase) text.Pull {
 			pull.Checked = lists.Add(pull.Checked, m.Checked)
 		}
 		for _, r := range m.Repairs {
-			pull.Renames = lists.Add(pull.Renames, text.Rename{From: r.Flag.Name, To: r.To, Path: r.Flag.File.Path})
+			pull.Renames = lists.Add(pull.Renames, text.Rename{From: r.From, To: r.To, Path: r.Edit.File.Path})
 		}
 	}
 	return pull

@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/imagebump/imagebump/bumper/internal/choose"
+	"github.com/imagebump/imagebump/bumper/internal/diagnostic"
 	"github.com/imagebump/imagebump/bumper/internal/gate"
 	"github.com/imagebump/imagebump/bumper/internal/site"
 	"github.com/imagebump/imagebump/bumper/internal/tag"
@@ -26,7 +27,7 @@ func notes(m gate.Move) (all []text.Phrase) {
 	if m.From.Kind != tag.Custom && m.Reason != reason.Graduated && m.From.Variant != m.To.Variant {
 		all = append(all, text.VariantChanged(m.From.Variant.String(), m.To.Variant.String()))
 	}
-	all = slices.Concat(all, toolkitNotes(m.From.Target, *m.To), lists.Map(m.Notes, func(n gate.Note) text.Phrase { return n.Words }), staleComments(m))
+	all = slices.Concat(all, toolkitNotes(m.From.Target, *m.To), lists.Map(diagnostic.Notes(m.Diagnostics), func(d diagnostic.Diagnostic) text.Phrase { return d.Words }), staleComments(m))
 	for _, companion := range m.Pin.Companions() {
 		_, stale := gate.Versions(m, companion)
 		for _, value := range stale {

@@ -1,5 +1,3 @@
-// Package engine finds out, from an engine's source, what a version of it
-// accepts on its command line.
 package engine
 
 import (
@@ -12,14 +10,12 @@ import (
 
 // Accepts is what one version accepts. It is cached as JSON.
 type Accepts struct {
-	Flags     []Flag
-	Variables []string
+	Flags []Flag
 
 	// Parts are the kinds of place where flags were found. Opaque are the places
 	// that add flags in a way that we cannot read.
 	Parts, Opaque []string
-	Underscores   bool        // They are read as dashes.
-	Problem       text.Phrase `json:",omitzero"` // Why nothing can be said of this version.
+	Underscores   bool // They are read as dashes.
 
 	byName map[string]*Flag
 }
@@ -70,14 +66,6 @@ func (a *Accepts) Lookup(name string) *Flag {
 	return found
 }
 
-// Reads reports whether the version lists a variable. SGLang reads SGL_… as SGLANG_….
-func (a *Accepts) Reads(variable string) bool {
-	if rest, old := strings.CutPrefix(variable, "SGL_"); old && slices.Contains(a.Variables, "SGLANG_"+rest) {
-		return true
-	}
-	return slices.Contains(a.Variables, variable)
-}
-
 // Comparable says why a flag that target lacks may only have moved out of our
 // sight, or returns nil.
 func (a *Accepts) Comparable(target *Accepts) error {
@@ -104,10 +92,10 @@ type Use struct {
 	Keys   []string // Of its JSON, with dots.
 }
 
-// Rejects returns what of a use the version accepts and target does not, such as
-// "--flag" or "--flag value", or "".
-func (a *Accepts) Rejects(target *Accepts, use Use) string {
-	before, after := a.Lookup(use.Name), target.Lookup(use.Name)
+// Lost returns what of a use the earlier version accepts and the later does not,
+// such as "--flag" or "--flag value", or "".
+func Lost(earlier, later *Accepts, use Use) string {
+	before, after := earlier.Lookup(use.Name), later.Lookup(use.Name)
 	switch {
 	case before == nil:
 		return ""

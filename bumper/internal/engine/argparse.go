@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"maps"
 	"slices"
 	"strings"
 	"unicode"
@@ -18,19 +17,36 @@ type reader struct {
 	grown map[string][]string // What is added to lists of choices after their definition.
 }
 
-func (r *reader) load(files map[string][]byte) error {
-	for _, path := range slices.Sorted(maps.Keys(files)) {
-		if err := r.Add(string(files[path])); err != nil {
-			return text.FileUnreadable(path, err)
+var flagsFact = fact[Accepts]{
+	format:  "flags-3",
+	readers: map[string]factReader[Accepts]{"sglang": sglangFlags, "vllm": vllmFlags},
+	prepare: (*Accepts).index,
+}
+
+// readFlags lets an engine's own rules find the flags in its files.
+func readFlags(rules func(*reader, map[string][]byte)) func(map[string][]byte) (Accepts, error) {
+	return func(files map[string][]byte) (Accepts, error) {
+		module, err := parse(files)
+		if err != nil {
+			return Accepts{}, err
 		}
+		r := reader{Module: module}
+		r.noteGrownLists()
+		rules(&r, files)
+		if len(r.Flags) == 0 || len(r.Parts) == 0 {
+			return Accepts{}, text.ErrNoFlags
+		}
+		return r.Accepts, nil
 	}
+}
+
+func (r *reader) noteGrownLists() {
 	r.grown = map[string][]string{}
 	for _, s := range r.Statements {
 		if t := s.Tokens; t.Starts("", "+", "=") || t.Starts("", ".", "add") || t.Starts("", ".", "append") || t.Starts("", ".", "extend") {
 			r.grown[t[0].Text] = append(r.grown[t[0].Text], t.Strings()...)
 		}
 	}
-	return nil
 }
 
 // addArguments reads every add_argument call whose names are written out. refine

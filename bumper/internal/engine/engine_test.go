@@ -60,13 +60,20 @@ def add_cli_args(parser):
 	}
 )
 
-// read takes the files with each pair of changes made.
-func read(engine string, files map[string]string, changes ...string) *Accepts {
+// changed returns files with each pair of changes made.
+func changed(files map[string]string, changes ...string) map[string][]byte {
 	data := map[string][]byte{}
 	for path, source := range files {
 		data[path] = []byte(strings.NewReplacer(changes...).Replace(source))
 	}
-	return Read(engine, data)
+	return data
+}
+
+// read returns no flags for files that cannot be read.
+func read(engine string, files map[string]string, changes ...string) *Accepts {
+	accepts, _ := flagsFact.readers[engine].read(changed(files, changes...))
+	accepts.index()
+	return &accepts
 }
 
 func TestWhatAVersionTakes(t *testing.T) {
@@ -82,12 +89,14 @@ func TestWhatAVersionTakes(t *testing.T) {
 	} {
 		for flag := range strings.FieldsSeq(c.takes + " " + c.refuses) {
 			if got := c.accepts.Lookup(flag) != nil; got != strings.Contains(c.takes+" ", flag+" ") {
-				t.Errorf("%s: takes %s: %v (%s)", name, flag, got, c.accepts.Problem)
+				t.Errorf("%s: takes %s: %v", name, flag, got)
 			}
 		}
 	}
-	if a, b := read("sglang", sglangCalls), read("vllm", vllmFiles); !a.Reads("SGL_SPEED") || a.Reads("SGLANG_OTHER") || !b.Reads("VLLM_SPEED") || b.Reads("OTHER") {
-		t.Errorf("the variables are %q and %q", a.Variables, b.Variables)
+	a, _ := readVariables(changed(sglangCalls))
+	b, _ := readVariables(changed(vllmFiles))
+	if !a.Reads("SGL_SPEED") || a.Reads("SGLANG_OTHER") || !b.Reads("VLLM_SPEED") || b.Reads("OTHER") {
+		t.Errorf("the variables are %q and %q", a.Names, b.Names)
 	}
 }
 
@@ -107,7 +116,7 @@ func TestOnlyADifferenceCounts(t *testing.T) {
 		{vllm, read("vllm", vllmFiles, "level", "height"), Use{Name: "-cc", Keys: []string{"mode", "level"}}, "-cc.level"},
 		{vllm, read("vllm", vllmFiles, `, "half"`, ""), Use{Name: "--dtype", Values: []string{"half"}}, "--dtype half"},
 	} {
-		if got := c.before.Rejects(c.after, c.use); got != c.want {
+		if got := Lost(c.before, c.after, c.use); got != c.want {
 			t.Errorf("%+v: %q is rejected, want %q", c.use, got, c.want)
 		}
 	}
@@ -133,8 +142,8 @@ func TestARearrangedSourceIsNotCompared(t *testing.T) {
 			t.Errorf("%s: %v", name, err)
 		}
 	}
-	for name, a := range map[string]*Accepts{"no files": Read("sglang", nil), "cut short": read("sglang", sglangCalls, "Action)\n", "Act")} {
-		if a.Problem.EN == "" {
+	for name, a := range map[string]*Accepts{"no files": read("sglang", nil), "cut short": read("sglang", sglangCalls, "Action)\n", "Act")} {
+		if a.Flags != nil {
 			t.Errorf("%s is read as %+v", name, a.Flags)
 		}
 	}
@@ -148,10 +157,10 @@ func FuzzRead(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, source []byte) {
 		for engine, path := range map[string]string{"sglang": sglangRoot + "server_args.py", "vllm": "vllm/engine/arg_utils.py"} {
-			a := Read(engine, map[string][]byte{path: source})
+			a := read(engine, map[string]string{path: string(source)})
 			for _, flag := range a.Flags {
 				for _, name := range flag.Names {
-					if got := a.Rejects(a, Use{name, flag.Choices, flag.Keys}); got != "" {
+					if got := Lost(a, a, Use{name, flag.Choices, flag.Keys}); got != "" {
 						t.Errorf("a version rejects its own %s", got)
 					}
 				}

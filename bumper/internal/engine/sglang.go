@@ -12,10 +12,10 @@ import (
 
 const sglangRoot = "python/sglang/srt/"
 
-var sglang = layout{
-	folders: []string{sglangRoot + "server_args.py", sglangRoot + "environ.py", sglangRoot + "arg_groups"},
-	wants:   func(path string) bool { return !strings.Contains(path, "/model_overrides/") },
-	read:    readSGLang,
+var sglangFlags = factReader[Accepts]{
+	paths: []string{sglangRoot + "server_args.py", sglangRoot + "arg_groups"},
+	wants: func(path string) bool { return isPython(path) && !strings.Contains(path, "/model_overrides/") },
+	read:  readFlags(readSGLang),
 }
 
 func readSGLang(r *reader, files map[string][]byte) {
@@ -26,11 +26,6 @@ func readSGLang(r *reader, files map[string][]byte) {
 		class := r.Classes[name]
 		for _, field := range class.Fields {
 			r.addAnnotated(field)
-		}
-		for _, s := range class.Body {
-			if s.Tokens.Starts("", "=", "") && strings.HasPrefix(s.Tokens[2].Text, "Env") {
-				r.Variables = append(r.Variables, s.Tokens[0].Text)
-			}
 		}
 	}
 	r.addArguments(func(*Flag, python.Call) {})

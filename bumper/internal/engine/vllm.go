@@ -9,12 +9,12 @@ import (
 	"github.com/imagebump/imagebump/internal/base/lists"
 )
 
-var vllm = layout{
-	folders: []string{"vllm/engine/arg_utils.py", "vllm/envs.py", "vllm/config.py", "vllm/config", "vllm/entrypoints"},
+var vllmFlags = factReader[Accepts]{
+	paths: []string{"vllm/engine/arg_utils.py", "vllm/config.py", "vllm/config", "vllm/entrypoints"},
 	wants: func(path string) bool {
-		return !strings.HasPrefix(path, "vllm/entrypoints/") || path == "vllm/entrypoints/cli/serve.py" || strings.HasSuffix(path, "/cli_args.py")
+		return isPython(path) && !strings.HasPrefix(path, "vllm/entrypoints/") || path == "vllm/entrypoints/cli/serve.py" || strings.HasSuffix(path, "/cli_args.py")
 	},
-	read: readVLLM,
+	read: readFlags(readVLLM),
 }
 
 func readVLLM(r *reader, files map[string][]byte) {
@@ -31,12 +31,6 @@ func readVLLM(r *reader, files map[string][]byte) {
 			classes[t[0].Text] = t[4].Text
 		case t.Starts("", "[") && len(t) > 2 && classes[t[0].Text] != "":
 			changed[t[2].Text] = true
-		case t.Starts("environment_variables"):
-			for i := range t[1:] {
-				if t[i].Kind == python.String && t[i+1:].Starts(":") {
-					r.Variables = append(r.Variables, t[i].Text)
-				}
-			}
 		}
 	}
 

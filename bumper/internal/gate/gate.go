@@ -5,13 +5,13 @@ package gate
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"path"
 	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/imagebump/imagebump/bumper/internal/choose"
+	"github.com/imagebump/imagebump/bumper/internal/diagnostic"
 	"github.com/imagebump/imagebump/bumper/internal/engine"
 	"github.com/imagebump/imagebump/bumper/internal/filter"
 	"github.com/imagebump/imagebump/bumper/internal/pin"
@@ -59,74 +59,25 @@ func (m Move) Family() string {
 
 // A Verdict is what the gates have to say of a move.
 type Verdict struct {
-	Objections []Objection
-	Edits      []site.Edit
-	Notes      []Note
-	Repairs    []Repair
-	Checked    text.Phrase // What the preflight compared, or why it could not.
-	Unchecked  bool        // The source could not be had or understood.
+	Diagnostics []diagnostic.Diagnostic
+	Edits       []site.Edit
+	Repairs     []Repair
+	Checked     text.Phrase // What the preflight compared, or why it could not.
+	Unchecked   bool        // The source could not be had or understood.
 
 	target *engine.Accepts // Nil unless the flags were checked.
 }
 
-// A Note is something that a reviewer should know.
-type Note struct {
-	Kind NoteKind
-	site.Place
-	Words   text.Phrase
-	Subject string // The flag, variable or file that could make a sweep fail; else empty.
-}
-
-// A NoteKind appears in the JSON.
-type NoteKind string
-
-// The kinds of note.
-const (
-	Renamed      NoteKind = "flag-renamed"
-	Rejected     NoteKind = "flag-rejected"
-	Deprecated   NoteKind = "flag-deprecated"
-	DeadVariable NoteKind = "variable-unread"
-	Patch        NoteKind = "patched-engine"
-	Mention      NoteKind = "old-tag"
-	Dynamo       NoteKind = "dynamo"
-	InRelease    NoteKind = "in-release"
-)
-
-func note(kind NoteKind, place site.Place, words text.Phrase) Verdict {
-	return Verdict{Notes: []Note{{Kind: kind, Place: place, Words: words}}}
-}
-
-// about names what a verdict's one note is about.
-func (v Verdict) about(subject string) Verdict {
-	v.Notes[0].Subject = subject
-	return v
-}
-
-// An Objection keeps a pin where it is.
-type Objection struct {
-	Reason     reason.Code
-	Message    string
-	Site       site.Site // What is objected to, where that is one value.
-	Suggestion string
-
-	// For a comment on an open pull request, as in a [Note].
-	Subject string
-	Words   text.Phrase
-}
-
-func object(why reason.Code, value site.Site, format string, args ...any) Verdict {
-	return Verdict{Objections: []Objection{{Reason: why, Message: fmt.Sprintf(format, args...), Site: value}}}
-}
+func found(all ...diagnostic.Diagnostic) Verdict { return Verdict{Diagnostics: all} }
 
 func (v Verdict) and(more Verdict) Verdict {
 	return Verdict{
-		Objections: append(v.Objections, more.Objections...),
-		Edits:      append(v.Edits, more.Edits...),
-		Notes:      append(v.Notes, more.Notes...),
-		Repairs:    append(v.Repairs, more.Repairs...),
-		Checked:    cmp.Or(v.Checked, more.Checked),
-		Unchecked:  v.Unchecked || more.Unchecked,
-		target:     cmp.Or(v.target, more.target),
+		Diagnostics: append(v.Diagnostics, more.Diagnostics...),
+		Edits:       append(v.Edits, more.Edits...),
+		Repairs:     append(v.Repairs, more.Repairs...),
+		Checked:     cmp.Or(v.Checked, more.Checked),
+		Unchecked:   v.Unchecked || more.Unchecked,
+		target:      cmp.Or(v.target, more.target),
 	}
 }
 
@@ -152,14 +103,14 @@ type Waivers struct {
 type gate func(context.Context, Env, Move) Verdict
 
 // gates are in the order in which their objections matter, the cheap ones first.
-var gates = []gate{inRelease, onHold, optIn, sites, flags, patches, mentions}
+var gates = []gate{inRelease, onHold, optIn, sites, Foretell}
 
 // Pass runs the gates until one objects, which holds the move.
 func Pass(ctx context.Context, env Env, m Move) Move {
 	for _, g := range gates {
 		m.Verdict = m.and(g(ctx, env, m))
-		if len(m.Objections) > 0 {
-			return m.held(m.Objections[0].Reason, m.Objections[0].Message)
+		if d, holds := diagnostic.FirstHold(m.Diagnostics); holds {
+			return m.held(d)
 		}
 	}
 	return m
@@ -173,21 +124,18 @@ func Audit(ctx context.Context, env Env, m Move) (all Verdict) {
 	return all
 }
 
-// Foretell runs only the gates that could foretell a failed sweep.
-func Foretell(ctx context.Context, env Env, m Move) Verdict {
-	return flags(ctx, env, m).and(patches(ctx, env, m))
-}
-
 func optIn(_ context.Context, env Env, m Move) Verdict {
 	kinds := lists.Where(m.Pin.Kinds, func(kind string) bool { return !slices.Contains(env.Include, kind) })
 	if !m.Moves() || len(kinds) == 0 || slices.Contains(env.OptedIn, m.Pin.Key) {
 		return Verdict{}
 	}
-	return object(reason.OptIn, site.Site{}, "%s recipes are opt-in; add --include %s, or `include` in the config", strings.Join(kinds, " and "), strings.Join(kinds, ","))
+	return found(diagnostic.New(reason.OptIn, diagnostic.Wait, site.Site{}, "%s recipes are opt-in; add --include %s, or `include` in the config", strings.Join(kinds, " and "), strings.Join(kinds, ",")))
 }
 
 // held keeps the pin where it is, and so renames nothing.
-func (m Move) held(why reason.Code, message string) Move {
-	m.Choice, m.Notes = m.Hold(why, message), lists.Where(m.Notes, func(n Note) bool { return n.Kind != Renamed })
+func (m Move) held(why diagnostic.Diagnostic) Move {
+	m.Choice = m.Hold(why.Rule, why.Message)
+	m.Diagnostics = lists.Where(m.Diagnostics, func(d diagnostic.Diagnostic) bool { return d.Rule != reason.FlagRenamed })
+	m.Diagnostics = lists.Add(m.Diagnostics, why)
 	return m
 }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/imagebump/imagebump/bumper/internal/choose"
+	"github.com/imagebump/imagebump/bumper/internal/diagnostic"
 	"github.com/imagebump/imagebump/bumper/internal/engine"
 	"github.com/imagebump/imagebump/bumper/internal/filter"
 	"github.com/imagebump/imagebump/bumper/internal/launch"
@@ -21,6 +22,7 @@ import (
 	"github.com/imagebump/imagebump/bumper/internal/site"
 	"github.com/imagebump/imagebump/bumper/internal/tag"
 	"github.com/imagebump/imagebump/internal/base/lists"
+	"github.com/imagebump/imagebump/internal/base/reason"
 )
 
 // A source has SGLang's flags at each tag, as arguments of add_argument.
@@ -98,7 +100,7 @@ func (s situation) judge(t *testing.T) (said string, groups int) {
 	})
 	moves, changes := Group(env, moves)
 	m := moves[0]
-	said = fmt.Sprint(m.Reason, lists.Map(m.Notes, func(n Note) NoteKind { return n.Kind }))
+	said = fmt.Sprint(m.Reason, lists.Map(diagnostic.Notes(m.Diagnostics), func(d diagnostic.Diagnostic) reason.Code { return d.Rule }))
 	if m.Moves() {
 		return fmt.Sprint(said+" ", lists.Map(m.Edits, func(e site.Edit) string { return strings.TrimPrefix(e.New, "lmsysorg/sglang:") }), " ", m.Checked.EN), len(changes)
 	}

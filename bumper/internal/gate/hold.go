@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/imagebump/imagebump/bumper/internal/choose"
+	"github.com/imagebump/imagebump/bumper/internal/diagnostic"
 	"github.com/imagebump/imagebump/bumper/internal/filter"
 	"github.com/imagebump/imagebump/bumper/internal/pin"
 	"github.com/imagebump/imagebump/bumper/internal/site"
@@ -91,7 +92,7 @@ func because(message, why string) string {
 func onHold(_ context.Context, env Env, m Move) Verdict {
 	judged := m.Status != choose.Skipped && m.Status != choose.Unknown && m.Reason != reason.UnknownRunner
 	if why := env.Holds.OnPin(m.Pin); why != "" && judged && !env.IgnoreHolds {
-		return object(reason.Hold, site.Site{}, "%s", why)
+		return found(diagnostic.New(reason.Hold, diagnostic.Wait, site.Site{}, "%s", why))
 	}
 	return Verdict{}
 }

@@ -7,7 +7,7 @@ import (
 
 	"github.com/imagebump/imagebump/bumper"
 	"github.com/imagebump/imagebump/bumper/internal/engine"
-	"github.com/imagebump/imagebump/bumper/internal/gate"
+	"github.com/imagebump/imagebump/bumper/internal/launch"
 	"github.com/imagebump/imagebump/bumper/internal/product"
 	"github.com/imagebump/imagebump/bumper/internal/recipe"
 	"github.com/imagebump/imagebump/bumper/internal/site"
@@ -39,11 +39,11 @@ func TestBothReadersOnInferenceX(t *testing.T) {
 			continue
 		}
 		tracked++
-		flags := gate.Flags(p, home.Engine)
+		flags := launch.FlagsOf(p.Launches(), home.Engine)
 		if len(flags) > 0 {
 			resolved++
 		}
-		if accepts, err := library.Accepts(t.Context(), home, home.Parse(p.Image.Tag)); err == nil {
+		if accepts, err := library.Version(home, home.Parse(p.Image.Tag)).Flags(t.Context()); err == nil {
 			for _, flag := range flags {
 				found++
 				if accepts.Lookup(flag.Name) != nil {

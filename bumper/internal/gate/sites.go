@@ -4,6 +4,7 @@ import (
 	"context"
 	"strings"
 
+	"github.com/imagebump/imagebump/bumper/internal/diagnostic"
 	"github.com/imagebump/imagebump/bumper/internal/pin"
 	"github.com/imagebump/imagebump/bumper/internal/site"
 	"github.com/imagebump/imagebump/internal/base/reason"
@@ -26,21 +27,21 @@ func moveCompanion(m Move, link pin.Link) (v Verdict) {
 	if _, err := link.Resolve(); err != nil && link.External {
 		return v
 	} else if err != nil {
-		return object(reason.CompanionMissing, site.Site{}, "its companion %s %v; if it lives in another repository and takes the recipe's image, list it under companions.external", link.Path, err)
+		return found(diagnostic.New(reason.CompanionMissing, diagnostic.Wait, site.Site{}, "its companion %s %v; if it lives in another repository and takes the recipe's image, list it under companions.external", link.Path, err))
 	}
 	companion, err := link.Open()
 	if err != nil {
-		return object(reason.CompanionInvalid, site.Site{}, "its companion cannot be read: %v", err)
+		return found(diagnostic.New(reason.CompanionInvalid, diagnostic.Error, site.Site{}, "its companion cannot be read: %v", err))
 	}
 	if value, differs := companion.Differing(m.Pin.Image, link.Selectors); differs {
-		return object(reason.CompanionMismatch, value, "%s has %s, not the recipe's image; make them agree first", value.Place(), value.Text)
+		return found(diagnostic.New(reason.CompanionMismatch, diagnostic.Error, value, "%s has %s, not the recipe's image; make them agree first", value.Place(), value.Text))
 	}
 	v = moveAll(m, pin.Spelling(companion.Images, m.Pin.Image))
 	moved, _ := Versions(m, companion)
 	v.Edits = append(v.Edits, moved...)
 	for _, value := range companion.Images {
 		if image := value.Image(); image.Tag == "" && image.Digest != "" && m.Pin.Image.Digest == "" && image.Repository() == m.Pin.Image.Repository() {
-			v = v.and(note(Mention, value.Place(), text.DigestAlone(value.File.Path, value.Line)))
+			v = v.and(found(diagnostic.Said(reason.OldTag, diagnostic.Note, value, text.DigestAlone(value.File.Path, value.Line))))
 		}
 	}
 	return v
@@ -50,7 +51,7 @@ func moveAll(m Move, sites []site.Site) (v Verdict) {
 	for _, value := range sites {
 		edit, err := value.MoveTo(m.Pin.Image, value.InItsForm(m.Pin.Image, m.Reference(), m.To.Record.Digest))
 		if err != nil {
-			return object(reason.Uneditable, value, "%s: %v", value.Place(), err)
+			return found(diagnostic.New(reason.Uneditable, diagnostic.Wait, value, "%s: %v", value.Place(), err))
 		}
 		v.Edits = append(v.Edits, edit)
 	}

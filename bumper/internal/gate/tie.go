@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/imagebump/imagebump/bumper/internal/diagnostic"
 	"github.com/imagebump/imagebump/bumper/internal/filter"
 	"github.com/imagebump/imagebump/bumper/internal/pin"
 	"github.com/imagebump/imagebump/bumper/internal/site"
@@ -38,22 +39,22 @@ func Group(env Env, moves []Move) ([]Move, [][]Move) {
 	ties := findTies(env, lists.Where(moves, Move.Moves))
 	for settled := false; !settled; { // Holding one pin can strain its other ties.
 		settled = true
-		hold := func(p *pin.Pin, why reason.Code, message string) {
-			*moving[p] = moving[p].held(why, message)
+		hold := func(p *pin.Pin, why reason.Code, severity diagnostic.Severity, message string) {
+			*moving[p] = moving[p].held(diagnostic.Diagnostic{Rule: why, Severity: severity, Message: message})
 			delete(moving, p)
 			settled = false
 		}
 		for _, t := range ties {
 			for p, message := range t.strain(moving) {
-				hold(p, t.reason, message)
+				hold(p, t.reason, diagnostic.Wait, message)
 			}
 		}
 		for _, m := range moves {
 			if message := m.unmet(moving); message != "" && moving[m.Pin] != nil {
-				hold(m.Pin, reason.FlagRejected, message)
+				hold(m.Pin, reason.FlagRejected, diagnostic.Error, message)
 			}
 			if dead, stays := lists.Find(env.deadSiblings(m.Pin), func(p *pin.Pin) bool { return moving[p] == nil }); stays && moving[m.Pin] != nil {
-				hold(m.Pin, reason.DeadSibling, fmt.Sprintf("its sweep would also run %s, which is on the same curve, and whose image is gone from the registry; move both, or that one first", dead.Key))
+				hold(m.Pin, reason.DeadSibling, diagnostic.Block, fmt.Sprintf("its sweep would also run %s, which is on the same curve, and whose image is gone from the registry; move both, or that one first", dead.Key))
 			}
 		}
 	}

@@ -15,10 +15,10 @@ type Launch struct {
 	File      *site.File
 	Flags     []Flag
 	Variables []Setting
-	Patch     *site.Place // Where it changes the engine's own files, if it does.
-	Dynamo    *site.Place // Where it pins a version of Dynamo.
-	Runs      []string    // Further scripts, as it names them.
-	Problem   error       // Why its flags cannot be read.
+	Patch     *site.Site // Where it changes the engine's own files, if it does.
+	Dynamo    *site.Site // Where it pins a version of Dynamo.
+	Runs      []string   // Further scripts, as it names them.
+	Problem   error      // Why its flags cannot be read.
 }
 
 // A Setting is a name in a launch file.
@@ -71,4 +71,12 @@ func Selects(selector, block string) bool {
 	name, _, _ := strings.Cut(selector, "[")
 	matched, _ := path.Match(name, block) // A malformed one selects nothing.
 	return selector == "" || !IsOverride(block) || matched
+}
+
+// FlagsOf returns those that launches pass to an engine.
+func FlagsOf(launches []*Launch, engine string) (flags []Flag) {
+	for _, l := range launches {
+		flags = append(flags, lists.Where(l.Flags, func(f Flag) bool { return f.Engine == "" || f.Engine == engine })...)
+	}
+	return flags
 }

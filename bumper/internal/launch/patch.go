@@ -14,8 +14,8 @@ var (
 )
 
 // findPatch returns the line at which a script changes files, if it also names the engine's own.
-func findPatch(file *site.File) *site.Place {
-	var change *site.Place
+func findPatch(file *site.File) *site.Site {
+	var change *site.Site
 	namesEngine := false
 	for number, line := range file.Lines() {
 		if bytes.HasPrefix(bytes.TrimSpace(line), []byte("#")) {
@@ -23,7 +23,7 @@ func findPatch(file *site.File) *site.Place {
 		}
 		has := func(word string) bool { return bytes.Contains(line, []byte(word)) } // Far quicker than the patterns.
 		if change == nil && slices.ContainsFunc([]string{"git", "patch", "sed", "perl", "write_text", "cp "}, has) && changesFiles.Match(line) {
-			change = &site.Place{Path: file.Path, Line: number}
+			change = new(file.Line(number))
 		}
 		namesEngine = namesEngine || (has("vllm") || has("sglang")) && engineFiles.Match(line)
 	}

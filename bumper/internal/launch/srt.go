@@ -34,7 +34,7 @@ func AddBlock(f site.YAML, launch *Launch, block yamlfile.Pair) {
 func AddContext(f site.YAML, launch *Launch, block yamlfile.Pair) {
 	for _, key := range []string{"version", "hash", "wheel"} {
 		if pinned := block.Value.Get("dynamo", key); pinned.Text() != "" && launch.Dynamo == nil {
-			launch.Dynamo = &site.Place{Path: f.Path, Line: pinned.Line}
+			launch.Dynamo = new(f.Edited.Line(pinned.Line))
 		}
 	}
 	if script := block.Value.Get("setup_script").Text(); script != "" {

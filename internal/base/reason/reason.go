@@ -47,6 +47,16 @@ const (
 	Downgrade         Code = "downgrade"
 )
 
+// The kinds of note, beside those that can also hold a pin.
+const (
+	FlagRenamed    Code = "flag-renamed"
+	FlagDeprecated Code = "flag-deprecated"
+	VariableUnread Code = "variable-unread"
+	OldTag         Code = "old-tag"
+	Dynamo         Code = "dynamo"
+	InRelease      Code = "in-release"
+)
+
 // The further rules of a check.
 const (
 	WrongPlatform      Code = "wrong-platform"

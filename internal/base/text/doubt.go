@@ -35,9 +35,10 @@ func doubtBecause(words Phrase, name string, cause error) error {
 
 // Why the flags of a version are not known.
 var (
-	ErrSourceOff = doubt(Phrase{"reading the engine's source is off", "已关闭引擎源码读取"})
-	ErrSilent    = doubt(Phrase{"it did not answer in time", "请求超时"})
-	ErrNoFlags   = doubt(Phrase{"its flags are not defined where we look", "未在预期位置找到参数定义"})
+	ErrSourceOff   = doubt(Phrase{"reading the engine's source is off", "已关闭引擎源码读取"})
+	ErrSilent      = doubt(Phrase{"it did not answer in time", "请求超时"})
+	ErrNoVariables = doubt(Phrase{"its variables are not defined where we look", "未在预期位置找到环境变量定义"})
+	ErrNoFlags     = doubt(Phrase{"its flags are not defined where we look", "未在预期位置找到参数定义"})
 )
 
 // SourceUnreadable says that a repository could not be had.

@@ -1,0 +1,55 @@
+package analysis
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"regexp"
+	"slices"
+
+	"github.com/imagebump/imagebump/bumper/internal/diagnostic"
+	"github.com/imagebump/imagebump/bumper/internal/launch"
+	"github.com/imagebump/imagebump/bumper/internal/site"
+	"github.com/imagebump/imagebump/bumper/internal/tag"
+	"github.com/imagebump/imagebump/internal/base/lists"
+	"github.com/imagebump/imagebump/internal/base/reason"
+	"github.com/imagebump/imagebump/internal/base/text"
+)
+
+// mentions notes what may have to move with the image, and does not.
+var mentions = Analyzer{Name: "mentions", Run: func(_ context.Context, p *Pass) error {
+	const mostFiles = 5
+	if !p.changesVersion() {
+		return nil
+	}
+	if l, found := lists.Find(p.Launches, func(l *launch.Launch) bool { return l.Dynamo != nil }); found {
+		p.Report(diagnostic.Said(reason.Dynamo, diagnostic.Note, *l.Dynamo, text.DynamoPinned(l.Dynamo.File.Path, l.Dynamo.Line)))
+	}
+	files := p.Scripts(func(file *site.File) bool { return p.mentionIn(file) > 0 })
+	for _, file := range lists.First(files, mostFiles) {
+		line := p.mentionIn(file)
+		p.Report(diagnostic.Said(reason.OldTag, diagnostic.Note, file.Line(line), text.Mention(file.Path, line)))
+	}
+	return nil
+}}
+
+// mentionIn returns the first line of a file that names the old tag or its commit, or 0.
+// The pin's own sites do not count, since they move.
+func (p *Pass) mentionIn(file *site.File) int {
+	const shortHash = 7
+	if p.Pinned.Tag.Kind == tag.Floating {
+		return 0
+	}
+	hash := p.Pinned.Tag.Hash[:min(len(p.Pinned.Tag.Hash), shortHash)]
+	if !bytes.Contains(file.Data, []byte(cmp.Or(hash, p.Pinned.Tag.Name))) {
+		return 0
+	}
+	named := regexp.MustCompile(`(^|[^\w.])` + regexp.QuoteMeta(p.Pinned.Tag.Name) + `($|[^\w.-]|\.($|\W))`)
+	for number, line := range file.Lines() {
+		moves := slices.ContainsFunc(p.Sites, func(s site.Site) bool { return s.Place() == site.Place{Path: file.Path, Line: number} })
+		if !moves && (hash != "" && bytes.Contains(line, []byte(hash)) || bytes.Contains(line, []byte(p.Pinned.Tag.Name)) && named.Match(line)) {
+			return number
+		}
+	}
+	return 0
+}

@@ -1,0 +1,26 @@
+package analysis
+
+import (
+	"context"
+
+	"github.com/imagebump/imagebump/bumper/internal/diagnostic"
+	"github.com/imagebump/imagebump/internal/base/reason"
+	"github.com/imagebump/imagebump/internal/base/text"
+)
+
+// patches notes a launch file that changes the engine, and objects to one that
+// was written for the very image that the pin leaves.
+var patches = Analyzer{Name: "patches", Run: func(_ context.Context, p *Pass) error {
+	for _, l := range p.Launches {
+		if l.Patch == nil {
+			continue
+		}
+		at := *l.Patch
+		p.Report(diagnostic.Said(reason.PatchedEngine, diagnostic.Note, at, text.PatchesEngine(at.File.Path, at.Line)).About(at.File.Path))
+		if line := p.mentionIn(at.File); line > 0 {
+			p.Report(diagnostic.New(reason.PatchedEngine, diagnostic.Block, at,
+				"%s patches the engine, and line %d names the pinned image; port or drop the patch, and then run imagebump bump, with --skip-preflight if the name stays", at.Place(), line))
+		}
+	}
+	return nil
+}}

@@ -1,0 +1,97 @@
+// Package diagnostic has the one type for all that is found about a pin, from a
+// note to an error. Its severity alone decides what follows.
+package diagnostic
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/imagebump/imagebump/bumper/internal/site"
+	"github.com/imagebump/imagebump/internal/base/lists"
+	"github.com/imagebump/imagebump/internal/base/reason"
+	"github.com/imagebump/imagebump/internal/base/text"
+)
+
+// A Severity says what follows from a diagnostic.
+type Severity int
+
+// The severities.
+const (
+	Note    Severity = iota // A reviewer should know.
+	Warning                 // check warns of it.
+	Wait                    // The bot leaves the pin where it is, and a person need not.
+	Block                   // It holds the pin and its open pull request, and check warns of it.
+	Error                   // It holds both, and fails check.
+)
+
+// HoldsPin reports whether the pin must stay where it is.
+func (s Severity) HoldsPin() bool { return s >= Wait }
+
+// HoldsPull reports whether an open pull request for the move must not be swept.
+func (s Severity) HoldsPull() bool { return s >= Block }
+
+// IsChecked reports whether check tells of it.
+func (s Severity) IsChecked() bool { return s == Warning || s >= Block }
+
+// FailsCheck reports whether check counts it as an error.
+func (s Severity) FailsCheck() bool { return s == Error }
+
+// A Diagnostic is one thing that was found.
+type Diagnostic struct {
+	Rule     reason.Code
+	Severity Severity
+	Site     site.Site // Zero if it is about no place in particular.
+	Key      string    // Of its pin; set by those who list several pins' together.
+
+	Message    string      // In English, for a terminal and the JSON.
+	Words      text.Phrase // The same for GitHub; empty if it is never posted.
+	Suggestion string      // What to write at the site.
+	Fix        *Fix        // Nil unless an edit mends it.
+
+	// Subject is the flag, variable or file that could make a sweep fail. An open
+	// pull request whose description does not name it gets a comment.
+	Subject string
+}
+
+// A Fix gives a flag another name.
+type Fix struct {
+	Edit     site.Edit
+	From, To string // With their dashes.
+}
+
+// New makes a diagnostic that is never posted.
+func New(rule reason.Code, severity Severity, at site.Site, format string, args ...any) Diagnostic {
+	return Diagnostic{Rule: rule, Severity: severity, Site: at, Message: fmt.Sprintf(format, args...)}
+}
+
+// Said makes one from words for GitHub.
+func Said(rule reason.Code, severity Severity, at site.Site, words text.Phrase) Diagnostic {
+	return Diagnostic{Rule: rule, Severity: severity, Site: at, Message: text.Bare(words), Words: words}
+}
+
+// About returns the diagnostic with a subject.
+func (d Diagnostic) About(subject string) Diagnostic {
+	d.Subject = subject
+	return d
+}
+
+// Suggesting returns the diagnostic with a suggestion.
+func (d Diagnostic) Suggesting(suggestion string) Diagnostic {
+	d.Suggestion = suggestion
+	return d
+}
+
+// Notes returns those that hold nothing up.
+func Notes(all []Diagnostic) []Diagnostic {
+	return lists.Where(all, func(d Diagnostic) bool { return !d.Severity.HoldsPin() })
+}
+
+// FirstHold returns the first that holds its pin.
+func FirstHold(all []Diagnostic) (Diagnostic, bool) {
+	return lists.Find(all, func(d Diagnostic) bool { return d.Severity.HoldsPin() })
+}
+
+// HoldPull reports whether one of them holds an open pull request.
+func HoldPull(all []Diagnostic) bool {
+	return slices.ContainsFunc(all, func(d Diagnostic) bool { return d.Severity.HoldsPull() })
+}

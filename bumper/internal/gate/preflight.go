@@ -1,0 +1,136 @@
+package gate
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/imagebump/imagebump/bumper/internal/analysis"
+	"github.com/imagebump/imagebump/bumper/internal/diagnostic"
+	"github.com/imagebump/imagebump/bumper/internal/engine"
+	"github.com/imagebump/imagebump/bumper/internal/launch"
+	"github.com/imagebump/imagebump/bumper/internal/pin"
+	"github.com/imagebump/imagebump/bumper/internal/product"
+	"github.com/imagebump/imagebump/bumper/internal/site"
+	"github.com/imagebump/imagebump/internal/base/lists"
+	"github.com/imagebump/imagebump/internal/base/reason"
+	"github.com/imagebump/imagebump/internal/base/text"
+)
+
+// Preflight is what the gates need to look beyond the image.
+type Preflight struct {
+	Off, Required, NoRepair bool
+	Library                 *engine.Library
+	Products                product.Set
+	Scripts                 func() []*site.File    // All that the repository has.
+	Launched                func(path string) bool // Whether a script is some pin's launch file.
+}
+
+func (p Preflight) applies(m Move) bool {
+	return !p.Off && m.Moves() && m.From.Product != nil && m.To.Product.Upstream != "" && m.From.Product.Upstream == m.To.Product.Upstream
+}
+
+// Foretell runs the analyzers on a move, and turns what they find into repairs and holds.
+func Foretell(ctx context.Context, env Env, m Move) (v Verdict) {
+	if !env.Preflight.applies(m) {
+		return v
+	}
+	library := env.Preflight.Library
+	subject := analysis.Subject{
+		Key: m.Pin.Key, Launches: m.Pin.Launches(), Sites: m.Pin.Sites,
+		Scripts: func(wanted func(*site.File) bool) []*site.File { return env.Preflight.scriptsOf(m.Pin, wanted) },
+		Pinned:  library.Version(m.From.Product, m.From.Tag), Target: library.Version(m.To.Product, m.To.Tag),
+	}
+	result := analysis.Run(ctx, subject)
+	for _, d := range result.Diagnostics {
+		v = v.and(env.settle(ctx, m, d))
+	}
+	v.Diagnostics = firstOfEach(v.Diagnostics)
+	if m.From.Name == m.To.Name {
+		return v
+	}
+	return v.and(env.checked(ctx, subject, result.Skipped[analysis.Flags]))
+}
+
+// scriptsOf returns the wanted scripts of a pin, and then those that launch no other.
+func (p Preflight) scriptsOf(owner *pin.Pin, wanted func(*site.File) bool) []*site.File {
+	found := lists.Where(p.Scripts(), wanted)
+	isOwn := func(file *site.File) bool {
+		return slices.ContainsFunc(owner.Launches(), func(l *launch.Launch) bool { return l.File.Path == file.Path })
+	}
+	loose := lists.Where(found, func(file *site.File) bool { return !isOwn(file) && !p.Launched(file.Path) })
+	return append(lists.Where(found, isOwn), loose...)
+}
+
+// settle repairs what can be, and waives what a person has asked to.
+func (env Env) settle(ctx context.Context, m Move, d diagnostic.Diagnostic) Verdict {
+	if d.Fix != nil && !env.Preflight.NoRepair {
+		r := Repair{Fix: *d.Fix, Needs: env.dependants(ctx, m, *d.Fix)}
+		if len(r.Needs) == 0 || !env.SkipPreflight {
+			v := found(diagnostic.Said(reason.FlagRenamed, diagnostic.Note, d.Site, text.Renamed(r.From, r.To, d.Site.File.Path, d.Site.Line)))
+			v.Repairs, v.Edits = []Repair{r}, []site.Edit{r.Edit}
+			return v
+		}
+	}
+	switch {
+	case !env.SkipPreflight || !d.Severity.HoldsPin():
+		return found(d)
+	case d.Words.EN == "": // It has a note beside it.
+		return Verdict{}
+	}
+	return found(diagnostic.Said(d.Rule, diagnostic.Note, d.Site, d.Words).About(d.Subject))
+}
+
+// checked says what was compared with the engine's source, or why nothing was.
+func (env Env) checked(ctx context.Context, s analysis.Subject, skipped error) (v Verdict) {
+	var names []string
+	for _, flag := range launch.FlagsOf(s.Launches, s.Target.Product.Engine) {
+		names = lists.Add(names, flag.Name)
+	}
+	if unread, isPartial := lists.Find(s.Launches, func(l *launch.Launch) bool { return l.Problem != nil }); isPartial {
+		skipped = cmp.Or(skipped, unread.Problem)
+	}
+	switch {
+	case skipped != nil:
+		return env.notChecked(skipped)
+	case len(s.Launches) > 0 && !s.Target.HasSource():
+		return env.notChecked(text.ErrSourceOff)
+	case len(names) == 0:
+		return Verdict{Checked: text.NoFlagsFound}
+	case s.Pinned.IsApproximate() || s.Target.IsApproximate():
+		v.Checked = text.FlagsRoughlyChecked(len(names), s.Target.Revision())
+	default:
+		v.Checked = text.FlagsChecked(len(names), s.Target.Revision())
+	}
+	v.target, _ = s.Target.Flags(ctx) // The analyzer has read them.
+	return v
+}
+
+func (env Env) notChecked(why error) (v Verdict) {
+	if env.Preflight.Required && !env.SkipPreflight {
+		v = found(diagnostic.New(reason.NotChecked, diagnostic.Block, site.Site{}, "preflight.flags is required, and the flags were not checked: %v", why))
+	}
+	v.Checked, v.Unchecked = text.FlagsNotChecked(why), env.Preflight.Library.HasSource()
+	return v
+}
+
+// firstOfEach keeps a long list of files from drowning the other notes.
+func firstOfEach(all []diagnostic.Diagnostic) []diagnostic.Diagnostic {
+	const mostOfAKind = 10
+	counts := map[reason.Code]int{}
+	return lists.Where(all, func(d diagnostic.Diagnostic) bool {
+		if d.Severity != diagnostic.Note {
+			return true
+		}
+		counts[d.Rule]++
+		return counts[d.Rule] <= mostOfAKind
+	})
+}
+
+// inRelease hints at the release that a nightly could leave for.
+func inRelease(_ context.Context, _ Env, m Move) Verdict {
+	if m.Release == nil || m.Reason == reason.Graduated {
+		return Verdict{}
+	}
+	return found(diagnostic.Said(reason.InRelease, diagnostic.Note, m.Pin.Sites[0], text.InRelease(m.Release.Name)))
+}
