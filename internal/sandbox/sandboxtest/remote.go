@@ -1,0 +1,70 @@
+package sandboxtest
+
+import (
+	"context"
+	"io/fs"
+	"log/slog"
+	"testing"
+
+	"github.com/imagebump/imagebump/internal/base/bump"
+	"github.com/imagebump/imagebump/internal/base/clock"
+	"github.com/imagebump/imagebump/internal/sandbox"
+)
+
+// Access is all that it takes to work on the sandbox's repository.
+type Access struct {
+	Dir, Repository, Base string
+	APIURL, Token         string
+	Log                   *slog.Logger
+	Clock                 clock.Clock
+}
+
+// Checkout hosts a repository with one file, and clones it.
+func Checkout(t testing.TB) (*sandbox.Sandbox, Access) {
+	t.Helper()
+	box, dir := New(t, ""), t.TempDir()
+	Host(t, box, sandbox.Files{"image": "engine:v1\n"})
+	box.GitHub.Git("clone", "--quiet", box.GitHub.Path(), dir)
+	return box, Access{Dir: dir, Repository: sandbox.Repository, APIURL: box.URL(sandbox.GitHubAPI), Token: sandbox.Token, Clock: box.Clock}
+}
+
+// A Source wants some changes, and finds nothing to say against any.
+type Source struct {
+	bump.Nothing
+	Wanted  []bump.Change
+	Earlier []int // The pull requests that have swept its keys.
+}
+
+// Change moves the key of a family, on an h200, to engine:v2.
+func Change(family string) bump.Change {
+	return bump.Change{
+		Family: family, Branch: "imagebump/" + family + "-v2", Title: "Update " + family,
+		Targets: []bump.Target{{Key: family, SKU: "h200", From: "engine:v1", To: "engine:v2", Trial: "v2"}},
+		Content: func() (bump.Content, error) {
+			return bump.Content{Body: []string{"Why."}, Message: "Update", Files: map[string][]byte{"image": []byte("engine:v2\n")}}, nil
+		},
+	}
+}
+
+//revive:disable:exported // The rest implements bump.Source.
+
+func (s Source) Changes() []bump.Change                          { return s.Wanted }
+func (s Source) SweptIn([]string) []int                          { return s.Earlier }
+func (Source) Assess(context.Context, bump.Target) bump.Standing { return bump.Standing{} }
+func (Source) Has(string, string) bool                           { return false }
+func (Source) Changed(_, _ fs.FS, paths []string) []string       { return paths }
+func (Source) Model(key string) string                           { return key }
+func (Source) Points(string) int                                 { return 0 }
+func (Source) Passes(string, string) bool                        { return false }
+
+func (Source) Retarget(_ context.Context, targets []bump.Target) (bump.Change, error) {
+	return Change(targets[0].Key), nil
+}
+
+func (s Source) RetargetAnyway(ctx context.Context, targets []bump.Target) (bump.Change, error) {
+	return s.Retarget(ctx, targets)
+}
+
+func (Source) Recheck(context.Context, bump.LaterBase) (func(bump.Target) bool, error) {
+	return func(bump.Target) bool { return false }, nil
+}
