@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/imagebump/imagebump/internal/base/lists"
 )
 
 const module = "github.com/imagebump/imagebump/"
@@ -25,9 +27,15 @@ func TestImportsRunOneWay(t *testing.T) {
 		`\./registry`:         app + `|\./(bumper|gitops|internal/base/(git|forge|yamlfile))`,
 		`\./gitops.*`:         app + `|\./(bumper|registry|internal/base/yamlfile)`,
 		`\./bumper.*`:         app + `|\./gitops|` + effects,
-		// Only scan knows a file format.
-		`\./bumper/internal/(pin|choose|gate|describe)`: `\./(internal/base/yamlfile|bumper/internal/scan)`,
-		`\./internal/sandbox`:                           `\./.*`, // It must not share the beliefs that it tests.
+		// Only those who read files know their formats.
+		`\./bumper/internal/(pin|choose|gate|describe|analysis|diagnostic)`: `\./(internal/base/yamlfile|bumper/internal/(scan|recipe|launch/.*))`,
+		// Analyzers need no move, and the readers no engine.
+		`\./bumper/internal/(analysis|engine)`:           `\./bumper/internal/(pin|choose|gate)`,
+		`\./bumper/internal/(site|scan|recipe|launch.*)`: `\./bumper/internal/(engine|analysis|choose|gate)`,
+		// Deciding has no effects, and observing no writes.
+		`\./gitops/internal/(steps|decide|admit|snapshot|policy|results|sweep|diagnosis|marker)`: `\./gitops/internal/(remote|observe|evidence|apply)|os|net/http`,
+		`\./gitops/internal/(remote|observe|evidence)`:                                           `\./gitops/internal/(steps|apply)`,
+		`\./internal/sandbox`: `\./.*`, // It must not share the beliefs that it tests.
 	}
 	matches := func(pattern, path string) bool { return regexp.MustCompile(`^(` + pattern + `)$`).MatchString(path) }
 	guarded := map[string]bool{}
@@ -53,6 +61,24 @@ func TestTheBinaryHasOneYAMLParserAndNoTestCode(t *testing.T) {
 	for _, path := range goList(t, "{{.ImportPath}}", "-deps", ".") {
 		if path == "testing" || strings.Contains(path, "yaml") && !strings.Contains(path, "goccy") && path != "./internal/base/yamlfile" {
 			t.Errorf("the binary has %s", path)
+		}
+	}
+}
+
+func TestNoTypeSprawls(t *testing.T) {
+	t.Parallel()
+	receiver := regexp.MustCompile(`(?m)^func \((?:\w+ )?\*?(\w+)`)
+	for _, line := range goList(t, `{{.Dir}}|{{join .GoFiles "|"}}`, module+"...") {
+		names, files := strings.Split(line, "|"), map[string][]string{}
+		for _, name := range names[1:] {
+			for _, m := range receiver.FindAllStringSubmatch(readFile(t, names[0], name), -1) {
+				files[m[1]] = lists.Add(files[m[1]], name)
+			}
+		}
+		for typeName, spread := range files {
+			if len(spread) > 5 {
+				t.Errorf("%s has methods in %q; split it by subject", typeName, spread)
+			}
 		}
 	}
 }

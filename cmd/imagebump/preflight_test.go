@@ -103,6 +103,15 @@ func TestWhatPreflightHolds(t *testing.T) {
 	}
 }
 
+func TestThePreflightHoldsAnOpenPullRequest(t *testing.T) {
+	t.Parallel()
+	w := newEngineWorld(t, "", sandbox.Files{script: "sglang serve --tp 1"})
+	w.neverSwept("run")
+	w.Commit(sandbox.Main, "Tune", sandbox.Files{script: "sglang serve --gone"})
+	w.appendEntry()
+	same(t, []string{"a hold hold"}, w.call(0, "run").actions())
+}
+
 func TestCheckFindsARejectedFlag(t *testing.T) {
 	w := newEngineWorld(t, "changelog: off", nil)
 	writeFiles(t, w.dir, sandbox.Files{master: sglangRecipe("a", "v0.5.18")})
