@@ -126,8 +126,11 @@ func (o *Observer) Answer(ctx context.Context, q snapshot.Question) {
 			o.known.Claims = &snapshot.Answer[map[string]int]{Err: err}
 		}
 	case snapshot.Doubts:
-		if learnt, err := o.history.investigate(ctx, q.Change); !learnt || err != nil { // What was learnt may settle the matter.
-			o.known.Doubts = with(o.known.Doubts, snapshot.Name(q.Change.Targets), err)
+		switch learnt, err := o.history.investigate(ctx, q.Change); {
+		case err != nil:
+			o.known.Refuted = with(o.known.Refuted, q.Place, err)
+		case !learnt: // Or what was learnt may settle the matter.
+			o.known.Confirmed = with(o.known.Confirmed, snapshot.Name(q.Change.Targets), true)
 		}
 	case snapshot.Usable, snapshot.Retarget:
 		o.known = answerFromSource(ctx, o.known, o.job.Source, q)
@@ -170,7 +173,7 @@ func (n *Nowhere) Snapshot() snapshot.Snapshot {
 // Answer is [Observer.Answer].
 func (n *Nowhere) Answer(ctx context.Context, q snapshot.Question) {
 	if q.Topic == snapshot.Doubts {
-		n.known.Doubts = with(n.known.Doubts, snapshot.Name(q.Change.Targets), nil)
+		n.known.Confirmed = with(n.known.Confirmed, snapshot.Name(q.Change.Targets), true)
 	} else {
 		n.known = answerFromSource(ctx, n.known, n.Source, q)
 	}

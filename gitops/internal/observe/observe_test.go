@@ -27,10 +27,10 @@ func TestASnapshotNeverChanges(t *testing.T) {
 	o.Answer(t.Context(), snapshot.Question{Topic: snapshot.Doubts, Change: sandboxtest.Change("a")})
 	o.Record(admit.Entry{})
 	after := o.Snapshot()
-	if before.Claims != nil || len(before.Doubts) > 0 || len(before.Ledger.Open) > 0 {
+	if before.Claims != nil || len(before.Confirmed) > 0 || len(before.Ledger.Open) > 0 {
 		t.Errorf("the first snapshot has become %+v", before)
 	}
-	if after.Claims.Value["image"] != number || len(after.Doubts) != 1 || len(after.Ledger.Open) != 1 {
+	if after.Claims.Value["image"] != number || len(after.Confirmed) != 1 || len(after.Ledger.Open) != 1 {
 		t.Errorf("the second is %+v", after)
 	}
 }

@@ -25,7 +25,8 @@ type Snapshot struct {
 	Closers    map[int]error           // The pull requests whose closer could not be read.
 	Usable     map[bump.Target]bool
 	Retargeted map[string]Answer[bump.Change] // By [Name] of the targets.
-	Doubts     map[string]error               // By [Name] of an opening's targets; nil if there is none.
+	Confirmed  map[string]bool                // By [Name] of an opening's targets.
+	Refuted    map[int]error                  // Why a wanted change, by its place, rests on a false list.
 }
 
 // An Answer is a value, or why it could not be had.
@@ -41,6 +42,7 @@ func Name(targets []bump.Target) string { return fmt.Sprint(targets) }
 type Question struct {
 	Topic  Topic
 	Change bump.Change // Its targets are what Usable and Retarget are about.
+	Place  int         // Of the wanted change, for Doubts.
 	Closed admit.Entry // For Closer.
 }
 

@@ -97,18 +97,3 @@ func (d *draft) branchInScope(branch string) string {
 	}
 	return branch
 }
-
-// confirm lets an opening stand only once the lists that it rests on have had a second look.
-func (d *draft) confirm(step Step) Step {
-	if step.Action != decide.Open {
-		return step
-	}
-	doubt, looked := d.Doubts[snapshot.Name(step.Change.Targets)]
-	if !looked {
-		d.ask(snapshot.Question{Topic: snapshot.Doubts, Change: step.Change})
-	}
-	if doubt != nil {
-		return failure(step.Change, doubt)
-	}
-	return step
-}

@@ -84,10 +84,18 @@ func Scheduled(s snapshot.Snapshot, wishes Wishes, done map[ID]Step) ([]Step, *s
 			d.steps = append(d.steps, step)
 			continue
 		}
-		if p := d.ledger.Covering(wanted); p != nil && p.Marker.Family == wanted.Family {
+		var step Step
+		switch p := d.ledger.Covering(wanted); {
+		case s.Refuted[id.Change] != nil: // The run has not seen everything, whatever else it has learnt.
+			step = failure(wanted, s.Refuted[id.Change])
+		case p != nil && p.Marker.Family == wanted.Family:
 			continue
+		default:
+			step = d.weigh(wanted)
 		}
-		step := d.confirm(d.weigh(wanted))
+		if step.Action == decide.Open && !s.Confirmed[snapshot.Name(step.Change.Targets)] {
+			d.ask(snapshot.Question{Topic: snapshot.Doubts, Change: step.Change, Place: id.Change})
+		}
 		if d.question != nil {
 			return d.steps, d.question
 		}

@@ -30,12 +30,12 @@ func ours(number int, family string, facts decide.Facts) snapshot.Pull {
 
 // answered is a snapshot in which nothing is left to ask about the families a, b and c.
 func answered(pulls ...snapshot.Pull) snapshot.Snapshot {
-	s := snapshot.Snapshot{Ledger: &admit.Ledger{}, Pulls: pulls, ClosedRead: true, Claims: &snapshot.Answer[map[string]int]{}, Doubts: map[string]error{}}
+	s := snapshot.Snapshot{Ledger: &admit.Ledger{}, Pulls: pulls, ClosedRead: true, Claims: &snapshot.Answer[map[string]int]{}, Confirmed: map[string]bool{}}
 	for _, p := range pulls {
 		s.Ledger = s.Ledger.With(p.Entry)
 	}
 	for _, family := range []string{"a", "b", "c"} {
-		s.Doubts[snapshot.Name(sandboxtest.Change(family).Targets)] = nil
+		s.Confirmed[snapshot.Name(sandboxtest.Change(family).Targets)] = true
 	}
 	return s
 }
@@ -96,7 +96,11 @@ func TestScheduled(t *testing.T) {
 		"who closed it?":           {declined(admit.NotAsked), wishing("b a", roomy), "b open newer-image; closer?"},
 		"who claims it?":           {with(func(s *snapshot.Snapshot) { s.Claims = nil }), wishing("a", roomy), "claims?"},
 		"a wait needs no claims":   {with(func(s *snapshot.Snapshot) { s.Claims = nil }), wishing("a", admit.Limits{}), "a wait budget"},
-		"are the lists true?":      {with(func(s *snapshot.Snapshot) { s.Doubts = nil }), wishing("a", roomy), "doubts?"},
+		"are the lists true?":      {with(func(s *snapshot.Snapshot) { s.Confirmed = nil }), wishing("a", roomy), "doubts?"},
+		"a list is false": {with(func(s *snapshot.Snapshot) {
+			*s = answered(ours(1, "a", green))
+			s.Pulls, s.Refuted = nil, map[int]error{1: errors.New("left out")}
+		}), wishing("a", roomy), "a wait unknown"},
 	} {
 		open := len(c.snapshot.Ledger.Open)
 		for range 2 { // Deciding changes nothing.
