@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/imagebump/imagebump/bumper/internal/tag"
 	"github.com/imagebump/imagebump/internal/base/lists"
@@ -48,6 +49,26 @@ func (s Site) Place() Place {
 	return Place{Path: s.File.Path, Line: s.Line}
 }
 
+// Column counts characters from 1. It is 0 for a site that cannot be edited.
+func (s Site) Column() int {
+	if s.File == nil || !s.Editable() {
+		return 0
+	}
+	before := s.File.Data[:s.Offset]
+	return utf8.RuneCount(before[bytes.LastIndexByte(before, '\n')+1:]) + 1
+}
+
+// Overlaps reports whether two sites share a byte. If one cannot be edited, their line has to do.
+func (s Site) Overlaps(other Site) bool {
+	switch {
+	case s.File == nil || other.File == nil || s.File.Path != other.File.Path:
+		return false
+	case !s.Editable() || !other.Editable():
+		return s.Line == other.Line
+	}
+	return s.Offset < other.Offset+len(other.Text) && other.Offset < s.Offset+len(s.Text)
+}
+
 // Image reads the site as an image.
 func (s Site) Image() tag.Reference { return tag.ParseReference(s.Text) }
 
@@ -60,11 +81,11 @@ func (s Site) MoveTo(from, to tag.Reference) (Edit, error) {
 	case !s.Editable():
 		return Edit{}, errors.New("the image cannot be edited in place; write it on one line, without escapes")
 	case s.Part == Whole:
-		return Edit{s, s.Image().Moved(to.Repository(), to.Tag, to.Digest).String()}, nil
+		return Edit{Site: s, New: s.Image().Moved(to.Repository(), to.Tag, to.Digest).String()}, nil
 	case from.Repository() != to.Repository():
 		return Edit{}, fmt.Errorf("only the tag stands here, and the target is in %s; change the repository by hand", to.Repository())
 	case s.Part == Digest:
-		return Edit{s, to.Digest}, nil
+		return Edit{Site: s, New: to.Digest}, nil
 	case !hasPrefix || !hasSuffix || text == "" || s.Part == TagAndDigest && s.Suffix != "" && to.Digest != "":
 		return Edit{}, fmt.Errorf("only a part of the tag stands here, and no value of it gives %s; put the whole tag here", to)
 	case s.Part == TagAndDigest && to.Digest != "":
@@ -72,7 +93,7 @@ func (s Site) MoveTo(from, to tag.Reference) (Edit, error) {
 	case s.Unquoted && droppedZero.MatchString(text):
 		return Edit{}, fmt.Errorf("YAML would read %s as a number, and drop its zero; put the tag in quotes", text)
 	}
-	return Edit{s, text}, nil
+	return Edit{Site: s, New: text}, nil
 }
 
 // InItsForm returns the target as a site spells it that differs from its pin in
@@ -96,6 +117,9 @@ func (s Site) InItsForm(from, to tag.Reference, digest string) tag.Reference {
 type Edit struct {
 	Site
 	New string
+	// IsRename marks the name of a flag. It has only letters, digits and dashes, which
+	// mean nothing else in any format, so that it is verified without the file's own.
+	IsRename bool
 }
 
 // A Rewrite is a file with its edits made.
@@ -112,22 +136,56 @@ func Apply(edits []Edit) ([]Rewrite, error) {
 	edits = slices.CompactFunc(edits, func(a, b Edit) bool { return a.File.Path == b.File.Path && a.Offset == b.Offset && a.New == b.New })
 	var rewrites []Rewrite
 	for _, within := range lists.Runs(edits, func(a, b Edit) bool { return a.File.Path == b.File.Path }) {
-		file, copied := within[0].File, 0
-		var changed []byte
-		for _, e := range within {
-			if e.Offset < copied || !bytes.HasPrefix(file.Data[e.Offset:], []byte(e.Text)) {
-				return nil, fmt.Errorf("%s: two edits of this value disagree; give each pin a value of its own", e.Place())
-			}
-			changed = append(append(changed, file.Data[copied:e.Offset]...), e.New...)
-			copied = e.Offset + len(e.Text)
+		changed, err := splice(within)
+		if err == nil {
+			err = verify(within)
 		}
-		changed = append(changed, file.Data[copied:]...)
-		if err := file.Verify(changed, within); err != nil {
+		if err != nil {
 			return nil, err
 		}
-		rewrites = append(rewrites, Rewrite{file, changed})
+		rewrites = append(rewrites, Rewrite{File: within[0].File, New: changed})
 	}
 	return rewrites, nil
+}
+
+// splice makes the edits of one file, which are in order.
+func splice(edits []Edit) (changed []byte, err error) {
+	data, copied := edits[0].File.Data, 0
+	for _, e := range edits {
+		if e.Offset < copied || !bytes.HasPrefix(data[e.Offset:], []byte(e.Text)) {
+			return nil, fmt.Errorf("%s: two edits of this value disagree; give each pin a value of its own", e.Place())
+		}
+		changed = append(append(changed, data[copied:e.Offset]...), e.New...)
+		copied = e.Offset + len(e.Text)
+	}
+	return append(changed, data[copied:]...), nil
+}
+
+func verify(edits []Edit) error {
+	for _, e := range edits {
+		if e.IsRename && (!e.IsWord() || !word.MatchString(e.New)) {
+			return fmt.Errorf("%s: renaming %s changes more than that flag; rename it by hand", e.Place(), e.Text)
+		}
+	}
+	values := lists.Where(edits, func(e Edit) bool { return !e.IsRename })
+	if len(values) == 0 {
+		return nil
+	}
+	changed, _ := splice(values) // They agreed with the renames among them.
+	return values[0].File.Verify(changed, values)
+}
+
+var word = regexp.MustCompile(`^[\w-]+$`)
+
+// IsWord reports whether the site is one whole word of letters, digits and dashes.
+// A shell's `${X:---flag}` has one more dash before it.
+func (s Site) IsWord() bool {
+	if !s.Editable() || !word.MatchString(s.Text) {
+		return false
+	}
+	before := bytes.TrimSuffix(s.File.Data[:s.Offset], []byte("-"))
+	after := s.File.Data[s.Offset+len(s.Text):]
+	return !word.Match(before[max(len(before)-1, 0):]) && !word.Match(after[:min(len(after), 1)])
 }
 
 var droppedZero = regexp.MustCompile(`^\d+\.\d*0$`)

@@ -60,6 +60,17 @@ func (f *File) LinesFrom(first int) iter.Seq2[int, []byte] {
 	}
 }
 
+// Text returns a line, or "" if the file has no such.
+func (f *File) Text(number int) string {
+	for at, line := range f.LinesFrom(number) {
+		if at == number {
+			return string(line)
+		}
+		break
+	}
+	return ""
+}
+
 // At is editable if the text stands at the offset letter for letter.
 func (f *File) At(offset int, text string) Site {
 	offset = min(offset, len(f.Data))

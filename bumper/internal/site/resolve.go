@@ -11,8 +11,9 @@ import (
 
 const maxLinks = 16
 
+// Why a path has no file.
 var (
-	errOutside = errors.New("leads out of the repository")
+	ErrOutside = errors.New("leads out of the repository")
 	errAbsent  = errors.New("is not a file in the repository")
 )
 
@@ -24,7 +25,7 @@ func Resolve(fsys fs.FS, name string) (string, error) {
 		name = path.Clean(name)
 		parts := strings.Split(name, "/")
 		if !fs.ValidPath(name) || slices.ContainsFunc(parts, func(part string) bool { return strings.EqualFold(part, ".git") }) {
-			return "", errOutside
+			return "", ErrOutside
 		}
 		next, err := followFirstLink(fsys, parts)
 		if err != nil || next == "" {
@@ -46,7 +47,7 @@ func followFirstLink(fsys fs.FS, parts []string) (string, error) {
 		case info.Mode()&fs.ModeSymlink != 0:
 			target, err := fs.ReadLink(fsys, prefix)
 			if err != nil || path.IsAbs(target) {
-				return "", errOutside
+				return "", ErrOutside
 			}
 			return path.Join(path.Dir(prefix), target, path.Join(parts[i+1:]...)), nil
 		case i == len(parts)-1 && info.Mode().IsRegular():

@@ -40,14 +40,14 @@ func TestEditsAreVerifiedAndMustAgree(t *testing.T) {
 		return nil
 	}}
 	a, c := file.At(0, "a"), file.At(4, "c")
-	rewrites, err := Apply([]Edit{{c, "C"}, {a, "AA"}, {a, "AA"}})
+	rewrites, err := Apply([]Edit{{Site: c, New: "C"}, {Site: a, New: "AA"}, {Site: a, New: "AA"}})
 	if err != nil || string(rewrites[0].New) != "AA b\nC" || c.Line != 2 {
 		t.Errorf("%v, %v", rewrites, err)
 	}
-	if _, err := Apply([]Edit{{a, "!"}}); !errors.Is(err, errUnsound) {
+	if _, err := Apply([]Edit{{Site: a, New: "!"}}); !errors.Is(err, errUnsound) {
 		t.Errorf("an unsound edit gives %v", err)
 	}
-	if _, err := Apply([]Edit{{a, "x"}, {a, "y"}}); err == nil {
+	if _, err := Apply([]Edit{{Site: a, New: "x"}, {Site: a, New: "y"}}); err == nil {
 		t.Error("two edits of one value were both made")
 	}
 }

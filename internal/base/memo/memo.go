@@ -61,3 +61,12 @@ func (m *Map[K, V]) run(ctx context.Context, key K, c *call[V], compute func() (
 	c.value, c.err = compute()
 	c.kept = ctx.Err() == nil
 }
+
+// A Once is a [Map] for what cannot be cancelled. Its zero value is ready.
+type Once[K comparable, V any] struct{ values Map[K, V] }
+
+// Get returns what compute gave the first time.
+func (o *Once[K, V]) Get(key K, compute func(K) V) V {
+	value, _ := o.values.Get(context.Background(), key, func() (V, error) { return compute(key), nil })
+	return value
+}

@@ -78,6 +78,9 @@ func (f *File) Line(number int) string {
 	return strings.TrimRight(string(f.Data[f.lineStart(number):f.lineStart(number+1)]), "\r\n")
 }
 
+// LineStart returns the offset of a line.
+func (f *File) LineStart(number int) int { return f.lineStart(max(number, 1)) }
+
 // Lines counts the file's lines.
 func (f *File) Lines() int { return len(f.lineStarts) }
 
