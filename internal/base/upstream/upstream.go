@@ -3,7 +3,6 @@
 package upstream
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"crypto/sha256"
@@ -32,11 +31,15 @@ const DefaultURL = "https://github.com"
 
 // A Reader serves one run. It is safe for concurrent use.
 type Reader struct {
+	// TrustsCachedTags spares the request for the list of tags, unless the cached one is a week old.
+	TrustsCachedTags bool
+
 	base  string // A URL, or an absolute path.
 	cache cache
 	clock clock.Clock
 
 	tags     memo.Map[string, map[string]string]
+	cached   memo.Once[string, map[string]string]
 	mirrors  memo.Map[string, *git.Mirror]
 	replaced sync.Map // The repositories whose cached copy has failed.
 
@@ -95,10 +98,22 @@ func (r *Reader) remoteTags(ctx context.Context, repository string) (map[string]
 		if err != nil {
 			tags = nil
 			_ = json.Unmarshal(known, &tags) // There may be none.
-		} else if listed, _ := json.Marshal(tags); !bytes.Equal(listed, known) { // Strings cannot fail.
+		} else {
+			listed, _ := json.Marshal(tags) // Strings cannot fail.
 			r.cache.put(repository, "tags", listed)
 		}
 		return tags, unreadable(repository, err)
+	})
+}
+
+func (r *Reader) cachedTags(repository string) map[string]string {
+	const lasts = 7 * 24 * time.Hour
+	return r.cached.Get(repository, func(string) (tags map[string]string) {
+		if info, err := os.Stat(r.cache.path(repository, "tags")); err == nil && r.TrustsCachedTags && time.Since(info.ModTime()) < lasts {
+			known, _ := r.cache.get(repository, "tags")
+			_ = json.Unmarshal(known, &tags) // There may be none.
+		}
+		return tags
 	})
 }
 
@@ -111,6 +126,9 @@ func unreadable(repository string, err error) error {
 
 // Tags implements bumper.Source.
 func (r *Reader) Tags(ctx context.Context, repository string) ([]string, error) {
+	if tags := r.cachedTags(repository); len(tags) > 0 {
+		return slices.Collect(maps.Keys(tags)), nil
+	}
 	tags, err := r.remoteTags(ctx, repository)
 	return slices.Collect(maps.Keys(tags)), err
 }
@@ -119,6 +137,12 @@ var isHash = regexp.MustCompile(`^[0-9a-f]{7,64}$`).MatchString
 
 // Resolve implements bumper.Source.
 func (r *Reader) Resolve(ctx context.Context, repository, revision string) (string, error) {
+	if commit := r.cachedTags(repository)[revision]; isHash(commit) {
+		return commit, nil
+	}
+	if commit, _ := r.cache.get(repository, "commit-"+revision); len(commit) > 0 {
+		return string(commit), nil
+	}
 	tags, err := r.remoteTags(ctx, repository)
 	if isHash(tags[revision]) {
 		return tags[revision], nil
