@@ -65,6 +65,8 @@ type File struct {
 	Warning   string
 }
 
+func fileOf(r site.Rewrite) File { return File{Path: r.Path, Old: r.Data, New: r.New} }
+
 // Files returns what the change rewrites, with the changelog last.
 func (c Change) Files() ([]File, error) { return files([]Change{c}) }
 
@@ -82,7 +84,7 @@ func files(changes []Change) ([]File, error) {
 		}
 	}
 	rewrites, err := site.Apply(edits)
-	all, tree := lists.Map(rewrites, func(r site.Rewrite) File { return File{Path: r.Path, Old: r.Data, New: r.New} }), changes[0].tree
+	all, tree := lists.Map(rewrites, fileOf), changes[0].tree
 	if err != nil || tree.rules.Changelog == "" {
 		return all, err
 	}

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"context"
 	"io/fs"
+	"strings"
+	"unicode/utf8"
 
 	"github.com/imagebump/imagebump/bumper/internal/check"
 	"github.com/imagebump/imagebump/bumper/internal/choose"
@@ -31,7 +33,7 @@ const (
 	SeverityWarning Severity = "warning"
 )
 
-// A Finding is one fault of a proposal.
+// A Finding is one fault of a proposal or of a launch.
 type Finding struct {
 	Rule       string   `json:"rule"`
 	Severity   Severity `json:"severity"`
@@ -40,6 +42,12 @@ type Finding struct {
 	Key        string   `json:"key"`
 	Message    string   `json:"message"`
 	Suggestion string   `json:"suggestion,omitempty"`
+
+	Column    int    `json:"column,omitempty"`     // In characters, from 1.
+	EndColumn int    `json:"end_column,omitempty"` // Just past the end.
+	Evidence  string `json:"evidence,omitempty"`   // As path@version in the engine's source.
+	Fixable   bool   `json:"fixable,omitempty"`    // lint --fix writes the suggestion.
+	Excerpt   string `json:"-"`                    // The line.
 }
 
 // Check judges what a proposal changes, by the rules that the bot itself follows.
@@ -49,13 +57,14 @@ func Check(ctx context.Context, reg Registry, rules Rules, proposal Proposal) ([
 	if err != nil {
 		return nil, err
 	}
-	rules, gates := head.rules, head.gates()
+	rules, gates, base := head.rules, head.gates(), basePins(proposal.Base, head)
+	rules.withLaunches(proposal.Base, lists.Where(base, func(p *pin.Pin) bool { return p.Launches == nil }))
 	gates.Preflight.NoRepair = true // The author has to.
 	findings, err := check.Run(ctx, choose.NewSurvey(reg, head.products), check.Rules{
 		Products: head.products, Subject: head.subject, Gates: gates,
 		Changelog: rules.Changelog, EntryFields: rules.EntryFields, AgenticScenario: rules.Layout.AgenticScenario, Languages: rules.Languages,
 	}, check.Change{
-		Base: check.Side{Files: proposal.Base, Pins: basePins(proposal.Base, head)}, Head: check.Side{Files: proposal.Head, Pins: head.pins},
+		Base: check.Side{Files: proposal.Base, Pins: base}, Head: check.Side{Files: proposal.Head, Pins: head.pins},
 		Repository: proposal.Repository, Number: proposal.Number, URL: proposal.URL, Title: proposal.Title, Body: proposal.Body,
 	})
 	return lists.Map(findings, findingOf), err
@@ -64,7 +73,13 @@ func Check(ctx context.Context, reg Registry, rules Rules, proposal Proposal) ([
 func findingOf(d diagnostic.Diagnostic) Finding {
 	finding := Finding{
 		Rule: string(d.Rule), Severity: SeverityWarning, File: d.Site.Place().Path, Line: d.Site.Line,
-		Key: d.Key, Message: d.Message, Suggestion: d.Suggestion,
+		Key: d.Key, Message: d.Message, Suggestion: d.Suggestion, Evidence: d.Evidence.String(), Fixable: d.Fix != nil,
+	}
+	if d.Site.File != nil {
+		finding.Excerpt = d.Site.File.Text(d.Site.Line)
+	}
+	if column := d.Site.Column(); column > 0 && d.Site.Text != "" && !strings.Contains(d.Site.Text, "\n") {
+		finding.Column, finding.EndColumn = column, column+utf8.RuneCountInString(d.Site.Text)
 	}
 	if d.Severity.FailsCheck() {
 		finding.Severity = SeverityError
@@ -75,7 +90,7 @@ func findingOf(d diagnostic.Diagnostic) Finding {
 // basePins forgives a base that does not parse, since the proposal may be its
 // repair. A recipe whose image stands in such a file counts as unchanged.
 func basePins(fsys fs.FS, head *Tree) (pins []*pin.Pin) {
-	scanner := head.rules.finder(fsys, false)
+	scanner := head.rules.finder(fsys)
 	paths, _ := scanner.Paths()
 	if all, err := scanner.Pins(paths); err == nil {
 		return all

@@ -25,6 +25,7 @@ type Explanation struct {
 	PinPushed  time.Time   `json:"pin_pushed,omitzero"`
 	Companions []string    `json:"companions"`
 	Candidates []Candidate `json:"candidates"`
+	Launches   []Launch    `json:"launches"`
 	Details
 }
 
@@ -67,6 +68,18 @@ func (t *Tree) Explain(ctx context.Context, reg Registry, now time.Time, key str
 			e.Candidates = append(e.Candidates, Candidate{Tag: lost.Tag, Why: lost.Why})
 		}
 	}
+	e.Launches = []Launch{}
+	for _, l := range subject.Launches() {
+		if l.Engine != "" || len(l.Gaps) == 0 {
+			e.Launches = append(e.Launches, launchOf(l))
+		}
+	}
 	e.Recipe, e.Details = resultOf(m), plan.Details(subject.Key)
 	return e, nil
+}
+
+// KeysIn returns those of the pins that a file has, or helps to start.
+func (t *Tree) KeysIn(path string) []string {
+	own := lists.Where(t.pins, func(p *pin.Pin) bool { return p.Place().Path == path })
+	return lists.Add(pin.Keys(own), pin.Keys(pin.Using(t.pins, []string{path}))...)
 }

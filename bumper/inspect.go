@@ -70,7 +70,7 @@ func (i inspector) IsNewest(ctx context.Context, target bump.Target, offered []b
 }
 
 func (i inspector) Images(files fs.FS, paths []string) map[string]string {
-	scanner := i.tree.rules.finder(files, false)
+	scanner := i.tree.rules.finder(files)
 	pins, _ := scanner.Pins(lists.Where(paths, i.tree.rules.selection().Has)) // A file that cannot be read pins nothing.
 	images := map[string]string{}
 	for _, p := range pins {

@@ -3,7 +3,10 @@ package bumper
 import (
 	"context"
 
+	"github.com/imagebump/imagebump/bumper/internal/analysis"
 	"github.com/imagebump/imagebump/bumper/internal/diagnostic"
+	"github.com/imagebump/imagebump/bumper/internal/launch"
+	"github.com/imagebump/imagebump/internal/base/lists"
 	"github.com/imagebump/imagebump/internal/base/reason"
 	"github.com/imagebump/imagebump/internal/base/text"
 )
@@ -36,17 +39,19 @@ type Source interface {
 type Details struct {
 	Engine    string `json:"-"`                   // As bump names it.
 	Preflight string `json:"preflight,omitempty"` // What was checked, or why not.
+	Coverage  string `json:"coverage,omitempty"`  // How much of its launches was read: full, partial or none.
 	Unchecked bool   `json:"-"`                   // The source could not be had or understood.
 	Notes     []Note `json:"notes,omitempty"`
 	Release   string `json:"release,omitempty"` // The newest usable release that has a nightly's commit.
 }
 
-// A Note is something that a reviewer should know of a move, and that holds nothing up.
+// A Note is something that a reviewer should know of a move. Each finding that holds a pin is one too.
 type Note struct {
-	Kind    string `json:"kind"`
-	File    string `json:"file"`
-	Line    int    `json:"line"`
-	Message string `json:"message"`
+	Kind     string `json:"kind"`
+	File     string `json:"file"`
+	Line     int    `json:"line"`
+	Message  string `json:"message"`
+	Evidence string `json:"evidence,omitempty"` // As path@version in the engine's source.
 }
 
 // NoteRenamed is the kind of a note that states a repair. The manual lists the others.
@@ -56,8 +61,17 @@ const NoteRenamed = string(reason.FlagRenamed)
 func (p *Plan) Details(key string) Details {
 	m := p.moves[key]
 	details := Details{Preflight: text.Bare(m.Checked), Unchecked: m.Unchecked}
-	for _, d := range diagnostic.Notes(m.Diagnostics) {
-		details.Notes = append(details.Notes, Note{Kind: string(d.Rule), File: d.Site.Place().Path, Line: d.Site.Line, Message: d.Message})
+	told := lists.Where(m.Diagnostics, func(d diagnostic.Diagnostic) bool { return !d.Severity.HoldsPin() || d.Subject != "" })
+	if m.Coverage == "" && m.Pin != nil { // There was no preflight.
+		m.Coverage = launch.None
+		if p.planner.tree.products.EngineOf(m.Pin.Image) != "" {
+			m.Coverage, told = launch.CoverageOf(m.Pin.Launches()), append(told, analysis.NotRead(launch.Gaps(m.Pin.Launches()))...)
+		}
+	}
+	details.Coverage = string(m.Coverage)
+	for _, d := range told {
+		at := d.Site.Place()
+		details.Notes = append(details.Notes, Note{Kind: string(d.Rule), File: at.Path, Line: at.Line, Message: d.Message, Evidence: d.Evidence.String()})
 	}
 	if m.From.Product != nil {
 		details.Engine = m.From.Product.Engine

@@ -31,6 +31,7 @@ type Rules struct {
 	AlwaysDigest    bool          // Every target gets a digest, not only that of a pin with one.
 
 	Preflight Preflight
+	Launches  []Listing
 
 	Holds    []Hold
 	Together []string     // Filters whose recipes move in one change or not at all.
@@ -70,6 +71,7 @@ func DefaultRules() Rules {
 			AgenticScenario: "agentic-coding",
 			Scripts:         []string{"benchmarks/single_node/fixed_seq_len", "benchmarks/single_node", "benchmarks"},
 			AgenticScripts:  []string{"benchmarks/single_node/agentic"},
+			Frameworks:      map[string]string{"sglang-disagg": "benchmarks/multi_node/amd_utils/server_sglang.sh"},
 		},
 	}
 }
@@ -107,6 +109,8 @@ type Layout struct {
 	External                []string // Patterns of companions that live in another repository.
 	AgenticScenario         string
 	Scripts, AgenticScripts []string // Folders of the scripts that launch recipes without companions, in order.
+	// Frameworks names the script that starts the engine for a multi-node recipe without companions.
+	Frameworks map[string]string
 }
 
 // withDefaults lets rules that name only what they need keep their meaning.
@@ -122,6 +126,9 @@ func (r Rules) withDefaults() Rules {
 	}
 	l.FolderField, l.AgenticScenario = cmp.Or(l.FolderField, standard.Layout.FolderField), cmp.Or(l.AgenticScenario, standard.Layout.AgenticScenario)
 	l.SingleNode, l.MultiNode = cmp.Or(l.SingleNode, standard.Layout.SingleNode), cmp.Or(l.MultiNode, standard.Layout.MultiNode)
+	if l.Frameworks == nil {
+		l.Frameworks = standard.Layout.Frameworks
+	}
 	r.Style = cmp.Or(r.Style, standard.Style)
 	return r
 }
@@ -158,13 +165,11 @@ func (r Rules) recipes(fsys fs.FS) *recipe.Reader {
 	return recipe.New(fsys, r.selection(), recipe.Layout(r.Layout))
 }
 
-func (r Rules) finder(fsys fs.FS, readsFlags bool) finder {
+func (r Rules) finder(fsys fs.FS) finder {
 	if r.Plain {
 		return scan.New(fsys, r.selection(), r.products())
 	}
-	reader := r.recipes(fsys)
-	reader.ReadsFlags = readsFlags
-	return reader
+	return r.recipes(fsys)
 }
 
 // nothingFound says what to do about a repository without pins.

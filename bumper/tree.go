@@ -38,13 +38,12 @@ type Tree struct {
 	changelog func() (*changelog.Log, error) // Read only when a change needs it.
 	scripts   func() []*site.File
 	entries   func() []changelog.Listed
-	withFlags func() map[string]*pin.Pin // The pins, with flags whether or not there is a preflight.
 }
 
 // Load reads the pins of a repository. An error names the file to mend.
 func Load(fsys fs.FS, rules Rules) (*Tree, error) {
 	rules = rules.withDefaults()
-	scanner := rules.finder(fsys, rules.Preflight.Source != nil)
+	scanner := rules.finder(fsys)
 	paths, err := scanner.Paths()
 	if err != nil {
 		return nil, err
@@ -65,11 +64,7 @@ func Load(fsys fs.FS, rules Rules) (*Tree, error) {
 		return nil, err
 	}
 	t.doubts = doubts
-	t.scripts, t.entries = sync.OnceValue(func() []*site.File { return launch.Scripts(fsys) }), sync.OnceValue(t.readEntries)
-	t.withFlags = sync.OnceValue(func() map[string]*pin.Pin {
-		again, _ := rules.finder(fsys, true).Pins(paths) // They have been read once.
-		return pin.ByKey(again)
-	})
+	t.scripts, t.entries = sync.OnceValue(rules.withLaunches(fsys, pins).Scripts), sync.OnceValue(t.readEntries)
 	t.changelog, t.byTag = sync.OnceValues(t.openChangelog), map[string][]*pin.Pin{}
 	for _, p := range pins {
 		t.byTag[p.Image.Tag] = append(t.byTag[p.Image.Tag], p)
@@ -141,7 +136,7 @@ func (t *Tree) gates() gate.Env {
 	settings := t.rules.Preflight
 	launched := sync.OnceValue(func() (paths []string) {
 		for _, p := range lists.Where(t.pins, func(p *pin.Pin) bool { return len(p.Links) == 0 }) {
-			paths = append(append(paths, p.Place().Path), lists.Map(p.Launches(), func(l *launch.Launch) string { return l.File.Path })...)
+			paths = append(append(paths, p.Place().Path), launch.Paths(p.Launches())...)
 		}
 		return paths
 	})
@@ -154,7 +149,7 @@ func (t *Tree) gates() gate.Env {
 // Moved returns the keys whose image differs between two other states of the
 // repository, in which only the given files differ. It parses only what differs.
 func (t *Tree) Moved(before, after fs.FS, paths []string) (keys []string) {
-	scanner := t.rules.finder(before, false)
+	scanner := t.rules.finder(before)
 	for _, name := range paths {
 		if t.rules.selection().Has(name) {
 			keys = append(keys, scanner.Moved(after, name)...)

@@ -32,6 +32,7 @@ func (t *Tree) allWarnings(yield func(string) bool) {
 	type use struct{ setting, terms string }
 	uses := slices.Concat(
 		lists.Map(t.rules.Holds, func(h Hold) use { return use{"holds", h.Recipes} }),
+		lists.Map(t.rules.Launches, func(l Listing) use { return use{"launches", l.Pins} }),
 		lists.Map(t.rules.Together, func(terms string) use { return use{"together", terms} }),
 	)
 	for _, u := range slices.Compact(uses) {

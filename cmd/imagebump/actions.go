@@ -38,7 +38,7 @@ func (a *app) tellActionsResult(r job.Result, view render.View) error {
 
 // tellActionsFindings also annotates the lines. The runner reads both streams,
 // so a format that a program may parse keeps stdout to itself.
-func (a *app) tellActionsFindings(ctx context.Context, findings []bumper.Finding) error {
+func (a *app) tellActionsFindings(ctx context.Context, findings []bumper.Finding, summary string) error {
 	if !a.inActions() {
 		return nil
 	}
@@ -48,7 +48,7 @@ func (a *app) tellActionsFindings(ctx context.Context, findings []bumper.Finding
 	}
 	fmt.Fprint(to, render.Annotations(findings, a.job.Prefix(ctx)))
 	errs := job.Errors(findings)
-	return a.tellActions(render.Printer{Format: render.Markdown}.Findings(findings), fmt.Sprintf("errors=%d\nwarnings=%d\n", errs, len(findings)-errs))
+	return a.tellActions(summary, fmt.Sprintf("errors=%d\nwarnings=%d\n", errs, len(findings)-errs))
 }
 
 func (a *app) tellActions(summary, outputs string) error {

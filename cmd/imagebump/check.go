@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/imagebump/imagebump/internal/app/job"
+	"github.com/imagebump/imagebump/internal/app/render"
 )
 
 type checkOptions struct {
@@ -38,7 +39,8 @@ its config from REF. In GitHub Actions the event supplies every flag.`,
 			if _, failed := errors.AsType[job.Failure](err); err != nil && !failed {
 				return err
 			}
-			return cmp.Or(a.print(a.printer(a.stdout).Findings(findings)), a.tellActionsFindings(cmd.Context(), findings), err)
+			summary := render.Printer{Format: render.Markdown}.Findings(findings)
+			return cmp.Or(a.print(a.printer(a.stdout).Findings(findings)), a.tellActionsFindings(cmd.Context(), findings, summary), err)
 		},
 	}
 	flags := cmd.Flags()

@@ -10,16 +10,16 @@ import (
 
 func newExplain(a *app) *cobra.Command {
 	return &cobra.Command{
-		Use:     "explain <key>",
-		Short:   "Show the candidates for one pin, and why each won or lost",
-		Example: "  imagebump explain dsr1-fp8-mi355x-sglang",
-		Args:    takes(1, 1, "the key of one pin"),
+		Use:     "explain <key | file>",
+		Short:   "Show how a pin is started, and why each candidate won or lost",
+		Example: "  imagebump explain dsr1-fp8-mi355x-sglang\n  imagebump explain deploy/compose.yaml",
+		Args:    takes(1, 1, "the key of one pin, or one file"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			explanation, err := job.Explain{Key: args[0]}.Do(cmd.Context(), a.job)
-			if explanation.Recipe.Key == "" {
+			explanations, err := job.Explain{Key: args[0]}.Do(cmd.Context(), a.job)
+			if len(explanations) == 0 {
 				return err
 			}
-			return cmp.Or(a.print(a.printer(a.stdout).Explanation(explanation, a.job.Now())), err)
+			return cmp.Or(a.print(a.printer(a.stdout).Explanations(explanations, a.job.Now())), err)
 		},
 	}
 }

@@ -76,7 +76,7 @@ func TestNoTypeSprawls(t *testing.T) {
 			}
 		}
 		for typeName, spread := range files {
-			if len(spread) > 5 {
+			if isFront := typeName == "Tree" || typeName == "Printer"; len(spread) > 5 && !isFront { // These two have a file for each command.
 				t.Errorf("%s has methods in %q; split it by subject", typeName, spread)
 			}
 		}

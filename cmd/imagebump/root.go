@@ -65,13 +65,14 @@ that each fits its machine and takes its flags, and opens pull requests.
 
 Exit codes: 0 done; 1 a look-up, a write or a check failed; 2 bad usage, config
 or input; 3 updates wait (report --exit-code).`,
-		Example: `  imagebump demo                      # the whole job, offline
+		Example: `  imagebump lint                      # what is wrong today, without a token
+  imagebump demo                      # the whole job, offline
   imagebump report --dir ../recipes   # what would change, without a token
   imagebump run --dry-run             # the same with a look at GitHub`,
 		SilenceErrors:     true,
 		SilenceUsage:      true,
 		Version:           versionName(),
-		PersistentPreRunE: func(*cobra.Command, []string) error { return a.prepare() },
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { return a.prepare(cmd.Name()) },
 	}
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
@@ -81,7 +82,7 @@ or input; 3 updates wait (report --exit-code).`,
 	flags := root.PersistentFlags()
 	flags.StringVar(&a.job.Dir, "dir", ".", "the repository's `folder`")
 	flags.StringVar(&a.job.ConfigPath, "config", "", "the config `file` (default "+config.Path+")")
-	flags.StringVar(&a.format, "format", string(render.Table), "table, markdown or json")
+	flags.StringVar(&a.format, "format", string(render.Table), "table, markdown or json; for lint also sarif")
 	flags.StringSliceVar(&a.job.Include, "include", nil, "opt-in `kinds` of recipe: agentic,multinode")
 	flags.BoolVarP(&a.verbose, "verbose", "v", false, "list every pin, and log every request")
 	flags.StringVar(&a.job.GitHub.Repository, "repo", "", "`owner/name` (default GITHUB_REPOSITORY, or from origin)")
@@ -116,8 +117,8 @@ func addBuiltIns(root *cobra.Command) {
 var formats = []string{string(render.Table), string(render.Markdown), string(render.JSON)}
 
 // prepare checks the shared flags, and lets the variables stand in for absent ones.
-func (a *app) prepare() error {
-	if !slices.Contains(formats, a.format) {
+func (a *app) prepare(command string) error {
+	if isSARIF := command == "lint" && a.format == string(render.SARIF); !isSARIF && !slices.Contains(formats, a.format) {
 		return fmt.Errorf("unknown --format %q; %s", a.format, suggest.Hint(a.format, formats))
 	}
 	for i, kind := range a.job.Include {

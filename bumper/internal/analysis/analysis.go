@@ -8,12 +8,16 @@ package analysis
 import (
 	"cmp"
 	"context"
+	"slices"
 	"sync"
 
 	"github.com/imagebump/imagebump/bumper/internal/diagnostic"
 	"github.com/imagebump/imagebump/bumper/internal/engine"
 	"github.com/imagebump/imagebump/bumper/internal/launch"
 	"github.com/imagebump/imagebump/bumper/internal/site"
+	"github.com/imagebump/imagebump/internal/base/lists"
+	"github.com/imagebump/imagebump/internal/base/reason"
+	"github.com/imagebump/imagebump/internal/base/text"
 )
 
 // An Analyzer looks for one kind of trouble.
@@ -35,16 +39,24 @@ type Subject struct {
 	Scripts func(mentions func(*site.File) bool) []*site.File
 
 	Pinned, Target engine.Version
+	// Lints asks for all that is wrong on the target. Otherwise only what a move to it would break counts.
+	Lints bool
 }
 
 // A Pass is one analyzer's look at a subject.
 type Pass struct {
 	Subject
 	found []diagnostic.Diagnostic
+	gaps  []launch.Gap
 }
 
 // Report adds a diagnostic.
 func (p *Pass) Report(d diagnostic.Diagnostic) { p.found = append(p.found, d) }
+
+// AddGap adds one that only the engine's source shows.
+func (p *Pass) AddGap(gap launch.Gap) { p.gaps = lists.Add(p.gaps, gap) }
+
+func (p *Pass) engine() string { return p.Target.Product.Engine }
 
 // changesVersion is false where only the digest moves.
 func (p *Pass) changesVersion() bool { return p.Pinned.Tag.Name != p.Target.Tag.Name }
@@ -52,24 +64,66 @@ func (p *Pass) changesVersion() bool { return p.Pinned.Tag.Name != p.Target.Tag.
 // A Result is what all analyzers have found.
 type Result struct {
 	Diagnostics []diagnostic.Diagnostic
+	Coverage    launch.Coverage
 	Skipped     map[string]error // Why an analyzer could not tell, by its name.
 }
 
 // Run runs every analyzer.
 func Run(ctx context.Context, subject Subject) Result {
-	result := Result{Skipped: map[string]error{}}
+	result := Result{Skipped: map[string]error{}, Coverage: launch.CoverageOf(subject.Launches)}
+	gaps := launch.Gaps(subject.Launches)
 	for _, analyzer := range Analyzers {
 		pass := Pass{Subject: subject}
 		if err := analyzer.Run(ctx, &pass); err != nil {
 			result.Skipped[analyzer.Name] = err
 		}
-		result.Diagnostics = append(result.Diagnostics, pass.found...)
+		result.Diagnostics, gaps = append(result.Diagnostics, distinct(pass.found)...), lists.Add(gaps, pass.gaps...)
 	}
+	if len(gaps) > 0 && result.Coverage == launch.Full {
+		result.Coverage = launch.Partial
+	}
+	result.Diagnostics = append(slices.DeleteFunc(result.Diagnostics, isIgnored), NotRead(gaps)...)
 	return result
+}
+
+// distinct keeps the gravest of what several launches have in one place.
+func distinct(all []diagnostic.Diagnostic) (kept []diagnostic.Diagnostic) {
+	type identity struct {
+		site.Place
+		offset  int
+		rule    reason.Code
+		subject string
+	}
+	places := map[identity]int{}
+	for _, d := range all {
+		id := identity{Place: d.Site.Place(), offset: d.Site.Offset, rule: d.Rule, subject: d.Subject}
+		switch i, isKnown := places[id]; {
+		case !isKnown:
+			places[id], kept = len(kept), append(kept, d)
+		case d.Severity > kept[i].Severity:
+			kept[i] = d
+		case d.Fix == nil: // It must be safe for each launch.
+			kept[i].Fix = nil
+		}
+	}
+	return kept
+}
+
+// NotRead returns a note for each gap.
+func NotRead(gaps []launch.Gap) []diagnostic.Diagnostic {
+	return slices.DeleteFunc(lists.Map(gaps, func(gap launch.Gap) diagnostic.Diagnostic {
+		at := gap.Site.Place()
+		return diagnostic.Said(reason.NotRead, diagnostic.Note, gap.Site, text.NotRead(gap.Why, at.Path, at.Line))
+	}), isIgnored)
 }
 
 // ofBoth reads one fact of the pinned version and of the target, side by side.
 func ofBoth[T any](ctx context.Context, p *Pass, fact func(engine.Version, context.Context) (*T, error)) (pinned, target *T, err error) {
+	if p.Lints { // The pin's own version only adds what has changed.
+		target, err = fact(p.Target, ctx)
+		pinned, _ = fact(p.Pinned, ctx)
+		return cmp.Or(pinned, target), target, err
+	}
 	var pinnedErr error
 	var reading sync.WaitGroup
 	reading.Go(func() { pinned, pinnedErr = fact(p.Pinned, ctx) })

@@ -19,101 +19,157 @@ import (
 // Flags is the name of the analyzer on which "checked" rests.
 const Flags = "flags"
 
-// flags compares what is passed with what both versions accept. Only a difference
-// between the two counts, so a flag that we fail to find in both raises no alarm.
+// flags compares what is passed with what the target accepts. In a move only what the pinned version
+// took can hold the pin, so a flag that we fail to find in both raises no alarm.
 var flags = Analyzer{Name: Flags, Run: func(ctx context.Context, p *Pass) error {
-	used := launch.FlagsOf(p.Launches, p.Target.Product.Engine)
-	if len(used) == 0 || !p.changesVersion() {
+	if len(launch.FlagsOf(p.Launches, p.engine())) == 0 || !p.Lints && !p.changesVersion() {
 		return nil
 	}
 	before, after, err := ofBoth(ctx, p, engine.Version.Flags)
 	if err != nil {
 		return err
 	}
-	c := flagComparison{Pass: p, before: before, after: after, used: used}
-	if err := before.Comparable(after); err != nil && slices.ContainsFunc(used, c.isLost) {
-		return text.InVersion(p.Target.Revision(), err)
-	}
-	seen := map[string]bool{}
-	for _, flag := range used {
-		switch accepted := after.Lookup(flag.Name); {
-		case c.isLost(flag):
-			p.Report(c.rejection(ctx, flag))
-		case accepted != nil && accepted.Deprecated && !seen[flag.Name]:
-			words := text.Deprecated(flag.Name, accepted.Successor, flag.File.Path, flag.Line)
-			p.Report(diagnostic.Said(reason.FlagDeprecated, diagnostic.Note, flag.Site, words).About(flag.Name))
+	j := flagJudge{Pass: p, before: before, after: after}
+	var refused []refusedFlag
+	for _, l := range launch.Of(p.Launches, p.engine()) {
+		for _, flag := range l.Flags {
+			j.noteAccepted(flag)
+			if refusal := after.Refuses(use(flag)); refusal.What != "" && strings.HasPrefix(flag.Name, "--") || j.isLost(flag) {
+				refused = append(refused, refusedFlag{Flag: flag, launch: l, refusal: refusal})
+			}
 		}
-		seen[flag.Name] = true
 	}
-	return nil
+	if p.Lints {
+		for _, flag := range refused {
+			j.lint(ctx, flag)
+		}
+		return nil
+	}
+	return j.compare(ctx, refused)
 }}
 
-// A flagComparison is a pass, with what its two versions accept.
-type flagComparison struct {
+// A flagJudge is a pass, with what its two versions accept.
+type flagJudge struct {
 	*Pass
 	before, after *engine.Accepts
-	used          []launch.Flag
+}
+
+// A refusedFlag is one that the target does not take as it is passed.
+type refusedFlag struct {
+	launch.Flag
+	launch  *launch.Launch
+	refusal engine.Refusal
 }
 
 func use(flag launch.Flag) engine.Use {
 	return engine.Use{Name: flag.Name, Values: flag.Values, Keys: flag.Keys}
 }
 
-func (c flagComparison) isLost(flag launch.Flag) bool {
-	return engine.Lost(c.before, c.after, use(flag)) != ""
+func takes(accepts *engine.Accepts, flag launch.Flag) bool {
+	return accepts.Refuses(use(flag)).What == ""
 }
 
-func (c flagComparison) rejection(ctx context.Context, flag launch.Flag) diagnostic.Diagnostic {
-	what := engine.Lost(c.before, c.after, use(flag))
-	if c.Pinned.IsApproximate() || c.Target.IsApproximate() {
-		return diagnostic.Said(reason.FlagRejected, diagnostic.Note, flag.Site, text.MayBeRejected(what, flag.File.Path, flag.Line)).About(flag.Name)
+func (j flagJudge) isLost(flag launch.Flag) bool {
+	return engine.Lost(j.before, j.after, use(flag)) != ""
+}
+
+// noteAccepted reports what is amiss with a flag that the target takes.
+func (j flagJudge) noteAccepted(flag launch.Flag) {
+	accepted := j.after.Lookup(flag.Name)
+	if accepted == nil {
+		return
 	}
-	last, replacement := c.history(ctx, flag)
-	cure := "change it there"
-	if replacement != "" {
-		cure = "rename it to " + replacement
+	if accepted.Switch && flag.Loose != nil {
+		j.AddGap(launch.Gap{Site: *flag.Loose, Why: text.UnknownArguments(flag.Loose.Text)})
 	}
+	if accepted.Deprecated {
+		words := text.Deprecated(flag.Name, accepted.Successor, flag.File.Path, flag.Line)
+		d := diagnostic.Said(reason.FlagDeprecated, diagnostic.Note, flag.Site, words).About(flag.Name)
+		if j.Lints {
+			d.Message = j.Target.Name() + " has deprecated " + flag.Name + cure(accepted.Successor, "; use %s")
+		}
+		j.Report(d.Shown(j.Target.Evidence(j.after.Home)))
+	}
+}
+
+// cure returns nothing for an empty value.
+func cure(value, format string) string {
+	if value == "" {
+		return ""
+	}
+	return fmt.Sprintf(format, value)
+}
+
+// compare reports the flags that a move loses.
+func (j flagJudge) compare(ctx context.Context, refused []refusedFlag) error {
+	lost := lists.Where(refused, func(flag refusedFlag) bool { return j.isLost(flag.Flag) })
+	if doubt := j.doubt(); doubt != nil && len(lost) > 0 {
+		return text.InVersion(j.Target.Revision(), doubt)
+	}
+	last := j.lastTaking(ctx, lost)
+	for _, flag := range refused {
+		what, path := flag.refusal.What, flag.File.Path
+		d := diagnostic.Said(reason.FlagRejected, diagnostic.Note, flag.Site, text.MayBeRejected(what, path, flag.Line))
+		switch {
+		case !j.isLost(flag.Flag) && (flag.launch.Wrapped || j.after.Doubt() != nil):
+			continue
+		case !j.isLost(flag.Flag):
+			d = diagnostic.Said(reason.FlagRejected, diagnostic.Note, flag.Site, text.RejectedByBoth(what, path, flag.Line))
+		case !j.Pinned.IsApproximate() && !j.Target.IsApproximate():
+			d = j.rejection(ctx, flag, last)
+		}
+		j.Report(d.About(flag.Name).Shown(j.Target.Evidence(flag.refusal.Path)))
+	}
+	return nil
+}
+
+func (j flagJudge) doubt() error {
+	if j.Pinned.IsAfter(j.Target) { // An older version has fewer flags, and has them in fewer places.
+		return j.after.Doubt()
+	}
+	return j.after.DoubtAfter(j.before)
+}
+
+// lastTaking names the last release of a move that takes all of some flags, or returns "".
+func (j flagJudge) lastTaking(ctx context.Context, lost []refusedFlag) string {
+	if len(lost) == 0 || j.Pinned.Tag.Kind != tag.Release { // Nothing says that a release is newer than a nightly.
+		return ""
+	}
+	between := lists.Where(j.earlier(ctx), func(v engine.Version) bool { return v.IsAfter(j.Pinned) })
+	last, _ := firstTaking(ctx, between, lists.Map(lost, func(flag refusedFlag) launch.Flag { return flag.Flag })...)
+	if last < 0 {
+		return ""
+	}
+	return between[last].Tag.Name
+}
+
+func (j flagJudge) rejection(ctx context.Context, flag refusedFlag, last string) diagnostic.Diagnostic {
+	replacement := j.before.Replacement(j.after, flag.Name)
+	if flag.refusal.IsName {
+		between := lists.Where(j.earlier(ctx), func(v engine.Version) bool { return !j.Pinned.IsAfter(v) })
+		if _, accepts := firstTaking(ctx, between, flag.Flag); accepts != nil {
+			replacement = cmp.Or(accepts.Replacement(j.after, flag.Name), replacement)
+		}
+	}
+	advice := cmp.Or(cure(replacement, "rename it to %s"), "change it there")
 	if last != "" {
-		cure += fmt.Sprintf(", or go to the last release that takes it: imagebump bump %s %s %s", c.Target.Product.Engine, last, c.Key)
+		advice += fmt.Sprintf(", or go to the last release that takes it: imagebump bump %s %s %s", j.engine(), last, j.Key)
 	}
-	d := diagnostic.New(reason.FlagRejected, diagnostic.Error, flag.Site, "%s rejects %s, which %s passes; %s", c.Target.Revision(), what, flag.Place(), cure)
-	d.Words, d.Subject, d.Suggestion = text.Rejected(what, flag.File.Path, flag.Line), flag.Name, replacement
-	if replacement != "" && c.canRename(flag, replacement) {
-		d.Fix = &diagnostic.Fix{Edit: flag.Renamed(replacement), From: flag.Name, To: replacement}
+	what := flag.refusal.What
+	d := diagnostic.New(reason.FlagRejected, diagnostic.Error, flag.Site, "%s rejects %s, which %s passes; %s", j.Target.Revision(), what, flag.Place(), advice)
+	d.Words = text.Rejected(what, flag.File.Path, flag.Line)
+	return j.withRename(d, flag, replacement)
+}
+
+// withRename adds a fix where that is safe: the bytes reach only this engine, the
+// values fit the new name, and the launch does not have that name yet.
+func (j flagJudge) withRename(d diagnostic.Diagnostic, flag refusedFlag, name string) diagnostic.Diagnostic {
+	d.Suggestion = name
+	renamed := flag.Flag
+	renamed.Name = name
+	hasName := slices.ContainsFunc(flag.launch.Flags, func(other launch.Flag) bool { return other.Name == name })
+	if name != "" && flag.IsWord() && !flag.Shared && !hasName && takes(j.after, renamed) {
+		d.Fix = &diagnostic.Fix{Edit: flag.Renamed(name), From: flag.Name, To: name}
 	}
 	return d
-}
-
-// history reads back from the target for the last release that takes a flag, and
-// for the name that it, or else the pin's version, gives as the flag's alias.
-func (c flagComparison) history(ctx context.Context, flag launch.Flag) (last, replacement string) {
-	const mostRead = 12
-	from, to := c.Pinned.Tag, c.Target.Tag
-	between := lists.Where(c.Target.Releases(ctx), func(v engine.Version) bool {
-		return (to.Kind != tag.Release || v.Tag.Compare(to) < 0) && (from.Kind != tag.Release || v.Tag.Compare(from) > 0)
-	})
-	for _, release := range lists.First(between, mostRead) {
-		accepts, err := release.Flags(ctx)
-		if err != nil || engine.Lost(c.before, accepts, use(flag)) != "" {
-			continue
-		}
-		if from.Kind == tag.Release { // Nothing says that a release is newer than a nightly.
-			last = release.Tag.Name
-		}
-		replacement = accepts.Replacement(c.after, flag.Name)
-		break
-	}
-	return last, cmp.Or(replacement, c.before.Replacement(c.after, flag.Name))
-}
-
-// canRename wants the values to fit the new name, which the command must not have yet.
-func (c flagComparison) canRename(flag launch.Flag, name string) bool {
-	choices := c.after.Lookup(name).Choices
-	return flag.Editable() &&
-		!slices.ContainsFunc(flag.Values, func(value string) bool {
-			return len(choices) > 0 && !slices.Contains(choices, value) && !strings.Contains(value, "\x00")
-		}) &&
-		!slices.ContainsFunc(c.used, func(other launch.Flag) bool {
-			return other.Name == name && other.File == flag.File && other.Command == flag.Command
-		})
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 
 	"github.com/imagebump/imagebump/bumper/internal/diagnostic"
+	"github.com/imagebump/imagebump/bumper/internal/site"
+	"github.com/imagebump/imagebump/internal/base/lists"
 	"github.com/imagebump/imagebump/internal/base/reason"
 	"github.com/imagebump/imagebump/internal/base/text"
 )
@@ -11,11 +13,14 @@ import (
 // patches notes a launch file that changes the engine, and objects to one that
 // was written for the very image that the pin leaves.
 var patches = Analyzer{Name: "patches", Run: func(_ context.Context, p *Pass) error {
+	if p.Lints {
+		return nil
+	}
+	var patches []site.Site
 	for _, l := range p.Launches {
-		if l.Patch == nil {
-			continue
-		}
-		at := *l.Patch
+		patches = lists.Add(patches, l.Patches...)
+	}
+	for _, at := range patches {
 		p.Report(diagnostic.Said(reason.PatchedEngine, diagnostic.Note, at, text.PatchesEngine(at.File.Path, at.Line)).About(at.File.Path))
 		if line := p.mentionIn(at.File); line > 0 {
 			p.Report(diagnostic.New(reason.PatchedEngine, diagnostic.Block, at,

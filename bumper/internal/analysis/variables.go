@@ -12,7 +12,7 @@ import (
 
 // variables notes one that the pinned version lists and the target does not.
 var variables = Analyzer{Name: "variables", Run: func(ctx context.Context, p *Pass) error {
-	var set []launch.Setting
+	var set []launch.Variable
 	for _, l := range p.Launches {
 		set = append(set, l.Variables...)
 	}
@@ -25,7 +25,7 @@ var variables = Analyzer{Name: "variables", Run: func(ctx context.Context, p *Pa
 	}
 	seen := map[string]bool{}
 	for _, variable := range set {
-		name := variable.Text
+		name := variable.Name
 		if before.Reads(name) && !after.Reads(name) && !seen[name] {
 			words := text.DeadVariable(name, variable.File.Path, variable.Line)
 			p.Report(diagnostic.Said(reason.VariableUnread, diagnostic.Note, variable.Site, words).About(name))

@@ -54,14 +54,16 @@ type checker struct {
 	before, now map[string]*pin.Pin
 }
 
-// Run returns the findings in the order of their places. Faults that the base
+// Run returns the findings in the order of their places, and then those of lint. Faults that the base
 // already has are not the change's.
 func Run(ctx context.Context, survey *choose.Survey, rules Rules, change Change) ([]diagnostic.Diagnostic, error) {
 	c := checker{Change: change, Rules: rules, before: pin.ByKey(change.Base.Pins), now: pin.ByKey(change.Head.Pins), keys: pin.Keys(change.Head.Pins)}
 	found := make([][]diagnostic.Diagnostic, len(change.Head.Pins))
+	linted := make([][]diagnostic.Diagnostic, len(found))
 	const atOnce = 48                                        // The registry bounds its own requests.
 	_ = parallel.For(len(found), atOnce, func(i int) error { // A failure is a finding.
 		found[i] = c.pin(ctx, survey, change.Head.Pins[i])
+		linted[i] = notAmong(found[i], c.launches(ctx, change.Head.Pins[i]))
 		return nil
 	})
 	ofChangelog, err := c.changelog()
@@ -74,9 +76,9 @@ func Run(ctx context.Context, survey *choose.Survey, rules Rules, change Change)
 	})
 	// Pins that share an anchor or a companion share its fault.
 	findings = slices.CompactFunc(findings, func(a, b diagnostic.Diagnostic) bool {
-		return a.Site.Place() == b.Site.Place() && a.Rule == b.Rule && a.Key != b.Key && a.Rule != reason.ChangelogMissing
+		return a.Site.Place() == b.Site.Place() && a.Rule == b.Rule && a.Subject == b.Subject && a.Key != b.Key && a.Rule != reason.ChangelogMissing
 	})
-	return append(findings, c.languages()...), ctx.Err()
+	return slices.Concat(findings, diagnostic.Distinct(slices.Concat(linted...)), c.languages()), ctx.Err()
 }
 
 // readIfPresent returns nothing for a file that is not in the repository.

@@ -56,6 +56,7 @@ func (c checker) audit(ctx context.Context, old *pin.Pin, move gate.Move) (findi
 			if !differedBefore(old, p, d.Site) {
 				differing = append([]site.Site{d.Site}, differing...)
 			}
+		case d.Rule == reason.NotChecked: // Lint tells it, at the gap.
 		case d.Severity.IsChecked():
 			findings = append(findings, d)
 		}

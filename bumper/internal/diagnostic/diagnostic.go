@@ -3,6 +3,7 @@
 package diagnostic
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -43,10 +44,11 @@ type Diagnostic struct {
 	Site     site.Site // Zero if it is about no place in particular.
 	Key      string    // Of its pin; set by those who list several pins' together.
 
-	Message    string      // In English, for a terminal and the JSON.
-	Words      text.Phrase // The same for GitHub; empty if it is never posted.
-	Suggestion string      // What to write at the site.
-	Fix        *Fix        // Nil unless an edit mends it.
+	Message    string        // In English, for a terminal and the JSON.
+	Words      text.Phrase   // The same for GitHub; empty if it is never posted.
+	Suggestion string        // What to write at the site.
+	Evidence   text.Evidence // Zero unless the engine's source shows it.
+	Fix        *Fix          // Nil unless an edit mends it.
 
 	// Subject is the flag, variable or file that could make a sweep fail. An open
 	// pull request whose description does not name it gets a comment.
@@ -75,6 +77,12 @@ func (d Diagnostic) About(subject string) Diagnostic {
 	return d
 }
 
+// Shown returns the diagnostic with its evidence.
+func (d Diagnostic) Shown(evidence text.Evidence) Diagnostic {
+	d.Evidence = evidence
+	return d
+}
+
 // Suggesting returns the diagnostic with a suggestion.
 func (d Diagnostic) Suggesting(suggestion string) Diagnostic {
 	d.Suggestion = suggestion
@@ -94,4 +102,14 @@ func FirstHold(all []Diagnostic) (Diagnostic, bool) {
 // HoldPull reports whether one of them holds an open pull request.
 func HoldPull(all []Diagnostic) bool {
 	return slices.ContainsFunc(all, func(d Diagnostic) bool { return d.Severity.HoldsPull() })
+}
+
+// Distinct sorts diagnostics by their places, and keeps the gravest of those that say the same there.
+func Distinct(all []Diagnostic) []Diagnostic {
+	order := func(a, b Diagnostic) int {
+		return cmp.Or(cmp.Compare(a.Site.Place().Path, b.Site.Place().Path), a.Site.Line-b.Site.Line, a.Site.Offset-b.Site.Offset,
+			cmp.Compare(a.Rule, b.Rule), cmp.Compare(a.Subject, b.Subject))
+	}
+	sorted := slices.SortedStableFunc(slices.Values(all), func(a, b Diagnostic) int { return cmp.Or(order(a, b), int(b.Severity-a.Severity)) })
+	return slices.CompactFunc(sorted, func(a, b Diagnostic) bool { return order(a, b) == 0 })
 }

@@ -1,21 +1,20 @@
 package engine
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/imagebump/imagebump/internal/base/lists"
-	"github.com/imagebump/imagebump/internal/base/text"
 )
 
 // Accepts is what one version accepts. It is cached as JSON.
 type Accepts struct {
 	Flags []Flag
 
-	// Parts are the kinds of place where flags were found. Opaque are the places
-	// that add flags in a way that we cannot read.
-	Parts, Opaque []string
-	Underscores   bool // They are read as dashes.
+	// Parts are the kinds of place where flags were found, and Missing those where some should have been.
+	// Opaque are the places that add flags in a way that we cannot read.
+	Parts, Missing, Opaque []string
+	Home                   string // The file that has most of them.
+	Underscores            bool   // They are read as dashes.
 
 	byName map[string]*Flag
 }
@@ -64,58 +63,6 @@ func (a *Accepts) Lookup(name string) *Flag {
 		return nil
 	}
 	return found
-}
-
-// Comparable says why a flag that target lacks may only have moved out of our
-// sight, or returns nil.
-func (a *Accepts) Comparable(target *Accepts) error {
-	const fewLost = 5
-	lost := len(lists.Where(a.Flags, func(f Flag) bool {
-		return !slices.ContainsFunc(f.Names, func(name string) bool { return target.byName[name] != nil })
-	}))
-	if part, gone := lists.Find(a.Parts, func(part string) bool { return !slices.Contains(target.Parts, part) }); gone {
-		return text.PartMoved(part)
-	}
-	if place, found := lists.Find(target.Opaque, func(place string) bool { return !slices.Contains(a.Opaque, place) }); found {
-		return text.FlagsAddedUnseen(place)
-	}
-	if lost > fewLost && lost*3 > len(a.Flags) || lost == len(a.Flags) {
-		return text.FlagsRearranged(lost, len(a.Flags))
-	}
-	return nil
-}
-
-// A Use is a flag as a launch file passes it.
-type Use struct {
-	Name   string
-	Values []string // Those that can be known.
-	Keys   []string // Of its JSON, with dots.
-}
-
-// Lost returns what of a use the earlier version accepts and the later does not,
-// such as "--flag" or "--flag value", or "".
-func Lost(earlier, later *Accepts, use Use) string {
-	before, after := earlier.Lookup(use.Name), later.Lookup(use.Name)
-	switch {
-	case before == nil:
-		return ""
-	case after == nil:
-		return use.Name
-	}
-	lost := func(was, is []string) func(string) bool {
-		return func(item string) bool { return slices.Contains(was, item) && len(is) > 0 && !slices.Contains(is, item) }
-	}
-	if value, found := lists.Find(use.Values, lost(before.Choices, after.Choices)); found {
-		return use.Name + " " + value
-	}
-	for _, key := range lists.Where(use.Keys, lost(before.Keys, after.Keys)) {
-		// Below a key whose own keys are unknown, anything may do.
-		parent, _, nested := strings.Cut(key, ".")
-		if !nested || !slices.Contains(after.Keys, parent) || slices.ContainsFunc(after.Keys, func(other string) bool { return strings.HasPrefix(other, parent+".") }) {
-			return use.Name + "." + key
-		}
-	}
-	return ""
 }
 
 // Replacement returns the name by which target takes the flag that this version

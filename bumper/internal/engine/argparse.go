@@ -18,7 +18,7 @@ type reader struct {
 }
 
 var flagsFact = fact[Accepts]{
-	format:  "flags-3",
+	format:  "flags-4",
 	readers: map[string]factReader[Accepts]{"sglang": sglangFlags, "vllm": vllmFlags},
 	prepare: (*Accepts).index,
 }

@@ -138,7 +138,7 @@ func TestARearrangedSourceIsNotCompared(t *testing.T) {
 		"a third less":     {read("sglang", many), read("sglang", many, "add_argument('--flag-1", "other('"), false},
 		"a file has moved": {read("vllm", vllmFiles), read("vllm", vllmFiles, "BaseFrontendArgs", "Options"), false},
 	} {
-		if err := c.before.Comparable(c.after); (err == nil) != c.comparable {
+		if err := c.after.DoubtAfter(c.before); (err == nil) != c.comparable {
 			t.Errorf("%s: %v", name, err)
 		}
 	}

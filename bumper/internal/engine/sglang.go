@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"bytes"
 	"cmp"
 	"maps"
 	"slices"
@@ -10,17 +11,22 @@ import (
 	"github.com/imagebump/imagebump/internal/base/lists"
 )
 
-const sglangRoot = "python/sglang/srt/"
+const sglangRoot, sglangCommand = "python/sglang/srt/", "python/sglang/cli/serve.py"
 
 var sglangFlags = factReader[Accepts]{
-	paths: []string{sglangRoot + "server_args.py", sglangRoot + "arg_groups"},
+	paths: []string{sglangRoot + "server_args.py", sglangRoot + "arg_groups", sglangCommand},
 	wants: func(path string) bool { return isPython(path) && !strings.Contains(path, "/model_overrides/") },
 	read:  readFlags(readSGLang),
 }
 
 func readSGLang(r *reader, files map[string][]byte) {
-	if files[sglangRoot+"server_args.py"] != nil {
+	r.Home = sglangRoot + "server_args.py"
+	if files[r.Home] != nil {
 		r.Parts = append(r.Parts, "server_args.py")
+	}
+	// `sglang serve` takes this one out before the parser sees it.
+	if bytes.Contains(files[sglangCommand], []byte(`"--model-type"`)) {
+		r.Flags = append(r.Flags, Flag{Names: []string{"--model-type"}})
 	}
 	for _, name := range slices.Sorted(maps.Keys(r.Classes)) {
 		class := r.Classes[name]

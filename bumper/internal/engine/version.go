@@ -1,26 +1,34 @@
 package engine
 
 import (
+	"cmp"
 	"context"
+	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/imagebump/imagebump/bumper/internal/product"
 	"github.com/imagebump/imagebump/bumper/internal/tag"
 	"github.com/imagebump/imagebump/internal/base/lists"
+	"github.com/imagebump/imagebump/internal/base/text"
 )
 
 // A Version is the source of one image. An error of its methods means that the fact is not known.
 type Version struct {
-	Tag     tag.Tag
-	Product *product.Product
-	library *Library
+	Tag      tag.Tag
+	Product  *product.Product
+	library  *Library
+	commit   string // Where it is known from elsewhere than the tag.
+	standsIn bool   // For a floating tag, which may mean another by now.
 }
 
 // Revision names the source: a git tag, a hash, or a day of the main branch. It
 // is "" for a tag that does not say.
 func (v Version) Revision() string {
 	switch t := v.Tag; {
+	case v.commit != "":
+		return v.commit
 	case t.Kind == tag.Release:
 		return t.Version.Text
 	case t.Kind.IsNightly() && t.Hash != "":
@@ -32,7 +40,58 @@ func (v Version) Revision() string {
 }
 
 // IsApproximate reports whether the revision is only near what was built.
-func (v Version) IsApproximate() bool { return v.Tag.Kind == tag.DatedNightly && v.Tag.Hash == "" }
+func (v Version) IsApproximate() bool {
+	return v.standsIn || v.Tag.Kind == tag.DatedNightly && v.Tag.Hash == ""
+}
+
+// Name is such as "vLLM v0.20.1".
+func (v Version) Name() string { return v.Product.Name + " " + text.ShortRevision(v.Revision()) }
+
+// Evidence points at a file of the version's source.
+func (v Version) Evidence(path string) text.Evidence {
+	return text.Evidence{Repository: v.Product.Upstream, Revision: v.Revision(), Path: path}
+}
+
+// IsAfter reports whether both are releases, and v the later.
+func (v Version) IsAfter(other Version) bool {
+	return v.Tag.Kind == tag.Release && other.Tag.Kind == tag.Release && v.Tag.Version.Compare(other.Tag.Version) > 0
+}
+
+// OrNewest lets the newest release stand in for the tag "latest".
+func (v Version) OrNewest(ctx context.Context) Version {
+	if v.Revision() != "" || v.Tag.Name != "" && !strings.HasPrefix(v.Tag.Name, "latest") {
+		return v
+	}
+	newest, err := v.Other(ctx, "latest")
+	if err != nil {
+		return v
+	}
+	newest.standsIn = true
+	return newest
+}
+
+var isHash = regexp.MustCompile(`^[0-9a-f]{7,40}$`).MatchString
+
+// Other returns the version of the same engine that a person names: a tag, a commit, or "latest".
+func (v Version) Other(ctx context.Context, name string) (Version, error) {
+	if !v.HasSource() {
+		return v, text.ErrSourceOff
+	}
+	if name == "latest" {
+		if releases := v.Releases(ctx); len(releases) > 0 {
+			return releases[0], nil
+		}
+	}
+	other := v.library.Version(v.Product, tag.Parse(name))
+	switch {
+	case isHash(name):
+		other.commit = name
+	case other.Revision() == "":
+		other.Tag = tag.Parse("v" + name)
+	}
+	_, err := v.library.source.Resolve(ctx, v.Product.Upstream, cmp.Or(other.Revision(), name))
+	return other, err
+}
 
 // HasSource reports whether anything can be read.
 func (v Version) HasSource() bool { return v.library.HasSource() }
@@ -50,6 +109,9 @@ func (v Version) Variables(ctx context.Context) (*Variables, error) {
 // Releases returns the final releases of the version's engine, newest first. After
 // a failure they are those that its source last had, or none.
 func (v Version) Releases(ctx context.Context) []Version {
+	if !v.HasSource() {
+		return nil
+	}
 	names, _ := v.library.source.Tags(ctx, v.Product.Upstream)
 	releases := lists.Where(lists.Map(names, tag.Parse), func(t tag.Tag) bool {
 		return t.Kind == tag.Release && t.Name == t.Version.Text && !t.Version.IsRC()

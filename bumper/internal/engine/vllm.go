@@ -10,7 +10,7 @@ import (
 )
 
 var vllmFlags = factReader[Accepts]{
-	paths: []string{"vllm/engine/arg_utils.py", "vllm/config.py", "vllm/config", "vllm/entrypoints"},
+	paths: []string{"vllm/engine/arg_utils.py", "vllm/config.py", "vllm/config", "vllm/entrypoints", "vllm/scripts.py"},
 	wants: func(path string) bool {
 		return isPython(path) && !strings.HasPrefix(path, "vllm/entrypoints/") || path == "vllm/entrypoints/cli/serve.py" || strings.HasSuffix(path, "/cli_args.py")
 	},
@@ -24,6 +24,8 @@ func readVLLM(r *reader, files map[string][]byte) {
 			r.Parts = lists.Add(r.Parts, name)
 		}
 	}
+	r.Home = "vllm/engine/arg_utils.py"
+	r.Missing = lists.Where([]string{"arg_utils.py", "cli_args.py"}, func(part string) bool { return !slices.Contains(r.Parts, part) })
 	classes, changed := map[string]string{}, map[string]bool{} // x_kwargs = get_kwargs(Class); x_kwargs["field"]["type"] = …
 	for _, s := range r.Statements {
 		switch t := s.Tokens; {

@@ -5,6 +5,7 @@ package gate
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -14,6 +15,7 @@ import (
 	"github.com/imagebump/imagebump/bumper/internal/diagnostic"
 	"github.com/imagebump/imagebump/bumper/internal/engine"
 	"github.com/imagebump/imagebump/bumper/internal/filter"
+	"github.com/imagebump/imagebump/bumper/internal/launch"
 	"github.com/imagebump/imagebump/bumper/internal/pin"
 	"github.com/imagebump/imagebump/bumper/internal/site"
 	"github.com/imagebump/imagebump/bumper/internal/tag"
@@ -62,8 +64,9 @@ type Verdict struct {
 	Diagnostics []diagnostic.Diagnostic
 	Edits       []site.Edit
 	Repairs     []Repair
-	Checked     text.Phrase // What the preflight compared, or why it could not.
-	Unchecked   bool        // The source could not be had or understood.
+	Checked     text.Phrase     // What the preflight compared, or why it could not.
+	Coverage    launch.Coverage // Empty unless the preflight ran.
+	Unchecked   bool            // The source could not be had or understood.
 
 	target *engine.Accepts // Nil unless the flags were checked.
 }
@@ -76,6 +79,7 @@ func (v Verdict) and(more Verdict) Verdict {
 		Edits:       append(v.Edits, more.Edits...),
 		Repairs:     append(v.Repairs, more.Repairs...),
 		Checked:     cmp.Or(v.Checked, more.Checked),
+		Coverage:    cmp.Or(v.Coverage, more.Coverage),
 		Unchecked:   v.Unchecked || more.Unchecked,
 		target:      cmp.Or(v.target, more.target),
 	}
@@ -134,8 +138,27 @@ func optIn(_ context.Context, env Env, m Move) Verdict {
 
 // held keeps the pin where it is, and so renames nothing.
 func (m Move) held(why diagnostic.Diagnostic) Move {
-	m.Choice = m.Hold(why.Rule, why.Message)
+	m.Choice = m.Hold(why.Rule, why.Message+further(m.Diagnostics, why))
 	m.Diagnostics = lists.Where(m.Diagnostics, func(d diagnostic.Diagnostic) bool { return d.Rule != reason.FlagRenamed })
 	m.Diagnostics = lists.Add(m.Diagnostics, why)
 	return m
+}
+
+// further names what else holds a pin, so that nobody mends one thing only to meet the next.
+func further(all []diagnostic.Diagnostic, told diagnostic.Diagnostic) string {
+	const most = 10
+	var others []string
+	for _, d := range all {
+		if d.Severity.HoldsPin() && d.Subject != "" && d.Subject != told.Subject {
+			fault, _, _ := strings.Cut(d.Message, "; ")
+			others = lists.Add(others, fault)
+		}
+	}
+	if len(others) > most {
+		others = append(others[:most], fmt.Sprintf("and %d more", len(others)-most))
+	}
+	if len(others) == 0 {
+		return ""
+	}
+	return ". Also: " + strings.Join(others, "; ")
 }

@@ -15,7 +15,7 @@ import (
 	"github.com/imagebump/imagebump/bumper/internal/diagnostic"
 	"github.com/imagebump/imagebump/bumper/internal/engine"
 	"github.com/imagebump/imagebump/bumper/internal/filter"
-	"github.com/imagebump/imagebump/bumper/internal/launch"
+	"github.com/imagebump/imagebump/bumper/internal/launch/find"
 	"github.com/imagebump/imagebump/bumper/internal/pin"
 	"github.com/imagebump/imagebump/bumper/internal/product"
 	"github.com/imagebump/imagebump/bumper/internal/recipe"
@@ -55,7 +55,7 @@ var versions = source{
 	"v1.0":       {"'--tp'", "'--old'", "'--gone'"},
 	"v1.1":       {"'--tp'", "'--old'", "'--gone'"},
 	"v1.2":       {"'--tp'", "'--new'", "'--gone'", alias},
-	"v1.3":       {"'--tp'", "'--new', choices=['1']"},
+	"v1.3":       {"'--tp'", "'--new', choices=['1']", "'--quick', action='store_true'"},
 	"v1.4":       {"'--tp'", "'--gone'"},
 	"v1.5":       {"'--other'"},
 	"2026-01-02": {"'--tp'"},
@@ -83,13 +83,16 @@ func (s situation) judge(t *testing.T) (said string, groups int) {
 		fsys[name] = &fstest.MapFile{Data: []byte(text)}
 	}
 	scanner := recipe.New(fsys, site.Selection{}, recipe.Layout{Settings: []string{"C"}, Scripts: []string{"s"}, External: []string{"far/*"}, AgenticScenario: "agentic"})
-	scanner.ReadsFlags = true
 	env, err := s.env, error(nil)
 	if env.Pins, err = scanner.Pins([]string{"configs/m.yaml"}); err != nil {
 		t.Fatal(err)
 	}
+	finder := find.New(fsys, func(image string) string { return product.Tracked().EngineOf(tag.ParseReference(image)) })
+	for _, p := range env.Pins {
+		p.Launches = finder.Later(find.Pin{Image: p.Image.String(), Sites: p.Sites, Recipe: p.Start})
+	}
 	p := &env.Preflight
-	p.Library, p.Products, p.Scripts, p.Launched = engine.NewLibrary(versions), product.Tracked(), func() []*site.File { return launch.Scripts(fsys) }, func(path string) bool { return strings.HasPrefix(path, "s/") }
+	p.Library, p.Products, p.Scripts, p.Launched = engine.NewLibrary(versions), product.Tracked(), finder.Scripts, func(path string) bool { return strings.HasPrefix(path, "s/") }
 	moves := lists.Map(env.Pins, func(from *pin.Pin) Move {
 		home := p.Products.Of(from.Image)
 		c := choose.Choice{Status: choose.Current, From: choose.Pinned{Subject: choose.Subject{Image: from.Image}, Target: choose.Target{Tag: tag.Parse(from.Image.Tag), Product: home}}}
@@ -120,7 +123,7 @@ func TestGates(t *testing.T) {
 		want   string // With * for any text.
 		groups int
 	}{
-		"nothing in the way":         {situation{recipes: recipes{"a v1.1 v1.3", "b v1.1 v1.3"}}, "moves[] [v1.3] *no launch file*", 2},
+		"nothing in the way":         {situation{recipes: recipes{"a v1.1 v1.3", "b v1.1 v1.3"}}, "moves[] [v1.3] *passes no flag*", 2},
 		"a hold of a pin that stays": {situation{recipes: recipes{"a v1.1\n", "b v1.1"}, env: holding(Hold{Reason: "why"})}, "hold[] held by the config: why", 0},
 		"a hold's last day":          {situation{recipes: a, env: holding(Hold{Until: today.Truncate(24 * time.Hour)})}, "hold[] *until 2026-01-02", 0},
 		"a hold that has ended":      {situation{recipes: a, env: holding(Hold{Until: today.Add(-36 * time.Hour)})}, "moves*", 1},
@@ -128,18 +131,18 @@ func TestGates(t *testing.T) {
 		"opt-in":                     {situation{recipes: recipes{"a v1.1 v1.3\n  multinode: true"}}, "opt-in*", 0},
 		"opted in":                   {situation{recipes: recipes{"a v1.1 v1.3\n  multinode: true"}, env: Env{Include: []string{"multinode"}}}, "moves*", 1},
 
-		"a companion":             {situation{recipes: recipes{a[0] + companion}, files: files{"c.yaml": container + "identity: {frameworks: {sglang: '1.1'}}"}}, "moves[] [v1.3 v1.3 1.3]*", 1},
+		"a companion":             {situation{recipes: recipes{a[0] + companion}, files: files{"c.yaml": container + "identity: {frameworks: {sglang: '1.1'}}"}}, "moves[not-read] [v1.3 v1.3 1.3]*", 1},
 		"no companion":            {situation{recipes: recipes{a[0] + companion}}, "companion-missing*", 0},
 		"one elsewhere":           {situation{recipes: recipes{a[0] + "\n  additional-settings: [C=far/c.yaml]"}}, "moves*", 1},
 		"a broken one":            {situation{recipes: recipes{a[0] + companion}, files: files{"c.yaml": "a: ["}}, "companion-invalid*", 0},
 		"one that differs":        {situation{recipes: recipes{"a v1.0 v1.3" + companion}, files: files{"c.yaml": container}}, "companion-mismatch*", 0},
 		"shared, and both move":   {situation{recipes: recipes{a[0] + companion, "b v1.1 v1.3" + companion}, files: files{"c.yaml": container}}, "moves*", 1},
-		"shared, and one stays":   {situation{recipes: recipes{a[0] + companion, "b v1.1" + companion}, files: files{"c.yaml": container}}, "shared-companion[] it shares c.yaml with b, which stays; move both to one image*", 0},
+		"shared, and one stays":   {situation{recipes: recipes{a[0] + companion, "b v1.1" + companion}, files: files{"c.yaml": container}}, "shared-companion[not-read] it shares c.yaml with b, which stays; move both to one image*", 0},
 		"shared, and they part":   {situation{recipes: recipes{a[0] + companion, "b v1.1 v1.2" + companion}, files: files{"c.yaml": container}}, "shared-companion*with b, which needs v1.2*", 0},
 		"together":                {situation{recipes: recipes{a[0], "b v1.1 v1.2", "c v1.1 v1.2"}, env: together}, "moves*", 2},
 		"together, and one stays": {situation{recipes: recipes{a[0], "b v1.1"}, env: together}, "together*with b, which stays; move both, or neither", 0},
 
-		"flags that stay":                  {situation{recipes: a, script: "SGLANG_OLD=1 SGLANG_KEPT=1\nSGLANG_OLD=2 sglang serve --tp 1 --tp 2 --unknown"}, "moves[variable-unread] [v1.3] Checked 2 flags against v1.3*", 1},
+		"flags that stay":                  {situation{recipes: a, script: "SGLANG_OLD=1 SGLANG_KEPT=1\nSGLANG_OLD=2 sglang serve --tp 1 --tp 2 --unknown"}, "moves[flag-rejected variable-unread] [v1.3] Checked 2 flags against v1.3*", 1},
 		"a deprecated flag":                {situation{recipes: recipes{"a v1.1 v1.2"}, script: old + " --old 1"}, "moves[flag-deprecated] [v1.2]*", 1},
 		"a repair":                         {situation{recipes: a, script: old}, "moves[flag-renamed] [v1.3 --new]*", 1},
 		"a repair from the alias":          {situation{recipes: recipes{"a v1.2 v1.3"}, script: old}, "moves[flag-renamed]*", 1},
@@ -162,13 +165,20 @@ func TestGates(t *testing.T) {
 		"no source":                        {situation{recipes: recipes{"a v1.1 v9.0"}, script: old}, "moves[] [v9.0] *not checked*no such revision*", 1},
 		"a rearranged source":              {situation{recipes: recipes{"a v1.1 v1.5"}, script: old}, "moves*not checked*rearranged*", 1},
 		"a script that is broken":          {situation{recipes: a, script: "if ("}, "moves*does not parse*", 1},
+		"a gap":                            {situation{recipes: a, script: "sglang serve --tp 1 $MORE_ARGS"}, "moves[not-read] *only partly read*", 1},
+		"a gap after a switch":             {situation{recipes: a, script: "sglang serve --quick $X"}, "moves[not-read] *only partly read*", 1},
+		"an unknown value":                 {situation{recipes: a, script: "sglang serve --tp $X"}, "moves[] *Checked 1 flag*", 1},
+		"a gap, and required":              {situation{recipes: a, script: "sglang serve --tp 1 $MORE_ARGS", env: Env{Preflight: Preflight{Required: true}}}, "not-checked*$MORE_ARGS*", 0},
+		"a client gets it too":             {situation{recipes: a, script: "A='--old 1'\nsglang serve $A\nclient $A"}, "flag-rejected*rename it to --new*", 0},
+		"two are rejected":                 {situation{recipes: a, script: "sglang serve --gone --old 2"}, "flag-rejected*rejects --gone*v1.2 a. Also: v1.3 rejects --old*", 0},
+		"ignored":                          {situation{recipes: a, script: "# imagebump: ignore flag-rejected\nsglang serve \\\n --gone"}, "moves[] *", 1},
 		"required":                         {situation{recipes: recipes{"a v1.1 v9.0"}, script: old, env: Env{Preflight: Preflight{Required: true}}}, "not-checked*", 0},
 
-		"a patch":                {situation{recipes: a, script: patch + "# v1.10"}, "moves[patched-engine]*", 1},
+		"a patch":                {situation{recipes: a, script: patch + "# v1.10"}, "moves[patched-engine not-read]*", 1},
 		"a patch for the tag":    {situation{recipes: a, script: "# v1.1\n" + patch}, "patched-engine*", 0},
 		"a patch for the commit": {situation{recipes: recipes{"a " + nightly + " v1.3"}, script: patch + "# abcdef1"}, "patched-engine*", 0},
 		"mentions":               {situation{recipes: a, script: "# v1.1", files: files{"x.sh": "v1.1", "s/other.sh": "v1.1", "y.sh": "v1.0"}}, "moves[old-tag old-tag]*", 1},
-		"Dynamo":                 {situation{recipes: recipes{a[0] + companion}, files: files{"c.yaml": "dynamo: {version: 1}"}}, "moves[dynamo]*", 1},
+		"Dynamo":                 {situation{recipes: recipes{a[0] + companion}, files: files{"c.yaml": "dynamo: {version: 1}"}}, "moves[dynamo not-read]*", 1},
 	} {
 		if got, groups := c.judge(t); !filter.Glob(c.want).MatchString(got) || groups != c.groups {
 			t.Errorf("%s: %s in %d changes, want %s in %d", name, got, groups, c.want, c.groups)

@@ -1,9 +1,9 @@
 package gate
 
 import (
-	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/imagebump/imagebump/bumper/internal/analysis"
 	"github.com/imagebump/imagebump/bumper/internal/diagnostic"
@@ -45,18 +45,18 @@ func Foretell(ctx context.Context, env Env, m Move) (v Verdict) {
 	for _, d := range result.Diagnostics {
 		v = v.and(env.settle(ctx, m, d))
 	}
-	v.Diagnostics = firstOfEach(v.Diagnostics)
+	v.Diagnostics, v.Coverage = firstOfEach(v.Diagnostics), result.Coverage
 	if m.From.Name == m.To.Name {
 		return v
 	}
-	return v.and(env.checked(ctx, subject, result.Skipped[analysis.Flags]))
+	return v.and(env.checked(ctx, subject, result))
 }
 
 // scriptsOf returns the wanted scripts of a pin, and then those that launch no other.
 func (p Preflight) scriptsOf(owner *pin.Pin, wanted func(*site.File) bool) []*site.File {
 	found := lists.Where(p.Scripts(), wanted)
 	isOwn := func(file *site.File) bool {
-		return slices.ContainsFunc(owner.Launches(), func(l *launch.Launch) bool { return l.File.Path == file.Path })
+		return slices.Contains(launch.Paths(owner.Launches()), file.Path)
 	}
 	loose := lists.Where(found, func(file *site.File) bool { return !isOwn(file) && !p.Launched(file.Path) })
 	return append(lists.Where(found, isOwn), loose...)
@@ -65,7 +65,7 @@ func (p Preflight) scriptsOf(owner *pin.Pin, wanted func(*site.File) bool) []*si
 // settle repairs what can be, and waives what a person has asked to.
 func (env Env) settle(ctx context.Context, m Move, d diagnostic.Diagnostic) Verdict {
 	if d.Fix != nil && !env.Preflight.NoRepair {
-		r := Repair{Fix: *d.Fix, Needs: env.dependants(ctx, m, *d.Fix)}
+		r := Repair{Fix: *d.Fix, Needs: env.dependants(ctx, m.Pin, *d.Fix)}
 		if len(r.Needs) == 0 || !env.SkipPreflight {
 			v := found(diagnostic.Said(reason.FlagRenamed, diagnostic.Note, d.Site, text.Renamed(r.From, r.To, d.Site.File.Path, d.Site.Line)))
 			v.Repairs, v.Edits = []Repair{r}, []site.Edit{r.Edit}
@@ -78,38 +78,51 @@ func (env Env) settle(ctx context.Context, m Move, d diagnostic.Diagnostic) Verd
 	case d.Words.EN == "": // It has a note beside it.
 		return Verdict{}
 	}
-	return found(diagnostic.Said(d.Rule, diagnostic.Note, d.Site, d.Words).About(d.Subject))
+	return found(diagnostic.Said(d.Rule, diagnostic.Note, d.Site, d.Words).About(d.Subject).Shown(d.Evidence))
 }
 
 // checked says what was compared with the engine's source, or why nothing was.
-func (env Env) checked(ctx context.Context, s analysis.Subject, skipped error) (v Verdict) {
+func (env Env) checked(ctx context.Context, s analysis.Subject, result analysis.Result) (v Verdict) {
 	var names []string
 	for _, flag := range launch.FlagsOf(s.Launches, s.Target.Product.Engine) {
 		names = lists.Add(names, flag.Name)
 	}
-	if unread, isPartial := lists.Find(s.Launches, func(l *launch.Launch) bool { return l.Problem != nil }); isPartial {
-		skipped = cmp.Or(skipped, unread.Problem)
-	}
-	switch {
+	switch skipped := result.Skipped[analysis.Flags]; {
 	case skipped != nil:
 		return env.notChecked(skipped)
-	case len(s.Launches) > 0 && !s.Target.HasSource():
+	case result.Coverage == launch.None:
+		v.Checked = text.NothingRead(launch.Gaps(s.Launches)[0].Why)
+	case !s.Target.HasSource():
 		return env.notChecked(text.ErrSourceOff)
+	case result.Coverage == launch.Partial:
+		v.Checked = text.FlagsPartlyRead(len(names), s.Target.Revision())
 	case len(names) == 0:
-		return Verdict{Checked: text.NoFlagsFound}
+		v.Checked = text.NoFlagsPassed
 	case s.Pinned.IsApproximate() || s.Target.IsApproximate():
 		v.Checked = text.FlagsRoughlyChecked(len(names), s.Target.Revision())
 	default:
 		v.Checked = text.FlagsChecked(len(names), s.Target.Revision())
 	}
-	v.target, _ = s.Target.Flags(ctx) // The analyzer has read them.
+	if len(names) > 0 {
+		v.target, _ = s.Target.Flags(ctx) // The analyzer has read them.
+	}
+	if result.Coverage != launch.Full {
+		gap, _ := lists.Find(result.Diagnostics, func(d diagnostic.Diagnostic) bool { return d.Rule == reason.NotRead })
+		v = v.and(env.required(strings.TrimSpace("the launch was not read whole. " + gap.Message)))
+	}
 	return v
 }
 
-func (env Env) notChecked(why error) (v Verdict) {
-	if env.Preflight.Required && !env.SkipPreflight {
-		v = found(diagnostic.New(reason.NotChecked, diagnostic.Block, site.Site{}, "preflight.flags is required, and the flags were not checked: %v", why))
+// required holds a pin that lacks its proof, if the config asks for that.
+func (env Env) required(lack string) Verdict {
+	if !env.Preflight.Required || env.SkipPreflight {
+		return Verdict{}
 	}
+	return found(diagnostic.New(reason.NotChecked, diagnostic.Error, site.Site{}, "preflight.flags is required, and %s", lack))
+}
+
+func (env Env) notChecked(why error) Verdict {
+	v := env.required("the flags were not checked: " + why.Error())
 	v.Checked, v.Unchecked = text.FlagsNotChecked(why), env.Preflight.Library.HasSource()
 	return v
 }
@@ -117,11 +130,16 @@ func (env Env) notChecked(why error) (v Verdict) {
 // firstOfEach keeps a long list of files from drowning the other notes.
 func firstOfEach(all []diagnostic.Diagnostic) []diagnostic.Diagnostic {
 	const mostOfAKind = 10
-	counts := map[reason.Code]int{}
+	counts, subjects := map[reason.Code]int{}, map[[2]string]bool{}
 	return lists.Where(all, func(d diagnostic.Diagnostic) bool {
-		if d.Severity != diagnostic.Note {
+		subject := [2]string{string(d.Rule), d.Subject}
+		switch {
+		case d.Severity != diagnostic.Note:
 			return true
+		case d.Subject != "" && subjects[subject]:
+			return false
 		}
+		subjects[subject] = true
 		counts[d.Rule]++
 		return counts[d.Rule] <= mostOfAKind
 	})

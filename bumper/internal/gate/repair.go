@@ -22,16 +22,16 @@ type Repair struct {
 
 // dependants returns the other pins that pass this very flag, and whose version
 // is not known to take the new name.
-func (env Env) dependants(ctx context.Context, m Move, fix diagnostic.Fix) []*pin.Pin {
+func (env Env) dependants(ctx context.Context, of *pin.Pin, fix diagnostic.Fix) []*pin.Pin {
+	own, _ := env.Preflight.VersionOf(of)
 	return lists.Where(env.Pins, func(other *pin.Pin) bool {
-		if other == m.Pin || !passes(other, fix.Edit.Site) {
+		if other == of || !passes(other, fix.Edit.Site) {
 			return false
 		}
-		home := env.Preflight.Products.Of(other.Image)
-		if home == nil || home.Upstream != m.To.Product.Upstream {
+		version, hasEngine := env.Preflight.VersionOf(other)
+		if !hasEngine || version.Product.Upstream != own.Product.Upstream {
 			return true
 		}
-		version := env.Preflight.Library.Version(home, home.Parse(other.Image.Tag))
 		accepts, err := version.Flags(ctx)
 		return err != nil || version.IsApproximate() || !accepts.Has(fix.To)
 	})
@@ -46,7 +46,7 @@ func passes(p *pin.Pin, flag site.Site) bool {
 		return false
 	}
 	return slices.ContainsFunc(p.Launches(), func(l *launch.Launch) bool {
-		return l.File.Path == flag.File.Path && slices.ContainsFunc(l.Flags, func(f launch.Flag) bool { return f.Offset == flag.Offset })
+		return slices.ContainsFunc(l.Flags, func(f launch.Flag) bool { return f.Overlaps(flag) })
 	})
 }
 

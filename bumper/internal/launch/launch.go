@@ -1,82 +1,176 @@
-// Package launch reads how a pin's image is started.
+// Package launch describes how a pin's image is started. Beneath it is one reader
+// for each format, and package find, which asks the right ones about a pin.
 package launch
 
 import (
-	"path"
+	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/imagebump/imagebump/bumper/internal/site"
 	"github.com/imagebump/imagebump/internal/base/lists"
+	"github.com/imagebump/imagebump/internal/base/text"
 )
 
-// A Launch is what one file does to start the engine.
+// A Launch is one way in which an image is started.
 type Launch struct {
-	File      *site.File
+	Name string // Its service, container, overlay or role. May be empty.
+	// Engine is "vllm" or "sglang". It is empty if no engine starts, as in a
+	// container that only joins a cluster, or one whose command is not known.
+	Engine      string
+	Wrapped     bool      // Another program, such as Dynamo, takes the flags first and has some of its own.
+	Command     site.Site // Where the engine is started.
+	Conditional bool      // It is not started always.
+
 	Flags     []Flag
-	Variables []Setting
-	Patch     *site.Site // Where it changes the engine's own files, if it does.
-	Dynamo    *site.Site // Where it pins a version of Dynamo.
-	Runs      []string   // Further scripts, as it names them.
-	Problem   error      // Why its flags cannot be read.
+	Variables []Variable // Those with an engine's prefix.
+	Model     Setting
+	GPU       Setting
+	Programs  []Program // The others that run in its container.
+
+	Patches []site.Site // Where a script changes the engine's own files.
+	Dynamo  *site.Site  // Where a version of Dynamo is pinned.
+	Files   []*site.File
+	Gaps    []Gap
 }
 
-// A Setting is a name in a launch file.
+// Sites returns where the engine is started, given something or changed.
+func (l *Launch) Sites() []site.Site {
+	flags := lists.Map(l.Flags, func(f Flag) site.Site { return f.Site })
+	variables := lists.Map(l.Variables, func(v Variable) site.Site { return v.Site })
+	return slices.Concat([]site.Site{l.Command}, flags, variables, l.Patches)
+}
+
+// A Setting is a value and where it is written. Its value is empty if it is not known.
 type Setting struct {
-	site.Site
-	Block string // Of a companion; "" elsewhere.
+	Value string
+	Site  site.Site
 }
 
 // A Flag is one that the engine is given.
 type Flag struct {
-	Setting // Its name as it is written, which in YAML has no dashes in front.
-	Name    string
-	Engine  string // Empty where only the image says.
-	Command int    // The same for the flags of one command.
-	Values  []string
-	Keys    []string // Of its JSON, with dots.
+	site.Site // Its name as it is written, which in YAML has no dashes in front.
+
+	Name        string
+	Values      []string // What it may be given. Parts that are not known are [Unknown].
+	Keys        []string // Of its JSON, with dots.
+	Conditional bool     // It is not passed always.
+	Shared      bool     // Its bytes reach another program too.
+	// Loose is an expansion after it, which may be its value or further arguments. It may be nil.
+	Loose *site.Site
 }
 
 // Renamed spells another name in the style of the flag's own.
 func (f Flag) Renamed(name string) site.Edit {
+	bare := strings.TrimLeft(name, "-")
+	dashes := name[:len(name)-len(bare)]
 	if !strings.HasPrefix(f.Text, "-") {
-		name = strings.TrimLeft(name, "-")
+		dashes = ""
 	}
 	if strings.Contains(f.Text, "_") {
-		bare := strings.TrimLeft(name, "-")
-		name = name[:len(name)-len(bare)] + strings.ReplaceAll(bare, "-", "_")
+		bare = strings.ReplaceAll(bare, "-", "_")
 	}
-	return site.Edit{Site: f.Site, New: name}
+	return site.Edit{Site: f.Site, New: dashes + bare, IsRename: true}
 }
 
-// Selected returns the launch as the given blocks of a companion see it.
-func (l Launch) Selected(selectors []string) *Launch {
-	uses := func(block string) bool {
-		return slices.ContainsFunc(selectors, func(selector string) bool { return Selects(selector, block) })
+// A Variable is one of the engine's environment.
+type Variable struct {
+	site.Site // Its name.
+
+	Name, Value string
+	Conditional bool
+}
+
+// IsEngines reports whether a variable's name has an engine's prefix.
+func IsEngines(name string) bool {
+	return strings.HasPrefix(name, "VLLM_") || strings.HasPrefix(name, "SGLANG_") || strings.HasPrefix(name, "SGL_")
+}
+
+// A Program is a command beside the engine's.
+type Program struct {
+	Site        site.Site
+	Words       []string // The first is its name, without a folder.
+	Conditional bool
+}
+
+// A Gap is a place where arguments could come from, and that could not be read.
+type Gap struct {
+	Site site.Site
+	Why  text.Phrase // With how to close it.
+}
+
+// A Coverage is how much of a pin's launches was read.
+type Coverage string
+
+// The coverages.
+const (
+	Full    Coverage = "full"
+	Partial Coverage = "partial"
+	None    Coverage = "none"
+)
+
+// CoverageOf sums launches up.
+func CoverageOf(launches []*Launch) Coverage {
+	switch {
+	case len(launches) > 0 && len(Gaps(launches)) == 0:
+		return Full
+	case slices.ContainsFunc(launches, func(l *Launch) bool { return l.Engine != "" }):
+		return Partial
 	}
-	if !slices.Contains(selectors, "") {
-		l.Flags = lists.Where(l.Flags, func(f Flag) bool { return uses(f.Block) })
-		l.Variables = lists.Where(l.Variables, func(v Setting) bool { return uses(v.Block) })
-	}
-	return &l
+	return None
 }
 
-// IsOverride reports whether a top-level key of a companion is a variant of its base.
-func IsOverride(block string) bool {
-	return strings.HasPrefix(strings.TrimPrefix(block, "zip_"), "override")
-}
-
-// Selects reports whether a selector such as "zip_override_a[0]" uses a block.
-func Selects(selector, block string) bool {
-	name, _, _ := strings.Cut(selector, "[")
-	matched, _ := path.Match(name, block) // A malformed one selects nothing.
-	return selector == "" || !IsOverride(block) || matched
-}
-
-// FlagsOf returns those that launches pass to an engine.
-func FlagsOf(launches []*Launch, engine string) (flags []Flag) {
+// Gaps returns those of all launches, each once.
+func Gaps(launches []*Launch) (gaps []Gap) {
 	for _, l := range launches {
-		flags = append(flags, lists.Where(l.Flags, func(f Flag) bool { return f.Engine == "" || f.Engine == engine })...)
+		gaps = lists.Add(gaps, l.Gaps...)
+	}
+	return gaps
+}
+
+// Unread is the launch of which nothing is known but why.
+func Unread(at site.Site, why text.Phrase) *Launch { return &Launch{Gaps: []Gap{{Site: at, Why: why}}} }
+
+// Of returns the launches that start an engine.
+func Of(launches []*Launch, engine string) []*Launch {
+	return lists.Where(launches, func(l *Launch) bool { return l.Engine == engine })
+}
+
+// FlagsOf returns the flags that launches pass to an engine.
+func FlagsOf(launches []*Launch, engine string) (flags []Flag) {
+	for _, l := range Of(launches, engine) {
+		flags = append(flags, l.Flags...)
 	}
 	return flags
+}
+
+// Paths returns those of the files that launches are made of.
+func Paths(launches []*Launch) (paths []string) {
+	for _, l := range launches {
+		sites := append(l.Sites(), lists.Map(l.Gaps, func(g Gap) site.Site { return g.Site })...)
+		paths = lists.Add(paths, lists.Map(l.Files, func(f *site.File) string { return f.Path })...)
+		paths = lists.Add(paths, lists.Map(sites, func(s site.Site) string { return s.Place().Path })...)
+	}
+	return paths
+}
+
+// Summary is the same for launches that start the same thing, wherever it is written.
+func Summary(launches []*Launch) string {
+	var all strings.Builder
+	for _, l := range launches {
+		fmt.Fprintln(&all, l.Engine, l.Model.Value, l.GPU.Value, len(l.Patches))
+		for _, flag := range l.Flags {
+			fmt.Fprintln(&all, flag.Name, flag.Values, flag.Keys, flag.Conditional)
+		}
+		for _, variable := range l.Variables {
+			fmt.Fprintln(&all, variable.Name, variable.Value)
+		}
+		for _, program := range l.Programs {
+			fmt.Fprintln(&all, program.Words)
+		}
+		for _, gap := range l.Gaps {
+			fmt.Fprintln(&all, gap.Why.EN)
+		}
+	}
+	return all.String()
 }

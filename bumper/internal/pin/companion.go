@@ -26,7 +26,6 @@ type Companion struct {
 	Images   []site.Site // Every value that could be one.
 	Engines  []EngineSite
 	Versions map[string][]site.Site // What identity.frameworks says, by engine.
-	Launch   launch.Launch
 }
 
 // An EngineSite is the image that one block of a companion runs the engine in.

@@ -31,7 +31,8 @@ type Pin struct {
 	Model        string
 	Points, Jobs int // Of its sweep.
 	Links        []Link
-	Launches     func() []*launch.Launch // Its launch files, and the scripts that they run. Read on demand.
+	Start        *launch.Recipe          // Nil outside recipes.
+	Launches     func() []*launch.Launch // Read on demand.
 }
 
 // The opt-in kinds.
@@ -74,12 +75,20 @@ type Hold struct {
 // start or change the engine. A library of helpers is none.
 func (p *Pin) Inputs() []*site.File {
 	files := []*site.File{p.Sites[0].File}
-	for _, companion := range p.Companions() {
-		files = lists.Add(files, companion.File)
+	add := func(file *site.File) {
+		if file != nil && !slices.ContainsFunc(files, func(known *site.File) bool { return known.Path == file.Path }) {
+			files = append(files, file)
+		}
 	}
-	for i, l := range p.Launches() {
-		if i == 0 || len(l.Flags)+len(l.Variables) > 0 || l.Patch != nil {
-			files = lists.Add(files, l.File)
+	for _, companion := range p.Companions() {
+		add(companion.File)
+	}
+	for _, l := range p.Launches() {
+		for _, file := range lists.First(l.Files, 1) {
+			add(file)
+		}
+		for _, at := range l.Sites() {
+			add(at.File)
 		}
 	}
 	return files

@@ -78,6 +78,14 @@ func (s Set) Of(image tag.Reference) *Product {
 	return p
 }
 
+// EngineOf names the engine of an image, or returns "" if we cannot read one's source.
+func (s Set) EngineOf(image tag.Reference) string {
+	if p := s.Of(image); p != nil && p.Upstream != "" {
+		return p.Engine
+	}
+	return ""
+}
+
 // FirstName is the repository's name, or the one that it is a second name of.
 func (p *Product) FirstName() string { return cmp.Or(p.SameAs, p.Repository) }
 

@@ -8,7 +8,6 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"github.com/imagebump/imagebump/bumper/internal/launch"
 	"github.com/imagebump/imagebump/bumper/internal/pin"
 	"github.com/imagebump/imagebump/bumper/internal/site"
 	"github.com/imagebump/imagebump/internal/base/lists"
@@ -24,6 +23,7 @@ type Layout struct {
 	External                []string
 	AgenticScenario         string
 	Scripts, AgenticScripts []string
+	Frameworks              map[string]string
 }
 
 // projectFolder is the one above a master's configs/.
@@ -119,7 +119,7 @@ func (r *Reader) readCompanion(path string) (*pin.Companion, error) {
 		return nil, err
 	}
 	defer file.DropDocuments()
-	c := &pin.Companion{File: file.Edited, Versions: map[string][]site.Site{}, Launch: launch.Launch{File: file.Edited}}
+	c := &pin.Companion{File: file.Edited, Versions: map[string][]site.Site{}}
 	for _, document := range file.Documents {
 		c.Images = append(c.Images, file.Assigned(document)...)
 		for node := range document.Scalars() {
@@ -133,10 +133,6 @@ func (r *Reader) readCompanion(path string) (*pin.Companion, error) {
 			}
 			if err := readBlock(file, c, block); err != nil {
 				return nil, err
-			}
-			launch.AddContext(file, &c.Launch, block)
-			if r.ReadsFlags {
-				launch.AddBlock(file, &c.Launch, block)
 			}
 		}
 	}

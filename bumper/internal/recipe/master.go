@@ -7,9 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
-	"github.com/imagebump/imagebump/bumper/internal/launch"
 	"github.com/imagebump/imagebump/bumper/internal/pin"
 	"github.com/imagebump/imagebump/bumper/internal/site"
 	"github.com/imagebump/imagebump/internal/base/lists"
@@ -134,11 +132,7 @@ func (r *Reader) recipe(file site.YAML, entry, image yamlfile.Pair) *pin.Pin {
 	p.Model = cmp.Or(body.Get("model-prefix").Text(), strings.Split(p.Key, "-")[0])
 	p.Points, p.Jobs = sweepSize(body, p.Is(pin.Multinode))
 	p.Links = r.links(file, p, body)
-	var scripts [][]string
-	if len(p.Links) == 0 && !p.Is(pin.Multinode) {
-		scripts = r.scriptPaths(p, body)
-	}
-	p.Launches = sync.OnceValue(func() []*launch.Launch { return r.launches(p, scripts) })
+	p.Start = r.start(file, p, body)
 	return p
 }
 

@@ -12,9 +12,6 @@ import (
 
 // A Reader reads the files of one tree, each once. It is safe for concurrent use.
 type Reader struct {
-	// ReadsFlags keeps the flags of companions, which only a preflight with a source needs.
-	ReadsFlags bool
-
 	fsys      fs.FS
 	selection site.Selection
 	layout    Layout
@@ -22,7 +19,6 @@ type Reader struct {
 	resolver  site.Resolver
 
 	companions sync.Map      // By real path: a func() (*pin.Companion, error).
-	scripts    sync.Map      // By path: a func() *launch.Launch.
 	parsers    chan struct{} // A parse takes many times its file's size.
 }
 

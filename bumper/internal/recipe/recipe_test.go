@@ -58,3 +58,14 @@ func TestWhenARecipeIsTheSame(t *testing.T) {
 		}
 	}
 }
+
+func TestEachWayThatARecipeRunsHasItsScripts(t *testing.T) {
+	pins, err := reader(map[string]string{"configs/m.yaml": master}).Pins([]string{"configs/m.yaml"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	const want = "[[s/m_fp8_h200_sglang.sh s/m_fp8_h200_sglang_slurm.sh s/m_fp8_h200_sglang_docker.sh] [s/m_fp8_h200_sglang_mtp.sh s/m_fp8_h200_sglang_mtp_slurm.sh s/m_fp8_h200_sglang_mtp_docker.sh]]"
+	if got := fmt.Sprint([][]string{pins[0].Start.Scripts[0][:3], pins[0].Start.Scripts[1][:3]}); got != want {
+		t.Errorf("got %s", got)
+	}
+}

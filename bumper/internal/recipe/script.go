@@ -3,7 +3,6 @@ package recipe
 import (
 	"path"
 	"strings"
-	"sync"
 
 	"github.com/imagebump/imagebump/bumper/internal/launch"
 	"github.com/imagebump/imagebump/bumper/internal/pin"
@@ -11,6 +10,27 @@ import (
 	"github.com/imagebump/imagebump/internal/base/lists"
 	"github.com/imagebump/imagebump/internal/base/yamlfile"
 )
+
+// start gathers what a recipe says of its launch, so that the master file need not be kept.
+func (r *Reader) start(file site.YAML, p *pin.Pin, body *yamlfile.Node) *launch.Recipe {
+	project := projectFolder(p.Place().Path)
+	start := &launch.Recipe{Project: project, Setups: []string{path.Join(project, r.layout.MultiNode, "configs"), project}}
+	if model := body.Get("model"); model.Text() != "" {
+		start.Model = launch.Setting{Value: model.Text(), Site: file.Site(model)}
+	}
+	for _, link := range p.Links {
+		start.Companions = append(start.Companions, launch.Companion{Path: link.Path, Selectors: link.Selectors})
+	}
+	switch script := r.layout.Frameworks[body.Get("framework").Text()]; {
+	case len(p.Links) > 0:
+	case !p.Is(pin.Multinode):
+		start.Scripts = r.scriptPaths(p, body)
+	case script != "":
+		start.Scripts = [][]string{{path.Join(project, script)}}
+		start.Catalogue, start.Entry = path.Join(project, path.Dir(script), "models.yaml"), path.Base(start.Model.Value)
+	}
+	return start
+}
 
 // scriptPaths returns the scripts that launch a single-node recipe which names no
 // companion: one for each scenario, with and without speculative decoding.
@@ -38,61 +58,13 @@ func (r *Reader) scriptPaths(p *pin.Pin, body *yamlfile.Node) (candidates [][]st
 			var paths []string
 			for _, folder := range folders {
 				for _, name := range []string{stem + "_" + body.Get("framework").Text(), stem} {
-					paths = append(paths, path.Join(project, folder, name+suffix+".sh"))
+					for _, runner := range []string{"", "_slurm", "_docker"} { // Older trees have one for each kind of runner.
+						paths = append(paths, path.Join(project, folder, name+suffix+runner+".sh"))
+					}
 				}
 			}
 			candidates = append(candidates, paths)
 		}
 	}
 	return candidates
-}
-
-// launches reads a recipe's companions or else its scripts, and the scripts that those run.
-func (r *Reader) launches(p *pin.Pin, scripts [][]string) (all []*launch.Launch) {
-	const mostFiles = 2000
-	for _, link := range p.Links {
-		if companion, err := link.Open(); err == nil {
-			all = append(all, companion.Launch.Selected(link.Selectors))
-		}
-	}
-	for _, candidates := range scripts {
-		all = r.withScript(all, candidates...)
-	}
-	project := projectFolder(p.Place().Path)
-	for i := 0; i < len(all) && i < mostFiles; i++ { // The list grows meanwhile.
-		for _, name := range all[i].Runs {
-			all = r.withScript(all, path.Join(path.Dir(all[i].File.Path), name), path.Join(project, name),
-				path.Join(project, strings.TrimPrefix(name, "workspace/")), path.Join(project, r.layout.MultiNode, "configs", name))
-		}
-	}
-	return all
-}
-
-// withScript adds the first of the paths that exists.
-func (r *Reader) withScript(all []*launch.Launch, paths ...string) []*launch.Launch {
-	for _, name := range paths {
-		if script := r.script(name); script != nil {
-			return lists.Add(all, script)
-		}
-	}
-	return all
-}
-
-// script returns nil for a file that is not in the repository.
-func (r *Reader) script(name string) *launch.Launch {
-	read, _ := r.scripts.LoadOrStore(name, sync.OnceValue(func() *launch.Launch {
-		target, err := r.resolver.Resolve(name)
-		if err != nil {
-			return nil
-		}
-		if target != name {
-			return r.script(target)
-		}
-		data, err := yamlfile.ReadBytes(r.fsys, name)
-		if err != nil {
-			return &launch.Launch{File: &site.File{Path: name}, Problem: err}
-		}
-		return launch.ReadScript(name, data)
-	}))
-	return read.(func() *launch.Launch)()
 }

@@ -5,21 +5,17 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/imagebump/imagebump/bumper/internal/launch"
 	"github.com/imagebump/imagebump/bumper/internal/pin"
 	"github.com/imagebump/imagebump/bumper/internal/site"
 	"github.com/imagebump/imagebump/bumper/internal/tag"
-	"github.com/imagebump/imagebump/internal/base/lists"
 )
 
 // A finding is a pin that has no key yet.
 type finding struct {
-	image  tag.Reference
-	sites  []site.Site
-	label  string // Tells it from the others of its file, without a line number.
-	lines  []int  // Further ones on which a hold comment counts.
-	offset int    // Where its passage names the repository.
-	start  *launch.Launch
+	image tag.Reference
+	sites []site.Site
+	label string // Tells it from the others of its file, without a line number.
+	lines []int  // Further ones on which a hold comment counts.
 }
 
 var notInKey = regexp.MustCompile(`[\s,*]+`)
@@ -57,9 +53,6 @@ func pinsOf(findings []finding) (pins []*pin.Pin) {
 		pins = append(pins, &pin.Pin{
 			Key: key, Plain: true, Image: f.image, Sites: f.sites, KeyLine: first.Line, FirstLine: first.Line, LastLine: first.Line,
 			Hold: pin.HoldAt(line, append([]int{first.Line}, f.lines...)...),
-			Launches: func() []*launch.Launch {
-				return lists.Where([]*launch.Launch{f.start}, func(l *launch.Launch) bool { return l != nil })
-			},
 		})
 	}
 	return pins

@@ -96,7 +96,7 @@ func (p passage) references(products product.Set, variables func() map[string][]
 			ok = spelt != "" || pulls.MatchString(before) || strings.HasPrefix(name, "docker://")
 		}
 		if ok {
-			f.offset, f.lines = at[0], []int{p.siteOf(at[0], name).Line}
+			f.lines = []int{p.siteOf(at[0], name).Line}
 			f.label = cmp.Or(submatch(stageAfter, after), f.label, submatch(nameBefore, before))
 			found = append(found, f)
 		}

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/imagebump/imagebump/bumper/internal/launch"
-	"github.com/imagebump/imagebump/bumper/internal/shell"
 	"github.com/imagebump/imagebump/bumper/internal/site"
 )
 
@@ -41,35 +39,18 @@ func (s *Scanner) findInText(name string, data []byte, kind format) []finding {
 	found := slices.Concat(p.references(s.Products, variables), p.marked(s.Products), p.splitImages(s.Products))
 	slices.SortStableFunc(found, func(a, b finding) int { return a.sites[0].Offset - b.sites[0].Offset })
 
-	script := sync.OnceValues(func() (*launch.Launch, shell.Script) { return launch.OfScript(file) })
-	stages := sync.OnceValue(func() []launch.Stage { return launch.Stages(file, p.text) })
-	for i, f := range found {
-		switch kind {
-		case asScript, byShebang:
-			found[i].start, _ = script()
-		case asDockerfile:
-			found[i].start = launch.At(stages(), f.offset)
-		default:
-		}
-	}
 	file.Verify = func(changed []byte, edits []site.Edit) error {
 		return verifyText(found, s.findInText(name, changed, kind), edits)
 	}
 	return found
 }
 
-// verifyText proves that a file has the same pins, and that each edit is read back as a part of one, or as its flag.
+// verifyText proves that a file has the same pins, and that each edit is read back as a part of one.
 func verifyText(before, after []finding, edits []site.Edit) error {
-	texts, launches := map[int]string{}, map[*launch.Launch]bool{nil: true}
+	texts := map[int]string{}
 	for _, f := range after {
 		for _, value := range f.sites {
 			texts[value.Offset] = value.Text
-		}
-		if !launches[f.start] {
-			launches[f.start] = true
-			for _, flag := range f.start.Flags {
-				texts[flag.Offset] = flag.Text
-			}
 		}
 	}
 	shift := 0

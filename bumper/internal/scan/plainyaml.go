@@ -6,7 +6,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/imagebump/imagebump/bumper/internal/launch"
 	"github.com/imagebump/imagebump/bumper/internal/pin"
 	"github.com/imagebump/imagebump/bumper/internal/product"
 	"github.com/imagebump/imagebump/bumper/internal/site"
@@ -21,7 +20,6 @@ type yamlWalk struct {
 	products  product.Set
 	variables func() map[string][]site.Site
 	seen      map[*yamlfile.Node]bool
-	launches  map[*yamlfile.Node]*launch.Launch
 	found     []finding
 }
 
@@ -33,7 +31,7 @@ type step struct {
 }
 
 func (s *Scanner) findInYAML(file site.YAML) []finding {
-	w := &yamlWalk{YAML: file, products: s.Products, seen: map[*yamlfile.Node]bool{}, launches: map[*yamlfile.Node]*launch.Launch{}}
+	w := &yamlWalk{YAML: file, products: s.Products, seen: map[*yamlfile.Node]bool{}}
 	w.variables = sync.OnceValue(w.ownVariables)
 	for _, document := range file.Documents {
 		w.walk(document, []step{{name: document.Get("metadata", "name").Text()}})
@@ -142,60 +140,10 @@ func (w *yamlWalk) add(way []step, found ...finding) {
 	for _, f := range found {
 		names := append(lists.Map(way, func(s step) string { return s.name }), f.label)
 		f.label = strings.Join(slices.Compact(lists.Where(names, func(name string) bool { return !slices.Contains(boilerplate, name) })), ".")
-		f.lines, f.start = append(f.lines, way[len(way)-1].line), w.launchBeside(way)
+		f.lines = append(f.lines, way[len(way)-1].line)
 		if len(way) > 1 { // The line of the container's or the service's name.
 			f.lines = append(f.lines, way[len(way)-2].line)
 		}
 		w.found = append(w.found, f)
 	}
-}
-
-// launchBeside reads the nearest mapping above a pin that says how it is started.
-func (w *yamlWalk) launchBeside(way []step) *launch.Launch {
-	for i, s := range slices.Backward(way) {
-		has := func(keys ...string) bool {
-			return slices.ContainsFunc(keys, func(key string) bool { return s.parent.Get(key) != nil })
-		}
-		isImagesOwn := i == len(way)-1 || i == len(way)-2 && s.name == "image"
-		isRecipe := has("backend", "roles") && has("model")
-		if !isRecipe && (!isImagesOwn || !has("command", "args", "entrypoint", "extraArgs", "vllmConfig")) {
-			continue
-		}
-		if w.launches[s.parent] == nil {
-			w.launches[s.parent] = &launch.Launch{File: w.Edited}
-			if isRecipe {
-				w.readRecipe(w.launches[s.parent], s.parent, way[i-1])
-			} else {
-				w.readContainer(w.launches[s.parent], s.parent)
-			}
-		}
-		return w.launches[s.parent]
-	}
-	return nil
-}
-
-// readRecipe reads one of srt-slurm, with the overrides that keep its container.
-func (w *yamlWalk) readRecipe(start *launch.Launch, recipe *yamlfile.Node, above step) {
-	blocks := []yamlfile.Pair{{Value: recipe}}
-	if above.name == "base" && above.parent != nil {
-		blocks = append(blocks, lists.Where(above.parent.Pairs, func(p yamlfile.Pair) bool { return p.Value.Get("model", "container") == nil })...)
-	}
-	for _, block := range blocks {
-		launch.AddBlock(w.YAML, start, block)
-		launch.AddContext(w.YAML, start, block)
-	}
-}
-
-// readContainer knows that command is the entry point in Kubernetes, and the arguments in Compose.
-func (w *yamlWalk) readContainer(start *launch.Launch, container *yamlfile.Node) {
-	items := func(path ...string) []launch.Argument {
-		return lists.Map(container.Get(path...).List(), func(n *yamlfile.Node) launch.Argument {
-			return launch.Argument{Text: n.Text(), SiteOf: w.passage(n).siteOf}
-		})
-	}
-	entryPoint, arguments := items("entrypoint"), items("command")
-	if container.Get("args") != nil {
-		entryPoint, arguments = arguments, items("args")
-	}
-	launch.AddCommand(start, entryPoint, slices.Concat(arguments, items("extraArgs"), items("vllmConfig", "extraArgs")))
 }

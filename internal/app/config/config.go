@@ -33,7 +33,7 @@ func (c *Config) read(v value) {
 		"nightlies":        func(v value) { rules.Preflight.Graduate = v.oneOf("follow", "graduate") == "graduate" },
 		"preflight":        c.readPreflight,
 		"digests":          func(v value) { rules.AlwaysDigest = v.oneOf("keep", "always") == "always" },
-		"together":         func(v value) { rules.Together = each(v, readTogether) },
+		"together":         func(v value) { rules.Together = each(v, readFilter) },
 		"changelog-entry": func(v value) {
 			v.mapping(keys{
 				"fields":       func(v value) { rules.EntryFields = v.words() },
@@ -69,6 +69,7 @@ func (c *Config) read(v value) {
 		"dashboard":    func(v value) { c.Dashboard = v.boolean() },
 		"pull-request": func(v value) { labels = c.readPullRequest(v) },
 		"holds":        c.readHolds,
+		"launches":     func(v value) { rules.Launches = each(v, readListing) },
 		"runners":      func(v value) { rules.Runners = each(v, readRunner) },
 		"images":       func(v value) { rules.Images = each(v, readImage) },
 	})
@@ -222,12 +223,29 @@ func (c *Config) readCompanions(v value) {
 		"multi-node":      func(v value) { layout.MultiNode = v.path() },
 		"scripts":         func(v value) { layout.Scripts = append([]string{}, each(v, value.path)...) },
 		"agentic-scripts": func(v value) { layout.AgenticScripts = append([]string{}, each(v, value.path)...) },
-		"external":        func(v value) { layout.External = each(v, value.deepGlob) },
+		"frameworks": func(v value) {
+			layout.Frameworks = map[string]string{}
+			each(v, func(v value) (name string) {
+				script := ""
+				v.mapping(keys{"name": func(v value) { name = v.word() }, "script": func(v value) { script = v.path() }}, "name", "script")
+				layout.Frameworks[name] = script
+				return name
+			})
+		},
+		"external": func(v value) { layout.External = each(v, value.deepGlob) },
 	})
 }
 
-// readTogether takes a filter, or a list of keys as one.
-func readTogether(v value) string { return strings.Join(each(v, value.word), ",") }
+func readListing(v value) (listing bumper.Listing) {
+	v.mapping(keys{
+		"pins":  func(v value) { listing.Pins = readFilter(v) },
+		"files": func(v value) { listing.Files = each(v, value.deepGlob) },
+	}, "pins", "files")
+	return listing
+}
+
+// readFilter takes a filter, or a list of keys as one.
+func readFilter(v value) string { return strings.Join(each(v, value.word), ",") }
 
 func (c *Config) readPreflight(v value) {
 	preflight := &c.Rules.Preflight

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/imagebump/imagebump/bumper"
 	"github.com/imagebump/imagebump/gitops"
@@ -96,18 +95,11 @@ func (b Bump) editWorkTree(ctx context.Context, j Job) (Result, error) {
 	if _, err := j.folder(ctx); err != nil {
 		return Result{}, err
 	}
-	editor, err := worktree.Open(ctx, j.Dir)
+	editor, err := j.openEditor(ctx)
 	if err != nil {
-		return Result{}, Failure{err}
+		return Result{}, err
 	}
 	defer editor.Close()
-	finished, err := editor.Finish()
-	if err != nil {
-		return Result{}, Failure{err}
-	}
-	if len(finished) > 0 {
-		j.Log.Warn("an interrupted bump was finished first", "files", strings.Join(finished, ", "))
-	}
 	result, err := b.planWorkTree(ctx, j)
 	if len(result.Files) == 0 {
 		return result, err
@@ -115,13 +107,14 @@ func (b Bump) editWorkTree(ctx context.Context, j Job) (Result, error) {
 	if err := b.Confirm(result); err != nil {
 		return Result{}, err
 	}
-	files := lists.Map(result.Files, func(f bumper.File) worktree.File { return worktree.File{Path: f.Path, Old: f.Old, New: f.New} })
-	if err := editor.Replace(ctx, files); err != nil {
+	if err := editor.Replace(ctx, lists.Map(result.Files, asEdit)); err != nil {
 		return result, Failure{err}
 	}
 	result.Applied = true
 	return result, result.bumpError()
 }
+
+func asEdit(f bumper.File) worktree.File { return worktree.File{Path: f.Path, Old: f.Old, New: f.New} }
 
 // Sweeps counts the pull requests that open or are finished, each of which starts one.
 func (r Result) Sweeps() (n int) {

@@ -82,11 +82,29 @@ func examinePins(ctx context.Context, j Job) (session, *bumper.Plan, []Examinati
 	if err := j.tryChangelog(plan); err != nil {
 		lines = append(lines, broken("edits", err))
 	}
-	lines = append(lines, examineSource(ctx, s.Rules.Preflight))
+	lines = append(lines, examineCoverage(s.result(plan), s.Rules.Preflight.Required), examineSource(ctx, s.Rules.Preflight))
 	if err := r.failure(); err != nil {
 		return s, plan, append(lines, broken("registry", err))
 	}
 	return s, plan, append(lines, healthy("registry", "it answered for every tracked pin, and %d could move", r.Count(bumper.StatusUpdate)))
+}
+
+func examineCoverage(r Result, isRequired bool) Examination {
+	counts := map[string]int{}
+	for _, recipe := range r.Recipes {
+		if details := r.Details[recipe.Key]; details.Engine == "vllm" || details.Engine == "sglang" {
+			counts[details.Coverage]++
+		}
+	}
+	line := healthy("launches", "coverage is full for %s, partial for %d, and none for %d", text.Count(counts["full"], "pin"), counts["partial"], counts["none"])
+	switch cure := "imagebump lint shows each gap, and how to close it"; {
+	case counts["partial"]+counts["none"] == 0:
+	case isRequired:
+		line.Status, line.Cure = Doubtful, cure
+	default:
+		line.Message += "; " + cure
+	}
+	return line
 }
 
 func examineSource(ctx context.Context, preflight bumper.Preflight) Examination {

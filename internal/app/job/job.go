@@ -21,6 +21,8 @@ type Job struct {
 	GitHub     GitHub
 	Log        *slog.Logger
 	Clock      clock.Clock // The machine's when nil.
+
+	trustsCachedTags bool // The source's newest tags do not matter.
 }
 
 // Now is the time on the job's clock.

@@ -2,10 +2,13 @@ package job
 
 import (
 	"context"
+	"errors"
 	"io/fs"
+	"strings"
 
 	"github.com/imagebump/imagebump/bumper"
 	"github.com/imagebump/imagebump/internal/app/config"
+	"github.com/imagebump/imagebump/internal/app/worktree"
 	"github.com/imagebump/imagebump/internal/base/clock"
 	"github.com/imagebump/imagebump/internal/base/upstream"
 	"github.com/imagebump/imagebump/registry"
@@ -47,7 +50,7 @@ func (j Job) withSource(rules *bumper.Rules) (done func(), err error) {
 	if err != nil {
 		return nil, err
 	}
-	rules.Preflight.Source = reader
+	reader.TrustsCachedTags, rules.Preflight.Source = j.trustsCachedTags, reader
 	return reader.Close, nil
 }
 
@@ -84,4 +87,20 @@ func (j Job) tryChangelog(plan *bumper.Plan) (err error) {
 		_, err = j.warned(plan.Changes[0].Files())
 	}
 	return err
+}
+
+// openEditor waits for its turn at the work tree, and finishes what an interrupted command has left.
+func (j Job) openEditor(ctx context.Context) (*worktree.Editor, error) {
+	editor, err := worktree.Open(ctx, j.Dir)
+	if err != nil {
+		return nil, Failure{err}
+	}
+	finished, err := editor.Finish()
+	if err != nil {
+		return nil, Failure{errors.Join(err, editor.Close())}
+	}
+	if len(finished) > 0 {
+		j.Log.Warn("an interrupted bump was finished first", "files", strings.Join(finished, ", "))
+	}
+	return editor, nil
 }

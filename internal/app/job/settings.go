@@ -99,3 +99,16 @@ func (j Job) Prefix(ctx context.Context) string {
 	folder, _ := j.folder(ctx) // The command has found any fault.
 	return folder.Prefix
 }
+
+// fileNamed returns the path from Dir of a file that an argument names from there, or from the working folder.
+func (j Job) fileNamed(argument string) (path string, isFile bool) {
+	dir, _ := filepath.Abs(j.Dir) // Without a working folder, no path below is found.
+	fromHere, _ := filepath.Abs(argument)
+	for _, name := range []string{filepath.Join(dir, argument), fromHere} {
+		path, err := filepath.Rel(dir, name)
+		if info, statErr := os.Stat(name); err == nil && statErr == nil && !info.IsDir() {
+			return filepath.ToSlash(path), true
+		}
+	}
+	return "", false
+}

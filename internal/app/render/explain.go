@@ -3,21 +3,61 @@ package render
 import (
 	"cmp"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/imagebump/imagebump/bumper"
+	"github.com/imagebump/imagebump/internal/base/lists"
+	"github.com/imagebump/imagebump/internal/base/markdown"
 	"github.com/imagebump/imagebump/internal/base/text"
 )
 
-// Explanation shows how the choice for one recipe came about.
-func (p Printer) Explanation(e bumper.Explanation, now time.Time) string {
-	r := e.Recipe
+// Explanations shows how some pins are started, and how their choices came about.
+func (p Printer) Explanations(all []bumper.Explanation, now time.Time) string {
 	if p.Format == JSON {
 		return encode(struct {
 			Schema int `json:"schema"`
 			bumper.Explanation
-		}{schema, e})
+			Others []bumper.Explanation `json:"others,omitempty"` // A file's further pins.
+		}{Schema: schema, Explanation: all[0], Others: all[1:]})
 	}
+	return strings.Join(lists.Map(all, func(e bumper.Explanation) string { return p.explanation(e, now) }), "\n")
+}
+
+// launchGroup shows each value of a launch with its origin.
+func launchGroup(l bumper.Launch) group {
+	g := group{badge: cmp.Or(l.Engine, "no engine"), name: l.Name, tone: good}
+	file := ""
+	show := func(what string, v *bumper.Value) {
+		if v == nil {
+			return
+		}
+		origin := fmt.Sprint("line ", v.Line)
+		if v.File != file {
+			origin, file = fmt.Sprintf("%s:%d", v.File, v.Line), v.File
+		}
+		if v.Conditional {
+			origin += ", under a condition"
+		}
+		const longest = 44
+		g.rows = append(g.rows, row{key: markdown.Clip(strings.TrimSpace(what+v.Value), longest), note: origin})
+	}
+	show("model ", l.Model)
+	show("gpu ", l.GPU)
+	for _, argument := range l.Arguments {
+		show(argument.Name+" ", &argument)
+	}
+	for _, variable := range l.Variables {
+		show(variable.Name+"=", &variable)
+	}
+	if len(g.rows) == 0 {
+		g.rows = []row{{key: "no arguments"}}
+	}
+	return g
+}
+
+func (p Printer) explanation(e bumper.Explanation, now time.Time) string {
+	r := e.Recipe
 	var facts group
 	say := func(name, value string) {
 		if value != "" {
@@ -48,6 +88,7 @@ func (p Printer) Explanation(e bumper.Explanation, now time.Time) string {
 		say("companion", path)
 	}
 	say("release", e.Release)
+	say("coverage", e.Coverage)
 	say("preflight", e.Preflight)
 	for _, note := range e.Notes {
 		say("note", note.Message)
@@ -62,6 +103,7 @@ func (p Printer) Explanation(e bumper.Explanation, now time.Time) string {
 	}
 	o := outline{headline: fmt.Sprintf("%s: %s (%s)", r.Key, r.Status, r.Reason)}
 	o.add("", facts)
+	o.add("Launches", lists.Map(e.Launches, launchGroup)...)
 	o.add("Candidates", won, lost)
 	return p.outline(o)
 }

@@ -19,7 +19,7 @@ func (p Printer) Findings(findings []bumper.Finding) string {
 			Findings []bumper.Finding `json:"findings"`
 		}{schema, orEmpty(findings)})
 	case Markdown:
-		return markdownFindings(findings)
+		return markdownFindings(tally(findings), findings)
 	default:
 		return p.tableFindings(findings)
 	}
@@ -72,9 +72,9 @@ func (p Printer) tableFindings(findings []bumper.Finding) string {
 	return page.out.String()
 }
 
-func markdownFindings(findings []bumper.Finding) string {
+func markdownFindings(headline string, findings []bumper.Finding) string {
 	var out strings.Builder
-	fmt.Fprintf(&out, "## %s\n", tally(findings))
+	fmt.Fprintf(&out, "## %s\n", headline)
 	for _, f := range findings {
 		title := strings.Join(strings.Fields(code(f.Rule)+" "+code(place(f))+" "+code(f.Key)), " ")
 		fmt.Fprintf(&out, "\n**%s** %s: %s\n", f.Severity, title, prose(f.Message))

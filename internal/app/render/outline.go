@@ -106,7 +106,7 @@ func outlineOf(p Printer, r job.Result, view View) outline {
 	if view == Report {
 		o.footer = append(o.footer, "Preset: "+r.Preset+". imagebump config shows the settings.")
 	}
-	o.footer = append(o.footer, preflight(r)...)
+	o.footer = append(o.footer, preflight(r, p.Verbose)...)
 	if r.Dashboard != "" {
 		o.footer = append(o.footer, "Dashboard: "+r.Dashboard)
 	}

@@ -3,6 +3,7 @@ package render
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/imagebump/imagebump/bumper"
 	"github.com/imagebump/imagebump/internal/app/job"
@@ -10,8 +11,9 @@ import (
 )
 
 // preflight sums up what only the JSON, explain and the pull requests say in full.
-func preflight(r job.Result) (lines []string) {
-	var renamed, graduates, unchecked int
+func preflight(r job.Result, verbose bool) (lines []string) {
+	var renamed, graduates int
+	var unchecked, partly []string
 	for _, recipe := range r.Recipes {
 		details := r.Details[recipe.Key]
 		if slices.ContainsFunc(details.Notes, func(n bumper.Note) bool { return n.Kind == bumper.NoteRenamed }) {
@@ -20,18 +22,35 @@ func preflight(r job.Result) (lines []string) {
 		if details.Release != "" && recipe.Reason != bumper.ReasonGraduated {
 			graduates++
 		}
-		if details.Unchecked && recipe.Status == bumper.StatusUpdate {
-			unchecked++
+		switch {
+		case recipe.Status != bumper.StatusUpdate || details.Preflight == "":
+		case details.Unchecked || details.Coverage == "none":
+			unchecked = append(unchecked, recipe.Key)
+		case details.Coverage == "partial":
+			partly = append(partly, recipe.Key)
 		}
 	}
 	if renamed > 0 {
 		lines = append(lines, fmt.Sprintf("Flags renamed: in the launch files of %s. imagebump explain KEY shows which.", text.Count(renamed, "pin")))
 	}
-	if unchecked > 0 {
-		lines = append(lines, fmt.Sprintf("Flags not checked: for %s. imagebump explain KEY says why.", text.Count(unchecked, "update")))
+	if len(unchecked) > 0 {
+		lines = append(lines, fmt.Sprintf("Flags not checked: for %s. imagebump explain KEY says why.", updates(unchecked, verbose)))
+	}
+	if len(partly) > 0 {
+		lines = append(lines, fmt.Sprintf("Launch only partly read: for %s. imagebump lint shows the gaps.", updates(partly, verbose)))
 	}
 	if graduates > 0 {
 		lines = append(lines, fmt.Sprintf("Already in a release: %s. `nightlies: graduate` in the config moves them there.", text.Count(graduates, "nightly pin")))
 	}
 	return lines
+}
+
+// updates counts some keys, and names the first few or all.
+func updates(keys []string, all bool) string {
+	const few = 3
+	named := keys
+	if !all && len(keys) > few {
+		named = append(keys[:few:few], "--verbose names the rest")
+	}
+	return fmt.Sprintf("%s (%s)", text.Count(len(keys), "update"), strings.Join(named, ", "))
 }

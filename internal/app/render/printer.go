@@ -26,6 +26,7 @@ const (
 	Table    Format = "table"
 	Markdown Format = "markdown"
 	JSON     Format = "json"
+	SARIF    Format = "sarif" // Only for lint.
 )
 
 // A Printer turns results into text.

@@ -52,6 +52,7 @@ const (
 	FlagRenamed    Code = "flag-renamed"
 	FlagDeprecated Code = "flag-deprecated"
 	VariableUnread Code = "variable-unread"
+	NotRead        Code = "not-read"
 	OldTag         Code = "old-tag"
 	Dynamo         Code = "dynamo"
 	InRelease      Code = "in-release"

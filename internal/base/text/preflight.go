@@ -14,7 +14,7 @@ func Bare(p Phrase) string { return strings.NewReplacer("`", "", "**", "").Repla
 // FlagsChecked says how many flags were compared with which version.
 func FlagsChecked(flags int, revision string) Phrase {
 	return Phrase{"Checked %[1]s against %[3]s, from the engine's source.", "已对照 %[3]s 的引擎源码检查 %[2]d 个启动参数。"}.
-		with(Count(flags, "flag"), flags, markdown.Plain(commitHash.ReplaceAllString(revision, "$1")))
+		with(Count(flags, "flag"), flags, markdown.Plain(ShortRevision(revision)))
 }
 
 // FlagsRoughlyChecked is for a nightly that names a day and no commit.
@@ -22,7 +22,7 @@ func FlagsRoughlyChecked(flags int, revision string) Phrase {
 	return Phrase{
 		"Checked %[1]s against %[3]s, roughly: a nightly without a hash is taken to be the main branch of its day.",
 		"已对照 %[3]s 粗略检查 %[2]d 个启动参数：不带提交哈希的 nightly 按当天的主分支处理。",
-	}.with(Count(flags, "flag"), flags, markdown.Plain(commitHash.ReplaceAllString(revision, "$1")))
+	}.with(Count(flags, "flag"), flags, markdown.Plain(ShortRevision(revision)))
 }
 
 // FlagsNotChecked gives the reason.
@@ -30,8 +30,12 @@ func FlagsNotChecked(why error) Phrase {
 	return Phrase{"The flags were **not checked**: %s.", "启动参数**未经检查**，原因：%s。"}.with(Why(why))
 }
 
-// NoFlagsFound is for a pin without a launch file that we can read.
-var NoFlagsFound = Phrase{"The flags were **not checked**: no launch file with the engine's command was found.", "启动参数**未经检查**：未找到包含引擎启动命令的文件。"}
+// NothingRead is for a pin of whose launch only a gap is known. The gap's own note has the cure.
+func NothingRead(gap Phrase) Phrase {
+	gap.EN, _, _ = strings.Cut(gap.EN, "; ")
+	gap.ZH, _, _ = strings.Cut(strings.Replace(gap.ZH, "，请", "；", 1), "；")
+	return FlagsNotChecked(&Doubt{Phrase: gap})
+}
 
 // Renamed states a repair.
 func Renamed(from, to, path string, line int) Phrase {
@@ -114,3 +118,33 @@ func InRelease(release string) Phrase {
 		"正式版 %s 已包含当前 nightly 的提交。在配置中设置 `nightlies: graduate` 即可改用正式版，不必每周跟进升级。",
 	}.with(markdown.Code(release))
 }
+
+// ShortRevision cuts a commit's hash short.
+func ShortRevision(revision string) string { return commitHash.ReplaceAllString(revision, "$1") }
+
+// Evidence is a file of an engine's source that shows something.
+type Evidence struct{ Repository, Revision, Path string }
+
+func (e Evidence) String() string {
+	if e.Path == "" {
+		return ""
+	}
+	return e.Path + "@" + ShortRevision(e.Revision)
+}
+
+// RejectedByBoth is a flag that the pin's own version does not take either.
+func RejectedByBoth(what, path string, line int) Phrase {
+	return Phrase{"**Neither the old version nor the new one takes %s**, which %s passes.", "**新旧两个版本都不接受 %s**，而 %s 处仍在使用。"}.
+		with(markdown.Code(what), place(path, line))
+}
+
+// FlagsPartlyRead is for a launch that has gaps.
+func FlagsPartlyRead(flags int, revision string) Phrase {
+	return Phrase{
+		"The launch was **only partly read**: %[1]s compared with %[3]s, and there may be more.",
+		"启动命令**只读取了一部分**：已对照 %[3]s 比较 %[2]d 个启动参数，实际可能不止这些。",
+	}.with(Count(flags, "flag"), flags, markdown.Plain(ShortRevision(revision)))
+}
+
+// NoFlagsPassed is for a launch that was read whole.
+var NoFlagsPassed = Phrase{"Checked the whole launch: it passes no flag to the engine.", "已完整检查启动命令：没有向引擎传递任何启动参数。"}

@@ -18,6 +18,8 @@ companions:
   external: []
   scripts: [benchmarks/single_node/fixed_seq_len, benchmarks/single_node, benchmarks]
   agentic-scripts: [benchmarks/single_node/agentic]
+  frameworks: [{name: sglang-disagg, script: benchmarks/multi_node/amd_utils/server_sglang.sh}]
+launches: []
 min-age: 24h
 nightly-interval: 7d
 nightlies: follow

@@ -1,4 +1,4 @@
-package launch
+package shell
 
 import (
 	"bytes"
@@ -13,8 +13,8 @@ var (
 	engineFiles  = regexp.MustCompile(`-packages/(vllm|sglang)\b|/sgl-workspace/sglang|^\+\+\+ (b/)?(python/)?(vllm|sglang)/|\b(vllm|sglang)\.__(file|path)__|find_spec\(["'](vllm|sglang)|\b(vllm|sglang)/[\w/]+\.py\b`)
 )
 
-// findPatch returns the line at which a script changes files, if it also names the engine's own.
-func findPatch(file *site.File) *site.Site {
+// FindPatch returns the line at which a script changes files, if it also names the engine's own.
+func FindPatch(file *site.File) *site.Site {
 	var change *site.Site
 	namesEngine := false
 	for number, line := range file.Lines() {

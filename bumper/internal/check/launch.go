@@ -1,0 +1,56 @@
+package check
+
+import (
+	"context"
+	"slices"
+
+	"github.com/imagebump/imagebump/bumper/internal/diagnostic"
+	"github.com/imagebump/imagebump/bumper/internal/launch"
+	"github.com/imagebump/imagebump/bumper/internal/pin"
+	"github.com/imagebump/imagebump/internal/base/lists"
+	"github.com/imagebump/imagebump/internal/base/reason"
+)
+
+// launches lints those of a pin if the change touches them, and returns what the base did not have.
+func (c checker) launches(ctx context.Context, p *pin.Pin) []diagnostic.Diagnostic {
+	preflight, old := c.Gates.Preflight, c.before[p.Key]
+	version, hasEngine := preflight.VersionOf(p)
+	if !hasEngine || preflight.Off || !preflight.Library.HasSource() && !preflight.Required {
+		return nil
+	}
+	isTouched := old == nil || !old.Image.Same(p.Image) || launch.Summary(old.Launches()) != launch.Summary(p.Launches())
+	if !isTouched {
+		return nil
+	}
+	var known []diagnostic.Diagnostic
+	pinned := version
+	if old != nil {
+		if earlier, had := preflight.VersionOf(old); had && earlier.Product.Upstream == version.Product.Upstream {
+			pinned, known = earlier, preflight.Lint(ctx, old, earlier, earlier)
+		}
+	}
+	return lists.Where(preflight.Lint(ctx, p, pinned, version), func(d diagnostic.Diagnostic) bool {
+		if d.Rule == reason.NotRead || d.Rule == reason.NotChecked {
+			if preflight.Required { // The change needs the proof, whatever the base had.
+				return true
+			}
+			if d.Rule == reason.NotChecked || d.Site.Place() == p.Place() && old == nil { // A new pin need have no launch.
+				return false
+			}
+		}
+		i := slices.IndexFunc(known, func(k diagnostic.Diagnostic) bool {
+			return k.Rule == d.Rule && k.Subject == d.Subject && k.Severity >= d.Severity && k.Site.Place().Path == d.Site.Place().Path
+		})
+		if i >= 0 {
+			known = slices.Delete(known, i, i+1)
+		}
+		return i < 0
+	})
+}
+
+// notAmong returns the findings of lint that the gates have not made already.
+func notAmong(findings, linted []diagnostic.Diagnostic) []diagnostic.Diagnostic {
+	return lists.Where(linted, func(d diagnostic.Diagnostic) bool {
+		return !slices.ContainsFunc(findings, func(f diagnostic.Diagnostic) bool { return f.Rule == d.Rule && f.Site.Overlaps(d.Site) })
+	})
+}

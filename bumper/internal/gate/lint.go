@@ -1,0 +1,44 @@
+package gate
+
+import (
+	"context"
+
+	"github.com/imagebump/imagebump/bumper/internal/analysis"
+	"github.com/imagebump/imagebump/bumper/internal/diagnostic"
+	"github.com/imagebump/imagebump/bumper/internal/engine"
+	"github.com/imagebump/imagebump/bumper/internal/pin"
+	"github.com/imagebump/imagebump/internal/base/reason"
+)
+
+// Lint judges the launches of a pin against one version: its own, or one that it might move to.
+func (p Preflight) Lint(ctx context.Context, of *pin.Pin, pinned, target engine.Version) []diagnostic.Diagnostic {
+	result := analysis.Run(ctx, analysis.Subject{Key: of.Key, Launches: of.Launches(), Sites: of.Sites, Pinned: pinned, Target: target, Lints: true})
+	found := result.Diagnostics
+	if why := result.Skipped[analysis.Flags]; why != nil {
+		found = append(found, diagnostic.New(reason.NotChecked, diagnostic.Note, of.Sites[0], "its flags were not checked: %v", why))
+	}
+	for i, d := range found {
+		found[i].Key = of.Key
+		switch {
+		case p.Required && (d.Rule == reason.NotChecked || d.Rule == reason.NotRead):
+			found[i].Severity = diagnostic.Error
+		case d.Severity == diagnostic.Note:
+			found[i].Severity = diagnostic.Warning
+		}
+	}
+	return found
+}
+
+// VersionOf returns that of a pin's image, and false for an image that has no engine.
+func (p Preflight) VersionOf(of *pin.Pin) (engine.Version, bool) {
+	home := p.Products.Of(of.Image)
+	if home == nil || home.Upstream == "" {
+		return engine.Version{}, false
+	}
+	return p.Library.Version(home, home.Parse(of.Image.Tag)), true
+}
+
+// CanRename reports whether every other pin that passes a flag would take its new name.
+func (env Env) CanRename(ctx context.Context, of *pin.Pin, fix diagnostic.Fix) bool {
+	return len(env.dependants(ctx, of, fix)) == 0
+}

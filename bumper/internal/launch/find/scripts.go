@@ -1,0 +1,22 @@
+package find
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/imagebump/imagebump/bumper/internal/launch/shell"
+	"github.com/imagebump/imagebump/bumper/internal/site"
+	"github.com/imagebump/imagebump/internal/base/lists"
+)
+
+// Scripts returns the repository's scripts, wherever they are. Those that cannot be read are left out.
+func (f *Finder) Scripts() []*site.File {
+	const mostFiles = 5000
+	names := lists.Where(f.Paths(), func(name string) bool {
+		return shell.IsNamed(name) && !slices.ContainsFunc(strings.Split(path.Dir(name), "/"), func(folder string) bool {
+			return strings.HasPrefix(folder, ".") && folder != "." || folder == "deprecated" || folder == "node_modules"
+		})
+	})
+	return lists.Add(nil, f.Having(lists.First(names, mostFiles), "")...)
+}

@@ -1,0 +1,110 @@
+package tree
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/imagebump/imagebump/bumper/internal/launch"
+	"github.com/imagebump/imagebump/internal/base/lists"
+)
+
+// Flags reads a mapping of flags without their dashes, as both engines' config
+// files and srt-slurm's recipes have. One that is false or null is not passed.
+func Flags(mapping *Node) (flags []launch.Flag) {
+	for _, e := range mapping.Pairs() {
+		if e.Value.IsNull() || strings.EqualFold(e.Value.String(), "false") {
+			continue
+		}
+		name, key, dotted := e.Key.Cut(".")
+		flag := launch.Flag{
+			Site: name.Site(), Name: "--" + strings.ReplaceAll(strings.TrimLeft(name.Value, "-"), "_", "-"),
+			Conditional: e.Key.IsConditional(),
+		}
+		switch {
+		case dotted:
+			flag.Keys = []string{key.Value}
+		case e.Value.IsMapping():
+			flag.Values, flag.Keys = []string{e.Value.json(0)}, e.Value.keys()
+		default:
+			for _, value := range e.Value.Texts() {
+				flag.Values, flag.Keys = append(flag.Values, value.Value), append(flag.Keys, JSONKeys(value.Value)...)
+			}
+		}
+		flags = append(flags, flag)
+	}
+	return flags
+}
+
+func (n *Node) keys() (keys []string) {
+	for _, e := range n.Pairs() {
+		keys = append(keys, e.Key.Value)
+		for _, nested := range e.Value.Pairs() {
+			keys = append(keys, e.Key.Value+"."+nested.Key.Value)
+		}
+	}
+	return keys
+}
+
+// json spells the first two levels of a mapping, with every value as a string.
+func (n *Node) json(depth int) string {
+	if !n.IsMapping() || depth == 2 {
+		return strconv.Quote(n.String())
+	}
+	return "{" + strings.Join(lists.Map(n.Entries, func(e Entry) string { return strconv.Quote(e.Key.Value) + ":" + e.Value.json(depth+1) }), ",") + "}"
+}
+
+// JSONKeys returns the keys of an object, and with a dot those of the objects in it.
+func JSONKeys(value string) (keys []string) {
+	var object map[string]json.RawMessage
+	if !strings.HasPrefix(value, "{") || json.Unmarshal([]byte(strings.ReplaceAll(value, launch.Unknown, "0")), &object) != nil {
+		return nil
+	}
+	for _, key := range slices.Sorted(maps.Keys(object)) {
+		var nested map[string]json.RawMessage
+		_ = json.Unmarshal(object[key], &nested) // Most values are no objects.
+		keys = append(keys, key)
+		for _, inner := range slices.Sorted(maps.Keys(nested)) {
+			keys = append(keys, key+"."+inner)
+		}
+	}
+	return keys
+}
+
+// Environment reads variables as a mapping, as a list of NAME=value, or as a list of name and value.
+// One that has no value takes it from outside.
+func Environment(n *Node) (env []launch.Assignment) {
+	add := func(name, value launch.Text, known bool) {
+		if !known {
+			value = launch.UnknownAt(name)
+		}
+		env = append(env, launch.Assignment{Name: name, Value: value})
+	}
+	for _, e := range n.Pairs() {
+		add(e.Key, e.Value.AsText(), e.Value.IsScalar())
+	}
+	if !n.IsSequence() {
+		return env
+	}
+	for _, item := range n.Items {
+		if item.IsScalar() {
+			add(item.Text.Cut("="))
+		} else {
+			add(item.Get("name").AsText(), item.Get("value").AsText(), item.Get("valueFrom") == nil)
+		}
+	}
+	return env
+}
+
+// Variables returns the last assignment of each variable that has an engine's prefix.
+func Variables(env []launch.Assignment) (variables []launch.Variable) {
+	for _, a := range env {
+		if launch.IsEngines(a.Name.Value) {
+			variables = slices.DeleteFunc(variables, func(v launch.Variable) bool { return v.Name == a.Name.Value })
+			variables = append(variables, launch.Variable{Site: a.Name.Site(), Name: a.Name.Value, Value: a.Value.Value, Conditional: a.Name.IsConditional()})
+		}
+	}
+	return variables
+}

@@ -1,0 +1,82 @@
+package bumper
+
+import (
+	"io/fs"
+	"strings"
+
+	"github.com/imagebump/imagebump/bumper/internal/filter"
+	"github.com/imagebump/imagebump/bumper/internal/launch"
+	"github.com/imagebump/imagebump/bumper/internal/launch/find"
+	"github.com/imagebump/imagebump/bumper/internal/pin"
+	"github.com/imagebump/imagebump/bumper/internal/site"
+	"github.com/imagebump/imagebump/bumper/internal/tag"
+	"github.com/imagebump/imagebump/internal/base/lists"
+)
+
+// A Listing says in which files the arguments of some pins are, where no reader can follow them there.
+type Listing struct {
+	Pins  string   // A filter.
+	Files []string // Patterns; ** crosses folders.
+}
+
+// withLaunches lets each pin read its launches when they are first asked for.
+func (r Rules) withLaunches(fsys fs.FS, pins []*pin.Pin) *find.Finder {
+	products, keys := r.products(), pin.Keys(pins)
+	finder := find.New(fsys, func(image string) string { return products.EngineOf(tag.ParseReference(image)) })
+	filters := lists.Map(r.Launches, func(l Listing) filter.Filter { return filter.New([]string{l.Pins}, keys) })
+	for _, p := range pins {
+		var listed []string
+		for i, listing := range r.Launches {
+			if filters[i].Matches(p.Key) {
+				listed = append(listed, listing.Files...)
+			}
+		}
+		p.Launches = finder.Later(find.Pin{Image: p.Image.String(), Sites: p.Sites, Recipe: p.Start, Listed: listed})
+	}
+	return finder
+}
+
+// A Launch is one way in which a pin's image is started, as it was understood.
+type Launch struct {
+	Name      string  `json:"name,omitempty"`
+	Engine    string  `json:"engine,omitempty"` // Empty if none starts.
+	Arguments []Value `json:"arguments"`
+	Variables []Value `json:"variables"`
+	Model     *Value  `json:"model,omitempty"`
+	GPU       *Value  `json:"gpu,omitempty"`
+}
+
+// A Value is a part of a launch, and where it is written.
+type Value struct {
+	Name        string `json:"name,omitempty"`
+	Value       string `json:"value"` // What is not known of it is "…".
+	File        string `json:"file"`
+	Line        int    `json:"line"`
+	Conditional bool   `json:"conditional"`
+}
+
+func valueOf(name, value string, at site.Site, conditional bool) Value {
+	return Value{Name: name, Value: strings.ReplaceAll(value, launch.Unknown, "…"), File: at.Place().Path, Line: at.Line, Conditional: conditional}
+}
+
+func settingOf(setting launch.Setting) *Value {
+	if setting.Value == "" {
+		return nil
+	}
+	return new(valueOf("", setting.Value, setting.Site, false))
+}
+
+func launchOf(l *launch.Launch) Launch {
+	shown := Launch{Name: l.Name, Engine: l.Engine, Model: settingOf(l.Model), GPU: settingOf(l.GPU), Arguments: []Value{}, Variables: []Value{}}
+	for _, flag := range l.Flags {
+		name := flag.Name
+		if len(flag.Values) == 0 && len(flag.Keys) == 1 {
+			name += "." + flag.Keys[0]
+		}
+		shown.Arguments = append(shown.Arguments, valueOf(name, strings.Join(flag.Values, " | "), flag.Site, flag.Conditional))
+	}
+	for _, variable := range l.Variables {
+		shown.Variables = append(shown.Variables, valueOf(variable.Name, variable.Value, variable.Site, variable.Conditional))
+	}
+	return shown
+}
