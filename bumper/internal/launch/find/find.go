@@ -8,6 +8,7 @@ import (
 
 	"github.com/imagebump/imagebump/bumper/internal/launch"
 	"github.com/imagebump/imagebump/bumper/internal/launch/kubernetes"
+	"github.com/imagebump/imagebump/bumper/internal/launch/kustomize"
 	"github.com/imagebump/imagebump/bumper/internal/launch/listed"
 	"github.com/imagebump/imagebump/bumper/internal/launch/shell"
 	"github.com/imagebump/imagebump/bumper/internal/launch/tree"
@@ -21,6 +22,7 @@ import (
 type Finder struct {
 	*shell.Reader
 	resources *kubernetes.Reader
+	overlays  *kustomize.Reader
 	indexes   memo.Once[string, *index] // By the path of a pin's file.
 }
 
@@ -28,7 +30,7 @@ type Finder struct {
 func New(fsys fs.FS, engineOf func(image string) string) *Finder {
 	commands := shell.NewReader(tree.New(fsys, engineOf))
 	resources := kubernetes.NewReader(commands)
-	return &Finder{Reader: commands, resources: resources}
+	return &Finder{Reader: commands, resources: resources, overlays: kustomize.NewReader(resources)}
 }
 
 // A Pin is what the finder needs to know of one.

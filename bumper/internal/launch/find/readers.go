@@ -11,6 +11,7 @@ import (
 	"github.com/imagebump/imagebump/bumper/internal/launch/dockerfile"
 	"github.com/imagebump/imagebump/bumper/internal/launch/jobs"
 	"github.com/imagebump/imagebump/bumper/internal/launch/kubernetes"
+	"github.com/imagebump/imagebump/bumper/internal/launch/kustomize"
 	"github.com/imagebump/imagebump/bumper/internal/launch/listed"
 	"github.com/imagebump/imagebump/bumper/internal/launch/shell"
 	"github.com/imagebump/imagebump/bumper/internal/launch/srt"
@@ -46,7 +47,7 @@ func (f *Finder) index(name string) *index {
 func isYAML(name string) bool {
 	inner := strings.TrimSuffix(name, path.Ext(name))
 	isTemplate := slices.Contains([]string{".tpl", ".tmpl", ".gotmpl", ".template", ".j2"}, path.Ext(name))
-	return tree.IsYAML(name) || tree.IsYAML(inner) || isTemplate && path.Ext(inner) == ""
+	return tree.IsYAML(name) || tree.IsYAML(inner) || isTemplate && path.Ext(inner) == "" || kustomize.IsNamed(name)
 }
 
 func (f *Finder) addScript(x *index, file *site.File) {
@@ -97,12 +98,17 @@ func (f *Finder) addYAML(x *index, file *site.File) {
 		folders := tree.AtOrAbove(path.Dir(file.Path), "configs")
 		x.add(launch.Unit{Runs: srt.Read(f.Reader, srt.Recipe{File: file, Root: root, Selectors: []string{""}, Scripts: folders})}, always)
 		return
+	case kustomize.IsNamed(file.Path):
+		x.addAll(f.overlays.Overlays(file.Path), always)
+		return
 	}
 
+	overlays := f.overlays.Overlays(file.Path)
 	roots := withEmbedded(file, documents.Roots)
-	if len(roots) > 0 {
+	if !f.overlays.IsPatch(file.Path) {
 		x.add(launch.Unit{Runs: f.resources.Runs(kubernetes.Resources{Roots: roots, Files: []*site.File{file}})}, always)
 	}
+	x.addAll(overlays, whenUnmatched)
 	x.addAll(jobs.Read(f.Reader, file), whenMatched)
 	x.fallbacks = []func() *index{
 		sync.OnceValue(func() *index {
