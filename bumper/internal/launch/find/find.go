@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/imagebump/imagebump/bumper/internal/launch"
+	"github.com/imagebump/imagebump/bumper/internal/launch/helm"
 	"github.com/imagebump/imagebump/bumper/internal/launch/kubernetes"
 	"github.com/imagebump/imagebump/bumper/internal/launch/kustomize"
 	"github.com/imagebump/imagebump/bumper/internal/launch/listed"
@@ -23,6 +24,7 @@ type Finder struct {
 	*shell.Reader
 	resources *kubernetes.Reader
 	overlays  *kustomize.Reader
+	charts    *helm.Reader
 	indexes   memo.Once[string, *index] // By the path of a pin's file.
 }
 
@@ -30,7 +32,7 @@ type Finder struct {
 func New(fsys fs.FS, engineOf func(image string) string) *Finder {
 	commands := shell.NewReader(tree.New(fsys, engineOf))
 	resources := kubernetes.NewReader(commands)
-	return &Finder{Reader: commands, resources: resources, overlays: kustomize.NewReader(resources)}
+	return &Finder{Reader: commands, resources: resources, overlays: kustomize.NewReader(resources), charts: helm.NewReader(resources)}
 }
 
 // A Pin is what the finder needs to know of one.

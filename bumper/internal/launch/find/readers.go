@@ -28,6 +28,8 @@ func (f *Finder) index(name string) *index {
 	switch {
 	case err != nil:
 		x.add(launch.Unit{Gaps: []launch.Gap{{Why: text.TooMuch}}}, whenUnmatched)
+	case f.charts.IsTemplate(name):
+		x.addAll(f.charts.Releases(file), always)
 	case dockerfile.IsNamed(name):
 		x.add(dockerfile.Read(f.Reader, file), always)
 		f.addProjects(x, file, "build")
@@ -111,6 +113,7 @@ func (f *Finder) addYAML(x *index, file *site.File) {
 	x.addAll(overlays, whenUnmatched)
 	x.addAll(jobs.Read(f.Reader, file), whenMatched)
 	x.fallbacks = []func() *index{
+		sync.OnceValue(func() *index { return newIndex(f.EngineOf).addAll(f.charts.Releases(file), always) }),
 		sync.OnceValue(func() *index {
 			return newIndex(f.EngineOf).add(launch.Unit{Runs: listed.Beside(f.Reader, file, roots)}, always)
 		}),
