@@ -6,7 +6,7 @@ branding:
 
 inputs:
   command:
-    description: report, run, bump, check or doctor
+    description: lint, report, run, bump, check or doctor
     default: report
   token:
     description: For run and bump. Give a GitHub App's token, since a label that the workflow's own adds starts no sweep.
@@ -60,10 +60,10 @@ outputs:
     description: Their URLs, separated by spaces
     value: ${{ steps.imagebump.outputs.pull-requests }}
   errors:
-    description: How many errors check found
+    description: How many errors check or lint found
     value: ${{ steps.imagebump.outputs.errors }}
   warnings:
-    description: How many warnings check found
+    description: How many warnings check or lint found
     value: ${{ steps.imagebump.outputs.warnings }}
 
 runs:

@@ -8,7 +8,7 @@ flags=($INPUT_ARGS) words=($INPUT_FILTER)
 flags+=("--dir=${INPUT_DIR:-.}" "--config=$INPUT_CONFIG" "--include=$INPUT_INCLUDE")
 
 case $INPUT_COMMAND in
-report | check) ;;
+report | check | lint) ;;
 run | bump | doctor)
   [[ $INPUT_COMMAND == doctor ]] || flags+=("--dry-run=${INPUT_DRY_RUN:-false}")
   export GITHUB_TOKEN=$INPUT_TOKEN IMAGEBUMP_TOKEN_KIND=other
@@ -17,7 +17,7 @@ run | bump | doctor)
   fi
   ;;
 *)
-  echo "::error::imagebump: the input command must be report, run, bump, check or doctor"
+  echo "::error::imagebump: the input command must be lint, report, run, bump, check or doctor"
   exit 2
   ;;
 esac

@@ -88,3 +88,35 @@ func BenchmarkPreflight(b *testing.B) {
 		})
 	}
 }
+
+// Each of the recipes whose coverage is not full names a file that InferenceX lacks.
+func TestLintOnInferenceX(t *testing.T) {
+	w := realWorld(t)
+	for _, f := range w.call(0, "lint").Findings {
+		if f.Rule == "not-read" && !strings.HasSuffix(f.File, "-master.yaml") {
+			t.Errorf("%s:%d: %s", f.File, f.Line, f.Message)
+		}
+	}
+}
+
+// BenchmarkLint times whole processes on one launch script of InferenceX.
+func BenchmarkLint(b *testing.B) {
+	w := realWorld(b)
+	must(b, w.HostSource(w.variables["IMAGEBUMP_SOURCE_URL"]))
+	lint := func() {
+		must(b, w.command("lint", "benchmarks/single_node/fixed_seq_len/dsr1_fp8_h200.sh", "--source-url", w.URL(sandbox.Source)).Run())
+	}
+	for _, cache := range []string{"cold-http", "warm-http"} {
+		b.Run(cache, func(b *testing.B) {
+			lint()
+			w.Requests()
+			for b.Loop() {
+				if cache == "cold-http" {
+					must(b, os.RemoveAll(w.variables["IMAGEBUMP_CACHE_DIR"]))
+				}
+				lint()
+			}
+			b.ReportMetric(float64(len(w.Requests()))/float64(b.N), "requests/op")
+		})
+	}
+}

@@ -1,0 +1,126 @@
+package bumper
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/imagebump/imagebump/bumper/internal/diagnostic"
+	"github.com/imagebump/imagebump/bumper/internal/engine"
+	"github.com/imagebump/imagebump/bumper/internal/filter"
+	"github.com/imagebump/imagebump/bumper/internal/gate"
+	"github.com/imagebump/imagebump/bumper/internal/launch"
+	"github.com/imagebump/imagebump/bumper/internal/pin"
+	"github.com/imagebump/imagebump/bumper/internal/site"
+	"github.com/imagebump/imagebump/internal/base/lists"
+	"github.com/imagebump/imagebump/internal/base/parallel"
+	"github.com/imagebump/imagebump/internal/base/reason"
+)
+
+// A Lint says which launches to judge, and against what.
+type Lint struct {
+	Filter  []string
+	Files   []string // If there are any, only the launches that one of them is a part of.
+	Against string   // A version or "latest"; empty for each pin's own.
+	Engine  string   // The only one to judge; empty for both.
+}
+
+// Linted is what [Tree.Lint] has found.
+type Linted struct {
+	Findings []Finding
+	// Pins counts those that were judged, and Whole those of them that were checked in full.
+	Pins, Whole int
+
+	renames []site.Edit
+}
+
+// Fixed returns the files in which the safe renames are made.
+func (l Linted) Fixed() ([]File, error) {
+	rewrites, err := site.Apply(l.renames)
+	return lists.Map(rewrites, fileOf), err
+}
+
+// Lint judges launches against their engine's source.
+func (t *Tree) Lint(ctx context.Context, request Lint) (Linted, error) {
+	env := t.gates()
+	pins, err := t.toLint(env, request)
+	if err != nil {
+		return Linted{}, err
+	}
+	targets, err := lintTargets(ctx, env, pins, request.Against)
+	if err != nil {
+		return Linted{}, err
+	}
+	pins = lists.Where(pins, func(p *pin.Pin) bool { return targets[p].Product != nil })
+	found := make([][]diagnostic.Diagnostic, len(pins))
+	const atOnce = 16
+	if err := parallel.For(len(pins), atOnce, func(i int) error {
+		pinned, _ := env.Preflight.VersionOf(pins[i])
+		found[i] = env.Preflight.Lint(ctx, pins[i], pinned.OrNewest(ctx), targets[pins[i]])
+		return ctx.Err()
+	}); err != nil {
+		return Linted{}, err
+	}
+
+	linted := Linted{Pins: len(pins)}
+	for i, p := range pins {
+		isUnchecked := slices.ContainsFunc(found[i], func(d diagnostic.Diagnostic) bool { return d.Rule == reason.NotChecked || d.Rule == reason.NotRead })
+		if !isUnchecked && launch.CoverageOf(p.Launches()) == launch.Full {
+			linted.Whole++
+		}
+		for j, d := range found[i] {
+			if d.Fix != nil && takesRename(ctx, env, p, *d.Fix) {
+				linted.renames = append(linted.renames, d.Fix.Edit)
+			} else {
+				found[i][j].Fix = nil
+			}
+		}
+	}
+	linted.Findings = lists.Map(diagnostic.Distinct(slices.Concat(found...)), findingOf)
+	return linted, nil
+}
+
+// takesRename reports whether a launch would still start on the versions that are pinned now.
+func takesRename(ctx context.Context, env gate.Env, p *pin.Pin, fix diagnostic.Fix) bool {
+	pinned, _ := env.Preflight.VersionOf(p)
+	accepts, err := pinned.Flags(ctx)
+	return err == nil && accepts.Has(fix.To) && env.CanRename(ctx, p, fix)
+}
+
+func (t *Tree) toLint(env gate.Env, request Lint) ([]*pin.Pin, error) {
+	terms := filter.New(request.Filter, t.keys)
+	pins := lists.Where(t.pins, func(p *pin.Pin) bool { return terms.Matches(p.Key) })
+	if len(pins) == 0 {
+		return nil, filter.NoMatch(t.rules.noun(), request.Filter, t.keys)
+	}
+	pins = lists.Where(pins, func(p *pin.Pin) bool {
+		version, hasEngine := env.Preflight.VersionOf(p)
+		return hasEngine && (request.Engine == "" || strings.EqualFold(request.Engine, version.Product.Engine))
+	})
+	if len(request.Files) == 0 {
+		return pins, nil
+	}
+	return pin.Using(pins, request.Files), nil
+}
+
+// lintTargets returns the version that each pin is judged against. A version is meant
+// for the engine whose source has it, so the pins of the other get none.
+func lintTargets(ctx context.Context, env gate.Env, pins []*pin.Pin, against string) (map[*pin.Pin]engine.Version, error) {
+	targets := map[*pin.Pin]engine.Version{}
+	var absent error
+	for _, p := range pins {
+		pinned, _ := env.Preflight.VersionOf(p)
+		if against == "" {
+			targets[p] = pinned.OrNewest(ctx)
+		} else if target, err := pinned.Other(ctx, against); err == nil {
+			targets[p] = target
+		} else {
+			absent = err
+		}
+	}
+	if len(targets) == 0 && absent != nil {
+		return nil, fmt.Errorf("there is nothing to lint against: %w; give --against a release such as v0.20.1, a commit, or latest", absent)
+	}
+	return targets, nil
+}

@@ -1,0 +1,50 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/imagebump/imagebump/internal/app/job"
+	"github.com/imagebump/imagebump/internal/app/render"
+	"github.com/imagebump/imagebump/internal/base/suggest"
+)
+
+func newLint(a *app) *cobra.Command {
+	var lint job.Lint
+	cmd := &cobra.Command{
+		Use:   "lint [filter | file]...",
+		Short: "Find what is wrong with the way that vLLM and SGLang are started",
+		Long: `Lint reads how each pinned image is started, and compares that with the source
+of its engine. It needs no token and no config, and runs nothing. With files, it
+judges only the launches that they are a part of.`,
+		Example: `  imagebump lint
+  imagebump lint --against latest     # before an upgrade
+  imagebump lint --fix compose.yaml
+  imagebump lint --format sarif > lint.sarif`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if engines := []string{"vllm", "sglang"}; lint.Engine != "" && !slices.Contains(engines, lint.Engine) {
+				return fmt.Errorf("unknown --engine %q; %s", lint.Engine, suggest.Hint(lint.Engine, engines))
+			}
+			lint.Arguments = args
+			result, err := lint.Do(cmd.Context(), a.job)
+			if _, failed := errors.AsType[job.Failure](err); err != nil && !failed {
+				return err
+			}
+			prefix := ""
+			if a.format == string(render.SARIF) {
+				prefix = a.job.Prefix(cmd.Context())
+			}
+			summary := render.Printer{Format: render.Markdown}.Linted(result, "", "")
+			return cmp.Or(a.print(a.printer(a.stdout).Linted(result, prefix, versionName())), a.tellActionsFindings(cmd.Context(), result.Findings, summary), err)
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&lint.Against, "against", "", "a `version`, or latest, in place of each pin's own")
+	flags.StringVar(&lint.Engine, "engine", "", "only the pins of this `engine`: vllm or sglang")
+	flags.BoolVar(&lint.Fix, "fix", false, "rename the flags whose new name is a true alias")
+	return cmd
+}

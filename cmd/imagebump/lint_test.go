@@ -1,0 +1,134 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/imagebump/imagebump/bumper"
+	"github.com/imagebump/imagebump/internal/base/lists"
+	"github.com/imagebump/imagebump/internal/sandbox"
+)
+
+const composeFile = "deploy/compose.yaml"
+
+func service(tag, command string) string {
+	return "services:\n  a:\n    image: " + sglang + ":" + tag + "\n    command: " + command + "\n"
+}
+
+// plainEngineWorld has an engine's source, and only the given files.
+func plainEngineWorld(t *testing.T, config string, files sandbox.Files) engineWorld {
+	files[master], files[script] = "", ""
+	return newEngineWorld(t, "preset: plain\n"+config, files)
+}
+
+func (o output) findings() string {
+	return strings.Join(lists.Map(o.Findings, func(f bumper.Finding) string { return fmt.Sprint(f.Severity, " ", f.Rule, ":", f.Line) }), ", ")
+}
+
+func TestWhatLintFinds(t *testing.T) {
+	t.Parallel()
+	w := plainEngineWorld(t, "", sandbox.Files{composeFile: service("v0.5.18", "sglang serve")})
+	for _, c := range []struct{ tag, command, flags, want, says string }{
+		{"v0.5.18", "sglang serve --tp 1", "", "", ""},
+		{"v0.5.18", "sglang serve --gone", "", "error flag-rejected:4", "gone since v0.5.18; remove it, or stay on v0.5.14"},
+		{"v0.5.18", "sglang serve --gone --graph-size 1", "", "error flag-rejected:4, error flag-rejected:4", "rename it to --graph-size-decode"},
+		{"v0.5.18", "sglang serve --tp-sice 1", "", "error flag-rejected:4", "write --tp-size if you meant that"},
+		{"v0.5.12", "sglang serve --graph-size-prefill 1", "", "error flag-rejected:4", "came with v0.5.18"},
+		{"v0.5.18", "sglang serve --gone # imagebump: ignore flag-rejected", "", "", ""},
+		{"v0.5.18", "sglang serve --gone # imagebump: ignore not-read", "", "error flag-rejected:4", ""},
+		{"v0.5.18", "sglang serve ${A:+--gone}", "", "warning flag-rejected:4", "only under a condition"},
+		{"v0.5.18", "python -m dynamo.sglang --gone --its-own", "", "warning flag-rejected:4", "another program gets it first"},
+		{"v0.5.18", "sglang serve $EXTRA_ARGS", "", "warning not-read:4", "$EXTRA_ARGS"},
+		{"v0.5.14", "sglang serve --graph-size 1", "", "warning flag-deprecated:4", "use --graph-size-decode"},
+		{"latest", "sglang serve --gone", "", "warning flag-rejected:4", "names no exact version"},
+		{"v0.6.0", "sglang serve --gone", "", "warning not-checked:3", "has no v0.6.0"},
+		{"v0.5.12", "sglang serve --gone", "", "", ""},
+		{"v0.5.12", "sglang serve --gone", "--against latest", "error flag-rejected:4", "SGLang v0.5.18 rejects"},
+		{"v0.5.12", "sglang serve --gone", "--against 0.5.14", "", ""},
+		{"v0.5.12", "sglang serve --gone", "--against " + w.commits[2][:9], "error flag-rejected:4", ""},
+		{"v0.5.18", "sglang serve --gone", "--source-url off", "warning not-checked:3", "source is off"},
+		{"v0.5.18", "sglang serve --gone", composeFile, "error flag-rejected:4", ""},
+		{"v0.5.18", "sglang serve --gone", changelog, "", ""},
+	} {
+		writeFiles(t, w.dir, sandbox.Files{composeFile: service(c.tag, c.command)})
+		o := w.call(min(strings.Count(c.want, "error"), 1), "lint "+c.flags)
+		if o.findings() != c.want || !strings.Contains(o.stdout, c.says) {
+			t.Errorf("%+v: %s", c, o.stdout)
+		}
+	}
+	contains(t, w.execute(t.Context(), "lint", "--against", "v9").stderr, "nothing to lint against")
+	contains(t, w.execute(t.Context(), "report", "--format", "sarif").stderr, "unknown --format")
+}
+
+func TestLintReadsLikeACompiler(t *testing.T) {
+	t.Parallel()
+	w := plainEngineWorld(t, "", sandbox.Files{composeFile: service("v0.5.18", "sglang serve --graph-size 1")})
+	same(t, `deploy/compose.yaml:4:27: error: SGLang v0.5.18 rejects --graph-size, which is gone since v0.5.18 [flag-rejected]
+  4 | command: sglang serve --graph-size 1
+    |                       ^^^^^^^^^^^^
+    = fix:   rename it to --graph-size-decode, or stay on v0.5.14
+    = see:   python/sglang/srt/server_args.py@v0.5.18
+
+1 error, 0 warnings. Checked in full: 1 of 1 pin. imagebump lint --fix makes 1 rename.
+`, w.execute(t.Context(), "lint").stdout)
+
+	w.Requests()
+	contains(t, w.execute(t.Context(), "lint", "--format", "sarif").stdout, `"uri": "deploy/compose.yaml"`, `"startColumn": 27`)
+	same(t, 0, len(w.Requests())) // The cache is warm.
+	contains(t, w.execute(t.Context(), "explain", composeFile).stdout, "--graph-size 1", composeFile+":4")
+}
+
+func TestLintFixesOnlyWhatIsSafe(t *testing.T) {
+	t.Parallel()
+	w := plainEngineWorld(t, "", sandbox.Files{"a.sh": "docker pull " + sglang + ":v0.5.18"})
+	run := func(tag, command string) string { return "docker run " + sglang + ":" + tag + " " + command + "\n" }
+	for _, c := range []struct {
+		script, flags string
+		renames       int
+	}{
+		{run("v0.5.18", "sh -c 'sglang serve --graph-size 1; client --graph-size 1'"), "", 1},
+		{"A=--graph-size\n" + run("v0.5.18", `sh -c "sglang serve $A 1; client $A 1"`), "", 0},
+		{"A=--graph-size\n" + run("v0.5.18", "sglang serve $A 1") + run("v0.5.12", "sglang serve $A 1"), "", 0},
+		{"A=--graph-size\n" + run("v0.5.18", "sglang serve $A 1") + "docker run other/image:1 sglang serve $A 1\n", "", 0},
+		{run("v0.5.18", "sglang serve --graph-size 1") + run("v0.5.12", "sglang serve --graph-size 1"), "", 1},
+		{run("v0.5.12", "sglang serve --graph-size 1"), "--against latest", 0},
+		{run("v0.5.14", "sglang serve --graph-size 1"), "--against latest", 1},
+	} {
+		writeFiles(t, w.dir, sandbox.Files{"a.sh": c.script})
+		w.call(1-c.renames, "lint --fix "+c.flags)
+		same(t, strings.Replace(c.script, "--graph-size", "--graph-size-decode", c.renames), readFile(t, w.dir, "a.sh"))
+	}
+}
+
+func TestCheckLintsWhatAChangeTouches(t *testing.T) {
+	t.Parallel()
+	w := plainEngineWorld(t, "", sandbox.Files{composeFile: service("v0.5.18", "sglang serve --gone $A"), "deploy/.env": "A=--tp=1\n"})
+	same(t, "", w.call(0, "check --base origin/main").findings())
+	writeFiles(t, w.dir, sandbox.Files{"deploy/.env": "A=--tp=2\n"})
+	same(t, "", w.call(0, "check --base origin/main").findings())
+	writeFiles(t, w.dir, sandbox.Files{"deploy/.env": "\nA=--graph-size=2\n"})
+	same(t, "error flag-rejected:2", w.call(1, "check --base origin/main").findings())
+}
+
+func TestRequiredWantsTheWholeLaunch(t *testing.T) {
+	t.Parallel()
+	const command = "sglang serve --tp 1 $EXTRA_ARGS"
+	w := plainEngineWorld(t, "", sandbox.Files{composeFile: service("v0.5.12", command)})
+	contains(t, w.call(0, "report").stdout, `"coverage": "partial"`, `"kind": "not-read"`, "only partly read")
+	contains(t, w.execute(t.Context(), "report").stdout, "Launch only partly read: for 1 update ("+composeFile+":a)")
+
+	w = plainEngineWorld(t, "preflight: {flags: required}", sandbox.Files{composeFile: service("v0.5.12", command)})
+	same(t, "not-checked", w.call(0, "report").Recipes[0].Reason)
+	writeFiles(t, w.dir, sandbox.Files{composeFile: service("v0.5.18", command)})
+	same(t, "error not-read:4", w.call(1, "check --base origin/main").findings())
+}
+
+func TestLaunchesInTheConfigCloseAGap(t *testing.T) {
+	t.Parallel()
+	files := func() sandbox.Files {
+		return sandbox.Files{"values.yaml": "images: {default: '" + sglang + ":v0.5.12'}\n", "models/a.yaml": "a: {args: [--gone]}\n"}
+	}
+	contains(t, plainEngineWorld(t, "", files()).call(0, "report").stdout, `"coverage": "none"`, "under launches in the config")
+	contains(t, plainEngineWorld(t, "launches: [{pins: values.yaml, files: [models/*.yaml]}]", files()).call(0, "report").stdout, `"coverage": "full"`, "models/a.yaml:1 passes")
+}
