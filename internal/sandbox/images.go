@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -47,6 +48,21 @@ func newRegistry() *Registry {
 // Push publishes a tag. One architecture makes a single manifest; several make
 // an index, which has an attestation too.
 func (r *Registry) Push(repository, tag string, pushed time.Time, architectures ...string) {
+	r.PushBuilt(repository, tag, pushed, Build{}, architectures...)
+}
+
+// A Build is what an image's config says of it.
+type Build struct {
+	Labels map[string]string `json:",omitempty"`
+	Env    []string          `json:",omitempty"`
+}
+
+// PushBuilt is Push for an image with labels or variables.
+func (r *Registry) PushBuilt(repository, tag string, pushed time.Time, build Build, architectures ...string) {
+	said := ""
+	if data, _ := json.Marshal(build); len(data) > len("{}") { // Strings cannot fail.
+		said = `"config":` + string(data) + ","
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	store := func(mediaType, content string) (digest, descriptor string) {
@@ -68,7 +84,7 @@ func (r *Registry) Push(repository, tag string, pushed time.Time, architectures 
 			p.OS = arch
 		}
 		where := fmt.Sprintf(`"os":%q,"architecture":%q,"variant":%q`, p.OS, p.Arch, p.Variant)
-		_, config := store(configType, fmt.Sprintf(`{%s,"created":%q,"author":%q,"rootfs":{"type":"layers"}}`, where, img.pushed.Format(time.RFC3339), tag))
+		_, config := store(configType, fmt.Sprintf(`{%s%s,"created":%q,"author":%q,"rootfs":{"type":"layers"}}`, said, where, img.pushed.Format(time.RFC3339), tag))
 		digest, child := store(manifestType, fmt.Sprintf(`{"schemaVersion":2,"mediaType":%q,"config":{%s},"layers":[]}`, manifestType, config))
 		p.Digest, img.digest = digest, digest
 		img.platforms, children = append(img.platforms, p), append(children, fmt.Sprintf(`{%s,"platform":{%s}}`, child, where))

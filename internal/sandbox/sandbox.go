@@ -24,7 +24,8 @@ const (
 	GitHubAPI   Service = "github"
 	GitServer   Service = "git"
 	Source      Service = "source" // The engines' repositories.
-	LogStore    Service = "logs"   // Where job logs and artifacts redirect to.
+	ModelHub    Service = "models"
+	LogStore    Service = "logs" // Where job logs and artifacts redirect to.
 )
 
 // A Sandbox is all the services, on one clock.
@@ -35,6 +36,7 @@ type Sandbox struct {
 
 	urls    map[Service]string
 	servers []*http.Server
+	models  sync.Map
 
 	mu       sync.Mutex
 	requests []Request
@@ -59,7 +61,7 @@ func IsWrite(r *http.Request) bool {
 // New starts an empty registry with its Hub API.
 func New(now time.Time) (*Sandbox, error) {
 	s := &Sandbox{Clock: NewClock(now), Registry: newRegistry(), urls: map[Service]string{}, faults: map[Service][]*Fault{}}
-	if err := errors.Join(s.listen(RegistryAPI, s.Registry.registryAPI()), s.listen(HubAPI, s.Registry.hubAPI())); err != nil {
+	if err := errors.Join(s.listen(RegistryAPI, s.Registry.registryAPI()), s.listen(HubAPI, s.Registry.hubAPI()), s.listen(ModelHub, s.modelHub())); err != nil {
 		s.Close()
 		return nil, err
 	}
@@ -98,7 +100,7 @@ func (s *Sandbox) URL(service Service) string { return s.urls[service] }
 
 // Env returns the variables that point imagebump at the sandbox.
 func (s *Sandbox) Env() map[string]string {
-	env := map[string]string{"IMAGEBUMP_REGISTRY_URL": s.URL(RegistryAPI), "IMAGEBUMP_HUB_URL": s.URL(HubAPI), "IMAGEBUMP_SOURCE_URL": "off"}
+	env := map[string]string{"IMAGEBUMP_REGISTRY_URL": s.URL(RegistryAPI), "IMAGEBUMP_HUB_URL": s.URL(HubAPI), "IMAGEBUMP_SOURCE_URL": "off", "IMAGEBUMP_MODEL_URL": s.URL(ModelHub)}
 	if s.GitHub != nil {
 		env["GITHUB_API_URL"], env["GITHUB_SERVER_URL"] = s.URL(GitHubAPI), s.URL(GitServer)
 		env["GITHUB_REPOSITORY"], env["GITHUB_TOKEN"] = Repository, Token
