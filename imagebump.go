@@ -22,11 +22,13 @@ type Project struct {
 	ConfigFile string   // In place of the repository's own.
 	Include    []string // Opt-in kinds beside the config's: "agentic", "multinode".
 
-	Registry  registry.Options
-	SourceURL string // Where the engines' git repositories lie: https://github.com when empty, or "off".
-	CacheDir  string // For what is read of them; empty for none.
-	GitHub    GitHub
-	Log       *slog.Logger
+	Registry   registry.Options
+	ModelURL   string // The model hub: Hugging Face's when empty, or "off".
+	ModelToken string // May be empty.
+	SourceURL  string // Where the engines' git repositories lie: https://github.com when empty, or "off".
+	CacheDir   string // For what is read of them; empty for none.
+	GitHub     GitHub
+	Log        *slog.Logger
 }
 
 // GitHub says where pull requests go, and as whom.
@@ -69,7 +71,7 @@ func (p Project) Bump(ctx context.Context, request bumper.Request, confirm func(
 func (p Project) job() job.Job {
 	return job.Job{
 		Dir: p.Dir, ConfigPath: p.ConfigFile, Include: p.Include, Registry: p.Registry, Clock: p.Registry.Clock,
-		SourceURL: p.SourceURL, CacheDir: p.CacheDir,
+		SourceURL: p.SourceURL, ModelURL: p.ModelURL, ModelToken: p.ModelToken, CacheDir: p.CacheDir,
 		GitHub: job.GitHub{Token: p.GitHub.Token, Repository: p.GitHub.Repository, Base: p.GitHub.Base, APIURL: p.GitHub.APIURL},
 		Log:    cmp.Or(p.Log, slog.New(slog.DiscardHandler)),
 	}

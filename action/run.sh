@@ -17,7 +17,7 @@ run | bump | doctor)
   fi
   ;;
 *)
-  echo "::error::imagebump: the input command must be lint, report, run, bump, check or doctor"
+  echo "::error::imagebump: the input command must be report, run, bump, check or doctor, or lint"
   exit 2
   ;;
 esac

@@ -59,7 +59,10 @@ func (t *Tree) Explain(ctx context.Context, reg Registry, now time.Time, key str
 			e.Stream = strings.Trim(m.From.Variant.String()+"-"+m.From.Stream, "-")
 		}
 		if m.From.Kind == tag.Release || m.From.Variant.Toolkit != "" { // A bare nightly's depends on its day.
-			e.Toolkit = home.Line(m.From.Variant, m.From.Version)
+			e.Toolkit = home.LineHad(m.From.Variant, m.From.Version)
+		}
+		if m.FromCUDA != "" {
+			e.Toolkit = "CUDA " + m.FromCUDA
 		}
 		if m.To != nil {
 			e.Candidates = append(e.Candidates, Candidate{m.To.Name, true, "is the newest usable tag, and its manifest has " + e.Platform})

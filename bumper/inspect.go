@@ -103,6 +103,9 @@ func (i inspector) Preflight(ctx context.Context, key, image string) bump.Prefli
 
 	found := bump.Preflight{Unchecked: v.Unchecked || env.Preflight.Off || !env.Preflight.Library.HasSource(), Holds: diagnostic.HoldPull(v.Diagnostics)}
 	for _, d := range v.Diagnostics {
+		if d.IsBackground() {
+			found.Suspects = append(found.Suspects, d.Words)
+		}
 		if d.Subject != "" {
 			found.Findings = append(found.Findings, bump.Finding{Subject: d.Subject, Words: d.Words})
 		}

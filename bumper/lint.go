@@ -56,8 +56,7 @@ func (t *Tree) Lint(ctx context.Context, request Lint) (Linted, error) {
 	found := make([][]diagnostic.Diagnostic, len(pins))
 	const atOnce = 16
 	if err := parallel.For(len(pins), atOnce, func(i int) error {
-		pinned, _ := env.Preflight.VersionOf(pins[i])
-		found[i] = env.Preflight.Lint(ctx, pins[i], pinned.OrNewest(ctx), targets[pins[i]])
+		found[i] = env.Preflight.Lint(ctx, pins[i], env.Preflight.Identify(ctx, pins[i]).OrNewest(ctx), targets[pins[i]])
 		return ctx.Err()
 	}); err != nil {
 		return Linted{}, err
@@ -112,7 +111,7 @@ func lintTargets(ctx context.Context, env gate.Env, pins []*pin.Pin, against str
 	for _, p := range pins {
 		pinned, _ := env.Preflight.VersionOf(p)
 		if against == "" {
-			targets[p] = pinned.OrNewest(ctx)
+			targets[p] = env.Preflight.Identify(ctx, p).OrNewest(ctx)
 		} else if target, err := pinned.Other(ctx, against); err == nil {
 			targets[p] = target
 		} else {

@@ -9,6 +9,8 @@ import (
 	"github.com/imagebump/imagebump/bumper/internal/choose"
 	"github.com/imagebump/imagebump/bumper/internal/gate"
 	"github.com/imagebump/imagebump/bumper/internal/pin"
+	"github.com/imagebump/imagebump/bumper/internal/product"
+	"github.com/imagebump/imagebump/bumper/internal/tag"
 	"github.com/imagebump/imagebump/internal/base/lists"
 	"github.com/imagebump/imagebump/internal/base/parallel"
 )
@@ -42,6 +44,9 @@ func (p planner) planWith(ctx context.Context, pins []*pin.Pin, choice func(choo
 	if err := parallel.For(len(pins), atOnce, func(i int) error {
 		subject := p.tree.subject(pins[i])
 		subject.AlwaysDigest = subject.AlwaysDigest || p.addDigest
+		subject.IsWayBack = func(home *product.Product, release tag.Tag) bool {
+			return p.gates.Preflight.IsWayBack(ctx, pins[i], home, release)
+		}
 		if !p.gates.IgnoreHolds {
 			subject.Avoids = func(name string) string { return p.gates.Holds.OnTag(subject.Key, name) }
 		}

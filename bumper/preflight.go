@@ -1,19 +1,26 @@
 package bumper
 
 import (
+	"cmp"
 	"context"
+	"strings"
 
 	"github.com/imagebump/imagebump/bumper/internal/analysis"
 	"github.com/imagebump/imagebump/bumper/internal/diagnostic"
 	"github.com/imagebump/imagebump/bumper/internal/launch"
+	"github.com/imagebump/imagebump/bumper/internal/pin"
+	"github.com/imagebump/imagebump/bumper/internal/product"
 	"github.com/imagebump/imagebump/internal/base/lists"
 	"github.com/imagebump/imagebump/internal/base/reason"
 	"github.com/imagebump/imagebump/internal/base/text"
+	"github.com/imagebump/imagebump/registry"
 )
 
 // Preflight says how a move is checked against the engine's source and the pin's launch files.
 type Preflight struct {
 	Source   Source // Nil for none: flags are then not checked.
+	Models   Models // Nil for none: no architecture is then checked.
+	Images   Images // Nil for none: a custom build then has no preflight.
 	Off      bool   // Of all checks.
 	Required bool   // A pin whose flags could not be checked waits.
 	NoRepair bool   // A flag that was renamed holds its pin too.
@@ -35,14 +42,62 @@ type Source interface {
 	Extract(ctx context.Context, repository, commit, name string, folders []string, wants func(path string) bool, extract func(files map[string][]byte) []byte) ([]byte, error)
 }
 
+// Models reads the configs of models. It is called concurrently, and often with the same arguments.
+type Models interface {
+	// Architectures returns those of a model such as "org/name". The revision may be empty.
+	Architectures(ctx context.Context, model, revision string) ([]string, error)
+}
+
+// Images reads the configs of images. [registry.Client] is one; it is called as [Models] is.
+type Images interface {
+	Config(ctx context.Context, repository, identifier string) (registry.Config, error)
+}
+
+// Hardware says what some pins run on.
+type Hardware struct {
+	Pins   string // A filter.
+	GPU    string // Such as "v100" or "sm_70". May be empty.
+	Driver string // NVIDIA's, such as "570.86". May be empty.
+}
+
+// hardwareOf lets a later entry of the config override an earlier.
+func (t *Tree) hardwareOf(p *pin.Pin) analysis.Hardware {
+	hardware := analysis.Hardware{SKU: p.SKU, CPU: strings.Join(product.MachineOf(p.SKU, t.machines).Archs, "")}
+	for _, entry := range t.rules.Hardware {
+		if t.filter(entry.Pins).Matches(p.Key) {
+			hardware.GPU, hardware.Driver = cmp.Or(entry.GPU, hardware.GPU), cmp.Or(entry.Driver, hardware.Driver)
+		}
+	}
+	return hardware
+}
+
+// An Analyzer is what one check of the preflight came to.
+type Analyzer struct {
+	Name   string `json:"name"`
+	Status string `json:"status"`        // "passed", "found" or "skipped"
+	Why    string `json:"why,omitempty"` // It was skipped, wholly or in part.
+}
+
+func analyzerOf(o analysis.Outcome) Analyzer {
+	a := Analyzer{Name: o.Name, Status: "passed"}
+	if o.Skipped != nil {
+		a.Status, a.Why = "skipped", o.Skipped.Error()
+	}
+	if o.Found {
+		a.Status = "found"
+	}
+	return a
+}
+
 // Details are what a plan knows of a pin beyond its [Result].
 type Details struct {
-	Engine    string `json:"-"`                   // As bump names it.
-	Preflight string `json:"preflight,omitempty"` // What was checked, or why not.
-	Coverage  string `json:"coverage,omitempty"`  // How much of its launches was read: full, partial or none.
-	Unchecked bool   `json:"-"`                   // The source could not be had or understood.
-	Notes     []Note `json:"notes,omitempty"`
-	Release   string `json:"release,omitempty"` // The newest usable release that has a nightly's commit.
+	Engine    string     `json:"-"`                   // As bump names it.
+	Preflight string     `json:"preflight,omitempty"` // What was checked, or why not.
+	Coverage  string     `json:"coverage,omitempty"`  // How much of its launches was read: full, partial or none.
+	Unchecked bool       `json:"-"`                   // The source could not be had or understood.
+	Notes     []Note     `json:"notes,omitempty"`
+	Analyzers []Analyzer `json:"analyzers,omitempty"`
+	Release   string     `json:"release,omitempty"` // The newest usable release that a nightly or a custom build could leave for.
 }
 
 // A Note is something that a reviewer should know of a move. Each finding that holds a pin is one too.
@@ -60,7 +115,7 @@ const NoteRenamed = string(reason.FlagRenamed)
 // Details returns nothing for a key that is not in the plan.
 func (p *Plan) Details(key string) Details {
 	m := p.moves[key]
-	details := Details{Preflight: text.Bare(m.Checked), Unchecked: m.Unchecked}
+	details := Details{Preflight: text.Bare(m.Checked), Unchecked: m.Unchecked, Analyzers: lists.Map(m.Outcomes, analyzerOf)}
 	told := lists.Where(m.Diagnostics, func(d diagnostic.Diagnostic) bool { return !d.Severity.HoldsPin() || d.Subject != "" })
 	if m.Coverage == "" && m.Pin != nil { // There was no preflight.
 		m.Coverage = launch.None

@@ -32,6 +32,7 @@ type Rules struct {
 
 	Preflight Preflight
 	Launches  []Listing
+	Hardware  []Hardware
 
 	Holds    []Hold
 	Together []string     // Filters whose recipes move in one change or not at all.

@@ -141,7 +141,8 @@ func (t *Tree) gates() gate.Env {
 		return paths
 	})
 	return gate.Env{Pins: t.pins, Include: t.rules.Include, Together: lists.Map(t.rules.Together, t.filter), Preflight: gate.Preflight{
-		Off: settings.Off, Required: settings.Required, NoRepair: settings.NoRepair, Library: engine.NewLibrary(settings.Source), Products: t.products,
+		Off: settings.Off, Required: settings.Required, NoRepair: settings.NoRepair, Library: engine.NewLibrary(settings.Source, settings.Images), Products: t.products,
+		Models: settings.Models, Hardware: t.hardwareOf,
 		Scripts: t.scripts, Launched: func(path string) bool { return slices.Contains(launched(), path) },
 	}}
 }

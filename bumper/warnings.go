@@ -7,6 +7,7 @@ import (
 
 	"github.com/imagebump/imagebump/bumper/internal/filter"
 	"github.com/imagebump/imagebump/bumper/internal/pin"
+	"github.com/imagebump/imagebump/bumper/internal/product"
 	"github.com/imagebump/imagebump/internal/base/lists"
 )
 
@@ -29,10 +30,16 @@ func (t *Tree) allWarnings(yield func(string) bool) {
 			return
 		}
 	}
+	for _, h := range t.rules.Hardware {
+		if _, isKnown := product.GPUNamed(h.GPU); h.GPU != "" && !isKnown && !yield("in the config's hardware, the GPU "+h.GPU+" is not known; name its architecture, as in sm_90 or gfx942") {
+			return
+		}
+	}
 	type use struct{ setting, terms string }
 	uses := slices.Concat(
 		lists.Map(t.rules.Holds, func(h Hold) use { return use{"holds", h.Recipes} }),
 		lists.Map(t.rules.Launches, func(l Listing) use { return use{"launches", l.Pins} }),
+		lists.Map(t.rules.Hardware, func(h Hardware) use { return use{"hardware", h.Pins} }),
 		lists.Map(t.rules.Together, func(terms string) use { return use{"together", terms} }),
 	)
 	for _, u := range slices.Compact(uses) {

@@ -50,7 +50,7 @@ func (e env) width(s stream) int {
 }
 
 func (e env) secrets() []string {
-	return []string{e.getenv("GITHUB_TOKEN"), e.getenv("GH_TOKEN"), e.getenv("DOCKERHUB_TOKEN")}
+	return []string{e.getenv("GITHUB_TOKEN"), e.getenv("GH_TOKEN"), e.getenv("DOCKERHUB_TOKEN"), e.getenv("HF_TOKEN")}
 }
 
 // cacheDir is os.UserCacheDir with a folder of ours, from this env. It is "" without a home.

@@ -89,6 +89,7 @@ or input; 3 updates wait (report --exit-code).`,
 	flags.StringVar(&a.job.Registry.HubURL, "hub-url", "", "the Docker Hub API's base `URL`, or off (IMAGEBUMP_HUB_URL)")
 	flags.StringVar(&a.job.Registry.RegistryURL, "registry-url", "", "the base `URL` of Docker Hub's registry or a mirror (IMAGEBUMP_REGISTRY_URL)")
 	flags.StringVar(&a.job.SourceURL, "source-url", "", "the `URL` or folder with the engines' git repositories, or off (IMAGEBUMP_SOURCE_URL; default "+upstream.DefaultURL+")")
+	flags.StringVar(&a.job.ModelURL, "model-url", "", "the model hub's base `URL`, or off (IMAGEBUMP_MODEL_URL; default "+upstream.DefaultModelURL+")")
 	for name, words := range map[string][]string{"format": formats, "include": config.Kinds} {
 		_ = root.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)) // The flags exist.
 	}
@@ -130,6 +131,7 @@ func (a *app) prepare(command string) error {
 	r, g := &a.job.Registry, &a.job.GitHub
 	r.HubURL, r.RegistryURL = cmp.Or(r.HubURL, a.getenv("IMAGEBUMP_HUB_URL")), cmp.Or(r.RegistryURL, a.getenv("IMAGEBUMP_REGISTRY_URL"))
 	a.job.SourceURL, a.job.CacheDir = cmp.Or(a.job.SourceURL, a.getenv("IMAGEBUMP_SOURCE_URL")), a.cacheDir()
+	a.job.ModelURL, a.job.ModelToken = cmp.Or(a.job.ModelURL, a.getenv("IMAGEBUMP_MODEL_URL")), strings.TrimSpace(a.getenv("HF_TOKEN"))
 	r.Username, r.Token = a.getenv("DOCKERHUB_USERNAME"), strings.TrimSpace(a.getenv("DOCKERHUB_TOKEN"))
 	g.Repository, g.APIURL, g.ServerURL = cmp.Or(g.Repository, a.getenv("GITHUB_REPOSITORY")), a.getenv("GITHUB_API_URL"), a.getenv("GITHUB_SERVER_URL")
 	g.Token = strings.TrimSpace(cmp.Or(a.getenv("GITHUB_TOKEN"), a.getenv("GH_TOKEN")))

@@ -8,6 +8,7 @@ package analysis
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"sync"
 
@@ -23,12 +24,14 @@ import (
 // An Analyzer looks for one kind of trouble.
 type Analyzer struct {
 	Name string
+	// NeedsLaunch skips it where none could be read, and NeedsMove where the version stays.
+	NeedsLaunch, NeedsMove bool
 	// Run reports through the pass. Its error says why it could not tell.
 	Run func(context.Context, *Pass) error
 }
 
 // Analyzers are in the order in which their findings matter.
-var Analyzers = []Analyzer{flags, variables, patches, mentions}
+var Analyzers = []Analyzer{flags, names, variables, model, gpu, driver, packages, patches, mentions, defaults, dependencies}
 
 // A Subject is what is analysed.
 type Subject struct {
@@ -37,6 +40,9 @@ type Subject struct {
 	Sites    []site.Site // Where the image is pinned.
 	// Scripts returns the repository's scripts that are the pin's own, or no other pin's.
 	Scripts func(mentions func(*site.File) bool) []*site.File
+
+	Hardware Hardware
+	Models   Models // Nil for none.
 
 	Pinned, Target engine.Version
 	// Lints asks for all that is wrong on the target. Otherwise only what a move to it would break counts.
@@ -58,31 +64,59 @@ func (p *Pass) AddGap(gap launch.Gap) { p.gaps = lists.Add(p.gaps, gap) }
 
 func (p *Pass) engine() string { return p.Target.Product.Engine }
 
-// changesVersion is false where only the digest moves.
-func (p *Pass) changesVersion() bool { return p.Pinned.Tag.Name != p.Target.Tag.Name }
+// ChangesVersion is false where only the digest moves, unless the images name other commits.
+func (s Subject) ChangesVersion() bool {
+	from, to := s.Pinned.Revision(), s.Target.Revision()
+	return s.Pinned.Tag.Name != s.Target.Tag.Name || from != to && from != "" && to != ""
+}
+
+// An Outcome is what one analyzer came to.
+type Outcome struct {
+	Name    string
+	Found   bool
+	Skipped error // Why it could not tell; nil if it could.
+}
+
+func (a Analyzer) run(ctx context.Context, p *Pass, coverage launch.Coverage) error {
+	switch {
+	case a.NeedsLaunch && coverage == launch.None:
+		return text.ErrNoLaunch
+	case (a.NeedsMove || a.NeedsLaunch && !p.Lints) && !p.ChangesVersion():
+		return text.ErrNoMove
+	}
+	return a.Run(ctx, p)
+}
 
 // A Result is what all analyzers have found.
 type Result struct {
 	Diagnostics []diagnostic.Diagnostic
 	Coverage    launch.Coverage
-	Skipped     map[string]error // Why an analyzer could not tell, by its name.
+	Outcomes    []Outcome
+}
+
+// FlagsSkipped says why the flags that were read could not be compared with the source, or returns nil.
+func (r Result) FlagsSkipped() error {
+	if why := r.Outcomes[0].Skipped; !errors.Is(why, text.ErrNoLaunch) {
+		return why
+	}
+	return nil
 }
 
 // Run runs every analyzer.
 func Run(ctx context.Context, subject Subject) Result {
-	result := Result{Skipped: map[string]error{}, Coverage: launch.CoverageOf(subject.Launches)}
+	result := Result{Coverage: launch.CoverageOf(subject.Launches)}
 	gaps := launch.Gaps(subject.Launches)
 	for _, analyzer := range Analyzers {
 		pass := Pass{Subject: subject}
-		if err := analyzer.Run(ctx, &pass); err != nil {
-			result.Skipped[analyzer.Name] = err
-		}
+		skipped := analyzer.run(ctx, &pass, result.Coverage)
+		pass.found = slices.DeleteFunc(pass.found, isIgnored)
+		result.Outcomes = append(result.Outcomes, Outcome{Name: analyzer.Name, Found: len(pass.found) > 0, Skipped: skipped})
 		result.Diagnostics, gaps = append(result.Diagnostics, distinct(pass.found)...), lists.Add(gaps, pass.gaps...)
 	}
 	if len(gaps) > 0 && result.Coverage == launch.Full {
 		result.Coverage = launch.Partial
 	}
-	result.Diagnostics = append(slices.DeleteFunc(result.Diagnostics, isIgnored), NotRead(gaps)...)
+	result.Diagnostics = append(result.Diagnostics, NotRead(gaps)...)
 	return result
 }
 
@@ -96,7 +130,7 @@ func distinct(all []diagnostic.Diagnostic) (kept []diagnostic.Diagnostic) {
 	}
 	places := map[identity]int{}
 	for _, d := range all {
-		id := identity{Place: d.Site.Place(), offset: d.Site.Offset, rule: d.Rule, subject: d.Subject}
+		id := identity{Place: d.Site.Place(), offset: d.Site.Offset, rule: d.Rule, subject: cmp.Or(d.Subject, d.Message)}
 		switch i, isKnown := places[id]; {
 		case !isKnown:
 			places[id], kept = len(kept), append(kept, d)

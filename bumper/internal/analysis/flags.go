@@ -16,13 +16,10 @@ import (
 	"github.com/imagebump/imagebump/internal/base/text"
 )
 
-// Flags is the name of the analyzer on which "checked" rests.
-const Flags = "flags"
-
 // flags compares what is passed with what the target accepts. In a move only what the pinned version
 // took can hold the pin, so a flag that we fail to find in both raises no alarm.
-var flags = Analyzer{Name: Flags, Run: func(ctx context.Context, p *Pass) error {
-	if len(launch.FlagsOf(p.Launches, p.engine())) == 0 || !p.Lints && !p.changesVersion() {
+var flags = Analyzer{Name: "flags", NeedsLaunch: true, Run: func(ctx context.Context, p *Pass) error {
+	if len(launch.FlagsOf(p.Launches, p.engine())) == 0 {
 		return nil
 	}
 	before, after, err := ofBoth(ctx, p, engine.Version.Flags)
@@ -62,7 +59,7 @@ type refusedFlag struct {
 }
 
 func use(flag launch.Flag) engine.Use {
-	return engine.Use{Name: flag.Name, Values: flag.Values, Keys: flag.Keys}
+	return engine.Use{Name: flag.Name, Values: flag.Values, Keys: flag.Keys, Fields: flag.Fields}
 }
 
 func takes(accepts *engine.Accepts, flag launch.Flag) bool {
@@ -82,13 +79,22 @@ func (j flagJudge) noteAccepted(flag launch.Flag) {
 	if accepted.Switch && flag.Loose != nil {
 		j.AddGap(launch.Gap{Site: *flag.Loose, Why: text.UnknownArguments(flag.Loose.Text)})
 	}
+	for _, what := range j.after.Ignores(use(flag)) {
+		d := diagnostic.Said(reason.SettingIgnored, diagnostic.Note, flag.Site, text.SettingIgnored(what, flag.File.Path, flag.Line))
+		if j.Lints {
+			d.Message = j.Target.Name() + " silently ignores " + what + "; remove it, or look for the setting that has replaced it"
+		} else if slices.Contains(j.before.Ignores(use(flag)), what) {
+			continue
+		}
+		j.Report(d.About(what).Shown(j.Target.Evidence(j.after.PathOf(flag.Name))))
+	}
 	if accepted.Deprecated {
 		words := text.Deprecated(flag.Name, accepted.Successor, flag.File.Path, flag.Line)
 		d := diagnostic.Said(reason.FlagDeprecated, diagnostic.Note, flag.Site, words).About(flag.Name)
 		if j.Lints {
 			d.Message = j.Target.Name() + " has deprecated " + flag.Name + cure(accepted.Successor, "; use %s")
 		}
-		j.Report(d.Shown(j.Target.Evidence(j.after.Home)))
+		j.Report(d.Shown(j.Target.Evidence(j.after.PathOf(flag.Name))))
 	}
 }
 
@@ -152,6 +158,9 @@ func (j flagJudge) rejection(ctx context.Context, flag refusedFlag, last string)
 		}
 	}
 	advice := cmp.Or(cure(replacement, "rename it to %s"), "change it there")
+	if flag.refusal.WantsJSON {
+		advice = "write its value as JSON"
+	}
 	if last != "" {
 		advice += fmt.Sprintf(", or go to the last release that takes it: imagebump bump %s %s %s", j.engine(), last, j.Key)
 	}

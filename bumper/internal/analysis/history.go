@@ -14,7 +14,6 @@ import (
 	"github.com/imagebump/imagebump/bumper/internal/tag"
 	"github.com/imagebump/imagebump/internal/base/lists"
 	"github.com/imagebump/imagebump/internal/base/reason"
-	"github.com/imagebump/imagebump/internal/base/suggest"
 )
 
 // lint reports a flag that the target refuses, and since which release. It is an
@@ -64,6 +63,8 @@ func (j flagJudge) uncertainty(flag refusedFlag) string {
 		return j.after.Doubt().Error()
 	case j.Target.IsApproximate():
 		return "the pin names no exact version"
+	case !j.Target.IsStock():
+		return "a custom build may have added it"
 	case flag.launch.Wrapped:
 		return "another program gets it first"
 	case flag.Conditional || len(flag.Values) > 1 && !flag.refusal.IsName:
@@ -81,21 +82,17 @@ func successorOf(accepts *engine.Accepts, name string) string {
 
 // alternatives says what to write in a refused flag's place.
 func (j flagJudge) alternatives(flag refusedFlag) string {
-	const fewChoices = 8
+	if flag.refusal.WantsJSON {
+		return "write its value as JSON"
+	}
 	written := strings.TrimLeft(strings.TrimPrefix(flag.refusal.What, flag.Name), " .")
-	written = cmp.Or(written, flag.Name)
-	for _, near := range suggest.Nearest(written, flag.refusal.Instead, 1) {
-		if suggest.Distance(written, near) <= max(1, len(written)/10) {
-			return "write " + near + " if you meant that"
-		}
+	if !flag.refusal.IsName {
+		return alternatives(written[strings.LastIndex(written, " ")+1:], flag.refusal.Instead)
 	}
-	switch {
-	case flag.refusal.IsName:
-		return "remove it"
-	case len(flag.refusal.Instead) > 0 && len(flag.refusal.Instead) <= fewChoices:
-		return "use one of " + strings.Join(flag.refusal.Instead, ", ")
+	if advice := alternatives(flag.Name, flag.refusal.Instead); strings.HasPrefix(advice, "write") {
+		return advice
 	}
-	return "change it"
+	return "remove it"
 }
 
 // earlier returns the releases before the target, the newest first.

@@ -19,7 +19,7 @@ import (
 // mentions notes what may have to move with the image, and does not.
 var mentions = Analyzer{Name: "mentions", Run: func(_ context.Context, p *Pass) error {
 	const mostFiles = 5
-	if !p.changesVersion() || p.Lints {
+	if !p.ChangesVersion() || p.Lints {
 		return nil
 	}
 	if l, found := lists.Find(p.Launches, func(l *launch.Launch) bool { return l.Dynamo != nil }); found {

@@ -1,36 +1,89 @@
 package analysis
 
 import (
+	"bytes"
+	"cmp"
 	"context"
+	"regexp"
+	"slices"
+	"strings"
 
 	"github.com/imagebump/imagebump/bumper/internal/diagnostic"
 	"github.com/imagebump/imagebump/bumper/internal/engine"
 	"github.com/imagebump/imagebump/bumper/internal/launch"
+	"github.com/imagebump/imagebump/bumper/internal/site"
 	"github.com/imagebump/imagebump/internal/base/reason"
 	"github.com/imagebump/imagebump/internal/base/text"
 )
 
-// variables notes one that the pinned version lists and the target does not.
-var variables = Analyzer{Name: "variables", Run: func(ctx context.Context, p *Pass) error {
-	var set []launch.Variable
-	for _, l := range p.Launches {
-		set = append(set, l.Variables...)
-	}
-	if len(set) == 0 || !p.changesVersion() {
-		return nil
-	}
-	before, after, err := ofBoth(ctx, p, engine.Version.Variables)
-	if err != nil {
-		return err
-	}
-	seen := map[string]bool{}
-	for _, variable := range set {
-		name := variable.Name
-		if before.Reads(name) && !after.Reads(name) && !seen[name] {
-			words := text.DeadVariable(name, variable.File.Path, variable.Line)
-			p.Report(diagnostic.Said(reason.VariableUnread, diagnostic.Note, variable.Site, words).About(name))
+// variables finds one that the target does not read, or whose value it refuses.
+var variables = Analyzer{Name: "variables", NeedsLaunch: true, Run: func(ctx context.Context, p *Pass) error {
+	for _, l := range launch.Of(p.Launches, p.engine()) {
+		for _, v := range l.Variables {
+			if strings.HasPrefix(v.Name, "VLLM_") != (p.engine() == "vllm") {
+				continue
+			}
+			if err := p.judgeVariable(ctx, l, v); err != nil {
+				return err
+			}
 		}
-		seen[name] = true
 	}
 	return nil
 }}
+
+func (p *Pass) judgeVariable(ctx context.Context, l *launch.Launch, v launch.Variable) error {
+	readers, err := p.Target.Readers(ctx)
+	if err != nil {
+		return err
+	}
+	// Early versions have no list, and then their readers alone decide.
+	after, unlisted := p.Target.Variables(ctx)
+	before, _ := p.Pinned.Variables(ctx)
+	if unlisted != nil && len(readers.Paths) == 0 {
+		return unlisted
+	}
+	before, after = cmp.Or(before, &engine.Variables{}), cmp.Or(after, &engine.Variables{})
+
+	fault := Fault{Rule: reason.FlagRejected, Site: v.Site, Subject: v.Name, Path: after.Path, IsProven: !p.Lints || !v.Conditional}
+	wanted := after.Refuses(v.Name, v.Value)
+	switch isRead := readers.Reads(v.Name, after); {
+	case isRead && wanted != "" && (p.Lints || before.Refuses(v.Name, v.Value) == ""):
+		setting := v.Name + "=" + v.Value
+		fault.What, fault.Advice, fault.Words = "rejects "+setting, "it must be "+wanted, text.Rejected(setting, v.File.Path, v.Line)
+		fault.IsProven = fault.IsProven && before.Refuses(v.Name, v.Value) == "" // Else it has run so, and may be read too seldom to matter.
+		p.ReportFault(fault)
+	case l.Passes(strictVariables) && unlisted == nil && !after.Declares(v.Name) && (p.Lints || before.Declares(v.Name)):
+		fault.What, fault.Advice, fault.Words = "rejects "+v.Name, "remove it, or "+strictVariables, text.Rejected(v.Name, v.File.Path, v.Line)
+		p.ReportFault(fault)
+	case isRead:
+	case p.Lints && !isUsedBy(l, v):
+		d := diagnostic.New(reason.VariableUnread, diagnostic.Note, v.Site, "%s does not read %s; remove it, or look for the setting that has replaced it", p.Target.Name(), v.Name)
+		p.Report(d.About(v.Name).Shown(p.Target.Evidence(after.Path)))
+	case !p.Lints && p.wasRead(ctx, v.Name, before, after):
+		d := diagnostic.Said(reason.VariableUnread, diagnostic.Note, v.Site, text.DeadVariable(v.Name, v.File.Path, v.Line))
+		p.Report(d.About(v.Name).Shown(p.Target.Evidence(after.Path)))
+	}
+	return nil
+}
+
+const strictVariables = "--fail-on-environ-validation"
+
+// wasRead spares the pinned version's whole source where its list tells enough.
+func (p *Pass) wasRead(ctx context.Context, name string, before, after *engine.Variables) bool {
+	if before.Declares(name) && !after.Declares(name) {
+		return true
+	}
+	readers, err := p.Pinned.Readers(ctx)
+	return err == nil && readers.Reads(name, before)
+}
+
+// isUsedBy reports whether a variable is the launch's own, such as a VLLM_IMAGE that its script expands.
+func isUsedBy(l *launch.Launch, v launch.Variable) bool {
+	use := regexp.MustCompile(`\$[{(]?` + regexp.QuoteMeta(v.Name) + `\b`)
+	return slices.ContainsFunc(l.Files, func(file *site.File) bool {
+		return bytes.Contains(file.Data, []byte(v.Name)) && slices.ContainsFunc(use.FindAllIndex(file.Data, -1), func(at []int) bool {
+			line := file.Text(file.LineAt(at[0]))
+			return !strings.Contains(line, v.Name+"=") && !strings.Contains(line, v.Name+": ") && !strings.Contains(line, "echo ")
+		})
+	})
+}

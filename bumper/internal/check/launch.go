@@ -23,10 +23,12 @@ func (c checker) launches(ctx context.Context, p *pin.Pin) []diagnostic.Diagnost
 		return nil
 	}
 	var known []diagnostic.Diagnostic
+	version = preflight.Identify(ctx, p)
 	pinned := version
 	if old != nil {
 		if earlier, had := preflight.VersionOf(old); had && earlier.Product.Upstream == version.Product.Upstream {
-			pinned, known = earlier, preflight.Lint(ctx, old, earlier, earlier)
+			pinned = preflight.Identify(ctx, old)
+			known = preflight.Lint(ctx, old, pinned, pinned)
 		}
 	}
 	return lists.Where(preflight.Lint(ctx, p, pinned, version), func(d diagnostic.Diagnostic) bool {

@@ -33,6 +33,8 @@ type Subject struct {
 	AlwaysDigest bool
 	// Avoids says why the pin must keep away from a tag, or returns "". It may be nil.
 	Avoids func(tag string) string
+	// IsWayBack reports whether a custom build could give way to a release. It may be nil.
+	IsWayBack func(home *product.Product, release tag.Tag) bool
 }
 
 // A Choice is where a pin should go, and why.

@@ -9,25 +9,39 @@ import (
 	"github.com/imagebump/imagebump/internal/base/reason"
 )
 
-// graduate adds the newest usable release on a nightly's toolkit line that has its
-// commit, and goes there if the schedule says so.
+// graduate adds the release that has a nightly's commit, and goes there if the schedule says so.
 func (when Schedule) graduate(ctx context.Context, s search, choice Choice) (Choice, error) {
+	if when.Contains == nil || s.from.Hash == "" {
+		return choice, nil
+	}
+	release, err := when.newestRelease(ctx, s, func(home *product.Product, release tag.Tag) bool {
+		return when.Contains(ctx, home, release, s.from.Tag)
+	})
+	if release != nil && when.Graduate {
+		choice = update(reason.Graduated, release, release.Name+" is the newest usable release that has the nightly's commit")
+	}
+	choice.Release = release
+	return choice, err
+}
+
+// newestRelease returns the newest usable one on the pin's toolkit line that has what it takes, or nil.
+func (when Schedule) newestRelease(ctx context.Context, s search, has func(*product.Product, tag.Tag) bool) (*Target, error) {
 	const mostTried = 4
 	home, found := lists.Find(append(product.Set{s.from.Product}, s.products...), func(p *product.Product) bool {
 		return p.Engine == s.from.Product.Engine && !p.OnlyNightlies
 	})
-	if when.Contains == nil || s.from.Hash == "" || !found {
-		return choice, nil
+	if !found {
+		return nil, nil
 	}
 	var err error
 	if s.in, err = s.catalog(ctx, home); err != nil {
-		return choice, err
+		return nil, err
 	}
 	s.lost = new([]Candidate) // These are no candidates of the choice itself.
 	line, _ := home.LineOn(s.from.Time())
 	finals := lists.Where(s.in.versions(""), func(variants []tag.Tag) bool { return !variants[0].Version.IsRC() })
 	for _, variants := range lists.First(finals, mostTried) {
-		if !when.Contains(ctx, home, variants[0], s.from.Tag) {
+		if !has(home, variants[0]) {
 			continue
 		}
 		s.variant = s.from.Variant
@@ -35,17 +49,9 @@ func (when Schedule) graduate(ctx context.Context, s search, choice Choice) (Cho
 			s.variant.Toolkit = home.TokenOf(line) // The default has changed since.
 		}
 		best, err := s.bestVariant(ctx, variants)
-		if err != nil {
-			return choice, err
+		if err != nil || best.found != nil && !when.isYoung(best.found.Record) {
+			return best.found, err
 		}
-		if best.found == nil || when.isYoung(best.found.Record) {
-			continue
-		}
-		if when.Graduate {
-			choice = update(reason.Graduated, best.found, best.found.Name+" is the newest usable release that has the nightly's commit")
-		}
-		choice.Release = best.found
-		break
 	}
-	return choice, nil
+	return nil, nil
 }

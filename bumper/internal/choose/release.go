@@ -42,7 +42,11 @@ func (when Schedule) choose(ctx context.Context, s search) (Choice, error) {
 	case tag.Floating:
 		return followDigest(ctx, s)
 	default:
-		return held(reason.CustomBuild, "the pin is a custom build, and a generic one is no substitute; move it with imagebump bump --override-pins"), nil
+		choice := held(reason.CustomBuild, "the pin is a custom build, and a generic one is no substitute; move it with imagebump bump --override-pins")
+		if s.from.IsWayBack != nil {
+			choice.Release, _ = when.newestRelease(ctx, s, s.from.IsWayBack) // It is only a hint.
+		}
+		return choice, nil
 	}
 }
 

@@ -78,6 +78,7 @@ func (c Change) pull(notesOf func(gate.Move) []text.Phrase) text.Pull {
 			}
 		}
 		told.Notes = lists.Add(told.Notes, notesOf(m)...)
+		pull.Changes = lists.Add(pull.Changes, wordsOf(m, true)...)
 		if m.Checked.EN != "" {
 			pull.Checked = lists.Add(pull.Checked, m.Checked)
 		}

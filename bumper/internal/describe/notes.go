@@ -14,7 +14,6 @@ import (
 	"github.com/imagebump/imagebump/bumper/internal/gate"
 	"github.com/imagebump/imagebump/bumper/internal/site"
 	"github.com/imagebump/imagebump/bumper/internal/tag"
-	"github.com/imagebump/imagebump/internal/base/lists"
 	"github.com/imagebump/imagebump/internal/base/reason"
 	"github.com/imagebump/imagebump/internal/base/text"
 )
@@ -27,7 +26,7 @@ func notes(m gate.Move) (all []text.Phrase) {
 	if m.From.Kind != tag.Custom && m.Reason != reason.Graduated && m.From.Variant != m.To.Variant {
 		all = append(all, text.VariantChanged(m.From.Variant.String(), m.To.Variant.String()))
 	}
-	all = slices.Concat(all, toolkitNotes(m.From.Target, *m.To), lists.Map(diagnostic.Notes(m.Diagnostics), func(d diagnostic.Diagnostic) text.Phrase { return d.Words }), staleComments(m))
+	all = slices.Concat(all, toolkitNotes(m), wordsOf(m, false), staleComments(m))
 	for _, companion := range m.Pin.Companions() {
 		_, stale := gate.Versions(m, companion)
 		for _, value := range stale {
@@ -37,8 +36,22 @@ func notes(m gate.Move) (all []text.Phrase) {
 	return all
 }
 
-func toolkitNotes(from, to choose.Target) []text.Phrase {
+// wordsOf returns those of the notes that are background, or of the others.
+func wordsOf(m gate.Move, background bool) (all []text.Phrase) {
+	for _, d := range diagnostic.Notes(m.Diagnostics) {
+		if d.IsBackground() == background {
+			all = append(all, d.Words)
+		}
+	}
+	return all
+}
+
+func toolkitNotes(m gate.Move) []text.Phrase {
+	from, to := m.From.Target, *m.To
 	bare := from.Variant.Toolkit == "" && to.Variant.Toolkit == ""
+	if m.FromCUDA != "" && m.ToCUDA != "" {
+		return toolkitChange("CUDA "+m.FromCUDA, "CUDA "+m.ToCUDA, bare)
+	}
 	if bare && from.Kind.IsNightly() && to.Kind.IsNightly() {
 		now, since := to.Product.LineOn(to.Time())
 		switch before, _ := from.Product.LineOn(cmp.Or(from.Time(), since.AddDate(0, 0, -1))); {
@@ -51,8 +64,15 @@ func toolkitNotes(from, to choose.Target) []text.Phrase {
 		return nil
 	}
 	said := func(t choose.Target) bool { return t.Variant.Toolkit != "" || t.Kind == tag.Release }
-	switch before, now := from.Product.Line(from.Variant, from.Version), to.Product.Line(to.Variant, to.Version); {
-	case before == now || !said(from) || !said(to):
+	if !said(from) || !said(to) {
+		return nil
+	}
+	return toolkitChange(from.Product.LineHad(from.Variant, from.Version), to.Product.LineHad(to.Variant, to.Version), bare)
+}
+
+func toolkitChange(before, now string, bare bool) []text.Phrase {
+	switch {
+	case before == now:
 		return nil
 	case bare:
 		return []text.Phrase{text.DefaultToolkitChanged(before, now)}

@@ -71,6 +71,11 @@ func Said(rule reason.Code, severity Severity, at site.Site, words text.Phrase) 
 	return Diagnostic{Rule: rule, Severity: severity, Site: at, Message: text.Bare(words), Words: words}
 }
 
+// IsBackground reports whether it tells of the version as such, and of no fault of a launch.
+func (d Diagnostic) IsBackground() bool {
+	return d.Rule == reason.DefaultChanged || d.Rule == reason.DependencyChanged
+}
+
 // About returns the diagnostic with a subject.
 func (d Diagnostic) About(subject string) Diagnostic {
 	d.Subject = subject
@@ -105,11 +110,19 @@ func HoldPull(all []Diagnostic) bool {
 }
 
 // Distinct sorts diagnostics by their places, and keeps the gravest of those that say the same there.
+// The background comes last, and once.
 func Distinct(all []Diagnostic) []Diagnostic {
 	order := func(a, b Diagnostic) int {
 		return cmp.Or(cmp.Compare(a.Site.Place().Path, b.Site.Place().Path), a.Site.Line-b.Site.Line, a.Site.Offset-b.Site.Offset,
 			cmp.Compare(a.Rule, b.Rule), cmp.Compare(a.Subject, b.Subject))
 	}
-	sorted := slices.SortedStableFunc(slices.Values(all), func(a, b Diagnostic) int { return cmp.Or(order(a, b), int(b.Severity-a.Severity)) })
-	return slices.CompactFunc(sorted, func(a, b Diagnostic) bool { return order(a, b) == 0 })
+	told := map[string]bool{}
+	background := lists.Where(all, func(d Diagnostic) bool {
+		isNew := d.IsBackground() && !told[d.Message]
+		told[d.Message] = true
+		return isNew
+	})
+	faults := lists.Where(all, func(d Diagnostic) bool { return !d.IsBackground() })
+	sorted := slices.SortedStableFunc(slices.Values(faults), func(a, b Diagnostic) int { return cmp.Or(order(a, b), int(b.Severity-a.Severity)) })
+	return append(slices.CompactFunc(sorted, func(a, b Diagnostic) bool { return order(a, b) == 0 }), background...)
 }

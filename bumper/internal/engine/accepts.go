@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/imagebump/imagebump/internal/base/lists"
@@ -24,12 +25,37 @@ type Flag struct {
 	Names   []string
 	Switch  bool     `json:",omitempty"` // It takes no value.
 	Choices []string `json:",omitempty"` // Empty when any may do, or they cannot be known.
-	Keys    []string `json:",omitempty"` // Of its JSON, with dots; empty when unknown.
+	Default string   `json:",omitempty"`
+	Path    string   `json:",omitempty"` // Where its field is, if that is not at home.
+	// Replaced has the choices that are still taken, and what is used in their place.
+	Replaced map[string]string `json:",omitempty"`
+
+	TakesPairs bool     `json:",omitempty"` // Its dictionary may be written as key=value.
+	OnlyJSON   bool     `json:",omitempty"`
+	Keys       []string `json:",omitempty"` // Of its JSON, with dots; empty when unknown.
+	// Strict are the keys below which an unknown one is an error, and not ignored. "" is the top.
+	Strict      []string            `json:",omitempty"`
+	KeyChoices  map[string][]string `json:",omitempty"`
+	KeyDefaults map[string]string   `json:",omitempty"`
 
 	Deprecated bool   `json:",omitempty"`
 	Raises     bool   `json:",omitempty"` // It is parsed only to stop the launch.
 	Successor  string `json:",omitempty"` // As its deprecation names it.
 	IsAlias    bool   `json:",omitempty"` // The successor does the same with the same value.
+}
+
+// Name is the flag's first long one.
+func (f Flag) Name() string {
+	long, _ := lists.Find(f.Names, func(name string) bool { return strings.HasPrefix(name, "--") })
+	return cmp.Or(long, strings.Join(lists.First(f.Names, 1), ""))
+}
+
+// PathOf returns the file that defines a flag, or else the one that has most.
+func (a *Accepts) PathOf(name string) string {
+	if flag := a.Lookup(name); flag != nil && flag.Path != "" {
+		return flag.Path
+	}
+	return a.Home
 }
 
 func (a *Accepts) index() {

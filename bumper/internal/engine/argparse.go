@@ -14,11 +14,12 @@ import (
 type reader struct {
 	python.Module
 	Accepts
-	grown map[string][]string // What is added to lists of choices after their definition.
+	grown         map[string][]string // What is added to lists of choices after their definition.
+	configForbids bool                // vLLM's @config makes an unknown key an error.
 }
 
 var flagsFact = fact[Accepts]{
-	format:  "flags-4",
+	format:  "flags-7",
 	readers: map[string]factReader[Accepts]{"sglang": sglangFlags, "vllm": vllmFlags},
 	prepare: (*Accepts).index,
 }
@@ -26,13 +27,15 @@ var flagsFact = fact[Accepts]{
 // readFlags lets an engine's own rules find the flags in its files.
 func readFlags(rules func(*reader, map[string][]byte)) func(map[string][]byte) (Accepts, error) {
 	return func(files map[string][]byte) (Accepts, error) {
-		module, err := parse(files)
+		// That one has the parsers of other commands.
+		module, err := parse(files, sglangCommand)
 		if err != nil {
 			return Accepts{}, err
 		}
 		r := reader{Module: module}
 		r.noteGrownLists()
 		rules(&r, files)
+		r.noteReplacedChoices()
 		if len(r.Flags) == 0 || len(r.Parts) == 0 {
 			return Accepts{}, text.ErrNoFlags
 		}
@@ -49,11 +52,35 @@ func (r *reader) noteGrownLists() {
 	}
 }
 
+// noteReplacedChoices finds `if self.x == "a":` with nothing in it but a warning that "a" is removed, and another value for x.
+func (r *reader) noteReplacedChoices() {
+	for i, s := range r.Statements {
+		t := s.Tokens
+		if !t.Starts("if", "self", ".", "") || !t[4:].Starts("=", "=") && !t[4:].Starts("in") || t.Has("and") {
+			continue
+		}
+		block := r.Block(i)
+		at := slices.IndexFunc(r.Flags, func(f Flag) bool { return f.Name() == dashed(t[3].Text) })
+		if at < 0 || len(block) != 2 || !saysGone.MatchString(strings.Join(block[0].Tokens.Strings(), "")) || !block[1].Tokens.Starts("self", ".", t[3].Text, "=") {
+			continue
+		}
+		if r.Flags[at].Replaced == nil {
+			r.Flags[at].Replaced = map[string]string{}
+		}
+		for _, choice := range t.Strings() {
+			r.Flags[at].Replaced[choice] = literal(block[1].Tokens[4:])
+		}
+	}
+}
+
 // addArguments reads every add_argument call whose names are written out. refine
 // may add what only one engine knows.
 func (r *reader) addArguments(refine func(*Flag, python.Call)) {
-	for _, s := range r.Statements {
-		for call := range s.Tokens.Calls("add_argument") {
+	for i, s := range r.Statements {
+		if s.Tokens.Starts("for") {
+			r.addLooped(i)
+		}
+		for call := range s.Tokens.CallsOf("add_argument") {
 			flag := r.flagOf(call)
 			for _, argument := range call.Positional {
 				if name, ok := argument.Text(); ok && strings.HasPrefix(name, "-") {
@@ -66,6 +93,31 @@ func (r *reader) addArguments(refine func(*Flag, python.Call)) {
 			}
 		}
 		r.noteDelegation(s.Tokens)
+	}
+}
+
+// addLooped reads a loop that adds a flag for each name in a list.
+func (r *reader) addLooped(at int) {
+	header := r.Statements[at].Tokens
+	adds := slices.ContainsFunc(r.Block(at), func(s python.Statement) bool {
+		for call := range s.Tokens.CallsOf("add_argument") {
+			return len(call.Positional) > 0 && call.Positional[0][0].Kind == python.Name && header.Has(call.Positional[0].First())
+		}
+		return false
+	})
+	if !adds {
+		return
+	}
+	names := header.Strings()
+	for _, s := range r.Statements[:at] { // The list may have a name.
+		if (s.Tokens.Starts("", "=") || s.Tokens.Starts("", ":")) && header.Has(s.Tokens.First()) {
+			names = append(names, s.Tokens.Strings()...)
+		}
+	}
+	for _, name := range names {
+		if strings.HasPrefix(name, "--") && !strings.Contains(name, " ") {
+			r.Flags = append(r.Flags, Flag{Names: []string{name}})
+		}
 	}
 }
 
@@ -100,6 +152,10 @@ func (r *reader) flagOf(call python.Call) Flag {
 	if len(parser) == 0 || len(parser) == 1 && (parser.Has("str") || parser.Has("int")) { // Any other may turn a value into a choice.
 		flag.Choices = r.literals(call.Keywords["choices"], 0)
 	}
+	if flag.Default = r.valueOf(call.Keywords["default"], 0); actionName == "store_true" && call.Keywords["default"] == nil {
+		flag.Default = "False"
+	}
+	flag.TakesPairs = parser.Has("nullable_kvs")
 	flag.Successor = strings.Join(call.Keywords["new_flag"].Strings(), "")
 	flag.IsAlias = flag.Successor != "" && strings.Contains(actionName, "Alias")
 	if field, stated := call.Keywords["dest"].Text(); stated { // A flag with a field of its own may do more than its successor.
@@ -178,7 +234,7 @@ func (r *reader) choicesOf(annotation python.Tokens, depth int) (values []string
 		case member.Starts("None"):
 			continue
 		case member.Starts("Literal", "["):
-			more = items(member[1:].Within())
+			more = r.literalsOf(member[1:].Within(), depth)
 		case member.Starts("Optional", "["):
 			more = r.choicesOf(member[1:].Within(), depth+1)
 		case len(member) == 1:
@@ -188,6 +244,21 @@ func (r *reader) choicesOf(annotation python.Tokens, depth int) (values []string
 			return nil
 		}
 		values = lists.Add(values, more...)
+	}
+	return values
+}
+
+// literalsOf reads the inside of a Literal, which may name further ones.
+func (r *reader) literalsOf(t python.Tokens, depth int) (values []string) {
+	for _, item := range t.Split(",") {
+		more := items(item)
+		if more == nil {
+			more = r.choicesOf(item, depth+1)
+		}
+		if more == nil {
+			return nil
+		}
+		values = append(values, more...)
 	}
 	return values
 }

@@ -54,7 +54,7 @@ def add_cli_args(parser):
     group.add_argument("--dtype", **kwargs["dtype"])
     group.add_argument("--compile-config", "-cc", **kwargs["compile_config"])
 `,
-		"vllm/config/vllm.py":                    "DType = Literal[\"auto\", \"half\"]\nclass CompileConfig:\n    level: int = 0\n    mode: int = 0\nclass VllmConfig:\n    enforce_eager: bool = False\n    dtype: DType = \"auto\"\n    compile_config: CompileConfig = None\n",
+		"vllm/config/vllm.py":                    "DType = Literal[\"auto\", \"half\"]\n@dataclass(extra='forbid')\nclass CompileConfig:\n    level: int = 0\n    mode: int = 0\nclass VllmConfig:\n    enforce_eager: bool = False\n    dtype: DType = \"auto\"\n    compile_config: CompileConfig = None\n",
 		"vllm/entrypoints/launchers/cli_args.py": "class BaseFrontendArgs:\n    api_key: str = \"\"\n    log_requests: bool = False\n",
 		"vllm/envs.py":                           "environment_variables: dict = {\n    \"VLLM_SPEED\": lambda: os.getenv(\"OTHER\"),\n}\n",
 	}
@@ -92,11 +92,6 @@ func TestWhatAVersionTakes(t *testing.T) {
 				t.Errorf("%s: takes %s: %v", name, flag, got)
 			}
 		}
-	}
-	a, _ := readVariables(changed(sglangCalls))
-	b, _ := readVariables(changed(vllmFiles))
-	if !a.Reads("SGL_SPEED") || a.Reads("SGLANG_OTHER") || !b.Reads("VLLM_SPEED") || b.Reads("OTHER") {
-		t.Errorf("the variables are %q and %q", a.Names, b.Names)
 	}
 }
 
@@ -156,15 +151,36 @@ func FuzzRead(f *testing.F) {
 		}
 	}
 	f.Fuzz(func(t *testing.T, source []byte) {
+		readEveryFact(source)
 		for engine, path := range map[string]string{"sglang": sglangRoot + "server_args.py", "vllm": "vllm/engine/arg_utils.py"} {
 			a := read(engine, map[string]string{path: string(source)})
 			for _, flag := range a.Flags {
 				for _, name := range flag.Names {
-					if got := Lost(a, a, Use{name, flag.Choices, flag.Keys}); got != "" {
+					if got := Lost(a, a, Use{Name: name, Values: flag.Choices, Keys: flag.Keys}); got != "" {
 						t.Errorf("a version rejects its own %s", got)
 					}
 				}
 			}
 		}
 	})
+}
+
+// readEveryFact gives each reader the same bytes under each name that it asks for.
+func readEveryFact(source []byte) {
+	readAll(variablesFact, source)
+	readAll(readersFact, source)
+	readAll(namesFact, source)
+	readAll(modelsFact, source)
+	readAll(buildsFact, source)
+	readAll(packagesFact, source)
+}
+
+func readAll[T any](f fact[T], source []byte) {
+	for _, reader := range f.readers {
+		files := map[string][]byte{"vllm/tool_parsers/a.py": source, quantizations: source}
+		for _, path := range reader.paths {
+			files[path] = source
+		}
+		reader.encode(files)
+	}
 }

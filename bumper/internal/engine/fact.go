@@ -17,6 +17,7 @@ import (
 type fact[T any] struct {
 	// format names it in the cache. It changes whenever its readers would find something else.
 	format  string
+	isLarge bool                     // Its files take so much memory that one version is read at a time.
 	readers map[string]factReader[T] // By engine.
 	prepare func(*T)                 // Makes it ready for use after the cache. May be nil.
 }
@@ -43,12 +44,16 @@ func (f fact[T]) of(ctx context.Context, v Version, memory *known[T]) (*T, error
 	case source == nil:
 		return nil, text.ErrSourceOff
 	case revision == "":
-		return nil, text.NoVersion(v.Tag.Name)
+		return nil, text.NoVersion(v.Tag.Name, v.built.doubt)
 	}
 	return memory.Get(ctx, [2]string{v.Product.Upstream, revision}, func() (*T, error) {
 		commit, err := source.Resolve(ctx, v.Product.Upstream, revision)
 		if err != nil {
 			return nil, err
+		}
+		if f.isLarge {
+			v.library.large.Lock()
+			defer v.library.large.Unlock()
 		}
 		reader := f.readers[v.Product.Engine]
 		data, err := source.Extract(ctx, v.Product.Upstream, commit, f.format, reader.paths, reader.wants, reader.encode)
@@ -79,9 +84,9 @@ func (r factReader[T]) encode(files map[string][]byte) []byte {
 func isPython(path string) bool { return strings.HasSuffix(path, ".py") }
 
 // parse reads Python files as one module.
-func parse(files map[string][]byte) (module python.Module, err error) {
-	for _, path := range slices.Sorted(maps.Keys(files)) {
-		if err := module.Add(string(files[path])); err != nil {
+func parse(files map[string][]byte, except ...string) (module python.Module, err error) {
+	for _, path := range without(slices.Sorted(maps.Keys(files)), except) {
+		if err := module.Add(path, string(files[path])); err != nil {
 			return module, text.FileUnreadable(path, err)
 		}
 	}

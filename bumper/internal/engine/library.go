@@ -3,10 +3,13 @@
 package engine
 
 import (
+	"cmp"
 	"context"
+	"sync"
 
 	"github.com/imagebump/imagebump/bumper/internal/product"
 	"github.com/imagebump/imagebump/bumper/internal/tag"
+	"github.com/imagebump/imagebump/internal/base/text"
 )
 
 // A Source reads the engines' repositories. It mirrors bumper.Source.
@@ -20,13 +23,22 @@ type Source interface {
 // A Library knows the facts of each version, and reads each once. It is safe for concurrent use.
 type Library struct {
 	source Source // Nil when off.
+	images Images // Nil when none is asked.
+	large  sync.Mutex
 
 	flags     known[Accepts]
 	variables known[Variables]
+	readers   known[Readers]
+	names     known[Names]
+	models    known[Models]
+	builds    known[Builds]
+	packages  known[Packages]
 }
 
-// NewLibrary takes a nil source for none.
-func NewLibrary(source Source) *Library { return &Library{source: source} }
+// NewLibrary takes nil for no source, or for no images.
+func NewLibrary(source Source, images Images) *Library {
+	return &Library{source: source, images: images}
+}
 
 // Version returns the version that a tag of a product was built from.
 func (l *Library) Version(p *product.Product, t tag.Tag) Version {
@@ -38,16 +50,22 @@ func (l *Library) Contains(ctx context.Context, p *product.Product, release, nig
 	if l.source == nil || p.Upstream == "" || nightly.Hash == "" {
 		return false
 	}
-	commit, err := l.source.Resolve(ctx, p.Upstream, l.Version(p, release).Revision())
-	if err != nil {
-		return false
+	contains, _ := l.Has(ctx, l.Version(p, release), l.Version(p, nightly)) // What is not known is not proven.
+	return contains
+}
+
+// Has reports whether a release has another version's commit. It fails if upstream lacks that commit.
+func (l *Library) Has(ctx context.Context, release, other Version) (bool, error) {
+	if other.Revision() == "" {
+		return false, text.NoVersion(other.Tag.Name, other.built.doubt)
 	}
-	ancestor, err := l.source.Resolve(ctx, p.Upstream, nightly.Hash)
-	if err != nil {
-		return false
+	commit, err := l.source.Resolve(ctx, release.Product.Upstream, release.Revision())
+	ancestor, otherErr := l.source.Resolve(ctx, release.Product.Upstream, other.Revision())
+	if err := cmp.Or(err, otherErr); err != nil {
+		return false, err
 	}
-	contains, err := l.source.Contains(ctx, p.Upstream, commit, ancestor)
-	return contains && err == nil
+	contains, err := l.source.Contains(ctx, release.Product.Upstream, commit, ancestor)
+	return contains && err == nil, err
 }
 
 // HasSource reports whether anything can be read.

@@ -12,16 +12,18 @@ import (
 // A Use is a flag as a launch passes it.
 type Use struct {
 	Name   string
-	Values []string // What it may be given. A part that is not known is a zero byte.
-	Keys   []string // Of its JSON, with dots.
+	Values []string          // What it may be given. A part that is not known is a zero byte.
+	Keys   []string          // Of its JSON, with dots.
+	Fields map[string]string // The values of those keys that are strings.
 }
 
 // A Refusal is what of a use a version does not take. It is zero if the version takes it all.
 type Refusal struct {
-	What    string   // Such as "--flag", "--flag value" or "--flag.key".
-	IsName  bool     // It is the flag itself.
-	Instead []string // What the version takes in its place.
-	Path    string   // Of the source that shows it.
+	What      string // Such as "--flag", "--flag value" or "--flag.key".
+	IsName    bool   // It is the flag itself.
+	WantsJSON bool
+	Instead   []string // What the version takes in its place.
+	Path      string   // Of the source that shows it.
 }
 
 // Refuses judges a use by this version alone.
@@ -35,13 +37,46 @@ func (a *Accepts) Refuses(use Use) Refusal {
 	}
 	for _, value := range use.Values {
 		if len(flag.Choices) > 0 && isKnown(value) && !slices.Contains(flag.Choices, value) {
-			return Refusal{What: use.Name + " " + value, Instead: flag.Choices, Path: a.Home}
+			return Refusal{What: use.Name + " " + value, Instead: flag.Choices, Path: a.PathOf(use.Name)}
+		}
+		if flag.OnlyJSON && isKnown(value) && strings.Contains(value, "=") && !strings.HasPrefix(strings.TrimSpace(value), "{") {
+			return Refusal{What: use.Name + " " + value, WantsJSON: true, Path: a.PathOf(use.Name)}
 		}
 	}
-	if key, found := lists.Find(use.Keys, flag.lacksKey); found {
-		return Refusal{What: use.Name + "." + key, Instead: flag.Keys, Path: a.Home}
+	for _, key := range use.Keys {
+		choices, value := flag.KeyChoices[key], use.Fields[key]
+		switch {
+		case flag.lacksKey(key) && flag.isStrict(key):
+			return Refusal{What: use.Name + "." + key, Instead: flag.Keys, Path: a.PathOf(use.Name)}
+		case len(choices) > 0 && isKnown(value) && !slices.Contains(choices, value):
+			return Refusal{What: use.Name + "." + key + " " + value, Instead: choices, Path: a.PathOf(use.Name)}
+		}
 	}
 	return Refusal{}
+}
+
+// Ignores returns what of a use the version takes and then does not heed.
+func (a *Accepts) Ignores(use Use) (ignored []string) {
+	flag := a.Lookup(use.Name)
+	if flag == nil {
+		return nil
+	}
+	for _, value := range use.Values {
+		if flag.Replaced[value] != "" {
+			ignored = append(ignored, use.Name+" "+value)
+		}
+	}
+	for _, key := range use.Keys {
+		if flag.lacksKey(key) && !flag.isStrict(key) {
+			ignored = append(ignored, use.Name+"."+key)
+		}
+	}
+	return ignored
+}
+
+func (f *Flag) isStrict(key string) bool {
+	parent, _, isNested := strings.Cut(key, ".")
+	return isNested && slices.Contains(f.Strict, parent) || !isNested && slices.Contains(f.Strict, "")
 }
 
 // Lost returns what of a use the earlier version takes and the later does not, or "".
@@ -51,7 +86,7 @@ func Lost(earlier, later *Accepts, use Use) string {
 		parts = append(parts, Use{Name: use.Name, Values: []string{value}})
 	}
 	for _, key := range use.Keys {
-		parts = append(parts, Use{Name: use.Name, Keys: []string{key}})
+		parts = append(parts, Use{Name: use.Name, Keys: []string{key}, Fields: use.Fields})
 	}
 	lost, _ := lists.Find(parts, func(part Use) bool { return earlier.Refuses(part).What == "" && later.Refuses(part).What != "" })
 	if lost.Name == "" {

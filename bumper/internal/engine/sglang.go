@@ -31,14 +31,14 @@ func readSGLang(r *reader, files map[string][]byte) {
 	for _, name := range slices.Sorted(maps.Keys(r.Classes)) {
 		class := r.Classes[name]
 		for _, field := range class.Fields {
-			r.addAnnotated(field)
+			r.addAnnotated(field, class.Path)
 		}
 	}
 	r.addArguments(func(*Flag, python.Call) {})
 }
 
 // addAnnotated reads a field `name: A[type, "help"]` or `name: A[type, Arg(…)]`.
-func (r *reader) addAnnotated(field python.Field) {
+func (r *reader) addAnnotated(field python.Field, path string) {
 	if !field.Annotation.Starts("A", "[") && !field.Annotation.Starts("Annotated", "[") {
 		return
 	}
@@ -55,6 +55,9 @@ func (r *reader) addAnnotated(field python.Field) {
 		return
 	}
 	flag := r.flagOf(arg)
+	if flag.Default = r.valueOf(field.Default, 0); path != r.Home {
+		flag.Path = path
+	}
 	name, _ := arg.Keywords["cli_name"].Text()
 	flag.Names = append([]string{cmp.Or(name, dashed(field.Name))}, arg.Keywords["aliases"].Strings()...)
 	if arg.Keywords["action"] == nil {

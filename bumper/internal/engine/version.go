@@ -19,16 +19,16 @@ type Version struct {
 	Tag      tag.Tag
 	Product  *product.Product
 	library  *Library
-	commit   string // Where it is known from elsewhere than the tag.
-	standsIn bool   // For a floating tag, which may mean another by now.
+	built    built // What is known from elsewhere than the tag.
+	standsIn bool  // For a floating tag, which may mean another by now.
 }
 
 // Revision names the source: a git tag, a hash, or a day of the main branch. It
 // is "" for a tag that does not say.
 func (v Version) Revision() string {
 	switch t := v.Tag; {
-	case v.commit != "":
-		return v.commit
+	case v.built.commit != "":
+		return v.built.commit
 	case t.Kind == tag.Release:
 		return t.Version.Text
 	case t.Kind.IsNightly() && t.Hash != "":
@@ -66,7 +66,7 @@ func (v Version) OrNewest(ctx context.Context) Version {
 	if err != nil {
 		return v
 	}
-	newest.standsIn = true
+	newest.standsIn, newest.Tag.Variant = true, v.Tag.Variant
 	return newest
 }
 
@@ -79,16 +79,17 @@ func (v Version) Other(ctx context.Context, name string) (Version, error) {
 	}
 	if name == "latest" {
 		if releases := v.Releases(ctx); len(releases) > 0 {
-			return releases[0], nil
+			name = releases[0].Tag.Name
 		}
 	}
 	other := v.library.Version(v.Product, tag.Parse(name))
 	switch {
 	case isHash(name):
-		other.commit = name
+		other.built.commit = name
 	case other.Revision() == "":
 		other.Tag = tag.Parse("v" + name)
 	}
+	other.Tag.Variant = cmp.Or(other.Tag.Variant, v.Tag.Variant)
 	_, err := v.library.source.Resolve(ctx, v.Product.Upstream, cmp.Or(other.Revision(), name))
 	return other, err
 }
@@ -104,6 +105,31 @@ func (v Version) Flags(ctx context.Context) (*Accepts, error) {
 // Variables returns the environment variables that the version lists.
 func (v Version) Variables(ctx context.Context) (*Variables, error) {
 	return variablesFact.of(ctx, v, &v.library.variables)
+}
+
+// Readers returns the variables that the version's whole source reads.
+func (v Version) Readers(ctx context.Context) (*Readers, error) {
+	return readersFact.of(ctx, v, &v.library.readers)
+}
+
+// Names returns those in the version's registries.
+func (v Version) Names(ctx context.Context) (*Names, error) {
+	return namesFact.of(ctx, v, &v.library.names)
+}
+
+// Models returns the architectures that the version implements.
+func (v Version) Models(ctx context.Context) (*Models, error) {
+	return modelsFact.of(ctx, v, &v.library.models)
+}
+
+// Builds returns what the version's images are built for.
+func (v Version) Builds(ctx context.Context) (*Builds, error) {
+	return buildsFact.of(ctx, v, &v.library.builds)
+}
+
+// Packages returns what the version's images have installed.
+func (v Version) Packages(ctx context.Context) (*Packages, error) {
+	return packagesFact.of(ctx, v, &v.library.packages)
 }
 
 // Releases returns the final releases of the version's engine, newest first. After

@@ -27,8 +27,10 @@ func readVLLM(r *reader, files map[string][]byte) {
 	r.Home = "vllm/engine/arg_utils.py"
 	r.Missing = lists.Where([]string{"arg_utils.py", "cli_args.py"}, func(part string) bool { return !slices.Contains(r.Parts, part) })
 	classes, changed := map[string]string{}, map[string]bool{} // x_kwargs = get_kwargs(Class); x_kwargs["field"]["type"] = …
-	for _, s := range r.Statements {
+	for i, s := range r.Statements {
 		switch t := s.Tokens; {
+		case t.Starts("def", "config", "("):
+			r.configForbids = r.configForbids || slices.ContainsFunc(r.Block(i), func(s python.Statement) bool { return slices.Contains(s.Tokens.Strings(), "forbid") })
 		case t.Starts("", "=", "get_kwargs", "(", ""):
 			classes[t[0].Text] = t[4].Text
 		case t.Starts("", "[") && len(t) > 2 && classes[t[0].Text] != "":
@@ -44,7 +46,7 @@ func readVLLM(r *reader, files map[string][]byte) {
 			field, found := lists.Find(fields, func(f python.Field) bool { return f.Name == name })
 			r.refine(flag, field)
 			if changed[name] {
-				flag.Choices = nil
+				flag.Choices, flag.Default, flag.OnlyJSON = nil, "", false
 			}
 			if flag.Switch || !found { // In doubt it has a --no- form, so that none is called removed.
 				negatable = append(negatable, *flag)
@@ -70,25 +72,75 @@ func readVLLM(r *reader, files map[string][]byte) {
 	}
 }
 
-// refine adds what the type of a config's field says of its flag.
+// refine adds what a config's field says of its flag.
 func (r *reader) refine(flag *Flag, field python.Field) {
-	flag.Switch, flag.Choices, flag.Keys = field.Annotation.Has("bool"), r.choicesOf(field.Annotation, 0), r.keysOf(field.Annotation)
-	for _, nested := range r.configFields(field.Annotation) {
-		for _, key := range r.keysOf(nested.Annotation) {
-			flag.Keys = append(flag.Keys, nested.Name+"."+key)
+	flag.Switch, flag.Choices, flag.Default = isSwitch(field.Annotation), r.choicesOf(field.Annotation, 0), r.valueOf(field.Default, 0)
+	flag.Path = field.Path
+	if r.isDictionary(field.Annotation, 0) {
+		flag.TakesPairs, flag.OnlyJSON = r.Functions["nullable_kvs"], !r.Functions["nullable_kvs"]
+	}
+	if config := r.configOf(field.Annotation); config != nil {
+		flag.Path, flag.KeyChoices, flag.KeyDefaults = config.Path, map[string][]string{}, map[string]string{}
+		r.addKeys(flag, config, "")
+	}
+}
+
+func isSwitch(annotation python.Tokens) bool {
+	return annotation.Has("bool") && !annotation.Has("dict")
+}
+
+// addKeys adds the fields of a config class, and those of the classes in it.
+func (r *reader) addKeys(flag *Flag, config *python.Class, parent string) {
+	if r.forbidsUnknownKeys(config) {
+		flag.Strict = append(flag.Strict, parent)
+	}
+	fields, _ := r.Fields(config.Name)
+	for _, field := range fields {
+		key := strings.TrimPrefix(parent+"."+field.Name, ".")
+		flag.Keys = append(flag.Keys, key)
+		// A validator may turn another value into a choice.
+		isValidated := slices.ContainsFunc(config.Body, func(s python.Statement) bool {
+			return s.Tokens.Starts("@") && slices.Contains(s.Tokens.Strings(), field.Name)
+		})
+		if choices := r.choicesOf(field.Annotation, 0); len(choices) > 0 && !isValidated {
+			flag.KeyChoices[key] = choices
+		}
+		if value := r.valueOf(field.Default, 0); value != "" {
+			flag.KeyDefaults[key] = value
+		}
+		if nested := r.configOf(field.Annotation); nested != nil && parent == "" && !field.Annotation.Has("SkipValidation") {
+			r.addKeys(flag, nested, key)
 		}
 	}
 }
 
-func (r *reader) keysOf(annotation python.Tokens) []string {
-	return lists.Map(r.configFields(annotation), func(f python.Field) string { return f.Name })
+// forbidsUnknownKeys looks at the class's decorators, and at what @config does in this version.
+func (r *reader) forbidsUnknownKeys(config *python.Class) bool {
+	said := config.Decorators.Strings()
+	if slices.Contains(said, "ignore") || slices.Contains(said, "allow") {
+		return false
+	}
+	return slices.Contains(said, "forbid") || config.Decorators.Has("config") && r.configForbids
 }
 
-// configFields returns the fields of the config class that a type names, if all are known.
-func (r *reader) configFields(annotation python.Tokens) []python.Field {
+func (r *reader) isDictionary(annotation python.Tokens, depth int) bool {
+	members := lists.Where(annotation.Split("|"), func(member python.Tokens) bool { return !member.Starts("None") })
+	switch {
+	case len(members) != 1 || depth > maxDepth:
+		return false
+	case members[0].Starts("Optional", "["):
+		return r.isDictionary(members[0][1:].Within(), depth+1)
+	case len(members[0]) == 1:
+		return r.isDictionary(r.Constants[members[0].First()], depth+1)
+	}
+	return members[0].Starts("dict", "[")
+}
+
+// configOf returns the config class that a type names, if all its fields are known.
+func (r *reader) configOf(annotation python.Tokens) *python.Class {
 	for _, token := range annotation {
-		if fields, whole := r.Fields(token.Text); whole && strings.HasSuffix(token.Text, "Config") && !annotation.Has("dict") {
-			return fields
+		if _, whole := r.Fields(token.Text); whole && strings.HasSuffix(token.Text, "Config") && !annotation.Has("dict") {
+			return r.Classes[token.Text]
 		}
 	}
 	return nil

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/imagebump/imagebump/bumper/internal/analysis"
 	"github.com/imagebump/imagebump/bumper/internal/choose"
 	"github.com/imagebump/imagebump/bumper/internal/diagnostic"
 	"github.com/imagebump/imagebump/bumper/internal/engine"
@@ -61,12 +62,14 @@ func (m Move) Family() string {
 
 // A Verdict is what the gates have to say of a move.
 type Verdict struct {
-	Diagnostics []diagnostic.Diagnostic
-	Edits       []site.Edit
-	Repairs     []Repair
-	Checked     text.Phrase     // What the preflight compared, or why it could not.
-	Coverage    launch.Coverage // Empty unless the preflight ran.
-	Unchecked   bool            // The source could not be had or understood.
+	Diagnostics      []diagnostic.Diagnostic
+	Edits            []site.Edit
+	Repairs          []Repair
+	Checked          text.Phrase     // What the preflight compared, or why it could not.
+	Coverage         launch.Coverage // Empty unless the preflight ran.
+	Outcomes         []analysis.Outcome
+	FromCUDA, ToCUDA string // As the source or the images tell; empty where they do not.
+	Unchecked        bool   // The source could not be had or understood.
 
 	target *engine.Accepts // Nil unless the flags were checked.
 }
@@ -80,6 +83,9 @@ func (v Verdict) and(more Verdict) Verdict {
 		Repairs:     append(v.Repairs, more.Repairs...),
 		Checked:     cmp.Or(v.Checked, more.Checked),
 		Coverage:    cmp.Or(v.Coverage, more.Coverage),
+		Outcomes:    append(v.Outcomes, more.Outcomes...),
+		FromCUDA:    cmp.Or(v.FromCUDA, more.FromCUDA),
+		ToCUDA:      cmp.Or(v.ToCUDA, more.ToCUDA),
 		Unchecked:   v.Unchecked || more.Unchecked,
 		target:      cmp.Or(v.target, more.target),
 	}

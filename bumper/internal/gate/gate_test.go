@@ -92,7 +92,7 @@ func (s situation) judge(t *testing.T) (said string, groups int) {
 		p.Launches = finder.Later(find.Pin{Image: p.Image.String(), Sites: p.Sites, Recipe: p.Start})
 	}
 	p := &env.Preflight
-	p.Library, p.Products, p.Scripts, p.Launched = engine.NewLibrary(versions), product.Tracked(), finder.Scripts, func(path string) bool { return strings.HasPrefix(path, "s/") }
+	p.Library, p.Products, p.Scripts, p.Launched = engine.NewLibrary(versions, nil), product.Tracked(), finder.Scripts, func(path string) bool { return strings.HasPrefix(path, "s/") }
 	moves := lists.Map(env.Pins, func(from *pin.Pin) Move {
 		home := p.Products.Of(from.Image)
 		c := choose.Choice{Status: choose.Current, From: choose.Pinned{Subject: choose.Subject{Image: from.Image}, Target: choose.Target{Tag: tag.Parse(from.Image.Tag), Product: home}}}

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/imagebump/imagebump/bumper/internal/analysis"
@@ -12,9 +13,11 @@ import (
 
 // Lint judges the launches of a pin against one version: its own, or one that it might move to.
 func (p Preflight) Lint(ctx context.Context, of *pin.Pin, pinned, target engine.Version) []diagnostic.Diagnostic {
-	result := analysis.Run(ctx, analysis.Subject{Key: of.Key, Launches: of.Launches(), Sites: of.Sites, Pinned: pinned, Target: target, Lints: true})
+	subject := p.subjectOf(of)
+	subject.Pinned, subject.Target, subject.Lints = pinned, target, true
+	result := analysis.Run(ctx, subject)
 	found := result.Diagnostics
-	if why := result.Skipped[analysis.Flags]; why != nil {
+	if why := result.FlagsSkipped(); why != nil {
 		found = append(found, diagnostic.New(reason.NotChecked, diagnostic.Note, of.Sites[0], "its flags were not checked: %v", why))
 	}
 	for i, d := range found {
@@ -38,7 +41,21 @@ func (p Preflight) VersionOf(of *pin.Pin) (engine.Version, bool) {
 	return p.Library.Version(home, home.Parse(of.Image.Tag)), true
 }
 
+// Identify is VersionOf for a pin that has an engine, with what its image says if its tag does not.
+func (p Preflight) Identify(ctx context.Context, of *pin.Pin) engine.Version {
+	version, _ := p.VersionOf(of)
+	return version.Asked(ctx, cmp.Or(of.Image.Digest, of.Image.Tag))
+}
+
 // CanRename reports whether every other pin that passes a flag would take its new name.
 func (env Env) CanRename(ctx context.Context, of *pin.Pin, fix diagnostic.Fix) bool {
 	return len(env.dependants(ctx, of, fix)) == 0
+}
+
+// Concerns reports whether a difference since some version of its engine bears on a pin.
+func (p Preflight) Concerns(ctx context.Context, of *pin.Pin, since string, d engine.Difference) bool {
+	own, _ := p.VersionOf(of)
+	subject := p.subjectOf(of)
+	subject.Pinned, _ = own.Other(ctx, since) // It has been compared.
+	return subject.Concerns(ctx, d)
 }

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -22,8 +23,10 @@ type Preflight struct {
 	Off, Required, NoRepair bool
 	Library                 *engine.Library
 	Products                product.Set
-	Scripts                 func() []*site.File    // All that the repository has.
-	Launched                func(path string) bool // Whether a script is some pin's launch file.
+	Models                  analysis.Models                  // Nil for none.
+	Hardware                func(*pin.Pin) analysis.Hardware // May be nil.
+	Scripts                 func() []*site.File              // All that the repository has.
+	Launched                func(path string) bool           // Whether a script is some pin's launch file.
 }
 
 func (p Preflight) applies(m Move) bool {
@@ -35,21 +38,31 @@ func Foretell(ctx context.Context, env Env, m Move) (v Verdict) {
 	if !env.Preflight.applies(m) {
 		return v
 	}
-	library := env.Preflight.Library
-	subject := analysis.Subject{
-		Key: m.Pin.Key, Launches: m.Pin.Launches(), Sites: m.Pin.Sites,
-		Scripts: func(wanted func(*site.File) bool) []*site.File { return env.Preflight.scriptsOf(m.Pin, wanted) },
-		Pinned:  library.Version(m.From.Product, m.From.Tag), Target: library.Version(m.To.Product, m.To.Tag),
-	}
+	library, subject := env.Preflight.Library, env.Preflight.subjectOf(m.Pin)
+	subject.Pinned = library.Version(m.From.Product, m.From.Tag).Asked(ctx, cmp.Or(m.From.Image.Digest, m.From.Name))
+	subject.Target = library.Version(m.To.Product, m.To.Tag).Asked(ctx, cmp.Or(m.To.Record.Digest, m.To.Name))
 	result := analysis.Run(ctx, subject)
 	for _, d := range result.Diagnostics {
 		v = v.and(env.settle(ctx, m, d))
 	}
-	v.Diagnostics, v.Coverage = firstOfEach(v.Diagnostics), result.Coverage
-	if m.From.Name == m.To.Name {
+	v.Diagnostics, v.Coverage, v.Outcomes = firstOfEach(v.Diagnostics), result.Coverage, result.Outcomes
+	v.FromCUDA, _ = subject.Pinned.CUDA(ctx) // Where they are not known, a table stands in.
+	v.ToCUDA, _ = subject.Target.CUDA(ctx)
+	if !subject.ChangesVersion() {
 		return v
 	}
 	return v.and(env.checked(ctx, subject, result))
+}
+
+func (p Preflight) subjectOf(of *pin.Pin) analysis.Subject {
+	subject := analysis.Subject{
+		Key: of.Key, Launches: of.Launches(), Sites: of.Sites, Models: p.Models,
+		Scripts: func(wanted func(*site.File) bool) []*site.File { return p.scriptsOf(of, wanted) },
+	}
+	if p.Hardware != nil {
+		subject.Hardware = p.Hardware(of)
+	}
+	return subject
 }
 
 // scriptsOf returns the wanted scripts of a pin, and then those that launch no other.
@@ -87,7 +100,7 @@ func (env Env) checked(ctx context.Context, s analysis.Subject, result analysis.
 	for _, flag := range launch.FlagsOf(s.Launches, s.Target.Product.Engine) {
 		names = lists.Add(names, flag.Name)
 	}
-	switch skipped := result.Skipped[analysis.Flags]; {
+	switch skipped := result.FlagsSkipped(); {
 	case skipped != nil:
 		return env.notChecked(skipped)
 	case result.Coverage == launch.None:
@@ -134,21 +147,13 @@ func firstOfEach(all []diagnostic.Diagnostic) []diagnostic.Diagnostic {
 	return lists.Where(all, func(d diagnostic.Diagnostic) bool {
 		subject := [2]string{string(d.Rule), d.Subject}
 		switch {
-		case d.Severity != diagnostic.Note:
+		case d.Severity != diagnostic.Note || d.IsBackground():
 			return true
 		case d.Subject != "" && subjects[subject]:
 			return false
 		}
 		subjects[subject] = true
 		counts[d.Rule]++
-		return counts[d.Rule] <= mostOfAKind
+		return counts[d.Rule] <= mostOfAKind || d.Rule == reason.VariableUnread
 	})
-}
-
-// inRelease hints at the release that a nightly could leave for.
-func inRelease(_ context.Context, _ Env, m Move) Verdict {
-	if m.Release == nil || m.Reason == reason.Graduated {
-		return Verdict{}
-	}
-	return found(diagnostic.Said(reason.InRelease, diagnostic.Note, m.Pin.Sites[0], text.InRelease(m.Release.Name)))
 }

@@ -34,6 +34,14 @@ type Launch struct {
 	Gaps    []Gap
 }
 
+// Passes reports whether the launch has a flag, or with a dot a key of one.
+func (l *Launch) Passes(setting string) bool {
+	name, key, hasKey := strings.Cut(setting, ".")
+	return slices.ContainsFunc(l.Flags, func(f Flag) bool {
+		return strings.ReplaceAll(f.Name, "_", "-") == name && (!hasKey || slices.Contains(f.Keys, key))
+	})
+}
+
 // Sites returns where the engine is started, given something or changed.
 func (l *Launch) Sites() []site.Site {
 	flags := lists.Map(l.Flags, func(f Flag) site.Site { return f.Site })
@@ -52,10 +60,11 @@ type Flag struct {
 	site.Site // Its name as it is written, which in YAML has no dashes in front.
 
 	Name        string
-	Values      []string // What it may be given. Parts that are not known are [Unknown].
-	Keys        []string // Of its JSON, with dots.
-	Conditional bool     // It is not passed always.
-	Shared      bool     // Its bytes reach another program too.
+	Values      []string          // What it may be given. Parts that are not known are [Unknown].
+	Keys        []string          // Of its JSON, with dots.
+	Fields      map[string]string // The values of those keys, where they are strings.
+	Conditional bool              // It is not passed always.
+	Shared      bool              // Its bytes reach another program too.
 	// Loose is an expansion after it, which may be its value or further arguments. It may be nil.
 	Loose *site.Site
 }
@@ -90,6 +99,7 @@ func IsEngines(name string) bool {
 type Program struct {
 	Site        site.Site
 	Words       []string // The first is its name, without a folder.
+	AtBuild     bool     // It ran when the image was built.
 	Conditional bool
 }
 

@@ -136,6 +136,20 @@ func (p *Product) Line(variant tag.Variant, at tag.Version) string {
 	return tag.Line(token)
 }
 
+// earlyVLLM has the CUDA of the bare tags that came before the first of their variants, oldest first.
+var earlyVLLM = []struct{ before, token string }{{"v0.5.0", "cu121"}, {"v0.9.0", "cu124"}, {"v0.11.1", "cu128"}}
+
+// LineHad is Line for telling people what an image has, where the source does not.
+func (p *Product) LineHad(variant tag.Variant, at tag.Version) string {
+	for _, early := range earlyVLLM {
+		before, _ := tag.ParseVersion(early.before)
+		if p.Upstream == vllm && p.GPU == CUDA && variant.Toolkit == "" && at.Text != "" && at.Compare(before) < 0 {
+			return tag.Line(early.token)
+		}
+	}
+	return p.Line(variant, at)
+}
+
 // LineOn names the toolkit of a bare nightly of some day, and the day on which
 // it became the default.
 func (p *Product) LineOn(day time.Time) (line string, since time.Time) {

@@ -1,5 +1,7 @@
 package python
 
+import "slices"
+
 // A Module is the definitions of some files together.
 type Module struct {
 	Statements []Statement
@@ -10,25 +12,27 @@ type Module struct {
 
 // A Class is its annotated fields and its statements.
 type Class struct {
-	Name   string
-	Bases  []string
-	Fields []Field
-	Body   []Statement
+	Name, Path string
+	Decorators Tokens
+	Bases      []string
+	Fields     []Field
+	Body       []Statement
 }
 
 // A Field is `name: annotation = default`.
 type Field struct {
-	Name       string
-	Annotation Tokens
+	Name, Path          string
+	Annotation, Default Tokens
 }
 
 // Add reads one file into the module.
-func (m *Module) Add(source string) error {
+func (m *Module) Add(path, source string) error {
 	statements, err := Parse(source)
 	if m.Classes == nil {
 		m.Classes, m.Functions, m.Constants = map[string]*Class{}, map[string]bool{}, map[string]Tokens{}
 	}
 	var class *Class
+	var decorators Tokens
 	for _, s := range statements {
 		t := s.Tokens
 		if s.Indent == 0 {
@@ -41,17 +45,22 @@ func (m *Module) Add(source string) error {
 		case class != nil:
 			class.Body = append(class.Body, s)
 			if s.Indent == class.Body[0].Indent && t.Starts("", ":") && len(sides[0]) > 2 {
-				class.Fields = append(class.Fields, Field{t[0].Text, sides[0][2:]})
+				class.Fields = append(class.Fields, Field{Name: t[0].Text, Path: path, Annotation: sides[0][2:], Default: slices.Concat(sides[1:]...)})
 			}
 		case s.Indent > 0:
 		case t.Starts("class", ""):
-			class = &Class{Name: t[1].Text}
+			class = &Class{Name: t[1].Text, Path: path, Decorators: decorators}
 			m.Classes[class.Name] = class
 			for _, base := range t[2:].Arguments().Positional {
 				class.Bases = append(class.Bases, base[len(base)-1].Text)
 			}
 		case len(sides) == 2 && (t.Starts("", "=") || t.Starts("", ":")):
 			m.Constants[t[0].Text] = sides[1]
+		}
+		if t.Starts("@") {
+			decorators = slices.Concat(decorators, t)
+		} else {
+			decorators = nil
 		}
 	}
 	m.Statements = append(m.Statements, statements...)
@@ -70,4 +79,13 @@ func (m *Module) Fields(name string) (fields []Field, whole bool) {
 		}
 	}
 	return fields, whole
+}
+
+// Block returns the statements that are indented beneath the one at a place.
+func (m *Module) Block(at int) []Statement {
+	rest := m.Statements[at+1:]
+	if end := slices.IndexFunc(rest, func(s Statement) bool { return s.Indent <= m.Statements[at].Indent }); end >= 0 {
+		return rest[:end]
+	}
+	return rest
 }

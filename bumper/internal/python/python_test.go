@@ -8,7 +8,7 @@ import (
 func TestStatements(t *testing.T) {
 	const source = "x = f(  # (\n  'a)', b=\"\"\"\n#\"\"\", **rest)\nclass C(Base):\n  size: int = 1\n  def f(self):\n    local: int = 2\n"
 	var m Module
-	if err := m.Add(source); err != nil {
+	if err := m.Add("a.py", source); err != nil {
 		t.Fatal(err)
 	}
 	call := m.Constants["x"][1:].Arguments()
@@ -28,11 +28,11 @@ func FuzzParse(f *testing.F) {
 	f.Add("class A(B):\n  x: A[int, 'y'] = f(z=1, **k)\n\\\n")
 	f.Fuzz(func(t *testing.T, source string) {
 		var m Module
-		if m.Add(source) != nil {
+		if m.Add("a.py", source) != nil {
 			return
 		}
 		for _, s := range m.Statements {
-			for call := range s.Tokens.Calls("f") {
+			for call := range s.Tokens.CallsOf("f") {
 				if len(call.Positional) > len(s.Tokens) {
 					t.Errorf("%v has more arguments than tokens", s)
 				}

@@ -93,11 +93,33 @@ func (t Tokens) Arguments() Call {
 	return call
 }
 
-// Calls yields the arguments of each call of a function or a method.
-func (t Tokens) Calls(name string) iter.Seq[Call] {
+// An Entry is one of a dictionary whose key is a string.
+type Entry struct {
+	Key   string
+	Value Tokens
+}
+
+// Entries returns those of a dictionary, and none for anything else.
+func (t Tokens) Entries() (entries []Entry) {
+	if !t.Starts("{") {
+		return nil
+	}
+	for _, item := range t.Within().Split(",") {
+		if item[0].Kind == String && item[1:].Starts(":") {
+			entries = append(entries, Entry{Key: item[0].Text, Value: item[2:]})
+		}
+	}
+	return entries
+}
+
+// Keys returns those of a dictionary.
+func (t Tokens) Keys() []string { return lists.Map(t.Entries(), func(e Entry) string { return e.Key }) }
+
+// CallsOf yields the arguments of each call of some functions or methods.
+func (t Tokens) CallsOf(names ...string) iter.Seq[Call] {
 	return func(yield func(Call) bool) {
 		for i := 0; i < len(t); i++ {
-			if !t[i:].Starts(name, "(") || i > 0 && t[i-1].Text == "def" {
+			if !t[i:].Starts("", "(") || !slices.Contains(names, t[i].Text) || i > 0 && t[i-1].Text == "def" {
 				continue
 			}
 			if !yield(t[i+1:].Arguments()) {

@@ -69,6 +69,7 @@ func (c *Config) read(v value) {
 		"dashboard":    func(v value) { c.Dashboard = v.boolean() },
 		"pull-request": func(v value) { labels = c.readPullRequest(v) },
 		"holds":        c.readHolds,
+		"hardware":     func(v value) { rules.Hardware = each(v, readHardware) },
 		"launches":     func(v value) { rules.Launches = each(v, readListing) },
 		"runners":      func(v value) { rules.Runners = each(v, readRunner) },
 		"images":       func(v value) { rules.Images = each(v, readImage) },
@@ -234,6 +235,17 @@ func (c *Config) readCompanions(v value) {
 		},
 		"external": func(v value) { layout.External = each(v, value.deepGlob) },
 	})
+}
+
+func readHardware(v value) (hardware bumper.Hardware) {
+	v.mapping(keys{
+		"pins": func(v value) { hardware.Pins = readFilter(v) },
+		"gpu":  func(v value) { hardware.GPU = v.word() },
+		"driver": func(v value) {
+			hardware.Driver = v.matching(`\d{3}(\.\d+)*`, "the version of NVIDIA's driver, such as 570.86")
+		},
+	})
+	return hardware
 }
 
 func readListing(v value) (listing bumper.Listing) {

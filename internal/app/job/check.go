@@ -41,7 +41,7 @@ func (c Check) Do(ctx context.Context, j Job) ([]bumper.Finding, error) {
 	if err != nil {
 		return nil, err
 	}
-	done, err := j.withSource(&settings.Rules)
+	done, err := j.withSource(&settings.Rules, reg)
 	if err != nil {
 		return nil, err
 	}

@@ -1,9 +1,12 @@
 package job
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
+	"slices"
+	"strings"
 
 	"github.com/imagebump/imagebump/bumper"
 	"github.com/imagebump/imagebump/internal/base/lists"
@@ -83,6 +86,7 @@ func examinePins(ctx context.Context, j Job) (session, *bumper.Plan, []Examinati
 		lines = append(lines, broken("edits", err))
 	}
 	lines = append(lines, examineCoverage(s.result(plan), s.Rules.Preflight.Required), examineSource(ctx, s.Rules.Preflight))
+	lines = append(lines, examineFacts(ctx, s.Rules.Preflight.Source, s.result(plan))...)
 	if err := r.failure(); err != nil {
 		return s, plan, append(lines, broken("registry", err))
 	}
@@ -119,4 +123,32 @@ func examineSource(ctx context.Context, preflight bumper.Preflight) Examination 
 		return Examination{"source", Doubtful, err.Error(), "check the network or --source-url; until then flags are not checked"}
 	}
 	return healthy("source", "the engines' repositories can be read")
+}
+
+// examineFacts says which of them can be read in the newest release of each engine that is pinned.
+func examineFacts(ctx context.Context, source bumper.Source, r Result) (lines []Examination) {
+	for _, engine := range []string{"vllm", "sglang"} {
+		if source == nil || !slices.ContainsFunc(r.Recipes, func(p bumper.Result) bool { return r.Details[p.Key].Engine == engine }) {
+			continue
+		}
+		newest, err := bumper.Compare(ctx, source, engine, "latest", "latest")
+		if err != nil { // The line about the source tells why.
+			continue
+		}
+		var read, unread []string
+		for _, fact := range newest.Facts {
+			if fact.Why == "" {
+				read = append(read, fact.Name)
+			} else {
+				unread = append(unread, fact.Name+" ("+fact.Why+")")
+			}
+		}
+		line := healthy("facts", "in %s %s these can be read: %s", engine, newest.To, cmp.Or(strings.Join(read, ", "), "none"))
+		if len(unread) > 0 {
+			line.Status, line.Cure = Doubtful, "update imagebump; until then the analyzers that need those are skipped"
+			line.Message += "; and these cannot: " + strings.Join(unread, ", ")
+		}
+		lines = append(lines, line)
+	}
+	return lines
 }

@@ -12,15 +12,16 @@ import (
 
 // A Job is the settings that all commands share. It keeps nothing between calls.
 type Job struct {
-	Dir        string
-	ConfigPath string   // Empty for the repository's own.
-	Include    []string // Beside the config's.
-	Registry   registry.Options
-	SourceURL  string // Where the engines' repositories lie, or "off".
-	CacheDir   string // Empty for none.
-	GitHub     GitHub
-	Log        *slog.Logger
-	Clock      clock.Clock // The machine's when nil.
+	Dir                  string
+	ConfigPath           string   // Empty for the repository's own.
+	Include              []string // Beside the config's.
+	Registry             registry.Options
+	SourceURL            string // Where the engines' repositories lie, or "off".
+	ModelURL, ModelToken string // The model hub, or "off".
+	CacheDir             string // Empty for none.
+	GitHub               GitHub
+	Log                  *slog.Logger
+	Clock                clock.Clock // The machine's when nil.
 
 	trustsCachedTags bool // The source's newest tags do not matter.
 }

@@ -27,7 +27,7 @@ type session struct {
 func (j Job) newSession(fsys fs.FS, c config.Config) (s session, err error) {
 	s.Config = c
 	if s.registry, err = j.newRegistry(); err == nil {
-		s.close, err = j.withSource(&s.Rules)
+		s.close, err = j.withSource(&s.Rules, s.registry)
 	}
 	if err == nil {
 		s.tree, err = bumper.Load(fsys, s.Rules)
@@ -41,8 +41,8 @@ func (j Job) newSession(fsys fs.FS, c config.Config) (s session, err error) {
 	return s, nil
 }
 
-// withSource lets the rules read the engines' source, until done is called.
-func (j Job) withSource(rules *bumper.Rules) (done func(), err error) {
+// withSource lets the rules read the engines' source, models and images, until done is called.
+func (j Job) withSource(rules *bumper.Rules, client *registry.Client) (done func(), err error) {
 	if j.SourceURL == "off" {
 		return func() {}, nil
 	}
@@ -50,6 +50,14 @@ func (j Job) withSource(rules *bumper.Rules) (done func(), err error) {
 	if err != nil {
 		return nil, err
 	}
+	if j.ModelURL != "off" {
+		hub, err := upstream.NewHub(j.ModelURL, j.ModelToken, j.CacheDir, j.Log, clock.OrSystem(j.Clock))
+		if err != nil {
+			return nil, err
+		}
+		rules.Preflight.Models = hub
+	}
+	rules.Preflight.Images = rememberedImages{client: client, memory: upstream.NewImages(j.CacheDir)}
 	reader.TrustsCachedTags, rules.Preflight.Source = j.trustsCachedTags, reader
 	return reader.Close, nil
 }

@@ -12,14 +12,16 @@ import (
 
 // preflight sums up what only the JSON, explain and the pull requests say in full.
 func preflight(r job.Result, verbose bool) (lines []string) {
-	var renamed, graduates int
+	var renamed, graduates, returners int
 	var unchecked, partly []string
 	for _, recipe := range r.Recipes {
 		details := r.Details[recipe.Key]
 		if slices.ContainsFunc(details.Notes, func(n bumper.Note) bool { return n.Kind == bumper.NoteRenamed }) {
 			renamed++
 		}
-		if details.Release != "" && recipe.Reason != bumper.ReasonGraduated {
+		if details.Release != "" && recipe.Reason == bumper.ReasonCustomBuild {
+			returners++
+		} else if details.Release != "" && recipe.Reason != bumper.ReasonGraduated {
 			graduates++
 		}
 		switch {
@@ -38,6 +40,9 @@ func preflight(r job.Result, verbose bool) (lines []string) {
 	}
 	if len(partly) > 0 {
 		lines = append(lines, fmt.Sprintf("Launch only partly read: for %s. imagebump lint shows the gaps.", updates(partly, verbose)))
+	}
+	if returners > 0 {
+		lines = append(lines, fmt.Sprintf("A release could replace: %s. imagebump explain KEY names it.", text.Count(returners, "custom build")))
 	}
 	if graduates > 0 {
 		lines = append(lines, fmt.Sprintf("Already in a release: %s. `nightlies: graduate` in the config moves them there.", text.Count(graduates, "nightly pin")))

@@ -58,11 +58,18 @@ type (
 )
 
 var ruleSummaries = map[reason.Code]string{
-	reason.FlagRejected:   "The engine rejects a flag or a value",
-	reason.FlagDeprecated: "The engine has deprecated a flag",
-	reason.VariableUnread: "The engine does not read a variable",
-	reason.NotRead:        "A part of the launch could not be read",
-	reason.NotChecked:     "The launch could not be checked against the engine's source",
+	reason.FlagRejected:      "The engine rejects a flag or a value",
+	reason.FlagDeprecated:    "The engine has deprecated a flag",
+	reason.VariableUnread:    "The engine does not read a variable",
+	reason.SettingIgnored:    "The engine silently ignores a setting",
+	reason.ModelUnsupported:  "The engine has dropped the model's architecture",
+	reason.GPUUnsupported:    "The image is not built for the GPU",
+	reason.DriverTooOld:      "The driver is too old for the image's CUDA",
+	reason.PackageMissing:    "The image lacks a package that the launch uses",
+	reason.DefaultChanged:    "A default changes",
+	reason.DependencyChanged: "A dependency changes",
+	reason.NotRead:           "A part of the launch could not be read",
+	reason.NotChecked:        "The launch could not be checked against the engine's source",
 }
 
 func sarif(findings []bumper.Finding, prefix, version string) string {

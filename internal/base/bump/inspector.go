@@ -41,7 +41,8 @@ type Preflight struct {
 	Unchecked bool // The flags were not compared with the engine's source.
 	Holds     bool // A finding would keep the move from opening.
 	Findings  []Finding
-	Renames   []string // The lines of a commit message that state the repairs that the move needs.
+	Suspects  []text.Phrase // The dependencies and defaults that change.
+	Renames   []string      // The lines of a commit message that state the repairs that the move needs.
 }
 
 // A Finding is something that could make a sweep fail.

@@ -39,7 +39,8 @@ const (
 	longestFetch   = 3 * time.Minute
 	largestMirror  = 512 << 20
 	largestSource  = 4 << 20 // One file.
-	mostSources    = 500
+	mostSources    = 10_000
+	largestSources = 96 << 20
 )
 
 // ErrSilent means that a server has stopped answering.
@@ -158,7 +159,7 @@ func (m *Mirror) Files(ctx context.Context, commit string, paths []string, wants
 		}
 	}
 	if len(hashes) > mostSources {
-		err = fmt.Errorf("it has more than the limit of %d files with flags", mostSources)
+		err = fmt.Errorf("it has more than the limit of %d files for one fact", mostSources)
 	}
 	if err == nil {
 		err = m.fetchObjects(ctx, slices.Collect(maps.Values(hashes)))
@@ -170,8 +171,8 @@ func (m *Mirror) Files(ctx context.Context, commit string, paths []string, wants
 	for name, hash := range hashes {
 		blob, err := m.object(ctx, hash)
 		total += blob.size
-		if err != nil || blob.size > largestSource || total > 4*largestSource {
-			return nil, cmp.Or(err, fmt.Errorf("%s passes the limit of 4 MiB a file, or 16 MiB in all", name))
+		if err != nil || blob.size > largestSource || total > largestSources {
+			return nil, cmp.Or(err, fmt.Errorf("%s passes the limit of 4 MiB a file, or 96 MiB in all", name))
 		}
 		files[name] = blob.data
 	}

@@ -40,6 +40,10 @@ const (
 	DeadSibling       Code = "dead-sibling"
 	Uneditable        Code = "uneditable"
 	FlagRejected      Code = "flag-rejected"
+	ModelUnsupported  Code = "model-unsupported"
+	GPUUnsupported    Code = "gpu-unsupported"
+	DriverTooOld      Code = "driver-too-old"
+	PackageMissing    Code = "package-missing"
 	PatchedEngine     Code = "patched-engine"
 	NotChecked        Code = "not-checked"
 	TagNotFound       Code = "tag-not-found"
@@ -49,13 +53,16 @@ const (
 
 // The kinds of note, beside those that can also hold a pin.
 const (
-	FlagRenamed    Code = "flag-renamed"
-	FlagDeprecated Code = "flag-deprecated"
-	VariableUnread Code = "variable-unread"
-	NotRead        Code = "not-read"
-	OldTag         Code = "old-tag"
-	Dynamo         Code = "dynamo"
-	InRelease      Code = "in-release"
+	FlagRenamed       Code = "flag-renamed"
+	FlagDeprecated    Code = "flag-deprecated"
+	VariableUnread    Code = "variable-unread"
+	SettingIgnored    Code = "setting-ignored"
+	DefaultChanged    Code = "default-changed"
+	DependencyChanged Code = "dependency-changed"
+	NotRead           Code = "not-read"
+	OldTag            Code = "old-tag"
+	Dynamo            Code = "dynamo"
+	InRelease         Code = "in-release"
 )
 
 // The further rules of a check.

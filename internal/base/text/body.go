@@ -22,6 +22,7 @@ func (p Pull) Body() []string {
 	for _, note := range p.Notes {
 		body.bullet(same("%s"), note)
 	}
+	body.changes(Phrase{"Dependencies and defaults that change (%d)", "有变化的依赖和默认值（%d 项）"}, p.Changes)
 	verification := Phrase{"Verification", "验证"}
 	if p.Style == Classic {
 		body.heading(verification)

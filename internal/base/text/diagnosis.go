@@ -10,12 +10,13 @@ import (
 
 // A Diagnosis is what the logs of a failed sweep say.
 type Diagnosis struct {
-	Cause    string // "cluster", "image", "engine", or "" for none known.
-	Advice   Phrase // Empty for the cause's own.
-	Jobs     []Job  // The failed jobs whose logs were read.
-	Failed   int    // All failed jobs.
-	Siblings []int  // Pull requests that failed in the same way.
-	Retries  bool   // The bot is about to run it again.
+	Cause    string   // "cluster", "image", "engine", or "" for none known.
+	Advice   Phrase   // Empty for the cause's own.
+	Jobs     []Job    // The failed jobs whose logs were read.
+	Failed   int      // All failed jobs.
+	Siblings []int    // Pull requests that failed in the same way.
+	Suspects []Phrase // What the version changes.
+	Retries  bool     // The bot is about to run it again.
 }
 
 // A Job is one failed job of a sweep.
@@ -94,6 +95,9 @@ func (d Diagnosis) Sections(voice Voice) []string {
 		cause.advice.ZH = d.Advice.ZH
 	}
 	comment.line(Phrase{"What to try: %s", "处理建议：%s"}, cause.advice)
+	if d.Cause == "" || d.Cause == "engine" {
+		comment.changes(suspects, d.Suspects)
+	}
 	if d.Retries {
 		comment.blank()
 		comment.line(willRetry)

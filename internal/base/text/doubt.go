@@ -38,6 +38,9 @@ var (
 	ErrSourceOff   = doubt(Phrase{"reading the engine's source is off", "已关闭引擎源码读取"})
 	ErrSilent      = doubt(Phrase{"it did not answer in time", "请求超时"})
 	ErrNoVariables = doubt(Phrase{"its variables are not defined where we look", "未在预期位置找到环境变量定义"})
+	ErrNoCommit    = doubt(Phrase{"the image has no label with the engine's commit", "镜像的 label 中没有引擎的提交哈希"})
+	ErrNotCUDA     = doubt(Phrase{"it is no CUDA image", "该镜像不是 CUDA 镜像"})
+	ErrNotStock    = doubt(Phrase{"the engine's source does not tell how this image was built", "无法从引擎源码得知该镜像的构建方式"})
 	ErrNoFlags     = doubt(Phrase{"its flags are not defined where we look", "未在预期位置找到参数定义"})
 )
 
@@ -51,12 +54,26 @@ func SourceLacks(repository, revision string) error {
 	return doubt(Phrase{"the source of %s has no %s", "%s 的源码中没有 %s"}, repository, revision)
 }
 
-// NoVersion says that a tag does not tell which source it was built from.
-func NoVersion(tag string) error {
+// NoVersion says that a tag does not tell which source it was built from. ofImage may say why its image does not either.
+func NoVersion(tag string, ofImage error) error {
+	words := Phrase{"%s names no version of the source", "无法从标签 %s 确定源码版本"}.with(markdown.Code(tag))
 	if tag == "" {
-		return doubt(Phrase{"an image without a tag names no version of the source", "镜像没有标签，无法确定源码版本"})
+		words = Phrase{"an image without a tag names no version of the source", "镜像没有标签，无法确定源码版本"}
 	}
-	return doubt(Phrase{"%s names no version of the source", "无法从标签 %s 确定源码版本"}, tag)
+	if ofImage != nil {
+		words = Phrase{"%s, and %s", "%s，且%s"}.with(words, Why(ofImage))
+	}
+	return &Doubt{Phrase: words}
+}
+
+// ImageUnreadable says that an image's config could not be had.
+func ImageUnreadable(cause error) error {
+	return &Doubt{Phrase: Phrase{"the image could not be asked: %s", "无法读取镜像配置：%s"}.with(Why(cause)), cause: cause}
+}
+
+// NotDeclared says that a version does not have some fact where the others do.
+func NotDeclared(fact string) error {
+	return doubt(Phrase{"its %s are not declared where we look", "未在预期位置找到 %s 的声明"}, fact)
 }
 
 // InVersion says which version a doubt is about.

@@ -82,9 +82,9 @@ func Deprecated(flag, successor, path string, line int) Phrase {
 		with(markdown.Code(flag), place(path, line), markdown.Code(successor))
 }
 
-// DeadVariable names a variable that the new version no longer lists.
+// DeadVariable names a variable that the new version no longer reads.
 func DeadVariable(name, path string, line int) Phrase {
-	return Phrase{"The new version no longer lists the variable %s, which %s sets, so it may have no effect.", "新版本已不再定义环境变量 %s，%s 处的设置可能不再生效。"}.
+	return Phrase{"The new version no longer reads the variable %s, so what %s sets has no effect.", "新版本不再读取环境变量 %s，%s 处的设置将不再生效。"}.
 		with(markdown.Code(name), place(path, line))
 }
 

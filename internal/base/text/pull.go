@@ -16,6 +16,7 @@ import (
 type Pull struct {
 	Moves   []Move   // The first names the pull request.
 	Notes   []Phrase // Of all moves together.
+	Changes []Phrase // Of dependencies and defaults.
 	Checked []Phrase // What the preflight says.
 	Renames []Rename
 	Conventions

@@ -19,6 +19,7 @@ type Judgement struct {
 	verdict.Comparison
 	Green      bool
 	ImageGone  bool
+	Suspects   []Phrase  // What the version changes.
 	UseCommand string    // What a maintainer writes before a run's number to reuse it; may be empty.
 	Unusable   Phrase    // Why the run cannot be reused; empty if it can.
 	Until      time.Time // When the bot stops looking for results that are lacking; zero if it has.
@@ -197,6 +198,9 @@ func (j Judgement) Comment(voice Voice) []string {
 		said = said.then(sentence)
 	}
 	lead.line(same("%s"), said)
+	if j.Verdict == verdict.Regressed {
+		lead.changes(suspects, j.Suspects)
+	}
 	parts := voice.pick(Phrase{lead.en.String(), lead.zh.String()})
 	if voice.Folded && len(parts) == 2 {
 		parts[1] = markdown.Fold("中文", parts[1])

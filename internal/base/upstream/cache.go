@@ -16,6 +16,15 @@ import (
 // A cache is a folder, or "" for none. No fault of it is an error: it only costs time.
 type cache string
 
+// cacheOf keeps the answers of one server apart from another's.
+func cacheOf(cacheDir, kind, server string) cache {
+	dir, err := filepath.Abs(cacheDir)
+	if cacheDir == "" || err != nil {
+		return ""
+	}
+	return cache(filepath.Join(dir, kind, fmt.Sprintf("%.6x", sha256.Sum256([]byte(server)))))
+}
+
 func (c cache) path(repository, name string) string {
 	return filepath.Join(string(c), filepath.FromSlash(repository), name)
 }

@@ -1,14 +1,12 @@
-// Package upstream reads the engines' source with git, which needs no token and no
-// API quota, and keeps what it has learnt in a cache that may be absent or damaged.
+// Package upstream reads the engines' source with git, which needs no token and no API quota,
+// and the configs of models. It keeps what it has learnt in a cache that may be absent or damaged.
 package upstream
 
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"maps"
 	"net/url"
 	"os"
@@ -58,11 +56,7 @@ func New(base, cacheDir string, clock clock.Clock) (*Reader, error) {
 	} else if absolute, err := filepath.Abs(base); err == nil {
 		base = absolute
 	}
-	r := &Reader{base: base, clock: clock}
-	if dir, err := filepath.Abs(cacheDir); cacheDir != "" && err == nil {
-		r.cache = cache(filepath.Join(dir, "source", fmt.Sprintf("%.6x", sha256.Sum256([]byte(base)))))
-	}
-	return r, nil
+	return &Reader{base: base, clock: clock, cache: cacheOf(cacheDir, "source", base)}, nil
 }
 
 // Close ends its processes, and releases the cache.

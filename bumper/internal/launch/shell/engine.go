@@ -130,11 +130,12 @@ func (a argumentReader) addFlag(name, w launch.Text) int {
 
 func (a argumentReader) addValue(flag *launch.Flag, value launch.Text) {
 	if len(flag.Keys) > 0 { // It is the value of that key.
+		flag.Fields = map[string]string{flag.Keys[0]: value.Value}
 		return
 	}
 	flag.Values = value.Options()
 	for _, option := range flag.Values {
-		flag.Keys = append(flag.Keys, tree.JSONKeys(option)...)
+		tree.AddJSON(flag, option)
 	}
 	switch flag.Name {
 	case "--model", "--model-path":

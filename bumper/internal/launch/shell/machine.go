@@ -77,6 +77,9 @@ func (m *machine) followBuild() {
 	for _, commands := range m.container.Build {
 		m.subshell(func() { m.run(commands) })
 	}
+	for i := range m.programs {
+		m.programs[i].AtBuild = true
+	}
 	m.gaps, m.doubt, m.launches, m.containers, m.others = gaps, nil, nil, nil, nil
 }
 

@@ -25,12 +25,14 @@ func Flags(mapping *Node) (flags []launch.Flag) {
 		}
 		switch {
 		case dotted:
-			flag.Keys = []string{key.Value}
+			flag.Keys, flag.Fields = []string{key.Value}, map[string]string{key.Value: e.Value.String()}
 		case e.Value.IsMapping():
-			flag.Values, flag.Keys = []string{e.Value.json(0)}, e.Value.keys()
+			flag.Values = []string{e.Value.json(0)}
+			AddJSON(&flag, flag.Values[0])
 		default:
 			for _, value := range e.Value.Texts() {
-				flag.Values, flag.Keys = append(flag.Values, value.Value), append(flag.Keys, JSONKeys(value.Value)...)
+				flag.Values = append(flag.Values, value.Value)
+				AddJSON(&flag, value.Value)
 			}
 		}
 		flags = append(flags, flag)
@@ -38,39 +40,43 @@ func Flags(mapping *Node) (flags []launch.Flag) {
 	return flags
 }
 
-func (n *Node) keys() (keys []string) {
-	for _, e := range n.Pairs() {
-		keys = append(keys, e.Key.Value)
-		for _, nested := range e.Value.Pairs() {
-			keys = append(keys, e.Key.Value+"."+nested.Key.Value)
-		}
-	}
-	return keys
-}
-
 // json spells the first two levels of a mapping, with every value as a string.
 func (n *Node) json(depth int) string {
 	if !n.IsMapping() || depth == 2 {
-		return strconv.Quote(n.String())
+		spelt, _ := json.Marshal(n.String()) // A string cannot fail.
+		return string(spelt)
 	}
 	return "{" + strings.Join(lists.Map(n.Entries, func(e Entry) string { return strconv.Quote(e.Key.Value) + ":" + e.Value.json(depth+1) }), ",") + "}"
 }
 
-// JSONKeys returns the keys of an object, and with a dot those of the objects in it.
-func JSONKeys(value string) (keys []string) {
-	var object map[string]json.RawMessage
-	if !strings.HasPrefix(value, "{") || json.Unmarshal([]byte(strings.ReplaceAll(value, launch.Unknown, "0")), &object) != nil {
-		return nil
+// AddJSON gives a flag the keys of an object, and with a dot those of the objects in it.
+func AddJSON(flag *launch.Flag, value string) {
+	if strings.HasPrefix(strings.TrimSpace(value), "{") {
+		addKeys(flag, "", []byte(strings.ReplaceAll(value, launch.Unknown, unknownInJSON)))
 	}
-	for _, key := range slices.Sorted(maps.Keys(object)) {
-		var nested map[string]json.RawMessage
-		_ = json.Unmarshal(object[key], &nested) // Most values are no objects.
-		keys = append(keys, key)
-		for _, inner := range slices.Sorted(maps.Keys(nested)) {
-			keys = append(keys, key+"."+inner)
+}
+
+// unknownInJSON fits both as a number and within a string.
+const unknownInJSON = "-0.0e0"
+
+func addKeys(flag *launch.Flag, parent string, data []byte) {
+	var object map[string]json.RawMessage
+	_ = json.Unmarshal(data, &object) // Most values are no objects.
+	for _, name := range slices.Sorted(maps.Keys(object)) {
+		var value string
+		if json.Unmarshal(object[name], &value) == nil && !strings.Contains(value, unknownInJSON) {
+			if flag.Fields == nil {
+				flag.Fields = map[string]string{}
+			}
+			flag.Fields[parent+name] = value
+		}
+		if !strings.Contains(name, unknownInJSON) {
+			flag.Keys = lists.Add(flag.Keys, parent+name)
+		}
+		if parent == "" {
+			addKeys(flag, name+".", object[name])
 		}
 	}
-	return keys
 }
 
 // Environment reads variables as a mapping, as a list of NAME=value, or as a list of name and value.

@@ -20,6 +20,7 @@ companions:
   agentic-scripts: [benchmarks/single_node/agentic]
   frameworks: [{name: sglang-disagg, script: benchmarks/multi_node/amd_utils/server_sglang.sh}]
 launches: []
+hardware: []
 min-age: 24h
 nightly-interval: 7d
 nightlies: follow

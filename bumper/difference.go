@@ -1,0 +1,86 @@
+package bumper
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/imagebump/imagebump/bumper/internal/analysis"
+	"github.com/imagebump/imagebump/bumper/internal/engine"
+	"github.com/imagebump/imagebump/bumper/internal/pin"
+	"github.com/imagebump/imagebump/bumper/internal/product"
+	"github.com/imagebump/imagebump/bumper/internal/tag"
+	"github.com/imagebump/imagebump/internal/base/lists"
+	"github.com/imagebump/imagebump/internal/base/parallel"
+	"github.com/imagebump/imagebump/internal/base/suggest"
+)
+
+// Differences are what changed between two versions of an engine.
+type Differences struct {
+	Engine  string       `json:"engine"`
+	From    string       `json:"from"`
+	To      string       `json:"to"`
+	Changes []Difference `json:"changes"`
+	Facts   []Analyzer   `json:"facts"` // Each kind that was compared, or why it could not be.
+}
+
+// A Difference is one change.
+type Difference struct {
+	Weight   string   `json:"weight"` // "breaks", "silent" or "other"
+	Kind     string   `json:"kind"`   // "flag", "name", "variable", "default", "model", "cuda", "gpu", "package" or "dependency"
+	Name     string   `json:"name"`
+	Message  string   `json:"message"` // It follows the name.
+	Evidence string   `json:"evidence,omitempty"`
+	Keys     []string `json:"keys,omitempty"` // The pins that it concerns, if any were asked about.
+
+	found engine.Difference
+}
+
+// Compare reads two versions of "vllm" or "sglang". Each is a release, a commit or "latest".
+func Compare(ctx context.Context, source Source, engineName, from, to string) (Differences, error) {
+	home, found := lists.Find(product.Tracked(), func(p *product.Product) bool { return strings.EqualFold(p.Engine, engineName) })
+	if !found {
+		return Differences{}, fmt.Errorf("unknown engine %q; %s", engineName, suggest.Hint(engineName, []string{"vllm", "sglang"}))
+	}
+	some := engine.NewLibrary(source, nil).Version(home, tag.Tag{})
+	earlier, earlierErr := some.Other(ctx, from)
+	later, err := some.Other(ctx, to)
+	if err := cmp.Or(earlierErr, err); err != nil {
+		return Differences{}, err
+	}
+	all := Differences{Engine: home.Engine, From: earlier.Revision(), To: later.Revision(), Changes: []Difference{}, Facts: make([]Analyzer, len(engine.Comparers))}
+	kinds := make([][]engine.Difference, len(engine.Comparers))
+	_ = parallel.For(len(kinds), parallel.Unlimited, func(i int) (err error) { // A failure costs only its own kind.
+		kinds[i], err = engine.Comparers[i].Compare(ctx, earlier, later)
+		all.Facts[i] = analyzerOf(analysis.Outcome{Name: engine.Comparers[i].Name, Found: len(kinds[i]) > 0, Skipped: err})
+		return nil
+	})
+	for _, weight := range []engine.Weight{engine.Breaks, engine.Silent, engine.Other} {
+		for _, d := range lists.Where(slices.Concat(kinds...), func(d engine.Difference) bool { return d.Weight == weight }) {
+			all.Changes = append(all.Changes, Difference{
+				Weight: string(weight), Kind: d.Kind, Name: d.Name, Message: d.Message, Evidence: later.Evidence(d.Path).String(), found: d,
+			})
+		}
+	}
+	return all, ctx.Err()
+}
+
+// Concerning keeps the differences that bear on the pins of a filter, and names those pins.
+func (t *Tree) Concerning(ctx context.Context, all Differences, terms ...string) (Differences, error) {
+	env := t.gates()
+	pins, err := t.toLint(env, Lint{Filter: terms, Engine: all.Engine})
+	if err == nil && len(pins) == 0 {
+		err = fmt.Errorf("no %s that matches %q runs %s; imagebump report lists the images in use", t.rules.noun(), strings.Join(terms, " "), all.Engine)
+	}
+	kept := []Difference{}
+	for _, d := range all.Changes {
+		d.Keys = pin.Keys(lists.Where(pins, func(p *pin.Pin) bool { return env.Preflight.Concerns(ctx, p, all.From, d.found) }))
+		if len(d.Keys) > 0 {
+			kept = append(kept, d)
+		}
+	}
+	all.Changes = kept
+	return all, err
+}

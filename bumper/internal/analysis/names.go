@@ -1,0 +1,66 @@
+package analysis
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/imagebump/imagebump/bumper/internal/engine"
+	"github.com/imagebump/imagebump/bumper/internal/launch"
+	"github.com/imagebump/imagebump/internal/base/lists"
+	"github.com/imagebump/imagebump/internal/base/reason"
+	"github.com/imagebump/imagebump/internal/base/text"
+)
+
+// names looks up what a launch chooses in the engine's registries: parsers, quantization, backends and connectors.
+var names = Analyzer{Name: "names", NeedsLaunch: true, Run: func(ctx context.Context, p *Pass) error {
+	for _, l := range launch.Of(p.Launches, p.engine()) {
+		for _, c := range choicesOf(l) {
+			before, after, err := ofBoth(ctx, p, engine.Version.Names)
+			if err != nil {
+				return err
+			}
+			registry := (*after)[c.setting]
+			if registry.Refuses(c.name, l.Passes) && (p.Lints || !(*before)[c.setting].Refuses(c.name, l.Passes)) {
+				p.reportName(l, c, registry)
+			}
+		}
+	}
+	return nil
+}}
+
+// A choice is a name that a flag, or a key of its JSON, picks from a registry.
+type choice struct {
+	launch.Flag
+	setting, name string
+}
+
+func choicesOf(l *launch.Launch) (all []choice) {
+	for _, flag := range l.Flags {
+		dashed := strings.ReplaceAll(flag.Name, "_", "-")
+		if dashed == "-q" {
+			dashed = "--quantization"
+		}
+		for _, name := range flag.Values {
+			all = append(all, choice{Flag: flag, setting: dashed, name: name})
+		}
+		for _, key := range flag.Keys {
+			all = append(all, choice{Flag: flag, setting: dashed + "." + key, name: flag.Fields[key]})
+		}
+	}
+	return lists.Where(all, func(c choice) bool { return slices.Contains(engine.Registered, c.setting) })
+}
+
+func (p *Pass) reportName(l *launch.Launch, c choice, registry engine.Registry) {
+	what := c.setting + " " + c.name
+	advice := alternatives(c.name, registry.Names)
+	if slices.Contains(registry.Retired, c.name) {
+		advice = "it is deprecated, and starts only with " + registry.Revive
+	}
+	isSure := !c.Conditional && len(c.Values) <= 1 && !l.Wrapped
+	p.ReportFault(Fault{
+		Rule: reason.FlagRejected, Site: c.Site, Subject: c.Name, Path: registry.Path, Advice: advice,
+		What: "rejects " + what, Words: text.Rejected(what, c.File.Path, c.Line),
+		IsProven: p.Target.IsStock() && (isSure || !p.Lints),
+	})
+}
