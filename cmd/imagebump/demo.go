@@ -43,7 +43,7 @@ made up. Nothing leaves this machine. The code that runs is the real one.`
 
 func showDemo(ctx context.Context, a *app, stage *demo.Stage) error {
 	j := job.Job{
-		Dir: stage.Checkout, SourceURL: stage.Source, Include: []string{"multinode"}, Log: a.logger(slog.LevelWarn), Clock: stage.Clock,
+		Dir: stage.Checkout, SourceURL: stage.Source, ModelURL: stage.URL(sandbox.ModelHub), Include: []string{"multinode"}, Log: a.logger(slog.LevelWarn), Clock: stage.Clock,
 		Registry: registry.Options{HubURL: stage.URL(sandbox.HubAPI), RegistryURL: stage.URL(sandbox.RegistryAPI)},
 		GitHub:   job.GitHub{Repository: sandbox.Repository, APIURL: stage.URL(sandbox.GitHubAPI), Token: sandbox.Token},
 	}

@@ -41,6 +41,7 @@ func (a *Applier) postDiagnosis(ctx context.Context, p *pull) error {
 	}
 	d := p.Failure.Diagnosis
 	d.Siblings, d.Retries = p.siblings, decide.Fate(p.Facts).Action == decide.Retry
+	d.Suspects = p.Suspects
 	m := marker.Marker{
 		Kind: marker.KindDiagnosis, Head: p.Swept, Attempt: p.Failure.Attempt,
 		Cause: d.Cause, Signature: d.Signature, Line: d.Line, Flags: d.Flags,
@@ -60,8 +61,12 @@ func PostVerdict(ctx context.Context, repo *remote.Repo, p snapshot.Pull, voice 
 	if p.Verdict == nil {
 		return nil
 	}
-	body := marker.Marker{Kind: marker.KindVerdict, Head: p.Swept, Results: p.Verdict.Evidence}.Below(p.Verdict.Comment(voice))
-	if marker.SameText(p.Comments[marker.KindVerdict].Body, body) {
+	judgement, posted := p.Verdict.Judgement, p.Comments[marker.KindVerdict].Body
+	if judgement.Suspects = p.Suspects; len(p.Suspects) == 0 { // The source may be out of reach, which undoes nothing.
+		posted = text.WithoutSuspects(posted)
+	}
+	body := marker.Marker{Kind: marker.KindVerdict, Head: p.Swept, Results: p.Verdict.Evidence}.Below(judgement.Comment(voice))
+	if marker.SameText(posted, body) {
 		return nil
 	}
 	return say(ctx, repo, p.Pull, marker.KindVerdict, body)

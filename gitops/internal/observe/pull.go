@@ -127,7 +127,7 @@ func (r pullReader) readPreflight(ctx context.Context, p *snapshot.Pull) {
 	p.Checked = true
 	for _, t := range p.Remaining {
 		found := r.job.Source.Preflight(ctx, t.Key, t.To)
-		p.Held = p.Held || found.Holds
+		p.Held, p.Suspects = p.Held || found.Holds, lists.Add(p.Suspects, found.Suspects...)
 		p.Checked = p.Checked && !found.Unchecked
 		for _, line := range found.Renames {
 			p.LacksRepair = p.LacksRepair || !p.Manual && !strings.Contains(p.Commit.Message, markdown.Inert(line))

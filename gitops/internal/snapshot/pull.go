@@ -29,6 +29,7 @@ type Pull struct {
 	NeedsLabel  bool
 
 	Checked  bool          // By the preflight, in this run.
+	Suspects []text.Phrase // The dependencies and defaults that its targets change.
 	Findings []text.Phrase // Of that, which its description lacks.
 
 	// Of a sweep that has ended.
