@@ -93,7 +93,7 @@ or input; 3 updates wait (report --exit-code).`,
 	for name, words := range map[string][]string{"format": formats, "include": config.Kinds} {
 		_ = root.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)) // The flags exist.
 	}
-	root.AddCommand(newLint(a), newReport(a), newRun(a), newBump(a), newExplain(a), newCheck(a), newCompare(a), newServe(a), newInit(a), newConfig(a), newDoctor(a), newDemo(a), newVersion(a))
+	root.AddCommand(newLint(a), newChanges(a), newReport(a), newRun(a), newBump(a), newExplain(a), newCheck(a), newCompare(a), newServe(a), newInit(a), newConfig(a), newDoctor(a), newDemo(a), newVersion(a))
 	addBuiltIns(root)
 	return root
 }
