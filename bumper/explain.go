@@ -55,7 +55,7 @@ func (t *Tree) Explain(ctx context.Context, reg Registry, now time.Time, key str
 	if home := m.From.Product; home != nil && m.Status != choose.Unknown {
 		m.From, _ = p.survey.Describe(ctx, m.From) // The age is a courtesy; the choice stands without it.
 		e.Kind, e.Stream, e.PinPushed = m.From.Kind.String(), m.From.Stream, m.From.Time()
-		if m.From.Kind == tag.Release && !home.Generic {
+		if m.From.Kind == tag.Release && !m.From.IsGeneric {
 			e.Stream = strings.Trim(m.From.Variant.String()+"-"+m.From.Stream, "-")
 		}
 		if m.From.Kind == tag.Release || m.From.Variant.Toolkit != "" { // A bare nightly's depends on its day.

@@ -48,7 +48,9 @@ func (p planner) planWith(ctx context.Context, pins []*pin.Pin, choice func(choo
 			return p.gates.Preflight.IsWayBack(ctx, pins[i], home, release)
 		}
 		if !p.gates.IgnoreHolds {
-			subject.Avoids = func(name string) string { return p.gates.Holds.OnTag(subject.Key, name) }
+			subject.Avoids = func(name string) string {
+				return cmp.Or(p.gates.Holds.OnTag(subject.Key, name), p.tree.notYetLed(pins[i], name))
+			}
 		}
 		moves[i] = gate.Pass(ctx, p.gates, gate.Move{Pin: pins[i], Choice: choice(subject)})
 		return ctx.Err()

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/imagebump/imagebump/bumper/internal/gate"
+	"github.com/imagebump/imagebump/bumper/internal/product"
 	"github.com/imagebump/imagebump/bumper/internal/tag"
 )
 
@@ -52,3 +53,6 @@ func resultOf(m gate.Move) Result {
 
 // Repository returns the repository of the pinned image, in its plain spelling.
 func (r Result) Repository() string { return tag.ParseReference(r.Current).Repository() }
+
+// Entry returns the one under `images` in the config that would track the pinned image.
+func (r Result) Entry() string { return product.Entry(r.Repository()) }

@@ -35,6 +35,7 @@ type Rules struct {
 	Hardware  []Hardware
 
 	Holds    []Hold
+	Groups   []Group
 	Together []string     // Filters whose recipes move in one change or not at all.
 	Runners  []Runner     // Beside the built-in ones, which they override.
 	Images   []Repository // Beside vLLM's and SGLang's.
@@ -98,6 +99,9 @@ type Runner struct {
 type Repository struct {
 	Repository string
 	Name       string // For titles; in lower case, the engine of a bump.
+	// Engine is "vllm" or "sglang" for a mirror or a build of one. It then gets that engine's tag rules and preflight.
+	Engine   string
+	Upstream string // The repository whose tags a pull-through mirror serves.
 }
 
 // A Layout says how recipes name the files that launch them. Paths begin in the
@@ -135,7 +139,7 @@ func (r Rules) withDefaults() Rules {
 }
 
 func (r Rules) products() product.Set {
-	return product.Tracked(lists.Map(r.Images, func(image Repository) *product.Product { return product.Further(image.Repository, image.Name) })...)
+	return product.Tracked(lists.Map(r.Images, func(image Repository) *product.Product { return product.Listed(image).Product() })...)
 }
 
 func (r Rules) machines() []product.Machine {

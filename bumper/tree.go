@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -64,6 +65,7 @@ func Load(fsys fs.FS, rules Rules) (*Tree, error) {
 		return nil, err
 	}
 	t.doubts = doubts
+	t.assignGroups()
 	t.scripts, t.entries = sync.OnceValue(rules.withLaunches(fsys, pins).Scripts), sync.OnceValue(t.readEntries)
 	t.changelog, t.byTag = sync.OnceValues(t.openChangelog), map[string][]*pin.Pin{}
 	for _, p := range pins {
@@ -101,6 +103,17 @@ func (t *Tree) Pins() []Result {
 	return lists.Map(t.pins, func(p *pin.Pin) Result { return resultOf(gate.Move{Pin: p}) })
 }
 
+// Untracked returns an entry of the config's `images` for each untracked repository that seems to run an engine.
+// One without a slash is built locally.
+func (t *Tree) Untracked() (entries []string) {
+	for _, p := range t.pins {
+		if name := p.Image.Repository(); t.products.Of(p.Image) == nil && product.EngineNamed(name) != "" && strings.Contains(name, "/") {
+			entries = lists.Add(entries, product.Entry(name))
+		}
+	}
+	return slices.Sorted(slices.Values(entries))
+}
+
 // Has reports whether some recipe runs the image on the SKU.
 func (t *Tree) Has(image, sku string) bool {
 	wanted := t.firstName(tag.ParseReference(image))
@@ -121,7 +134,7 @@ func sameImage(a, b tag.Reference) bool { return bump.SameImage(a.String(), b.St
 func (t *Tree) Changed(other *Tree) []string { return pin.Changed(t.pins, other.byKey) }
 
 func (t *Tree) subject(p *pin.Pin) choose.Subject {
-	return choose.Subject{Key: p.Key, Image: p.Image, Runner: p.Runner, NoRunner: p.Plain, Machine: product.MachineOf(p.SKU, t.machines), AlwaysDigest: t.rules.AlwaysDigest}
+	return choose.Subject{Key: p.Key, Image: p.Image, Runner: p.Runner, NoRunner: p.Plain, Arch: p.Arch, Machine: product.MachineOf(p.SKU, t.machines), AlwaysDigest: t.rules.AlwaysDigest}
 }
 
 func (t *Tree) holds(now time.Time) gate.Holds {

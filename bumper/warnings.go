@@ -30,6 +30,12 @@ func (t *Tree) allWarnings(yield func(string) bool) {
 			return
 		}
 	}
+	for _, p := range t.products {
+		if engine := product.EngineNamed(p.Repository); p.Generic && engine != "" &&
+			!yield(fmt.Sprintf("in the config's images, %s has no engine, and so no preflight and no variants; add `engine: %s`", p.Repository, engine)) {
+			return
+		}
+	}
 	for _, h := range t.rules.Hardware {
 		if _, isKnown := product.GPUNamed(h.GPU); h.GPU != "" && !isKnown && !yield("in the config's hardware, the GPU "+h.GPU+" is not known; name its architecture, as in sm_90 or gfx942") {
 			return
@@ -40,6 +46,7 @@ func (t *Tree) allWarnings(yield func(string) bool) {
 		lists.Map(t.rules.Holds, func(h Hold) use { return use{"holds", h.Recipes} }),
 		lists.Map(t.rules.Launches, func(l Listing) use { return use{"launches", l.Pins} }),
 		lists.Map(t.rules.Hardware, func(h Hardware) use { return use{"hardware", h.Pins} }),
+		lists.Map(t.rules.Groups, func(g Group) use { return use{"groups", g.Pins} }),
 		lists.Map(t.rules.Together, func(terms string) use { return use{"together", terms} }),
 	)
 	for _, u := range slices.Compact(uses) {

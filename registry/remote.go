@@ -116,13 +116,33 @@ func explain(ctx context.Context, what string, err error) error {
 	cure := "try again later"
 	switch answer.StatusCode {
 	case http.StatusUnauthorized, http.StatusForbidden:
-		cure = "check DOCKERHUB_USERNAME and DOCKERHUB_TOKEN, or `docker login` for other registries"
+		cure = signIn(what)
 	case http.StatusTooManyRequests:
 		cure = "try again later, or set DOCKERHUB_USERNAME and DOCKERHUB_TOKEN for a higher limit"
 	case http.StatusNotFound:
 		cure = "check the repository's name and the registry's URL"
 	}
 	return fmt.Errorf("%s: the registry answered %d %s; %s", what, answer.StatusCode, http.StatusText(answer.StatusCode), cure)
+}
+
+// signIn says how, for the repository with which what ends.
+func signIn(what string) string {
+	repository := what[strings.LastIndex(what, " ")+1:]
+	host, _, _ := strings.Cut(repository, "/")
+	login := "sign in with `docker login " + host + "`"
+	switch {
+	case onDockerHub(repository):
+		return "check DOCKERHUB_USERNAME and DOCKERHUB_TOKEN"
+	case host == "ghcr.io":
+		return login + ", with a token that has read:packages"
+	case host == "nvcr.io":
+		return login + ", as $oauthtoken with an NGC API key"
+	case host == "public.ecr.aws":
+		return login + ", as AWS with the password from `aws ecr-public get-login-password`"
+	case strings.Contains(host, ".ecr."):
+		return login + ", as AWS with the password from `aws ecr get-login-password`"
+	}
+	return login
 }
 
 // absent reports whether the registry denied having a manifest. A 404 from

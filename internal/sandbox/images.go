@@ -14,6 +14,9 @@ import (
 type Registry struct {
 	// The Hub's quirks. Set them before the first request.
 	IgnoresOrdering, OmitsDigests, OmitsTimes bool
+	// Those of other registries.
+	PagesByToken bool
+	Password     string // Its token service wants it, as those of ghcr.io, nvcr.io and quay.io do for a private image.
 
 	mu     sync.Mutex
 	images map[string]map[string]*image // By repository and tag.

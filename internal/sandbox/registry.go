@@ -47,7 +47,10 @@ var registryPath = regexp.MustCompile(`^/v2/(.+)/(tags|manifests|blobs)/([^/]+)$
 func (r *Registry) registryAPI() http.Handler {
 	const pullToken = "sandbox-pull-token"
 	return http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+		_, password, _ := req.BasicAuth()
 		switch m := registryPath.FindStringSubmatch(req.URL.Path); {
+		case r.Password != "" && req.URL.Path == "/token" && password != r.Password:
+			registryError(w, http.StatusUnauthorized, "UNAUTHORIZED")
 		case req.URL.Path == "/token":
 			reply(w, http.StatusOK, map[string]string{"token": pullToken})
 		case req.Header.Get("Authorization") != "Bearer "+pullToken:
@@ -76,6 +79,10 @@ func (r *Registry) listTags(w http.ResponseWriter, req *http.Request, repository
 		return
 	}
 	const largestPage = 1000
+	if r.PagesByToken {
+		pageByToken(w, req, names)
+		return
+	}
 	last, size := req.URL.Query().Get("last"), min(number(req, "n", 100), largestPage)
 	names, more := pageOf(slices.DeleteFunc(names, func(name string) bool { return name <= last }), 1, size)
 	if more {
@@ -85,6 +92,22 @@ func (r *Registry) listTags(w http.ResponseWriter, req *http.Request, repository
 		Name string   `json:"name"`
 		Tags []string `json:"tags"`
 	}{repository, names})
+}
+
+// pageByToken pages as ECR does: in no order, by a token in a whole URL, and with an error for a large page.
+func pageByToken(w http.ResponseWriter, req *http.Request, names []string) {
+	const largestAsked, size = 1000, 2
+	if number(req, "n", size) > largestAsked {
+		registryError(w, http.StatusMethodNotAllowed, "UNSUPPORTED")
+		return
+	}
+	slices.Reverse(names)
+	page := max(len(req.URL.Query().Get("last")), 1)
+	names, more := pageOf(names, page, size)
+	if more {
+		w.Header().Set("Link", fmt.Sprintf(`<http://%s%s?last=%s>; rel="next"`, req.Host, req.URL.Path, strings.Repeat("%3D", page+1)))
+	}
+	reply(w, http.StatusOK, map[string][]string{"tags": names})
 }
 
 func (r *Registry) serveBlob(w http.ResponseWriter, repository, identifier string) {

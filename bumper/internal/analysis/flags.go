@@ -138,7 +138,7 @@ func (j flagJudge) doubt() error {
 
 // lastTaking names the last release of a move that takes all of some flags, or returns "".
 func (j flagJudge) lastTaking(ctx context.Context, lost []refusedFlag) string {
-	if len(lost) == 0 || j.Pinned.Tag.Kind != tag.Release { // Nothing says that a release is newer than a nightly.
+	if len(lost) == 0 || j.Pinned.Tag.Kind != tag.Release || j.Pinned.Tag.IsGeneric { // Nothing says that a release is newer than a nightly.
 		return ""
 	}
 	between := lists.Where(j.earlier(ctx), func(v engine.Version) bool { return v.IsAfter(j.Pinned) })

@@ -63,7 +63,7 @@ func (j flagJudge) uncertainty(flag refusedFlag) string {
 		return j.after.Doubt().Error()
 	case j.Target.IsApproximate():
 		return "the pin names no exact version"
-	case !j.Target.IsStock():
+	case !j.Target.IsUnchanged():
 		return "a custom build may have added it"
 	case flag.launch.Wrapped:
 		return "another program gets it first"
@@ -97,7 +97,9 @@ func (j flagJudge) alternatives(flag refusedFlag) string {
 
 // earlier returns the releases before the target, the newest first.
 func (p *Pass) earlier(ctx context.Context) []engine.Version {
-	return lists.Where(p.Target.Releases(ctx), func(v engine.Version) bool { return p.Target.Tag.Kind != tag.Release || p.Target.IsAfter(v) })
+	return lists.Where(p.Target.Releases(ctx), func(v engine.Version) bool {
+		return p.Target.Tag.Kind != tag.Release || p.Target.Tag.IsGeneric || p.Target.IsAfter(v)
+	})
 }
 
 // firstLater names the first release after the target that takes a flag, or returns "".

@@ -61,6 +61,6 @@ func (p *Pass) reportName(l *launch.Launch, c choice, registry engine.Registry) 
 	p.ReportFault(Fault{
 		Rule: reason.FlagRejected, Site: c.Site, Subject: c.Name, Path: registry.Path, Advice: advice,
 		What: "rejects " + what, Words: text.Rejected(what, c.File.Path, c.Line),
-		IsProven: p.Target.IsStock() && (isSure || !p.Lints),
+		IsProven: p.Target.IsUnchanged() && (isSure || !p.Lints),
 	})
 }

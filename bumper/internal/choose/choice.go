@@ -29,7 +29,8 @@ type Subject struct {
 	Image        tag.Reference
 	Runner       string // As the pin names it.
 	Machine      product.Machine
-	NoRunner     bool // Its own image tells what the machine is.
+	NoRunner     bool   // Its own image tells what the machine is.
+	Arch         string // The only CPU that it needs, if its file says so.
 	AlwaysDigest bool
 	// Avoids says why the pin must keep away from a tag, or returns "". It may be nil.
 	Avoids func(tag string) string
@@ -120,7 +121,7 @@ func (p Pinned) precedes(t *Target) bool {
 }
 
 func (p Pinned) hasUnknownTokens() bool {
-	return p.Kind == tag.Release && p.Stream != "" && !p.Product.Generic
+	return p.Kind == tag.Release && p.Stream != "" && !p.IsGeneric
 }
 
 func (p Pinned) current(message string) Choice {

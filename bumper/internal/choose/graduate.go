@@ -28,7 +28,7 @@ func (when Schedule) graduate(ctx context.Context, s search, choice Choice) (Cho
 func (when Schedule) newestRelease(ctx context.Context, s search, has func(*product.Product, tag.Tag) bool) (*Target, error) {
 	const mostTried = 4
 	home, found := lists.Find(append(product.Set{s.from.Product}, s.products...), func(p *product.Product) bool {
-		return p.Engine == s.from.Product.Engine && !p.OnlyNightlies
+		return p.Engine == s.from.Product.Engine && !p.OnlyNightlies && !p.HasOwnVersions
 	})
 	if !found {
 		return nil, nil

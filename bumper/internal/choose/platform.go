@@ -53,6 +53,9 @@ func (s *Survey) withOwnMachine(ctx context.Context, p Pinned) (Pinned, error) {
 	for _, platform := range lists.Where(pulled.Platforms, func(platform registry.Platform) bool { return platform.OS == "linux" }) {
 		p.Machine.Archs = lists.Add(p.Machine.Archs, platform.Arch)
 	}
+	if p.Arch != "" {
+		p.Machine.Archs = []string{p.Arch}
+	}
 	if len(p.Machine.Archs) == 0 { // The image is gone, and only its name is left.
 		p.Machine.Archs = []string{"amd64"}
 		if strings.Contains(p.Name, "aarch64") || strings.Contains(p.Name, "arm64") {

@@ -27,7 +27,7 @@ type Registry interface {
 
 // A Survey is one look at the registries. It is safe for concurrent use.
 type Survey struct {
-	registry Registry
+	registry mirrored
 	products product.Set
 	catalogs memo.Map[*product.Product, *catalog]
 
@@ -37,7 +37,7 @@ type Survey struct {
 
 // NewSurvey sends no request yet.
 func NewSurvey(reg Registry, products product.Set) *Survey {
-	return &Survey{registry: reg, products: products}
+	return &Survey{registry: mirrored{Registry: reg, products: products}, products: products}
 }
 
 // catalog lists a repository the first time that it is needed.
@@ -50,7 +50,7 @@ func (s *Survey) catalog(ctx context.Context, p *product.Product) (*catalog, err
 
 // serves asks for a tag or a digest in the cheapest way that the registry has.
 func (s *Survey) serves(ctx context.Context, repository, identifier string) (bool, error) {
-	if cheap, ok := s.registry.(interface {
+	if cheap, ok := s.registry.Registry.(interface {
 		Serves(ctx context.Context, repository, identifier string) (bool, error)
 	}); ok {
 		return cheap.Serves(ctx, repository, identifier)

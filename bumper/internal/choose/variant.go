@@ -20,7 +20,7 @@ func (s search) versions() [][]tag.Tag {
 }
 
 func (s search) versionsWithRCs() [][]tag.Tag {
-	if s.in.Generic && s.from.Kind != tag.Release {
+	if s.from.IsGeneric && s.from.Kind != tag.Release {
 		for _, bare := range []string{"*", "v*", "*.*", "v*.*"} { // What latest stands for has no suffix.
 			if versions := s.in.versions(bare); len(versions) > 0 && s.from.Kind == tag.Floating {
 				return versions

@@ -42,6 +42,8 @@ func (v Version) Asked(ctx context.Context, identifier string) Version {
 	return v
 }
 
+var isRelease = regexp.MustCompile(`^\d+\.\d+\.\d+(\.post\d+)?$`).MatchString
+
 var isCapability = regexp.MustCompile(`^\d{1,2}\.\d[af]?(\+PTX)?$`).MatchString
 
 // builtFrom takes nothing from a config that is not a plain hash or number, since anybody may have written it.
@@ -52,6 +54,9 @@ func builtFrom(config registry.Config, engine string) (b built) {
 	}
 	// org.opencontainers.image.revision is no help: a derived image gives it the commit of its own repository.
 	commit, found := lists.Find([]string{config.Labels["ai."+engine+".build.commit"], config.Env[strings.ToUpper(engine)+"_BUILD_COMMIT"]}, isHash)
+	if version := strings.TrimPrefix(config.Env[strings.ToUpper(engine)+"_VERSION"], "v"); !found && isRelease(version) {
+		commit, found = "v"+version, true
+	}
 	if b.commit = commit; !found {
 		b.doubt = text.ErrNoCommit
 	}
@@ -100,4 +105,7 @@ func (v Version) Build(ctx context.Context, cpu string) (Build, error) {
 func (v Version) Toolkit() string { return v.Product.GPUOf(v.Tag) }
 
 // IsStock reports whether the image was built as the engine's own source says.
-func (v Version) IsStock() bool { return v.Tag.Kind != tag.Custom && !v.Product.Generic }
+func (v Version) IsStock() bool { return v.IsUnchanged() && (!v.Product.IsOther || v.Product.IsMirror) }
+
+// IsUnchanged reports whether the engine in the image is that of its source, as far as its tag tells.
+func (v Version) IsUnchanged() bool { return v.Tag.Kind != tag.Custom && !v.Tag.IsGeneric }

@@ -23,12 +23,19 @@ type Version struct {
 	standsIn bool  // For a floating tag, which may mean another by now.
 }
 
+// namedVersion matches the engine's in a vendor's tag, as in rocm7.0.0_vllm_0.11.2_20251210.
+var namedVersion = regexp.MustCompile(`(?:vllm|sglang)[_-]?v?(\d+\.\d+\.\d+(?:\.post\d+)?)(?:$|[_-])`)
+
 // Revision names the source: a git tag, a hash, or a day of the main branch. It
 // is "" for a tag that does not say.
 func (v Version) Revision() string {
 	switch t := v.Tag; {
 	case v.built.commit != "":
 		return v.built.commit
+	case t.IsGeneric:
+		if version := firstGroup(namedVersion, t.Name); version != "" {
+			return "v" + version
+		}
 	case t.Kind == tag.Release:
 		return t.Version.Text
 	case t.Kind.IsNightly() && t.Hash != "":
@@ -41,7 +48,7 @@ func (v Version) Revision() string {
 
 // IsApproximate reports whether the revision is only near what was built.
 func (v Version) IsApproximate() bool {
-	return v.standsIn || v.Tag.Kind == tag.DatedNightly && v.Tag.Hash == ""
+	return v.standsIn || v.Revision() == v.Tag.Date.Format(time.DateOnly)
 }
 
 // Name is such as "vLLM v0.20.1".
@@ -54,12 +61,12 @@ func (v Version) Evidence(path string) text.Evidence {
 
 // IsAfter reports whether both are releases, and v the later.
 func (v Version) IsAfter(other Version) bool {
-	return v.Tag.Kind == tag.Release && other.Tag.Kind == tag.Release && v.Tag.Version.Compare(other.Tag.Version) > 0
+	return v.Tag.Kind == tag.Release && other.Tag.Kind == tag.Release && v.Tag.IsGeneric == other.Tag.IsGeneric && v.Tag.Version.Compare(other.Tag.Version) > 0
 }
 
 // OrNewest lets the newest release stand in for the tag "latest".
 func (v Version) OrNewest(ctx context.Context) Version {
-	if v.Revision() != "" || v.Tag.Name != "" && !strings.HasPrefix(v.Tag.Name, "latest") {
+	if v.Revision() != "" || v.Tag.IsGeneric || v.Tag.Name != "" && !strings.HasPrefix(v.Tag.Name, "latest") {
 		return v
 	}
 	newest, err := v.Other(ctx, "latest")

@@ -38,13 +38,23 @@ func (m Move) Moves() bool { return m.Status == choose.Update }
 // Family is the same for the moves that share a pull request. Outside recipes
 // those are the moves to one image, whatever its version.
 func (m Move) Family() string {
-	if !m.Pin.Plain || m.From.Product == nil {
-		return m.Pin.Family
+	family := m.Pin.Family
+	if m.Pin.Plain && m.From.Product != nil {
+		family = m.imageFamily()
 	}
+	if family == "" || m.Pin.Group == "" {
+		return family
+	}
+	return family + "-" + m.Pin.Group
+}
+
+func (m Move) imageFamily() string {
 	image := cmp.Or(m.To, &m.From.Target)
 	name, kind := path.Base(image.Product.Repository), image.Variant.String()+" "+image.Stream
 	if image.Product.Generic {
 		name = image.Product.Engine
+	} else if image.Product.IsOther { // It may have the name of the engine's own.
+		name = strings.FieldsFunc(image.Product.Repository, func(r rune) bool { return strings.ContainsRune("./:", r) })[0] + "-" + name
 	}
 	switch {
 	case image.Kind.IsNightly():

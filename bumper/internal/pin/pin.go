@@ -22,6 +22,8 @@ type Pin struct {
 	FirstLine, LastLine int   // Of its entry there, with the comments above.
 	Hold                *Hold // Nil without a hold comment.
 
+	Arch         string // The CPU that its file asks for; may be empty.
+	Group        string // Its name in the config; may be empty.
 	Runner, SKU  string
 	Plain        bool     // It is no recipe, and so has no runner and no family.
 	Family       string   // Pins of one family share a pull request.

@@ -22,7 +22,13 @@ type Product struct {
 	GraceOS       string // The OS variant that Grace runners prefer.
 	SameAs        string // The repository that this is a second name of.
 	OnlyNightlies bool   // Its releases are in the engine's other repository.
-	Generic       bool   // From the config: we do not know its variants.
+	// These are for a mirror or another build of an engine.
+	IsOther        bool
+	IsMirror       bool   // Its images are the engine's own.
+	HasOwnVersions bool   // Its tags have a vendor's numbers, and not the engine's.
+	ListedAt       string // The repository whose list of tags counts in place of its own.
+
+	Generic bool // From the config: we do not know its variants.
 
 	toolkits []toolkitDefault // Oldest first.
 }
@@ -97,10 +103,10 @@ func (p *Product) TokenOf(line string) string {
 
 // Parse reads a tag by the product's grammar.
 func (p *Product) Parse(name string) tag.Tag {
-	if p.Generic {
-		return tag.ParseGeneric(name)
+	if t := tag.Parse(name); !p.Generic && !p.HasOwnVersions && (t.Kind != tag.Custom || !p.IsOther || p.IsMirror) {
+		return t
 	}
-	return tag.Parse(name)
+	return tag.ParseGeneric(name)
 }
 
 // GPUOf returns "" where we cannot tell.
@@ -176,7 +182,7 @@ func (p *Product) Misfit(t tag.Tag, runner Machine) string {
 // Links returns the release notes of to and the changes since from, where the
 // tags say enough to build them.
 func (p *Product) Links(from, to tag.Tag) (release, compare string) {
-	if p.Upstream == "" {
+	if p.Upstream == "" || from.IsGeneric || to.IsGeneric {
 		return "", ""
 	}
 	revision := func(t tag.Tag) string {

@@ -6,8 +6,10 @@ import (
 	"strings"
 
 	"github.com/imagebump/imagebump/bumper/internal/pin"
+	"github.com/imagebump/imagebump/bumper/internal/product"
 	"github.com/imagebump/imagebump/bumper/internal/site"
 	"github.com/imagebump/imagebump/bumper/internal/tag"
+	"github.com/imagebump/imagebump/internal/base/lists"
 )
 
 // A finding is a pin that has no key yet.
@@ -16,12 +18,14 @@ type finding struct {
 	sites []site.Site
 	label string // Tells it from the others of its file, without a line number.
 	lines []int  // Further ones on which a hold comment counts.
+	arch  string // The CPU that the file asks for, if it does.
+	spelt string // As it stands in a command, with its variables.
 }
 
 var notInKey = regexp.MustCompile(`[\s,*]+`)
 
 // pinsOf takes the findings of one file.
-func pinsOf(findings []finding) (pins []*pin.Pin) {
+func pinsOf(products product.Set, findings []finding) (pins []*pin.Pin) {
 	if len(findings) == 0 {
 		return nil
 	}
@@ -38,7 +42,9 @@ func pinsOf(findings []finding) (pins []*pin.Pin) {
 		image        tag.Reference
 	}
 	seen, uses := map[identity]bool{}, map[string]int{}
-	for _, f := range findings {
+	// The tracked ones are numbered first, so that no other image changes their keys.
+	isOurs := func(f finding) bool { return products.Of(f.image) != nil }
+	for _, f := range append(lists.Where(findings, isOurs), lists.Where(findings, func(f finding) bool { return !isOurs(f) })...) {
 		first := f.sites[0]
 		id := identity{first.Line, first.Offset, tag.Reference{Name: f.image.Repository(), Tag: f.image.Tag}}
 		if seen[id] {
@@ -51,7 +57,7 @@ func pinsOf(findings []finding) (pins []*pin.Pin) {
 			key += fmt.Sprint("~", uses[key])
 		}
 		pins = append(pins, &pin.Pin{
-			Key: key, Plain: true, Image: f.image, Sites: f.sites, KeyLine: first.Line, FirstLine: first.Line, LastLine: first.Line,
+			Key: key, Plain: true, Arch: f.arch, Image: f.image, Sites: f.sites, KeyLine: first.Line, FirstLine: first.Line, LastLine: first.Line,
 			Hold: pin.HoldAt(line, append([]int{first.Line}, f.lines...)...),
 		})
 	}

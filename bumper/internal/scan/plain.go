@@ -2,6 +2,7 @@ package scan
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"io"
 	"io/fs"
@@ -27,12 +28,15 @@ const (
 	asDockerfile
 	asScript
 	asText
+	asHCL
+	onlyMarks // Only a marked line is a pin.
 	byShebang
 )
 
 var (
 	formats = map[string]format{
 		".yaml": asYAML, ".yml": asYAML, ".json": asJSON, ".jsonc": asJSON, ".toml": asText, ".env": asText, ".mk": asText, ".dockerfile": asDockerfile,
+		".tf": asHCL, ".tfvars": asHCL, ".hcl": asHCL, ".nomad": asHCL, ".container": asText, ".image": asText, ".service": asText,
 		".sh": asScript, ".bash": asScript, ".zsh": asScript, ".slurm": asScript, ".sbatch": asScript, ".sub": asScript, ".envrc": asScript, "": byShebang,
 	}
 	templates = []string{".tpl", ".tmpl", ".gotmpl", ".template", ".j2", ".jinja", ".example", ".sample"}
@@ -44,8 +48,10 @@ func formatOf(name string) format {
 	base := strings.ToLower(path.Base(name))
 	extension := path.Ext(base)
 	switch {
-	case strings.HasPrefix(base, "imagebump.") && path.Base(path.Dir(name)) == ".github", slices.Contains(documents, extension):
+	case strings.HasPrefix(base, "imagebump.") && path.Base(path.Dir(name)) == ".github":
 		return unread
+	case slices.Contains(documents, extension):
+		return onlyMarks
 	case slices.Contains(templates, extension):
 		if inner := formatOf(strings.TrimSuffix(base, extension)); inner != byShebang {
 			return inner
@@ -58,7 +64,7 @@ func formatOf(name string) format {
 	case strings.HasPrefix(base, ".env."), base == "makefile":
 		return asText
 	}
-	return formats[extension]
+	return cmp.Or(formats[extension], onlyMarks)
 }
 
 // plainPins finds the tracked images in files of any shape. A file that cannot be read has none.
@@ -69,10 +75,10 @@ func (s *Scanner) plainPins(paths []string) []*pin.Pin {
 		var buffer bytes.Buffer
 		for i := worker; i < len(paths); i += workers {
 			kind := formatOf(paths[i])
-			if kind == unread && s.Selection.Names(paths[i]) {
+			if kind == onlyMarks && s.Selection.Names(paths[i]) {
 				kind = asText
 			}
-			if kind != unread && s.mayHavePins(paths[i], &buffer) {
+			if kind != unread && s.read(paths[i], &buffer) && s.mayHavePins(paths[i], buffer.Bytes(), kind) {
 				found[i] = s.pinsIn(paths[i], bytes.Clone(buffer.Bytes()), kind)
 			}
 		}
@@ -81,8 +87,8 @@ func (s *Scanner) plainPins(paths []string) []*pin.Pin {
 	return slices.Concat(found...)
 }
 
-// mayHavePins reads a file into the buffer. It passes over links, and huge and binary files.
-func (s *Scanner) mayHavePins(name string, buffer *bytes.Buffer) bool {
+// read fills the buffer. It passes over links and huge files.
+func (s *Scanner) read(name string, buffer *bytes.Buffer) bool {
 	const largest = 2 << 20
 	if info, err := fs.Lstat(s.fsys, name); err != nil || !info.Mode().IsRegular() || info.Size() > largest {
 		return false
@@ -93,15 +99,26 @@ func (s *Scanner) mayHavePins(name string, buffer *bytes.Buffer) bool {
 	}
 	defer file.Close()
 	buffer.Reset()
-	if _, err := buffer.ReadFrom(io.LimitReader(file, largest)); err != nil {
-		return false
-	}
-	has := func(text string) bool { return bytes.Contains(buffer.Bytes(), []byte(text)) }
-	if has("\x00") || !has("imagebump:") && !slices.ContainsFunc(s.Products, func(p *product.Product) bool { return has(ending(p)) }) {
-		return false
-	}
-	resolved, err := site.Resolve(s.fsys, name) // A folder above it may be a link.
+	_, err = buffer.ReadFrom(io.LimitReader(file, largest))
+	return err == nil
+}
+
+// isReal is false where a folder above a file is a link.
+func (s *Scanner) isReal(name string) bool {
+	resolved, err := site.Resolve(s.fsys, name)
 	return err == nil && resolved == name
+}
+
+// mayHavePins spares most files their parsing.
+func (s *Scanner) mayHavePins(name string, data []byte, kind format) bool {
+	has := func(text string) bool { return bytes.Contains(data, []byte(text)) }
+	isMarked := has("imagebump:") || has("renovate:")
+	mayName := kind != onlyMarks && (setsForOthers(name) || has("vllm") || has("sglang") || s.namesTracked(data))
+	return (isMarked || mayName) && !has("\x00") && s.isReal(name)
+}
+
+func (s *Scanner) namesTracked(data []byte) bool {
+	return slices.ContainsFunc(s.Products, func(p *product.Product) bool { return bytes.Contains(data, []byte(ending(p))) })
 }
 
 // ending is what every spelling of a repository has.
@@ -114,28 +131,32 @@ func ending(p *product.Product) string {
 
 func (s *Scanner) pinsIn(name string, data []byte, kind format) []*pin.Pin {
 	if kind == byShebang && !shebang.Match(data) {
-		return nil
+		kind = onlyMarks
 	}
-	if s.mentions(data) > mostMentions {
+	if kind != onlyMarks && bytes.Count(data, []byte("\r")) > bytes.Count(data, []byte("\r\n")) {
+		s.doubts.Store(name, name+" has a lone CR as a line end, so a pin in it can be missed; save it with LF or CRLF")
+	}
+	if kind != onlyMarks && s.mentions(data) > mostMentions {
 		s.doubts.Store(name, name+" is passed over, since it names images more often than the limit of 5,000 times; split it, or add it to `exclude` in the config")
 		return nil
 	}
 	if kind == asYAML || kind == asJSON && json.Valid(bytes.TrimPrefix(data, []byte("\ufeff"))) {
 		found, err := s.parseAndFind(name, data)
 		if err == nil {
-			return pinsOf(found)
+			return pinsOf(s.Products, found)
 		}
-		if !isTemplateFile(name, data) {
+		// A file that only has an engine's name somewhere may be broken without our minding.
+		if !isTemplateFile(name, data) && (s.namesTracked(data) || len(s.findInText(name, data, kind)) > 0) {
 			s.doubts.Store(name, err.Error()+"; until then it is read as text, in which a pin can be missed")
 		}
 	}
-	return pinsOf(s.findInText(name, data, kind))
+	return pinsOf(s.Products, s.findInText(name, data, kind))
 }
 
 const mostMentions = 5000
 
 func (s *Scanner) mentions(data []byte) int {
-	count := bytes.Count(data, []byte("imagebump:"))
+	count := max(bytes.Count(data, []byte("imagebump:")), bytes.Count(data, []byte("renovate:")), bytes.Count(data, []byte("vllm"))/20, bytes.Count(data, []byte("sglang"))/20)
 	for _, p := range s.Products {
 		count = max(count, bytes.Count(data, []byte(ending(p))))
 	}

@@ -2,8 +2,10 @@ package scan
 
 import (
 	"fmt"
+	"path"
 	"regexp"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/imagebump/imagebump/bumper/internal/site"
@@ -11,7 +13,8 @@ import (
 
 var (
 	templateComment = regexp.MustCompile(`(?s)\{\{-?\s*/\*.*?\*/\s*-?\}\}|\{#.*?#\}`)
-	jsonComment     = regexp.MustCompile(`(?m)(?:^|\s)(?://.*|/\*(?s:.*?)\*/)`)
+	unitComment     = regexp.MustCompile(`(?m)^[ \t\x{feff}]*;.*`)
+	jsonComment     = regexp.MustCompile(`(?m)(?:^|[\s\x{feff}])(?://.*|/\*(?s:.*?)\*/)`)
 )
 
 func blank(comment string) string {
@@ -24,24 +27,33 @@ func blank(comment string) string {
 	return string(spaces)
 }
 
-// findInText reads a file that is no YAML.
-func (s *Scanner) findInText(name string, data []byte, kind format) []finding {
-	file := &site.File{Path: name, Data: data}
-	p := newPassage(string(data), file.At)
-	if comment := map[format]*regexp.Regexp{asYAML: templateComment, asJSON: jsonComment}[kind]; comment != nil {
+func textOf(file *site.File, kind format) passage {
+	p := newPassage(string(file.Data), file.At)
+	if comment := map[format]*regexp.Regexp{asYAML: templateComment, asJSON: jsonComment, asHCL: jsonComment, asText: unitComment}[kind]; comment != nil {
 		p.text = comment.ReplaceAllStringFunc(p.text, blank)
 	}
-	variables := sync.OnceValue(func() map[string][]site.Site {
-		all := map[string][]site.Site{}
-		p.addVariables(all)
-		return all
-	})
-	found := slices.Concat(p.references(s.Products, variables), p.marked(s.Products), p.splitImages(s.Products))
-	slices.SortStableFunc(found, func(a, b finding) int { return a.sites[0].Offset - b.sites[0].Offset })
+	return p
+}
 
+// findInText reads a file that is no YAML.
+func (s *Scanner) findInText(name string, data []byte, kind format) (found []finding) {
+	file := &site.File{Path: name, Data: data}
 	file.Verify = func(changed []byte, edits []site.Edit) error {
 		return verifyText(found, s.findInText(name, changed, kind), edits)
 	}
+	p := textOf(file, kind)
+	if kind == onlyMarks {
+		if slices.Contains([]string{".md", ".markdown", ".mdx", ".rst"}, path.Ext(name)) && !strings.Contains(p.raw, "<!-- imagebump:") { // Markdown quotes the other comments.
+			return nil
+		}
+		return p.marked(s.Products)
+	}
+	set := sync.OnceValue(func() variables { return s.overridden(name, p.variablesOf(name, kind)) })
+	found = slices.Concat(p.all(s.Products, set), s.usedByOthers(file, set), p.withoutLocal(set().siblings(s.Products)))
+	if kind == asHCL {
+		found = append(found, p.parameters(s.Products)...)
+	}
+	slices.SortStableFunc(found, func(a, b finding) int { return a.sites[0].Offset - b.sites[0].Offset })
 	return found
 }
 

@@ -2,6 +2,7 @@ package scan
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -18,7 +19,7 @@ import (
 type yamlWalk struct {
 	site.YAML
 	products  product.Set
-	variables func() map[string][]site.Site
+	variables func() variables
 	seen      map[*yamlfile.Node]bool
 	found     []finding
 }
@@ -32,11 +33,11 @@ type step struct {
 
 func (s *Scanner) findInYAML(file site.YAML) []finding {
 	w := &yamlWalk{YAML: file, products: s.Products, seen: map[*yamlfile.Node]bool{}}
-	w.variables = sync.OnceValue(w.ownVariables)
+	w.variables = sync.OnceValue(func() variables { return s.overridden(file.Path, w.ownVariables()) })
 	for _, document := range file.Documents {
 		w.walk(document, []step{{name: document.Get("metadata", "name").Text()}})
 	}
-	return w.found
+	return append(w.found, s.usedByOthers(file.Edited, w.variables)...)
 }
 
 func (w *yamlWalk) walk(n *yamlfile.Node, way []step) {
@@ -45,7 +46,9 @@ func (w *yamlWalk) walk(n *yamlfile.Node, way []step) {
 	}
 	w.seen[n] = n.Anchor != ""
 	if n.Kind == yamlfile.Scalar {
-		w.add(way, w.inScalar(n, way)...)
+		if !isProse(way, n.Value) {
+			w.add(way, w.inScalar(n, way)...)
+		}
 		return
 	}
 	for _, pair := range n.Pairs {
@@ -56,12 +59,58 @@ func (w *yamlWalk) walk(n *yamlfile.Node, way []step) {
 	if f, ok := splitImage(w.products, func(key string) site.Site { return w.value(n.Get(key)) }); ok {
 		w.add(append(way, step{parent: n, line: way[len(way)-1].line}), f)
 	}
+	w.add(append(way, step{parent: n, line: way[len(way)-1].line}), w.amongEntries(n)...)
 	for _, pair := range n.Pairs {
 		w.walk(pair.Value, append(way, step{n, pair.Key, pair.Line}))
 	}
 	for _, item := range n.Items {
 		w.walk(item, append(way, step{n, item.Get("name").Text(), item.Line}))
 	}
+}
+
+// amongEntries finds a repository and its tag under two keys of a mapping, or in two parameters of a list.
+func (w *yamlWalk) amongEntries(n *yamlfile.Node) []finding {
+	isRepository := func(value *yamlfile.Node) bool {
+		return strings.Contains(value.Text(), "/") && isListed(w.products, value.Text())
+	}
+	if slices.ContainsFunc(n.Pairs, func(pair yamlfile.Pair) bool { return isRepository(pair.Value) }) {
+		entries := variables{}
+		for _, pair := range lists.Where(n.Pairs, func(pair yamlfile.Pair) bool {
+			return isRepository(pair.Value) || strings.HasSuffix(strings.ToLower(pair.Key), "tag")
+		}) {
+			entries[pair.Key] = []site.Site{w.value(pair.Value)}
+		}
+		return entries.siblings(w.products)
+	}
+	if !slices.ContainsFunc(n.Items, func(item *yamlfile.Node) bool { return isRepository(item.Get("value")) }) {
+		return nil
+	}
+	parameters, entries := map[string]site.Site{}, variables{}
+	for _, item := range n.Items {
+		name, value := item.Get("name").Text(), w.value(item.Get("value"))
+		parameters[name], entries[name] = value, []site.Site{value}
+	}
+	return append(splitParameters(w.products, parameters), entries.siblings(w.products)...)
+}
+
+var (
+	proseKey  = regexp.MustCompile(`(?i)^(guide|notes?|readme|docs?|help|summary|usage|instructions|comment|reason|title|message|text)$|\.(md|txt)$|[_-](notes?|description|reason)$`)
+	scriptKey = regexp.MustCompile(`(?i)run|script|command|cmd|args|shell|entrypoint|setup`)
+	markdown  = regexp.MustCompile("(?m)^\\s*```|\\*\\*\\w[^*\n]*\\*\\*")
+	sentence  = regexp.MustCompile(`(\b[A-Za-z][a-z]*,? ){4}`)
+)
+
+// isProse recognises a text for people, whose images are examples.
+func isProse(way []step, value string) bool {
+	if !strings.Contains(strings.TrimSpace(value), " ") {
+		return false
+	}
+	named, _ := lists.Find([]step{way[len(way)-1], way[max(len(way)-2, 0)]}, func(s step) bool { return s.name != "" })
+	if scriptKey.MatchString(named.name) && !proseKey.MatchString(named.name) {
+		return false
+	}
+	isLine := !strings.Contains(strings.TrimSpace(value), "\n")
+	return proseKey.MatchString(named.name) || markdown.MatchString(value) || isLine && sentence.MatchString(value) && !strings.Contains(value, " --")
 }
 
 // value returns a zero site for what is no scalar.
@@ -85,17 +134,27 @@ func (w *yamlWalk) passage(n *yamlfile.Node) passage {
 
 func (w *yamlWalk) inScalar(n *yamlfile.Node, way []step) []finding {
 	last, name := way[len(way)-1], strings.TrimSpace(n.Value)
-	if w.products.Of(tag.Reference{Name: name}) != nil {
-		isSplit := slices.ContainsFunc([]string{"tag", "imageTag", "digest", "registry"}, func(key string) bool { return last.parent.Get(key) != nil })
-		if isSplit || !strings.HasSuffix(strings.ToLower(last.name), "image") && last.name != "container" {
+	has := func(keys ...string) bool {
+		return slices.ContainsFunc(keys, func(key string) bool { return last.parent.Get(key) != nil })
+	}
+	if last.name == "name" && has("newName", "newTag", "digest") || last.name == "image" && has("build") { // It selects, or is built here.
+		return nil
+	}
+	isImageKey := strings.HasSuffix(strings.ToLower(last.name), "image") || last.name == "container"
+	if image := tag.ParseReference(name); isListed(w.products, image.Name) && image.String() == name && imageValue.MatchString(name) {
+		isSplit := has("tag", "imageTag", "digest", "registry") ||
+			last.parent != nil && slices.ContainsFunc(last.parent.Pairs, func(pair yamlfile.Pair) bool { return tagsFor(pair.Key, last.name) })
+		switch isBare := image.Name == name; {
+		case isBare && (isSplit || !isImageKey || !isTracked(w.products, name) && !strings.Contains(name, "/")):
 			return nil
+		case isImageKey:
+			return []finding{{image: image, sites: []site.Site{w.Site(n)}}}
 		}
-		return []finding{{image: tag.Reference{Name: name}, sites: []site.Site{w.Site(n)}}}
 	}
 	var found []finding
-	if slices.ContainsFunc(w.products, func(p *product.Product) bool { return strings.Contains(name, ending(p)) }) || strings.Contains(name, "imagebump:") {
-		p := w.passage(n)
-		found = slices.Concat(p.references(w.products, w.variables), p.marked(w.products), p.splitImages(w.products))
+	mayName := namesEngine(name) || slices.ContainsFunc(w.products, func(p *product.Product) bool { return strings.Contains(name, ending(p)) })
+	if mayName || hasMark(name) || strings.Contains(name, "}:") {
+		found = w.passage(n).all(w.products, w.variables)
 	}
 	if image := w.markOf(n); image != "" && len(found) == 0 {
 		return markedFinding(w.products, image, w.value(n), "")
@@ -103,23 +162,27 @@ func (w *yamlWalk) inScalar(n *yamlfile.Node, way []step) []finding {
 	return found
 }
 
+var imageValue = regexp.MustCompile(`^` + namePattern + `(:\w([\w.-]*\w)?)?(@` + digestPattern + `)?$`)
+
 // markOf returns the image that a comment on the value's line, or above it, names.
 func (w *yamlWalk) markOf(n *yamlfile.Node) string {
 	line, above := w.Line(n.Line), w.Line(n.Line-1)
 	if !pin.IsComment(above) {
 		above = ""
 	}
-	if !strings.Contains(line, "imagebump:") && !strings.Contains(above, "imagebump:") || submatch(markedValue, line[:commentStart(line)]) != n.Value {
+	if !hasMark(line) && !hasMark(above) || submatch(markedValue, line[:commentStart(line)]) != n.Value {
 		return ""
 	}
-	return cmp.Or(submatch(mark, line), submatch(mark, above))
+	own, _ := markIn(w.products, line)
+	fromAbove, _ := markIn(w.products, above)
+	return cmp.Or(own, fromAbove)
 }
 
-// ownVariables finds those of env mappings, and those that scripts in the file set.
-func (w *yamlWalk) ownVariables() map[string][]site.Site {
-	all := map[string][]site.Site{}
+// ownVariables finds those of env mappings and of the top level, and those that scripts in the file set.
+func (w *yamlWalk) ownVariables() variables {
+	all := variables{}
 	for _, document := range w.Documents {
-		for _, block := range slices.Concat(document.Find("env"), document.Find("variables")) {
+		for _, block := range slices.Concat(document.Find("env"), document.Find("variables"), document.Find("vars"), []*yamlfile.Node{document}) {
 			for _, pair := range block.Pairs {
 				all[pair.Key] = append(all[pair.Key], w.value(pair.Value))
 			}
@@ -141,6 +204,9 @@ func (w *yamlWalk) add(way []step, found ...finding) {
 		names := append(lists.Map(way, func(s step) string { return s.name }), f.label)
 		f.label = strings.Join(slices.Compact(lists.Where(names, func(name string) bool { return !slices.Contains(boilerplate, name) })), ".")
 		f.lines = append(f.lines, way[len(way)-1].line)
+		if arch, isLinux := strings.CutPrefix(way[len(way)-1].parent.Get("platform").Text(), "linux/"); isLinux {
+			f.arch, _, _ = strings.Cut(arch, "/")
+		}
 		if len(way) > 1 { // The line of the container's or the service's name.
 			f.lines = append(f.lines, way[len(way)-2].line)
 		}

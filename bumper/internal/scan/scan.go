@@ -16,13 +16,16 @@ type Scanner struct {
 	Selection site.Selection
 	Products  product.Set
 
-	fsys   fs.FS
-	doubts sync.Map // By path: why a file may have more pins than were found.
+	fsys    fs.FS
+	filesIn func() map[string][]string // The selected ones, by folder.
+	doubts  sync.Map                   // By path: why a file may have more pins than were found.
 }
 
 // New makes a Scanner. It reads nothing yet.
 func New(fsys fs.FS, selection site.Selection, products product.Set) *Scanner {
-	return &Scanner{Selection: selection, Products: products, fsys: fsys}
+	s := &Scanner{Selection: selection, Products: products, fsys: fsys}
+	s.filesIn = sync.OnceValue(s.listFolders)
+	return s
 }
 
 // Paths returns the selected files.

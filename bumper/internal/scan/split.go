@@ -1,7 +1,9 @@
 package scan
 
 import (
+	"maps"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/imagebump/imagebump/bumper/internal/product"
@@ -19,15 +21,18 @@ func splitImage(products product.Set, get func(key string) site.Site) (finding, 
 	}
 	repository := first("newName", "repository", "image", "name")
 	name := repository.Text
+	if get("newName").Text == "" && first("newTag", "digest").Text != "" && repository == get("name") { // Its tag only selects.
+		name = tag.ParseReference(name).Name
+	}
 	if registry := get("registry").Text; registry != "" {
 		name = strings.TrimSuffix(registry, "/") + "/" + name
 	}
-	if products.Of(tag.Reference{Name: name}) == nil {
+	if !isListed(products, name) || !strings.Contains(name, "/") && repository == get("name") && get("newTag").Text == "" && !isTracked(products, name) {
 		return finding{}, false
 	}
 	f, ok := split(name, first("newTag", "tag", "imageTag"), get("digest"))
 	f.lines = []int{repository.Line}
-	return f, ok
+	return f, ok && !strings.ContainsAny(f.image.Tag, "{$ ")
 }
 
 var entryLine = regexp.MustCompile(`^([ \t]*(- +)?)"?(\w+)"?\s*[:=][ \t]*["']?(.*?)["']?,?\s*$`)
@@ -82,4 +87,49 @@ func boundary(line string) int {
 		return 0
 	}
 	return 1
+}
+
+// split joins an image whose parts stand apart. Either site may be zero.
+func split(name string, tagSite, digestSite site.Site) (f finding, ok bool) {
+	tagSite.Part, digestSite.Part = site.TagAndDigest, site.Digest
+	image := name
+	if digestSite.Text != "" {
+		tagSite.Part = site.Tag
+	}
+	if tagSite.Text != "" {
+		image, f.sites = image+":"+tagSite.Prefix+tagSite.Text+tagSite.Suffix, append(f.sites, tagSite)
+	}
+	if digestSite.Text != "" {
+		image, f.sites = image+"@"+digestSite.Text, append(f.sites, digestSite)
+	}
+	f.image = tag.ParseReference(image)
+	return f, len(f.sites) > 0 && f.image.Name == name
+}
+
+// splitParameters reads Helm's values by their dotted names, as Argo CD and Terraform give them.
+func splitParameters(products product.Set, values map[string]site.Site) (found []finding) {
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		if prefix, isRepository := strings.CutSuffix(name, "repository"); isRepository {
+			if f, ok := splitImage(products, func(key string) site.Site { return values[prefix+key] }); ok {
+				f.label = strings.TrimSuffix(prefix, ".")
+				found = append(found, f)
+			}
+		}
+	}
+	return found
+}
+
+var parameter = regexp.MustCompile(`\bname\s*=\s*"([^"]+)"[\s,]*value\s*=\s*`)
+
+// parameters finds them in the `set` blocks of Terraform's helm_release.
+func (p passage) parameters(products product.Set) []finding {
+	values := map[string]site.Site{}
+	for _, at := range parameter.FindAllStringSubmatchIndex(p.text, -1) {
+		name := p.text[at[2]:at[3]]
+		if _, isRepeated := values[name]; isRepeated { // They are of several releases.
+			return nil
+		}
+		values[name] = p.valueAt(at[1])
+	}
+	return splitParameters(products, values)
 }

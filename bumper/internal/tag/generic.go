@@ -15,7 +15,7 @@ var (
 // ParseGeneric reads a tag of a repository whose variants we do not know. All
 // that surrounds the number or the date is the stream, and must stay the same.
 func ParseGeneric(name string) Tag {
-	t := Tag{Name: name}
+	t := Tag{Name: name, IsGeneric: true}
 	if name == "" || name == "nightly" || slices.Contains(floatingWords, name) {
 		t.Kind = Floating
 		return t

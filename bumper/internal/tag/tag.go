@@ -40,6 +40,8 @@ type Tag struct {
 	// do not know.
 	Stream  string
 	Variant Variant
+	// IsGeneric means that it was read without the engines' rules, so its version need not be theirs.
+	IsGeneric bool
 }
 
 // shapes are the tags of vLLM and SGLang. A name is reduced to a letter for

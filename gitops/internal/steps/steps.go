@@ -88,7 +88,7 @@ func Scheduled(s snapshot.Snapshot, wishes Wishes, done map[ID]Step) ([]Step, *s
 		switch p := d.ledger.Covering(wanted); {
 		case s.Refuted[id.Change] != nil: // The run has not seen everything, whatever else it has learnt.
 			step = failure(wanted, s.Refuted[id.Change])
-		case p != nil && p.Marker.Family == wanted.Family:
+		case p != nil && p.Marker.Family == wanted.Family && !d.isOutside(p.Number): // Its own step tells of it.
 			continue
 		default:
 			step = d.weigh(wanted)
@@ -127,6 +127,10 @@ func (d *draft) add(step Step) {
 	if entry, differs := step.Effect(); differs {
 		d.ledger = d.ledger.With(entry)
 	}
+}
+
+func (d *draft) isOutside(number int) bool {
+	return slices.ContainsFunc(d.Pulls, func(p snapshot.Pull) bool { return p.Number == number && (p.Outside || p.Filtered) })
 }
 
 // ask notes a question. What is decided without its answer is thrown away.

@@ -3,11 +3,14 @@
 package config
 
 import (
+	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/imagebump/imagebump/bumper"
 	"github.com/imagebump/imagebump/gitops"
+	"github.com/imagebump/imagebump/internal/base/suggest"
 	"github.com/imagebump/imagebump/internal/base/text"
 )
 
@@ -69,6 +72,7 @@ func (c *Config) read(v value) {
 		"dashboard":    func(v value) { c.Dashboard = v.boolean() },
 		"pull-request": func(v value) { labels = c.readPullRequest(v) },
 		"holds":        c.readHolds,
+		"groups":       c.readGroups,
 		"hardware":     func(v value) { rules.Hardware = each(v, readHardware) },
 		"launches":     func(v value) { rules.Launches = each(v, readListing) },
 		"runners":      func(v value) { rules.Runners = each(v, readRunner) },
@@ -195,8 +199,10 @@ func readRunner(v value) (runner bumper.Runner) {
 func readImage(v value) (image bumper.Repository) {
 	v.mapping(keys{
 		"repository": func(v value) {
-			image.Repository = v.matching(`([\w.-]+(:\d+)?[/#])?[a-z0-9][a-z0-9_./-]*`, "a repository without a tag, such as ghcr.io/owner/image")
+			image.Repository = v.repository()
 		},
+		"upstream": func(v value) { image.Upstream = v.repository() },
+		"engine":   func(v value) { image.Engine = v.oneOf("vllm", "sglang") },
 		"name": func(v value) {
 			image.Name = v.matching(`[\pL\pN][\pL\pN ._+-]{0,39}`, "a short name, such as TensorRT-LLM")
 		},
@@ -235,6 +241,38 @@ func (c *Config) readCompanions(v value) {
 		},
 		"external": func(v value) { layout.External = each(v, value.deepGlob) },
 	})
+}
+
+func (v value) repository() string {
+	return v.matching(`([\w.-]+(:\d+)?[/#])?[a-z0-9][a-z0-9_./-]*`, "a repository without a tag, such as ghcr.io/owner/image")
+}
+
+func (c *Config) readGroups(v value) {
+	name := func(v value) string { return v.matching(`[A-Za-z0-9][\w-]{0,39}`, "a short name, such as prod") }
+	leaders := map[string]string{}
+	groups := each(v, func(v value) (g bumper.Group) {
+		v.mapping(keys{
+			"name":    func(v value) { g.Name = name(v) },
+			"pins":    func(v value) { g.Pins = readFilter(v) },
+			"follows": func(v value) { g.Follows = name(v) },
+		}, "name", "pins")
+		if _, isTaken := leaders[g.Name]; isTaken {
+			v.fail(fmt.Sprintf("two groups are named %q; rename one", g.Name))
+		}
+		leaders[g.Name] = g.Follows
+		return g
+	})
+	for _, g := range groups {
+		if _, exists := leaders[g.Follows]; g.Follows != "" && !exists {
+			v.fail(fmt.Sprintf("the group %s follows %q, which is no group; %s", g.Name, g.Follows, suggest.Hint(g.Follows, slices.Sorted(maps.Keys(leaders)))))
+		}
+		for leader, steps := g.Follows, 0; leader != "" && steps < len(groups); leader, steps = leaders[leader], steps+1 {
+			if leader == g.Name {
+				v.fail(fmt.Sprintf("the group %s follows itself, and so could never move; let one group lead", g.Name))
+			}
+		}
+	}
+	c.Rules.Groups = groups
 }
 
 func readHardware(v value) (hardware bumper.Hardware) {

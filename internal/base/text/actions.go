@@ -52,7 +52,7 @@ var reasons = map[reason.Code]Phrase{
 	reason.Budget:       {"the limit of open pull requests (limits.open) is reached", "未关闭的 PR 数量已达 limits.open 上限"},
 	reason.SKULimit:     {"the limit of open pull requests for %[1]s (limits.per-sku) is reached", "%[1]s 上未关闭的 PR 数量已达 limits.per-sku 上限"},
 	reason.SweepLimit:   {"the limit of sweeps at once (limits.sweeps) is reached", "同时运行的扫描数量已达 limits.sweeps 上限"},
-	reason.OpenPR:       {"%[1]s is open for these pins", "这些镜像已有未关闭的 %[1]s"},
+	reason.OpenPR:       {"%[1]s is open for these pins or their family, and goes first; `groups` in the config gives pins a pull request of their own", "这些镜像或同一系列已有未关闭的 %[1]s，需先处理；如需单独的 PR，请在配置中使用 `groups`"},
 	reason.OtherPR:      {"%[1]s, which is somebody else's, changes the same image", "他人提交的 %[1]s 正在修改同一镜像"},
 }
 

@@ -36,6 +36,10 @@ func (f *Finder) index(name string) *index {
 	case shell.IsScript(file):
 		f.addScript(x, file)
 		f.addScriptsUsing(x, file)
+	case listed.IsUnit(name):
+		x.add(listed.Unit(f.Reader, file), always)
+	case listed.IsHCL(name):
+		x.add(listed.HCL(f.Reader, file), always)
 	case isYAML(name):
 		f.addYAML(x, file)
 	default: // Such as a .env file.

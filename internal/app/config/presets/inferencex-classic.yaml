@@ -65,5 +65,6 @@ pull-request:
   draft: false
 holds: []
 together: []
+groups: []
 runners: []
 images: []
