@@ -14,7 +14,7 @@ func newInit(a *app) *cobra.Command {
 	var o scaffold.Options
 	cmd := &cobra.Command{
 		Use:   "init",
-		Short: "Write a commented config and the workflows",
+		Short: "Write a config and the workflows",
 		Long: `Init says which images it finds. Then it writes the config, its JSON Schema, the
 scheduled workflow and the gate for pull requests, and says what is left to do.
 It keeps files that exist.`,

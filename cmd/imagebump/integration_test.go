@@ -132,6 +132,28 @@ func TestIntegrationWithDockerRegistry(t *testing.T) {
 	})
 	w.call(0, "bump trt latest --local --yes")
 	contains(t, readFile(t, w.dir, master), address+"#nvidia/trt:1.3.0rc23")
+
+	// The same as a mirror with a password, and through a cache in front of it, which has pulled nothing yet.
+	cache := freeAddress(t)
+	writeFiles(t, dir, sandbox.Files{"cache.yml": fmt.Sprintf("version: 0.1\nstorage: {filesystem: {rootdirectory: %q}}\nhttp: {addr: %q}\nproxy: {remoteurl: %q}\n",
+		filepath.Join(dir, "cache"), cache, "http://"+openCopy(t, address))})
+	startServer(t, exec.CommandContext(t.Context(), "docker-registry", "serve", filepath.Join(dir, "cache.yml")), cache)
+	writeFiles(t, w.dir, sandbox.Files{
+		master:   fmt.Sprintf("a: {image: '%s/%s:v0.20.0', runner: gb200}\nb: {image: '%s/%[2]s:v0.20.0', runner: h200}\n", address, vllm, cache),
+		settings: fmt.Sprintf("images: [{repository: '%s/%s', engine: vllm}, {repository: '%s/%[2]s', engine: vllm, upstream: '%[1]s/%[2]s'}]", address, vllm, cache),
+	})
+	found = w.call(0, "report").Recipes
+	same(t, []string{hub + "v0.21.0", cache + "/" + vllm + ":v0.22.0", singleArch}, []string{found[0].Target, found[1].Target, found[1].Digest})
+}
+
+// openCopy returns an address that signs in to a registry, since docker-registry as a cache knows only token services.
+func openCopy(t *testing.T, address string) string {
+	server := httptest.NewServer(&httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) {
+		r.Out.URL.Scheme, r.Out.URL.Host = "http", address
+		r.Out.SetBasicAuth(user, password)
+	}})
+	t.Cleanup(server.Close)
+	return server.Listener.Addr().String()
 }
 
 // startGitea returns its URL and a token. It refuses to run as root.

@@ -40,6 +40,10 @@ func PrepareInit(ctx context.Context, j Job, o *scaffold.Options) (root string, 
 	}
 	o.Found = found(tree.Pins(), inForce)
 	o.PinsInWorkflows = slices.ContainsFunc(tree.Pins(), func(p bumper.Result) bool { return strings.HasPrefix(o.Folder+p.File, ".github/workflows/") })
+	o.Retries = !inForce.Rules.Plain || inForce.Policy.Retries > 0
+	if bare, err := bumper.Load(folder.Files, o.Preset.Rules); err == nil && o.Preset.Rules.Plain {
+		o.Images = bare.Untracked()
+	}
 	o.TeamReviewers = slices.ContainsFunc(inForce.Policy.Reviewers, func(name string) bool { return strings.Contains(name, "/") })
 	return root, nil
 }

@@ -28,20 +28,28 @@ func withoutFloating(r job.Result) (rest []bumper.Result, lines []string) {
 	return rest, lines
 }
 
+// untracked has a line for each repository, the most used first, with the entry of the config that would track it.
 func untracked(result job.Result) []string {
-	recipes := result.Recipes
-	var repositories []string
-	count := 0
-	for _, r := range recipes {
-		if r.Status == bumper.StatusSkipped {
-			count, repositories = count+1, lists.Add(repositories, r.Repository())
-		}
+	const most = 12
+	counts := map[string]int{}
+	var entries, repositories []string
+	for _, r := range lists.Where(result.Recipes, func(r bumper.Result) bool { return r.Status == bumper.StatusSkipped }) {
+		entries, repositories = lists.Add(entries, r.Entry()), lists.Add(repositories, r.Repository())
+		counts[r.Entry()]++
 	}
-	if count == 0 {
+	total := text.Count(result.Count(bumper.StatusSkipped), result.Noun())
+	switch {
+	case len(entries) == 0:
 		return nil
+	case !result.Plain:
+		return []string{fmt.Sprintf("Untracked: %s on %s. --verbose lists them; `images` in the config tracks them.", total, strings.Join(repositories, ", "))}
 	}
-	return []string{fmt.Sprintf("Untracked: %s on %s. --verbose lists them; `images` in the config tracks them.",
-		text.Count(count, result.Noun()), strings.Join(repositories, ", "))}
+	slices.SortStableFunc(entries, func(a, b string) int { return counts[b] - counts[a] })
+	lines := lists.Map(lists.First(entries, most), func(entry string) string { return fmt.Sprintf("- %s  # %d", entry, counts[entry]) })
+	if len(entries) > most {
+		lines = append(lines, fmt.Sprintf("# and %d more, which --verbose lists", len(entries)-most))
+	}
+	return []string{fmt.Sprintf("Untracked: %s. imagebump init tracks the engines among them, as these lines of the config would:\nimages:\n  %s", total, strings.Join(lines, "\n  "))}
 }
 
 // idle says why the recipes that a run does not list stay as they are.

@@ -21,8 +21,12 @@ func markdownOutline(o outline) string {
 			fmt.Fprintf(&out, "\n%s", markdownTable(s))
 		}
 	}
-	for _, line := range o.footer {
+	for _, entry := range o.footer {
+		line, block, hasBlock := strings.Cut(entry, "\n")
 		fmt.Fprintf(&out, "\n%s\n", prose(line))
+		if hasBlock {
+			fmt.Fprintf(&out, "\n%s\n", markdown.Block("yaml", block))
+		}
 	}
 	return out.String()
 }

@@ -17,7 +17,7 @@ import (
 type outline struct {
 	headline string
 	sections []section
-	footer   []string
+	footer   []string // Each is a line, perhaps with lines of YAML below it.
 }
 
 type section struct {

@@ -92,10 +92,14 @@ func asTable(p Printer, o outline) string {
 			page.group(g, column)
 		}
 	}
-	for _, line := range o.footer {
+	for _, entry := range o.footer {
+		line, block, _ := strings.Cut(entry, "\n")
 		page.end()
 		page.flow(line, page.tones[plain], 0, 2)
 		page.end()
+		for line := range strings.Lines(block) { // It is to be copied, and so is never wrapped.
+			page.out.WriteString("  " + Inert(strings.TrimSuffix(line, "\n")) + "\n")
+		}
 	}
 	return page.out.String()
 }

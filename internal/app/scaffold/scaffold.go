@@ -39,10 +39,11 @@ type Options struct {
 	Folder  string        // Where the pins are, if not at the root.
 	Include []string      // Opt-in kinds.
 	Preset  config.Config // What applies without a config.
+	Images  []string      // Entries for the untracked ones that run an engine.
 	Found   string        // What the repository pins, in words.
 
 	// Each of these takes a further permission.
-	PinsInWorkflows, TeamReviewers bool
+	PinsInWorkflows, TeamReviewers, Retries bool
 }
 
 var actionHome = regexp.MustCompile(`^([\w.-]+/[\w./-]+@[\w./-]+|\./[\w./-]*)$`)
@@ -57,11 +58,7 @@ func Write(dir string, o Options) (lines []string, err error) {
 		return nil, fmt.Errorf("%w; give the root of the repository with --dir", err)
 	}
 	defer root.Close()
-	files, err := o.files(root.FS())
-	if err != nil {
-		return nil, err
-	}
-	for _, file := range files {
+	for _, file := range o.files(root.FS()) {
 		line, err := o.write(root, file)
 		if err != nil {
 			return lines, fmt.Errorf("writing %s: %w; mend that and run init again", file.Path, err)
@@ -71,21 +68,23 @@ func Write(dir string, o Options) (lines []string, err error) {
 	return lines, nil
 }
 
-func (o Options) files(root fs.FS) ([]config.File, error) {
+func (o Options) files(root fs.FS) []config.File {
 	existing, _ := config.Find(root) // One that cannot be read is kept like any other.
-	settings, err := configFile(o, schema)
 	return []config.File{
-		{Path: cmp.Or(existing.Path, config.Path), Data: settings},
+		{Path: cmp.Or(existing.Path, config.Path), Data: configFile(o)},
 		{Path: ".github/imagebump.schema.json", Data: schema},
 		{Path: ".github/workflows/imagebump.yml", Data: o.workflow(scheduleWorkflow)},
 		{Path: ".github/workflows/imagebump-check.yml", Data: o.workflow(checkWorkflow)},
-	}, err
+	}
 }
 
 // workflow fills a template in. Each ends in the inputs of the action.
 func (o Options) workflow(template string) []byte {
 	if o.Action != "" {
 		template = regexp.MustCompile(placeholder+`.*`).ReplaceAllLiteralString(template, o.Action)
+	}
+	if !o.Retries {
+		template = regexp.MustCompile(`permission-actions: write.*`).ReplaceAllLiteralString(template, "permission-actions: read # For the logs of failed jobs.")
 	}
 	if o.PinsInWorkflows {
 		template = strings.Replace(template, "# permission-workflows", "permission-workflows", 1)
@@ -117,7 +116,10 @@ func (o Options) write(root *os.Root, file config.File) (string, error) {
 
 // NextSteps says what a person still has to do.
 func NextSteps(o Options) string {
-	write, read := "contents, pull requests, issues and actions", "checks and commit statuses"
+	write, read := "contents, pull requests and issues", "actions, checks and commit statuses"
+	if o.Retries {
+		write, read = "contents, pull requests, issues and actions", "checks and commit statuses"
+	}
 	if o.PinsInWorkflows {
 		write = "workflows, " + write
 	}

@@ -2,8 +2,7 @@ name: imagebump
 
 on:
   schedule:
-    # A run with nothing to do writes nothing, and a frequent one lets the
-    # followers of a canary go soon after its sweep.
+    # A run with nothing to do writes nothing, so it can be frequent.
     - cron: "17 * * * *"
   workflow_dispatch:
     inputs:
@@ -18,7 +17,7 @@ on:
         description: For a one-off bump, a version, a full tag, latest or nightly
         type: string
       filter:
-        description: Parts of recipe keys, such as "kimik2.5 b200,b300"
+        description: Parts of the keys that imagebump report shows
         type: string
 
 # The App's token does the writing.
@@ -41,7 +40,7 @@ jobs:
         with:
           persist-credentials: false
 
-      # A label that is added with the workflow's own token starts no sweep.
+      # What is done with the workflow's own token starts no other workflow.
       - id: app
         uses: actions/create-github-app-token@fee1f7d63c2ff003460e3d139729b119787bc349 # v2.2.2
         with:
