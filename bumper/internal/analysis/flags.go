@@ -141,7 +141,7 @@ func (j flagJudge) lastTaking(ctx context.Context, lost []refusedFlag) string {
 	if len(lost) == 0 || j.Pinned.Tag.Kind != tag.Release || j.Pinned.Tag.IsGeneric { // Nothing says that a release is newer than a nightly.
 		return ""
 	}
-	between := lists.Where(j.earlier(ctx), func(v engine.Version) bool { return v.IsAfter(j.Pinned) })
+	between := lists.Where(earlier(ctx, j.Pass), func(v engine.Version) bool { return v.IsAfter(j.Pinned) })
 	last, _ := firstTaking(ctx, between, lists.Map(lost, func(flag refusedFlag) launch.Flag { return flag.Flag })...)
 	if last < 0 {
 		return ""
@@ -152,7 +152,7 @@ func (j flagJudge) lastTaking(ctx context.Context, lost []refusedFlag) string {
 func (j flagJudge) rejection(ctx context.Context, flag refusedFlag, last string) diagnostic.Diagnostic {
 	replacement := j.before.Replacement(j.after, flag.Name)
 	if flag.refusal.IsName {
-		between := lists.Where(j.earlier(ctx), func(v engine.Version) bool { return !j.Pinned.IsAfter(v) })
+		between := lists.Where(earlier(ctx, j.Pass), func(v engine.Version) bool { return !j.Pinned.IsAfter(v) })
 		if _, accepts := firstTaking(ctx, between, flag.Flag); accepts != nil {
 			replacement = cmp.Or(accepts.Replacement(j.after, flag.Name), replacement)
 		}

@@ -31,7 +31,7 @@ var gpu = Analyzer{Name: "gpu", Run: func(ctx context.Context, p *Pass) error {
 			named, at = l.GPU.Value, l.GPU.Site
 		}
 		if g, isKnown := product.GPUNamed(cmp.Or(named, p.Hardware.SKU)); isKnown {
-			skipped = p.judgeGPU(ctx, g, at)
+			skipped = judgeGPU(ctx, p, g, at)
 		}
 	}
 	return skipped
@@ -58,7 +58,7 @@ func supportOf(ctx context.Context, v engine.Version, g product.GPU, cpu string)
 	return support{isBuilt: build.Runs(g.Capability), isTooOld: g.Capability < build.Oldest(), builtFor: strings.Join(build.GPUs, " "), path: build.Path}, nil
 }
 
-func (p *Pass) judgeGPU(ctx context.Context, g product.GPU, at site.Site) error {
+func judgeGPU(ctx context.Context, p *Pass, g product.GPU, at site.Site) error {
 	after, err := supportOf(ctx, p.Target, g, p.Hardware.CPU)
 	if err != nil || after.isBuilt {
 		return err

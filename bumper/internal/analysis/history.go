@@ -19,7 +19,7 @@ import (
 // lint reports a flag that the target refuses, and since which release. It is an
 // error only if it is passed always, to the engine itself, and all the target's flags were read.
 func (j flagJudge) lint(ctx context.Context, flag refusedFlag) {
-	earlier := j.earlier(ctx)
+	earlier := earlier(ctx, j.Pass)
 	last, accepts := firstTaking(ctx, earlier, flag.Flag)
 	if flag.launch.Wrapped && flag.refusal.IsName && last < 0 { // It is the wrapper's own.
 		return
@@ -96,7 +96,7 @@ func (j flagJudge) alternatives(flag refusedFlag) string {
 }
 
 // earlier returns the releases before the target, the newest first.
-func (p *Pass) earlier(ctx context.Context) []engine.Version {
+func earlier(ctx context.Context, p *Pass) []engine.Version {
 	return lists.Where(p.Target.Releases(ctx), func(v engine.Version) bool {
 		return p.Target.Tag.Kind != tag.Release || p.Target.Tag.IsGeneric || p.Target.IsAfter(v)
 	})

@@ -25,9 +25,9 @@ var mentions = Analyzer{Name: "mentions", Run: func(_ context.Context, p *Pass) 
 	if l, found := lists.Find(p.Launches, func(l *launch.Launch) bool { return l.Dynamo != nil }); found {
 		p.Report(diagnostic.Said(reason.Dynamo, diagnostic.Note, *l.Dynamo, text.DynamoPinned(l.Dynamo.File.Path, l.Dynamo.Line)))
 	}
-	files := p.Scripts(func(file *site.File) bool { return p.mentionIn(file) > 0 })
+	files := p.Scripts(func(file *site.File) bool { return mentionIn(p, file) > 0 })
 	for _, file := range lists.First(files, mostFiles) {
-		line := p.mentionIn(file)
+		line := mentionIn(p, file)
 		p.Report(diagnostic.Said(reason.OldTag, diagnostic.Note, file.Line(line), text.Mention(file.Path, line)))
 	}
 	return nil
@@ -35,7 +35,7 @@ var mentions = Analyzer{Name: "mentions", Run: func(_ context.Context, p *Pass) 
 
 // mentionIn returns the first line of a file that names the old tag or its commit, or 0.
 // The pin's own sites do not count, since they move.
-func (p *Pass) mentionIn(file *site.File) int {
+func mentionIn(p *Pass, file *site.File) int {
 	const shortHash = 7
 	if p.Pinned.Tag.Kind == tag.Floating {
 		return 0

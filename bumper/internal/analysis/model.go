@@ -23,7 +23,7 @@ type Models interface {
 // model finds one whose architecture the target has dropped. It asks the hub only if the target has dropped any.
 var model = Analyzer{Name: "model", NeedsLaunch: true, Run: func(ctx context.Context, p *Pass) (skipped error) {
 	for _, l := range launch.Of(p.Launches, p.engine()) {
-		skipped = cmp.Or(skipped, p.judgeModel(ctx, l))
+		skipped = cmp.Or(skipped, judgeModel(ctx, p, l))
 	}
 	return skipped
 }}
@@ -52,7 +52,7 @@ func ArchitecturesOf(ctx context.Context, hub Models, l *launch.Launch) ([]strin
 	return hub.Architectures(ctx, l.Model.Value, strings.Join(lists.First(revision.Values, 1), ""))
 }
 
-func (p *Pass) judgeModel(ctx context.Context, l *launch.Launch) error {
+func judgeModel(ctx context.Context, p *Pass, l *launch.Launch) error {
 	if err := askable(p.Models, l); err != nil {
 		return err
 	}
@@ -73,7 +73,7 @@ func (p *Pass) judgeModel(ctx context.Context, l *launch.Launch) error {
 		if !slices.Contains(lost, name) && (!isDropped || !p.Lints && !before.Has(name)) {
 			continue
 		}
-		last = cmp.Or(last, p.lastWith(ctx, name))
+		last = cmp.Or(last, lastWith(ctx, p, name))
 		p.ReportFault(Fault{
 			Rule: reason.ModelUnsupported, Site: l.Model.Site, Subject: name, Path: after.Path,
 			What:   fmt.Sprintf("no longer supports %s, the architecture of %s", name, l.Model.Value),
@@ -87,8 +87,8 @@ func (p *Pass) judgeModel(ctx context.Context, l *launch.Launch) error {
 }
 
 // lastWith names the last release since the pinned version that has an architecture, or returns "".
-func (p *Pass) lastWith(ctx context.Context, architecture string) string {
-	between := lists.Where(p.earlier(ctx), func(v engine.Version) bool { return !p.Pinned.IsAfter(v) })
+func lastWith(ctx context.Context, p *Pass, architecture string) string {
+	between := lists.Where(earlier(ctx, p), func(v engine.Version) bool { return !p.Pinned.IsAfter(v) })
 	at := search(between, func(v engine.Version) bool {
 		models, err := v.Models(ctx)
 		return err == nil && models.Has(architecture)

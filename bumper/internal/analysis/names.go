@@ -22,7 +22,7 @@ var names = Analyzer{Name: "names", NeedsLaunch: true, Run: func(ctx context.Con
 			}
 			registry := (*after)[c.setting]
 			if registry.Refuses(c.name, l.Passes) && (p.Lints || !(*before)[c.setting].Refuses(c.name, l.Passes)) {
-				p.reportName(l, c, registry)
+				reportName(p, l, c, registry)
 			}
 		}
 	}
@@ -51,7 +51,7 @@ func choicesOf(l *launch.Launch) (all []choice) {
 	return lists.Where(all, func(c choice) bool { return slices.Contains(engine.Registered, c.setting) })
 }
 
-func (p *Pass) reportName(l *launch.Launch, c choice, registry engine.Registry) {
+func reportName(p *Pass, l *launch.Launch, c choice, registry engine.Registry) {
 	what := c.setting + " " + c.name
 	advice := alternatives(c.name, registry.Names)
 	if slices.Contains(registry.Retired, c.name) {

@@ -22,7 +22,7 @@ import (
 var packages = Analyzer{Name: "packages", NeedsLaunch: true, Run: func(ctx context.Context, p *Pass) error {
 	for _, l := range p.Launches {
 		for _, need := range needsOf(l) {
-			before, after, err := p.installed(ctx)
+			before, after, err := installed(ctx, p)
 			if err != nil {
 				return err
 			}
@@ -50,7 +50,7 @@ var packages = Analyzer{Name: "packages", NeedsLaunch: true, Run: func(ctx conte
 }}
 
 // installed returns the packages of both images.
-func (p *Pass) installed(ctx context.Context) (before, after map[string]engine.Package, err error) {
+func installed(ctx context.Context, p *Pass) (before, after map[string]engine.Package, err error) {
 	if !p.Target.IsStock() || !p.Pinned.IsStock() && !p.Lints {
 		return nil, nil, text.ErrNotStock
 	}
@@ -121,7 +121,7 @@ var dependencies = Analyzer{Name: "dependencies", NeedsMove: true, Run: func(ctx
 			p.Report(diagnostic.Said(reason.DependencyChanged, diagnostic.Note, p.Sites[0], text.DependencyChanged(name, from, to)).Shown(p.Target.Evidence(path)))
 		}
 	}
-	before, after, err := p.installed(ctx)
+	before, after, err := installed(ctx, p)
 	for _, name := range engine.Notable {
 		note(name, before[name].Version, after[name].Version, after[name].Path)
 	}

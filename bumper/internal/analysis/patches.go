@@ -22,7 +22,7 @@ var patches = Analyzer{Name: "patches", Run: func(_ context.Context, p *Pass) er
 	}
 	for _, at := range patches {
 		p.Report(diagnostic.Said(reason.PatchedEngine, diagnostic.Note, at, text.PatchesEngine(at.File.Path, at.Line)).About(at.File.Path))
-		if line := p.mentionIn(at.File); line > 0 {
+		if line := mentionIn(p, at.File); line > 0 {
 			p.Report(diagnostic.New(reason.PatchedEngine, diagnostic.Block, at,
 				"%s patches the engine, and line %d names the pinned image; port or drop the patch, and then run imagebump bump, with --skip-preflight if the name stays", at.Place(), line))
 		}

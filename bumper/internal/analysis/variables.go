@@ -23,7 +23,7 @@ var variables = Analyzer{Name: "variables", NeedsLaunch: true, Run: func(ctx con
 			if strings.HasPrefix(v.Name, "VLLM_") != (p.engine() == "vllm") {
 				continue
 			}
-			if err := p.judgeVariable(ctx, l, v); err != nil {
+			if err := judgeVariable(ctx, p, l, v); err != nil {
 				return err
 			}
 		}
@@ -31,7 +31,7 @@ var variables = Analyzer{Name: "variables", NeedsLaunch: true, Run: func(ctx con
 	return nil
 }}
 
-func (p *Pass) judgeVariable(ctx context.Context, l *launch.Launch, v launch.Variable) error {
+func judgeVariable(ctx context.Context, p *Pass, l *launch.Launch, v launch.Variable) error {
 	readers, err := p.Target.Readers(ctx)
 	if err != nil {
 		return err
@@ -59,7 +59,7 @@ func (p *Pass) judgeVariable(ctx context.Context, l *launch.Launch, v launch.Var
 	case p.Lints && !isUsedBy(l, v):
 		d := diagnostic.New(reason.VariableUnread, diagnostic.Note, v.Site, "%s does not read %s; remove it, or look for the setting that has replaced it", p.Target.Name(), v.Name)
 		p.Report(d.About(v.Name).Shown(p.Target.Evidence(after.Path)))
-	case !p.Lints && p.wasRead(ctx, v.Name, before, after):
+	case !p.Lints && wasRead(ctx, p, v.Name, before, after):
 		d := diagnostic.Said(reason.VariableUnread, diagnostic.Note, v.Site, text.DeadVariable(v.Name, v.File.Path, v.Line))
 		p.Report(d.About(v.Name).Shown(p.Target.Evidence(after.Path)))
 	}
@@ -69,7 +69,7 @@ func (p *Pass) judgeVariable(ctx context.Context, l *launch.Launch, v launch.Var
 const strictVariables = "--fail-on-environ-validation"
 
 // wasRead spares the pinned version's whole source where its list tells enough.
-func (p *Pass) wasRead(ctx context.Context, name string, before, after *engine.Variables) bool {
+func wasRead(ctx context.Context, p *Pass, name string, before, after *engine.Variables) bool {
 	if before.Declares(name) && !after.Declares(name) {
 		return true
 	}

@@ -108,4 +108,7 @@ func (v Version) Toolkit() string { return v.Product.GPUOf(v.Tag) }
 func (v Version) IsStock() bool { return v.IsUnchanged() && (!v.Product.IsOther || v.Product.IsMirror) }
 
 // IsUnchanged reports whether the engine in the image is that of its source, as far as its tag tells.
-func (v Version) IsUnchanged() bool { return v.Tag.Kind != tag.Custom && !v.Tag.IsGeneric }
+func (v Version) IsUnchanged() bool {
+	isCommit := v.built.commit != "" && v.Tag.Name == v.built.commit
+	return isCommit || v.Tag.Kind != tag.Custom && !v.Tag.IsGeneric
+}
