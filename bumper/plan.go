@@ -30,7 +30,7 @@ type Registry interface {
 // Its methods are safe for concurrent use.
 type Plan struct {
 	Recipes []Result // In the order of their files.
-	Changes []Change // Those with a dead pin first, then the stalest.
+	Changes []Change // Those with a dead pin first, then by priority, then the stalest.
 
 	planner planner
 	moves   map[string]gate.Move
@@ -47,6 +47,15 @@ func (t *Tree) Plan(ctx context.Context, reg Registry, now time.Time, terms ...s
 	p := t.planner(reg, now)
 	p.gates.OptedIn = f.Named
 	return p.plan(ctx, pins, p.schedule())
+}
+
+// Release returns the image of the release that could replace a pin's custom build or nightly, or "".
+func (p *Plan) Release(key string) string {
+	m := p.moves[key]
+	if m.Release == nil {
+		return ""
+	}
+	return m.From.Spell(m.Release).String()
 }
 
 func (t *Tree) planner(reg Registry, now time.Time) planner {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/imagebump/imagebump/bumper/internal/choose"
+	"github.com/imagebump/imagebump/bumper/internal/filter"
 	"github.com/imagebump/imagebump/bumper/internal/gate"
 	"github.com/imagebump/imagebump/bumper/internal/pin"
 	"github.com/imagebump/imagebump/bumper/internal/product"
@@ -63,7 +64,7 @@ func (p planner) planWith(ctx context.Context, pins []*pin.Pin, choice func(choo
 	if p.oneChange && len(groups) > 0 {
 		groups = [][]gate.Move{slices.SortedFunc(slices.Values(slices.Concat(groups...)), func(a, b gate.Move) int { return cmp.Compare(a.Pin.Key, b.Pin.Key) })}
 	}
-	slices.SortStableFunc(groups, byUrgency)
+	slices.SortStableFunc(groups, byUrgency(lists.Map(p.tree.rules.Priority, p.tree.filter)))
 	plan := &Plan{Recipes: lists.Map(moves, resultOf), Changes: lists.Map(groups, p.change), planner: p, moves: map[string]gate.Move{}}
 	for _, m := range moves {
 		plan.moves[m.Pin.Key] = m
@@ -102,7 +103,15 @@ func (p planner) deadSiblings(ctx context.Context, moves []gate.Move) (dead []*p
 	return dead
 }
 
-func byUrgency(a, b []gate.Move) int {
+func byUrgency(priority []filter.Filter) func(a, b []gate.Move) int {
+	rank := func(moves []gate.Move) int {
+		for place, wanted := range priority {
+			if slices.ContainsFunc(moves, func(m gate.Move) bool { return wanted.Matches(m.Pin.Key) }) {
+				return place
+			}
+		}
+		return len(priority)
+	}
 	alive := func(moves []gate.Move) int {
 		if slices.ContainsFunc(moves, func(m gate.Move) bool { return m.From.Missing }) {
 			return 0
@@ -118,5 +127,7 @@ func byUrgency(a, b []gate.Move) int {
 		}
 		return sum
 	}
-	return cmp.Or(alive(a)-alive(b), oldest(a).Compare(oldest(b)), jobs(a)-jobs(b), cmp.Compare(a[0].Family(), b[0].Family()))
+	return func(a, b []gate.Move) int {
+		return cmp.Or(alive(a)-alive(b), rank(a)-rank(b), oldest(a).Compare(oldest(b)), jobs(a)-jobs(b), cmp.Compare(a[0].Family(), b[0].Family()))
+	}
 }

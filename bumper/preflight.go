@@ -131,8 +131,6 @@ func (p *Plan) Details(key string) Details {
 	if m.From.Product != nil {
 		details.Engine = m.From.Product.Engine
 	}
-	if m.Release != nil {
-		details.Release = m.From.Spell(m.Release).String()
-	}
+	details.Release = p.Release(key)
 	return details
 }

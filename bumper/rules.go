@@ -23,7 +23,7 @@ type Rules struct {
 	Files     []string // Patterns of the files with pins. ** crosses folders.
 	Exclude   []string
 	Changelog string   // Empty for none.
-	Include   []string // The opt-in kinds: "agentic", "multinode".
+	Include   []string // The opt-in kinds: "agentic", "multinode", "atom", "trtllm".
 	Layout    Layout
 
 	MinAge          time.Duration // How long a release waits.
@@ -36,6 +36,7 @@ type Rules struct {
 
 	Holds    []Hold
 	Groups   []Group
+	Priority []string     // Filters, the most wanted first.
 	Together []string     // Filters whose recipes move in one change or not at all.
 	Runners  []Runner     // Beside the built-in ones, which they override.
 	Images   []Repository // Beside vLLM's and SGLang's.
@@ -139,7 +140,8 @@ func (r Rules) withDefaults() Rules {
 }
 
 func (r Rules) products() product.Set {
-	return product.Tracked(lists.Map(r.Images, func(image Repository) *product.Product { return product.Listed(image).Product() })...)
+	listed := lists.Map(r.Images, func(image Repository) *product.Product { return product.Listed(image).Product() })
+	return product.Tracked(append(listed, product.Included(r.Include)...)...)
 }
 
 func (r Rules) machines() []product.Machine {

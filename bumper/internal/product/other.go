@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/imagebump/imagebump/bumper/internal/tag"
@@ -62,4 +63,22 @@ func (l Listed) Product() *Product {
 		like.toolkits = nil
 	}
 	return &like
+}
+
+// optional are the further engines of InferenceX, whose source we do not read.
+var optional = []Product{
+	{Repository: "rocm/atom", Engine: "atom", Name: "ATOM", Generic: true},
+	{Repository: "rocm/atom-dev", Engine: "atom", Name: "ATOM", Generic: true},
+	{Repository: "nvcr.io/nvidia/tensorrt-llm/release", Engine: "trtllm", Name: "TensorRT-LLM", Generic: true},
+	{Repository: "nvcr.io/nvidia/ai-dynamo/tensorrtllm-runtime", Engine: "trtllm", Name: "Dynamo TensorRT-LLM", Generic: true},
+}
+
+// Included returns the products of the engines among some opt-in kinds.
+func Included(kinds []string) (products []*Product) {
+	for _, p := range optional {
+		if slices.Contains(kinds, p.Engine) {
+			products = append(products, &p)
+		}
+	}
+	return products
 }

@@ -8,8 +8,9 @@ import (
 
 var (
 	genericRelease = regexp.MustCompile(`^(v?)(\d+(?:\.\d+)+(?:rc\d+)?(?:\.post\d+)?)([-_].*)?$`)
-	genericDated   = regexp.MustCompile(`^(.*[-_.]|)(20\d{6}(?:\d{4}|\d{6})?)([-_.][0-9a-f]{7,40})?([-_.].*)?$`)
-	versionLabel   = regexp.MustCompile(`^v?\d+(?:\.\d+)+(?:rc\d+)?(?:\.post\d+)?`)
+	genericDated   = regexp.MustCompile(`^(.*[-_.]|.*\.dev|)(20\d{6}(?:\d{4}|\d{6})?)([-_.][0-9a-f]{7,40})?([-_.].*)?$`)
+	versionLabel   = regexp.MustCompile(`^v?\d+(?:\.\d+)+(?:(?:rc|a|b)\d+)?(?:\.post\d+)?`)
+	atomBuild      = regexp.MustCompile(`^(?P<line>rocm\d+\.\d+)[\d.]*(?P<os>_ubuntu[\d.]+)_.*_atom(?P<version>\d[\w.]*)$`)
 )
 
 // ParseGeneric reads a tag of a repository whose variants we do not know. All
@@ -18,6 +19,15 @@ func ParseGeneric(name string) Tag {
 	t := Tag{Name: name, IsGeneric: true}
 	if name == "" || name == "nightly" || slices.Contains(floatingWords, name) {
 		t.Kind = Floating
+		return t
+	}
+	if m := atomBuild.FindStringSubmatch(name); m != nil { // Its version comes last. Each brings its own ROCm patch and PyTorch.
+		line, os, version := m[1], m[2], m[3]
+		if strings.HasSuffix(version, ".post") {
+			version += "0"
+		}
+		t = ParseGeneric(version)
+		t.Name, t.Stream = name, line+os+"_atom"+t.Stream
 		return t
 	}
 	if m := genericDated.FindStringSubmatch(name); m != nil {
