@@ -65,6 +65,10 @@ func (c *call) redirectToStore(kind string) {
 // listRuns gives the newest first.
 func (c *call) listRuns() {
 	query := c.r.URL.Query()
+	if query.Get("status") == "queued" {
+		c.send(http.StatusOK, "runs", view{Total: c.Queued})
+		return
+	}
 	var runs []Run
 	for _, p := range c.issues {
 		for _, run := range slices.Backward(p.Runs) {

@@ -194,6 +194,9 @@ func (c *call) edit(template string) {
 	if c.issue.Updated = c.clock.Now(); c.in.State == "closed" && c.issue.Open {
 		c.close(c.issue, Bot)
 	}
+	if c.in.State == "open" && c.issue.Branch == "" {
+		c.issue.Open, c.issue.ClosedBy = true, ""
+	}
 	c.send(http.StatusOK, template, view{Issue: c.issue})
 }
 

@@ -41,6 +41,7 @@ type GitHub struct {
 	SignedBase     bool // Main's classic protection requires signed commits.
 	NoChecksAPI    bool // As for a fine-grained personal token.
 	NoTeams        bool // The token may not read the organisation's members.
+	Queued         int  // Workflow runs of other work that wait for a runner.
 
 	Retention    time.Duration // After it, checks and runs are deleted.
 	ArtifactLife time.Duration

@@ -132,3 +132,16 @@ func (g *GitHub) Rewrite(number int, body string) {
 	defer g.as(Person)()
 	g.issues[number-1].Body = body
 }
+
+// Toggle clicks the first box whose line has some words, and reports whether there was one.
+func (g *GitHub) Toggle(number int, words string) bool {
+	defer g.as(Person)()
+	issue := g.issues[number-1]
+	for line := range strings.Lines(issue.Body) {
+		if clicked := strings.NewReplacer("- [ ]", "- [x]", "- [x]", "- [ ]").Replace(line); clicked != line && strings.Contains(line, words) {
+			issue.Body = strings.Replace(issue.Body, line, clicked, 1)
+			return true
+		}
+	}
+	return false
+}

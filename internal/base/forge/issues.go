@@ -19,6 +19,7 @@ type Post struct {
 	URL, Body string
 	Author    string
 	Updated   time.Time
+	Closed    bool
 	Stranger  bool // Its author is neither an app nor a collaborator.
 }
 
@@ -91,6 +92,24 @@ func (c *Threads) FindIssues(ctx context.Context, wanted func(Post) bool) (found
 	return found, err
 }
 
+// LatestClosedIssues returns those among the hundred threads that were closed or touched last, newest first.
+func (c *Threads) LatestClosedIssues(ctx context.Context) ([]Post, error) {
+	var issues []postJSON
+	_, err := c.do(ctx, http.MethodGet, pageOf("issues?state=closed&sort=updated&direction=desc", 1), nil, &issues)
+	if err != nil {
+		return nil, explain("listing closed issues", err)
+	}
+	return lists.Map(lists.Where(issues, func(issue postJSON) bool { return issue.Pull == nil }), postJSON.post), nil
+}
+
+// ReopenIssue opens an issue again, with a new body.
+func (c *Threads) ReopenIssue(ctx context.Context, number int, body string) error {
+	return c.write(ctx, fmt.Sprintf("reopening issue %d", number), func() error {
+		_, err := c.do(ctx, http.MethodPatch, fmt.Sprint("issues/", number), &github.IssueRequest{State: new("open"), Body: &body}, nil)
+		return err
+	}, func() (bool, error) { return false, nil }) // To repeat it does no harm.
+}
+
 // CreateIssue opens an issue.
 func (c *Threads) CreateIssue(ctx context.Context, title, body string) (created Post, err error) {
 	err = c.write(ctx, "creating an issue", func() error {
@@ -133,7 +152,7 @@ func (c *Threads) editIssue(ctx context.Context, number int, edit *github.IssueR
 func (p postJSON) post() Post {
 	strangers := []string{"NONE", "CONTRIBUTOR", "FIRST_TIMER", "FIRST_TIME_CONTRIBUTOR", "MANNEQUIN"}
 	return Post{
-		ID: p.ID, Number: p.Number, URL: p.URL, Body: p.Body, Author: p.User.Login, Updated: p.Updated,
+		ID: p.ID, Number: p.Number, URL: p.URL, Body: p.Body, Author: p.User.Login, Updated: p.Updated, Closed: p.State == "closed",
 		Stranger: p.User.Type != "Bot" && slices.Contains(strangers, p.Association),
 	}
 }

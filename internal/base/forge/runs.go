@@ -40,6 +40,17 @@ func (c *Actions) BranchRuns(ctx context.Context, branch string) ([]Run, error) 
 	return c.runs(ctx, "branch="+url.QueryEscape(branch))
 }
 
+// Queued counts the workflow runs of the repository that wait for a runner.
+func (c *Actions) Queued(ctx context.Context) (int, error) {
+	var answer struct {
+		Total int `json:"total_count"`
+	}
+	if _, err := c.do(ctx, http.MethodGet, "actions/runs?status=queued&per_page=1", nil, &answer); err != nil {
+		return 0, explain("counting the queued workflow runs for limits.queue", err)
+	}
+	return answer.Total, nil
+}
+
 // Why a run cannot be run again, whatever the token.
 var (
 	ErrRunning = errors.New("it is running again already")

@@ -53,6 +53,7 @@ type postJSON struct {
 	URL         string    `json:"html_url"`
 	Body        string    `json:"body"`
 	User        userJSON  `json:"user"`
+	State       string    `json:"state"`
 	Association string    `json:"author_association"`
 	Pull        *struct{} `json:"pull_request"`
 	Updated     time.Time `json:"updated_at"`

@@ -2,6 +2,8 @@
 // appear in the JSON and in markers, so none is ever renamed.
 package reason
 
+import "slices"
+
 // A Code is one reason. The manual explains each.
 type Code string
 
@@ -117,6 +119,15 @@ const (
 	Budget       Code = "budget"
 	SKULimit     Code = "sku-limit"
 	SweepLimit   Code = "sweep-limit"
+	Schedule     Code = "schedule"
+	ClusterBusy  Code = "cluster-busy"
+	Paused       Code = "paused"
+	Ticked       Code = "ticked"
 	OpenPR       Code = "open-pr"
 	OtherPR      Code = "other-pr"
 )
+
+// YieldsToBox reports whether a box on the dashboard ends this wait.
+func YieldsToBox(wait Code) bool {
+	return slices.Contains([]Code{Budget, SKULimit, SweepLimit, Canary, Schedule, ClusterBusy, Declined, Expired, Resting}, wait)
+}

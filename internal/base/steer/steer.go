@@ -1,0 +1,99 @@
+// Package steer has the dashboard's checkboxes, and what the dashboard remembers.
+//
+// A box is named after the state that it acts on: this attempt of a sweep, this
+// closed pull request. Once it is done that state is past, so no tick is done
+// twice, whichever run sees it and however often.
+package steer
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// Pause is the one box that stays ticked.
+const Pause = "pause"
+
+// Open names the box that opens a family's change while its pins are on these images.
+func Open(family string, images []string) string {
+	return box("open", family, strings.Join(slices.Compact(slices.Sorted(slices.Values(images))), " "))
+}
+
+// Again names the box that overlooks a closed pull request, such as "#12".
+func Again(pull string) string { return box("again", pull) }
+
+// Rerun names the box that follows one attempt of a run with another.
+func Rerun(run int64, attempt int) string { return box("rerun", fmt.Sprint(run, attempt)) }
+
+// Release names the box that takes a family from an image to a release.
+func Release(family, image string) string { return box("release", family, image) }
+
+func box(parts ...string) string {
+	return fmt.Sprintf("%.4x", sha256.Sum256([]byte(strings.Join(parts, "\n"))))
+}
+
+// Line returns the start of a list item with a box.
+func Line(box string, isTicked bool) string {
+	if isTicked {
+		return "- [x] <!--box:" + box + "-->"
+	}
+	return "- [ ] <!--box:" + box + "-->"
+}
+
+var tickedLine = regexp.MustCompile(`(?m)^- \[[xX]\] <!--box:(\w+)-->(.*)`)
+
+// A Tick is a ticked box, and the Markdown beside it.
+type Tick struct {
+	Box, Label string
+	Covered    bool // By a rewrite, so that only the workflow's event has it.
+}
+
+// Ticks reads a body. Only the boxes that were offered count, and none that a person has typed.
+func Ticks(body string, offered []string) (ticks []Tick) {
+	for _, match := range tickedLine.FindAllStringSubmatch(body, -1) {
+		if box := match[1]; slices.Contains(offered, box) && !Has(ticks, box) {
+			ticks = append(ticks, Tick{Box: box, Label: strings.TrimSpace(match[2])})
+		}
+	}
+	return ticks
+}
+
+// Has reports whether a box is among the ticks.
+func Has(ticks []Tick, box string) bool {
+	return slices.ContainsFunc(ticks, func(t Tick) bool { return t.Box == box })
+}
+
+// A Memory is stored in the dashboard's marker, so its JSON names must stay.
+type Memory struct {
+	Offered  []string          `json:"offered,omitempty"`
+	Refusals []Refusal         `json:"refusals,omitempty"`
+	Behind   map[string]string `json:"behind,omitempty"` // The day since which, by the name of [Open].
+}
+
+// A Refusal is a tick that could not be done.
+type Refusal struct {
+	Day   string `json:"day"`
+	Label string `json:"label"`
+	Why   string `json:"why"`
+}
+
+// A Board is the dashboard as it was read.
+type Board struct {
+	Ticks []Tick
+	Memory
+}
+
+// An Edit is a change of the dashboard's body, as a workflow's event tells it.
+type Edit struct {
+	Number        int
+	Before, After string
+}
+
+// A Page is the dashboard as it is to be written.
+type Page struct {
+	Title    string
+	Sections []string
+	Memory
+}
