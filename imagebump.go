@@ -20,7 +20,7 @@ import (
 type Project struct {
 	Dir        string
 	ConfigFile string   // In place of the repository's own.
-	Include    []string // Opt-in kinds beside the config's: "agentic", "multinode".
+	Include    []string // Opt-in kinds beside the config's: "agentic", "multinode", "atom", "trtllm".
 
 	Registry   registry.Options
 	ModelURL   string // The model hub: Hugging Face's when empty, or "off".

@@ -62,6 +62,7 @@ type Outcome struct {
 
 	WaitsFor string    `json:"waits_for,omitempty"` // A pull request as #12, a family, or a SKU.
 	Beside   string    `json:"beside,omitempty"`    // A pull request of the same family that stays open.
+	Box      string    `json:"-"`                   // Names the dashboard's checkbox for it.
 	Until    time.Time `json:"until,omitzero"`
 	Error    string    `json:"error,omitempty"` // Why the action, or a look before it, failed.
 }
@@ -82,7 +83,7 @@ func outcomes(list []steps.Step, job observe.Job) []Outcome {
 
 func outcomeOf(step steps.Step) Outcome {
 	o := Outcome{
-		Action: Action(step.Action), Reason: string(step.Reason), WaitsFor: step.WaitsFor, Until: step.Until, Beside: step.Beside,
+		Action: Action(step.Action), Reason: string(step.Reason), WaitsFor: step.WaitsFor, Until: step.Until, Beside: step.Beside, Box: step.Box,
 		Message: text.Reason(step.Reason, step.WaitsFor, step.Until).EN, Keys: []string{}, Images: []string{},
 	}
 	change := step.Change

@@ -17,7 +17,9 @@ import (
 // A Policy says how pull requests are opened and looked after. Start from [DefaultPolicy].
 type Policy struct {
 	MaxOpen, MaxPerSKU int
-	MaxSweeps          *int // That run or are about to; nil for any number.
+	MaxSweeps          *int     // That run or are about to; nil for any number.
+	MaxQueue           *int     // No sweep starts while more workflow runs are queued; nil for any number.
+	Schedule           []string // Cron patterns of the minutes in which sweeps may start; empty for all.
 	Canary             bool
 	NightlyInterval    time.Duration
 
@@ -33,6 +35,7 @@ type Policy struct {
 	Retries        int         // Of a sweep that the cluster made fail.
 
 	Results    []string // Patterns of the artifacts with results. Without any, no sweep gets a verdict.
+	Published  string   // The URL of InferenceX's results API, as the last source of a baseline.
 	UseCommand string   // What a maintainer comments, before a run's number, to merge with its results.
 	// A fall this large is a regression: in percent of a recipe's throughput, and in points of an eval.
 	ThroughputFall, AccuracyFall float64
@@ -78,7 +81,7 @@ func (p Policy) internal() policy.Policy {
 	usual := DefaultPolicy()
 	return policy.Policy{
 		Limits: admit.Limits{
-			MaxOpen: p.MaxOpen, MaxPerSKU: p.MaxPerSKU, MaxSweeps: p.MaxSweeps,
+			MaxOpen: p.MaxOpen, MaxPerSKU: p.MaxPerSKU, MaxSweeps: p.MaxSweeps, MaxQueue: p.MaxQueue, Schedule: p.Schedule,
 			OpensDormant: opensDormant, Canary: p.Canary && !opensDormant, Rest: p.NightlyInterval,
 		},
 		Checks: sweep.Rules{AnyCheck: p.SweepLabel == "", Jobs: p.SweepJobs, Ignored: p.IgnoredJobs, Gates: p.SweepGates},
@@ -94,7 +97,7 @@ func (p Policy) internal() policy.Policy {
 
 		SweepLabel: p.SweepLabel, OtherLabels: p.OtherLabels, UnusableLabels: p.UnusableLabels,
 		Labels: p.Labels, Reviewers: p.Reviewers, Draft: p.Draft, DraftsSweep: p.DraftsSweep,
-		RebuildGreen: p.RebuildGreen, Retries: p.Retries, Results: p.Results, UseCommand: p.UseCommand,
+		RebuildGreen: p.RebuildGreen, Retries: p.Retries, Results: p.Results, Published: p.Published, UseCommand: p.UseCommand,
 	}
 }
 

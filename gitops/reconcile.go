@@ -22,6 +22,8 @@ type Job struct {
 	// Inspector is bumper's Plan.Inspector. Without one, every point of a baseline
 	// counts as still asked for, and open pull requests get no findings.
 	Inspector bump.Inspector
+	// Ticked are the boxes that people have ticked: each an [Outcome.Box], or "pause".
+	Ticked []string
 }
 
 // Reconcile is the scheduled job: it looks after our open pull requests, and then
@@ -91,6 +93,7 @@ func (r *Repo) start(ctx context.Context, job Job) (pass, error) {
 	}
 	p := pass{job: job.internal()}
 	p.wishes = wishesOf(p.job)
+	p.wishes.Ticked = job.Ticked
 	p.observer = observe.New(ctx, r.remote, r.listing, p.job)
 	p.applier = apply.New(r.remote, p.observer, p.job)
 	r.listing = nil

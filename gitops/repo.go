@@ -5,10 +5,10 @@ import (
 	"io/fs"
 	"log/slog"
 
-	"github.com/imagebump/imagebump/gitops/internal/apply"
 	"github.com/imagebump/imagebump/gitops/internal/observe"
 	"github.com/imagebump/imagebump/gitops/internal/remote"
 	"github.com/imagebump/imagebump/internal/base/clock"
+	"github.com/imagebump/imagebump/internal/base/forge"
 )
 
 // Options say which repository to work on.
@@ -29,6 +29,8 @@ type Clock = clock.Clock
 type Repo struct {
 	remote  *remote.Repo
 	listing *observe.Listing // From Observe, until a pass takes it.
+
+	dashboards []forge.Post // From ReadBoard.
 }
 
 // Open fetches the base branch into a temporary repository, which Close removes.
@@ -58,10 +60,4 @@ func (r *Repo) Close() error { return r.remote.Git.Close() }
 func (r *Repo) Observe(ctx context.Context) (err error) {
 	r.listing, err = observe.List(ctx, r.remote)
 	return err
-}
-
-// Publish makes the dashboard issue show the sections, and returns its URL. It
-// writes only when they differ from what it shows.
-func (r *Repo) Publish(ctx context.Context, title string, sections []string) (string, error) {
-	return apply.Publish(ctx, r.remote, title, sections)
 }

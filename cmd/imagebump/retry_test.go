@@ -31,7 +31,7 @@ func TestAClusterFaultIsRunAgainOnce(t *testing.T) {
 	w.EndSweep(1, sandbox.Failed, "starting\nValueError: @all /use 1\nbye\n")
 	o := w.run("a diagnose sweep-failed", "b open newer-image")
 	same(t, "unknown", o.PullRequests[0].Cause)
-	contains(t, w.onlyComment(1), "first error", "| ValueError: @\u200ball /\u200buse 1", "| bye")
+	contains(t, w.onlyComment(1), "the log ends with", "| ValueError: @\u200ball /\u200buse 1", "| bye")
 	contains(t, w.Issues()[0].Body, "## Failed", "ValueError")
 	same(t, false, strings.Contains(w.onlyComment(1)+w.Issues()[0].Body, "@all"))
 

@@ -83,7 +83,7 @@ or input; 3 updates wait (report --exit-code).`,
 	flags.StringVar(&a.job.Dir, "dir", ".", "the repository's `folder`")
 	flags.StringVar(&a.job.ConfigPath, "config", "", "the config `file` (default "+config.Path+")")
 	flags.StringVar(&a.format, "format", string(render.Table), "table, markdown or json; for lint also sarif")
-	flags.StringSliceVar(&a.job.Include, "include", nil, "opt-in `kinds` of recipe: agentic,multinode")
+	flags.StringSliceVar(&a.job.Include, "include", nil, "opt-in `kinds` of recipe: agentic,multinode,atom,trtllm")
 	flags.BoolVarP(&a.verbose, "verbose", "v", false, "list every pin, and log every request")
 	flags.StringVar(&a.job.GitHub.Repository, "repo", "", "`owner/name` (default GITHUB_REPOSITORY, or from origin)")
 	flags.StringVar(&a.job.Registry.HubURL, "hub-url", "", "the Docker Hub API's base `URL`, or off (IMAGEBUMP_HUB_URL)")

@@ -24,7 +24,7 @@ to repeat: with nothing new, it writes nothing.
 			if err := a.readCredentials(); err != nil {
 				return err
 			}
-			result, err := job.Run{Filter: filter, DryRun: dryRun}.Do(cmd.Context(), a.job)
+			result, err := job.Run{Filter: filter, DryRun: dryRun, EventPath: a.getenv("GITHUB_EVENT_PATH")}.Do(cmd.Context(), a.job)
 			return a.show(result, render.Run, err)
 		},
 	}

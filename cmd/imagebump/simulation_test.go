@@ -38,6 +38,7 @@ type simulation struct {
 
 	personal  map[int]string // The last commit of a person on each pull request.
 	reopened  map[int]bool
+	reruns    map[int]int      // That people have ticked.
 	refused   map[string]bool  // "key image" of all that was closed or reverted.
 	targets   map[int][]target // As each marker had them, before anybody rewrote it.
 	overtaken map[int]bool     // Pull requests whose bump was merged by hand while they were opened.
@@ -63,6 +64,7 @@ func TestSimulation(t *testing.T) {
 				s.Clock.Advance(due.Sub(s.Clock.Now()))
 				s.upstream()
 				s.maintainers()
+				s.tickBoxes()
 				s.runAndJudge()
 			}
 			t.Logf("seed %d, %d days: %v", *simulatedSeed, c.days, s.tally)
@@ -87,7 +89,7 @@ func newSimulation(t *testing.T, interval time.Duration) *simulation {
 	return &simulation{
 		world:  newWorld(t, twoImages, recipes, fmt.Sprintf("limits: {open: %d, per-sku: %d, sweeps: %d}\n%s", maxOpen, maxPerSKU, maxSweeps, oneRetry)),
 		random: rand.New(rand.NewPCG(*simulatedSeed, uint64(interval))), interval: interval, version: 21,
-		targets: map[int][]target{}, overtaken: map[int]bool{}, reopened: map[int]bool{}, personal: map[int]string{}, refused: map[string]bool{}, tally: map[string]int{},
+		targets: map[int][]target{}, overtaken: map[int]bool{}, reopened: map[int]bool{}, reruns: map[int]int{}, personal: map[int]string{}, refused: map[string]bool{}, tally: map[string]int{},
 	}
 }
 
@@ -162,6 +164,26 @@ func (s *simulation) maintainers() {
 		case s.every(60, "bumps by hand"):
 			s.setImages(p, func(t target) string { return t.to })
 		}
+	}
+}
+
+// tickBoxes pauses, resumes and asks for reruns, and has a stale bot close the dashboard.
+func (s *simulation) tickBoxes() {
+	if len(s.Issues()) == 0 {
+		return
+	}
+	board := s.board()
+	if isPaused := strings.Contains(board.Body, "[x] <!--box:pause"); isPaused && s.every(1, "resumptions") || !isPaused && s.every(20, "pauses") {
+		s.Toggle(board.Number, "box:pause")
+	}
+	for _, p := range s.openPulls() {
+		if strings.Contains(board.Body, fmt.Sprintf("-->#%d ", p.Number)) && s.every(3, "ticked reruns") {
+			s.Toggle(board.Number, fmt.Sprintf("-->#%d ", p.Number))
+			s.reruns[p.Number]++
+		}
+	}
+	if s.every(4, "stale dashboards") {
+		s.Expire(board.Number)
 	}
 }
 
@@ -294,10 +316,10 @@ func (s *simulation) judgeSweep(p sandbox.Issue, open map[string]int) {
 		}
 	}
 	for _, run := range p.Sweeps() {
-		if run.Attempt > 2 {
+		if run.Attempt > 2+s.reruns[p.Number] {
 			s.Errorf("%d was run %d times", p.Number, run.Attempt)
 		}
-		if _, theirs := s.personal[p.Number]; run.State == sandbox.Running && p.Open && !theirs {
+		if _, theirs := s.personal[p.Number]; run.State == sandbox.Running && p.Open && !theirs && s.reruns[p.Number] == 0 {
 			open["sweeps"]++
 		}
 	}

@@ -69,7 +69,7 @@ func TestAGreenSweepGetsItsVerdict(t *testing.T) {
 	contains(t, comment, "Improved: throughput +10.0% on `a-h200`", "性能提升", "measured in #1", fmt.Sprintf("`/use %d`", o.PullRequests[0].Comparison.Run), "```mermaid", "100.0 → 110.0")
 	same(t, 1, strings.Count(comment, "`c4`"))
 	same(t, false, regexp.MustCompile(`(?m)^\s*/`).MatchString(comment))
-	contains(t, w.Issues()[0].Body, "## Ready to merge\n\n| PR")
+	contains(t, w.Issues()[0].Body, "## Ready to merge / 可以合并\n\n| PR")
 	w.downloadsNothing()
 
 	w.Registry.Prune(vllm, "v0.21.0")

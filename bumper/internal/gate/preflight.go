@@ -36,6 +36,9 @@ func (p Preflight) applies(m Move) bool {
 // Foretell runs the analyzers on a move, and turns what they find into repairs and holds.
 func Foretell(ctx context.Context, env Env, m Move) (v Verdict) {
 	if !env.Preflight.applies(m) {
+		if m.Moves() && !m.Pin.Plain && m.To.Product.Upstream == "" {
+			v.Checked = text.NoPreflight
+		}
 		return v
 	}
 	library, subject := env.Preflight.Library, env.Preflight.subjectOf(m.Pin)

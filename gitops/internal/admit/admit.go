@@ -1,12 +1,14 @@
 package admit
 
 import (
+	"math"
 	"time"
 
 	"github.com/imagebump/imagebump/gitops/internal/decide"
 	"github.com/imagebump/imagebump/internal/base/bump"
 	"github.com/imagebump/imagebump/internal/base/git"
 	"github.com/imagebump/imagebump/internal/base/reason"
+	"github.com/imagebump/imagebump/internal/base/steer"
 	"github.com/imagebump/imagebump/internal/base/text"
 )
 
@@ -18,6 +20,15 @@ type Limits struct {
 	Canary             bool
 	Rest               time.Duration // After a nightly was declined.
 	Now                time.Time
+
+	Schedule steer.Schedule
+	MaxQueue *int // Of workflow runs; nil for any number.
+}
+
+// Lifted returns the limits without the budget and the canary.
+func (l Limits) Lifted() Limits {
+	l.MaxOpen, l.MaxPerSKU, l.MaxSweeps, l.Canary = math.MaxInt, math.MaxInt, nil, false
+	return l
 }
 
 // A Base answers for the base branch.

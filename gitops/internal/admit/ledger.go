@@ -112,6 +112,9 @@ func (l *Ledger) With(entry Entry) *Ledger {
 	return &Ledger{Open: open, Closed: closed, Others: l.Others}
 }
 
+// WithoutClosed returns a ledger in which nothing was ever declined.
+func (l *Ledger) WithoutClosed() *Ledger { return &Ledger{Open: l.Open, Others: l.Others} }
+
 // Covering returns the open pull request of a change's family or keys, or nil.
 func (l *Ledger) Covering(c bump.Change) *Entry {
 	if i := slices.IndexFunc(l.Open, func(p *Entry) bool { return p.concerns(c) }); i >= 0 {

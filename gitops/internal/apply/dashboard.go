@@ -6,20 +6,30 @@ import (
 
 	"github.com/imagebump/imagebump/gitops/internal/marker"
 	"github.com/imagebump/imagebump/gitops/internal/remote"
+	"github.com/imagebump/imagebump/internal/base/forge"
+	"github.com/imagebump/imagebump/internal/base/steer"
 )
 
-// Publish makes the dashboard issue show the sections, and returns its URL. It
-// writes only when they differ from what it shows.
-func Publish(ctx context.Context, repo *remote.Repo, title string, sections []string) (string, error) {
-	ours, err := repo.Dashboards(ctx)
-	if err == nil && len(ours) == 0 { // One list without it is no proof.
-		ours, err = repo.Dashboards(ctx)
+// Publish makes the dashboard issue show a page, and returns its URL. seen are the
+// dashboards as the run has read them, if it has. Unless they show the page already
+// they are read again just before the write, so that draw can keep a newer tick.
+func Publish(ctx context.Context, repo *remote.Repo, seen []forge.Post, draw func(steer.Board) steer.Page) (string, error) {
+	write := func(dashboards []forge.Post) (title, body string) {
+		page := draw(remote.BoardOf(dashboards, steer.Edit{}))
+		return page.Title, marker.Marker{Kind: marker.KindDashboard, Scope: repo.Scope(), Board: page.Memory}.Below(page.Sections)
 	}
+	if _, body := write(seen); len(seen) == 1 && !seen[0].Closed && marker.SameText(seen[0].Body, body) {
+		return seen[0].URL, nil
+	}
+	if err := repo.Forge.Pace(ctx); err != nil {
+		return "", err
+	}
+	ours, err := repo.FindDashboards(ctx)
 	if err != nil {
 		return "", err
 	}
-	body := marker.Marker{Kind: marker.KindDashboard, Scope: repo.Scope()}.Below(sections)
 	if len(ours) == 0 {
+		title, body := write(nil)
 		created, err := repo.Forge.CreateIssue(ctx, title, body)
 		if err != nil {
 			return "", err
@@ -28,7 +38,9 @@ func Publish(ctx context.Context, repo *remote.Repo, title string, sections []st
 			return created.URL, nil
 		}
 	}
-	if !marker.SameText(ours[0].Body, body) {
+	if _, body := write(ours); ours[0].Closed {
+		err = repo.Forge.ReopenIssue(ctx, ours[0].Number, body)
+	} else if !marker.SameText(ours[0].Body, body) {
 		err = repo.Forge.EditIssue(ctx, ours[0].Number, body)
 	}
 	for _, twin := range ours[1:] {

@@ -37,8 +37,9 @@ func (r Reader) gather(ctx context.Context, p forge.Pull, run forge.Run, moves [
 // withBaseline looks for the baseline of results that are known.
 func (r Reader) withBaseline(ctx context.Context, e results.Evidence, number int, moves []results.Move) *results.Evidence {
 	const roomInComment = 45_000
-	e.Before, e.Baselines, e.Problem = nil, nil, verdict.Problem{}
+	e.Before, e.Baselines, e.Published, e.Problem = nil, nil, "", verdict.Problem{}
 	r.addBaseline(ctx, &e, number, moves)
+	r.addPublished(ctx, &e, moves)
 	if len(marker.Marker{Results: &e}.String()) > roomInComment {
 		e.Before, e.After, e.Baselines, e.Problem = nil, nil, nil, verdict.Problem{Code: verdict.TooLarge}
 	}

@@ -32,7 +32,7 @@ func (r Reader) Judge(ctx context.Context, p snapshot.Pull) *snapshot.Verdict {
 	v := &snapshot.Verdict{Judgement: r.judgement(e), Evidence: e}
 	v.Green, v.ImageGone, v.Unusable = true, p.Pruned, r.unusable(ctx, p)
 
-	mayRegress := e.Problem.Code == verdict.Unreachable || len(r.earlierSweeps(p.Number, bump.Keys(p.Marker.Targets)...)) > 0
+	mayRegress := e.Problem.Code == verdict.Unreachable || r.Policy.Published != "" || len(r.earlierSweeps(p.Number, bump.Keys(p.Marker.Targets)...)) > 0
 	v.Pending = e.Problem.MayPass() && len(e.Before) == 0 && mayRegress && r.Now.Sub(e.Since) < followersWaitFor
 	return v
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/imagebump/imagebump/internal/base/lists"
 	"github.com/imagebump/imagebump/internal/base/markdown"
 	"github.com/imagebump/imagebump/internal/base/reason"
+	"github.com/imagebump/imagebump/internal/base/steer"
 )
 
 // A Marker is what a pull request, a comment or an issue remembers.
@@ -43,6 +44,8 @@ type Marker struct {
 	NoRetry    bool              // GitHub refused one, and the comment says so.
 	Results    *results.Evidence // Of a verdict.
 	Superseded bool              // A later attempt has ended the other way.
+
+	Board steer.Memory // Of the dashboard.
 
 	Scope string // The folder that the run worked in.
 }

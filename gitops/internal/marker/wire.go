@@ -5,6 +5,7 @@ import (
 	"github.com/imagebump/imagebump/internal/base/bump"
 	"github.com/imagebump/imagebump/internal/base/lists"
 	"github.com/imagebump/imagebump/internal/base/reason"
+	"github.com/imagebump/imagebump/internal/base/steer"
 )
 
 // A wire is a marker as format v1 stores it. Released fields keep their names and
@@ -30,6 +31,7 @@ type wire struct {
 	Results     *results.Evidence `json:"results,omitempty"`
 	Superseded  bool              `json:"superseded,omitempty"`
 	Head        string            `json:"head,omitempty"`
+	Board       steer.Memory      `json:"board,omitzero"`
 }
 
 type wireTarget struct {
@@ -48,7 +50,7 @@ func toWire(m Marker) wire {
 			return wireTarget{Key: t.Key, SKU: t.SKU, From: t.From, To: t.To, Trial: t.Trial, Nightly: t.Nightly, Rolling: t.Rolling}
 		}),
 		Partial: m.Partial, LinkFile: m.LinkFile, Placeholder: m.Placeholder, Manual: m.Manual, Closed: m.Closed, Reopened: m.Reopened, Relabel: m.Relabel,
-		Kind: m.Kind, Head: m.Head, Cause: m.Cause, Signature: m.Signature, Scope: m.Scope,
+		Kind: m.Kind, Head: m.Head, Cause: m.Cause, Signature: m.Signature, Scope: m.Scope, Board: m.Board,
 		Attempt: m.Attempt, Line: m.Line, Flags: m.Flags, NoRetry: m.NoRetry, Results: m.Results, Superseded: m.Superseded,
 	}
 }
@@ -59,7 +61,7 @@ func (w wire) marker() Marker {
 			return bump.Target{Key: t.Key, SKU: t.SKU, From: t.From, To: t.To, Trial: t.Trial, Nightly: t.Nightly, Rolling: t.Rolling}
 		}),
 		Partial: w.Partial, LinkFile: w.LinkFile, Placeholder: w.Placeholder, Manual: w.Manual, Closed: w.Closed, Reopened: w.Reopened, Relabel: w.Relabel,
-		Kind: w.Kind, Head: w.Head, Cause: w.Cause, Signature: w.Signature, Scope: w.Scope,
+		Kind: w.Kind, Head: w.Head, Cause: w.Cause, Signature: w.Signature, Scope: w.Scope, Board: w.Board,
 		Attempt: w.Attempt, Line: w.Line, Flags: w.Flags, NoRetry: w.NoRetry, Results: w.Results, Superseded: w.Superseded,
 	}
 }

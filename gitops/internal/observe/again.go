@@ -17,6 +17,9 @@ func (o *Observer) Record(entry admit.Entry) {
 	o.index.entered[entry.Number] = true
 }
 
+// ForgetQueue has the queue counted again, since a write may have added to it.
+func (o *Observer) ForgetQueue() { o.known.Queued = nil }
+
 // RecordDeletion notes that a branch is gone.
 func (o *Observer) RecordDeletion(branch string) {
 	o.index.heads = maps.Clone(o.index.heads)

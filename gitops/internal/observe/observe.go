@@ -125,6 +125,9 @@ func (o *Observer) Answer(ctx context.Context, q snapshot.Question) {
 		if err := o.claims.read(ctx); err != nil {
 			o.known.Claims = &snapshot.Answer[map[string]int]{Err: err}
 		}
+	case snapshot.Queue:
+		count, err := o.index.Forge.Queued(ctx)
+		o.known.Queued = &snapshot.Answer[int]{Value: count, Err: err}
 	case snapshot.Doubts:
 		switch learnt, err := o.history.investigate(ctx, q.Change); {
 		case err != nil:

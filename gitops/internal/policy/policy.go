@@ -32,6 +32,7 @@ type Policy struct {
 	RebuildGreen       bool
 	Retries            int
 	Results            []string
+	Published          string
 	UseCommand         string
 }
 

@@ -1,7 +1,6 @@
 package remote
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -37,12 +36,4 @@ func (r *Repo) Comments(ctx context.Context, p forge.Pull) (marker.Comments, err
 		byKind[c.Kind] = c
 	}
 	return byKind, err
-}
-
-// Dashboards returns the open ones, oldest first.
-func (r *Repo) Dashboards(ctx context.Context) ([]forge.Post, error) {
-	return r.Forge.FindIssues(ctx, func(issue forge.Post) bool {
-		m, _ := marker.Read(issue.Body)
-		return m.Kind == marker.KindDashboard && cmp.Or(m.Scope, r.Scope()) == r.Scope() && r.trusts(ctx, issue)
-	})
 }

@@ -22,6 +22,7 @@ type Evidence struct {
 	After     []Row  `json:"after,omitempty"`
 	Before    []Row  `json:"before,omitempty"`
 	Baselines []int  `json:"baselines,omitempty"`
+	Published string `json:"published,omitempty"` // The API that some of Before is from.
 	// Problem is why After is empty, or else why Before lacks a sweep.
 	Problem verdict.Problem `json:"problem,omitzero"`
 	// Since is when a problem that may pass was first met.
@@ -52,7 +53,7 @@ const (
 
 // Compare pairs the points, and judges.
 func Compare(e Evidence, limits Limits) verdict.Comparison {
-	c := verdict.Comparison{Problem: e.Problem, Run: e.Run, RunURL: e.RunURL, Baselines: e.Baselines}
+	c := verdict.Comparison{Problem: e.Problem, Run: e.Run, RunURL: e.RunURL, Baselines: e.Baselines, Published: e.Published}
 	for _, p := range pairs(e.Before, e.After) {
 		if p.IsEval() {
 			c.Evals = append(c.Evals, p.eval(e.Before, limits))
@@ -167,6 +168,7 @@ func (p pair) isMissing() bool { return p.after == nil && !p.before.Retired }
 
 func (p pair) benchmark(limits Limits) verdict.Point {
 	point := verdict.Point{Recipe: p.String(), Setting: p.setting(), Before: p.before.figures(), After: p.after.figures()}
+	point.Workload, point.Concurrency = p.workload(), p.Conc
 	switch {
 	case p.isMissing():
 		point.Lack = verdict.Missing

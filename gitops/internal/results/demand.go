@@ -108,7 +108,7 @@ func Better(kept, fresh Evidence, moves []Move) *Evidence {
 	case len(fresh.After) == 0 && len(kept.After) > 0:
 		return &kept
 	case len(Missing(kept.Before, fresh.Before)) > 0:
-		fresh.Before, fresh.Baselines = kept.Before, kept.Baselines
+		fresh.Before, fresh.Baselines, fresh.Published = kept.Before, kept.Baselines, kept.Published
 	}
 	return &fresh
 }

@@ -184,3 +184,8 @@ func (f fields) parallelism(prefix string) (parts []string) {
 	}
 	return parts
 }
+
+var topologyPart = regexp.MustCompile(`(^| )(prefill|decode|dpa|(×|tp|pp|ep|dcp|pcp)\d+)( .*|$)`)
+
+// workload is the setting without the topology, which follows it.
+func (r Row) workload() string { return topologyPart.ReplaceAllString(r.Setting, "") }

@@ -22,6 +22,7 @@ type Snapshot struct {
 
 	ClosedRead bool
 	Claims     *Answer[map[string]int] // The pull request of somebody else that changes each key. Nil until asked.
+	Queued     *Answer[int]            // How many workflow runs wait. Nil until asked.
 	Closers    map[int]error           // The pull requests whose closer could not be read.
 	Usable     map[bump.Target]bool
 	Retargeted map[string]Answer[bump.Change] // By [Name] of the targets.
@@ -54,6 +55,7 @@ const (
 	ClosedPulls Topic = "closed"   // Which pull requests were closed lately?
 	Closer      Topic = "closer"   // Who closed this one?
 	Claims      Topic = "claims"   // Which keys do other people's pull requests change?
+	Queue       Topic = "queue"    // How many workflow runs are queued?
 	Usable      Topic = "usable"   // Could a target move to this other nightly?
 	Retarget    Topic = "retarget" // What is the change for exactly these targets?
 	Doubts      Topic = "doubts"   // Do the lists on which this opening rests stand a second look?

@@ -24,7 +24,13 @@ func (d *draft) weigh(change bump.Change) Step {
 		}
 		d.ask(snapshot.Question{Topic: snapshot.Closer, Closed: *closed})
 	}
-	admission := d.ledger.Admit(change, d.limits, admit.Base{Has: d.Has, Model: d.Known.Model, Passes: d.Known.Passes, Usable: d.isUsable})
+	admission, box := d.admit(change)
+	step := d.inItsTime(d.follow(change, admission))
+	step.Box = box
+	return step
+}
+
+func (d *draft) follow(change bump.Change, admission admit.Admission) Step {
 	if !slices.Equal(admission.Targets, change.Targets) {
 		adjusted, err := d.retarget(admission.Targets)
 		switch {

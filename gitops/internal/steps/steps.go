@@ -21,6 +21,7 @@ type Step struct {
 	Pull   *snapshot.Pull
 	Change bump.Change
 
+	Box      string // The dashboard's, that acts on it or has.
 	Siblings []int  // Pull requests that have failed in the same way.
 	Beside   string // A pull request of the same family that stays open.
 	Err      error  // Why the step, or a look before it, failed.
@@ -60,6 +61,7 @@ type Wishes struct {
 	Policy  policy.Policy
 	Has     func(image, sku string) bool
 	Known   bump.Benchmarks
+	Ticked  []string // Boxes of the dashboard.
 }
 
 // Scheduled returns the steps of a scheduled run: first for each open pull request,
@@ -71,7 +73,11 @@ func Scheduled(s snapshot.Snapshot, wishes Wishes, done map[ID]Step) ([]Step, *s
 		if step, isDone := done[ID{Pull: p.Number}]; isDone {
 			d.steps = append(d.steps, step)
 		} else if !p.Outside {
-			d.add(d.lookAfter(p))
+			step := d.inItsTime(d.rerun(p, d.lookAfter(p)))
+			if d.question != nil {
+				return d.steps, d.question
+			}
+			d.add(step)
 		}
 	}
 	if !s.ClosedRead && slices.ContainsFunc(wishes.Changes, func(c bump.Change) bool { return d.ledger.Covering(c) == nil }) {

@@ -15,7 +15,7 @@ import (
 )
 
 // Kinds are the kinds of recipe that are opt-in.
-var Kinds = []string{"agentic", "multinode"}
+var Kinds = []string{"agentic", "multinode", "atom", "trtllm"}
 
 // A Config is all that a repository can set.
 type Config struct {
@@ -37,6 +37,8 @@ func (c *Config) read(v value) {
 		"preflight":        c.readPreflight,
 		"digests":          func(v value) { rules.AlwaysDigest = v.oneOf("keep", "always") == "always" },
 		"together":         func(v value) { rules.Together = each(v, readFilter) },
+		"priority":         func(v value) { rules.Priority = each(v, readFilter) },
+		"schedule":         func(v value) { policy.Schedule = each(v, value.cron) },
 		"changelog-entry": func(v value) {
 			v.mapping(keys{
 				"fields":       func(v value) { rules.EntryFields = v.words() },
@@ -106,6 +108,11 @@ func (c *Config) readSweep(v value) {
 		"retries":         func(v value) { policy.Retries = v.count() },
 		"results":         func(v value) { policy.Results = each(v, func(v value) string { return v.glob(v.word()) }) },
 		"unusable-labels": func(v value) { policy.UnusableLabels = each(v, value.word) },
+		"published": func(v value) {
+			if policy.Published = ""; !v.isOff() {
+				policy.Published = v.matching(`https?://[^\s?#@]+`, "the URL of a results API, without a query, or off")
+			}
+		},
 		"use-command": func(v value) {
 			if policy.UseCommand = ""; !v.isOff() {
 				policy.UseCommand = v.matching(`/[\w-]+`, "a command such as /use, or off")
@@ -312,6 +319,11 @@ func (c *Config) readLimits(v value) {
 	v.mapping(keys{
 		"open":    func(v value) { c.Policy.MaxOpen = v.count() },
 		"per-sku": func(v value) { c.Policy.MaxPerSKU = v.count() },
+		"queue": func(v value) {
+			if c.Policy.MaxQueue = nil; !v.isOff() {
+				c.Policy.MaxQueue = new(v.count())
+			}
+		},
 		"sweeps": func(v value) {
 			if c.Policy.MaxSweeps = nil; !v.isOff() {
 				c.Policy.MaxSweeps = new(v.count())

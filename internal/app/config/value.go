@@ -15,6 +15,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/imagebump/imagebump/internal/base/markdown"
+	"github.com/imagebump/imagebump/internal/base/steer"
 	"github.com/imagebump/imagebump/internal/base/suggest"
 	"github.com/imagebump/imagebump/internal/base/yamlfile"
 )
@@ -215,4 +216,11 @@ func (v value) percent() float64 {
 		v.want("a number above 0 and up to 100, such as 5 for 5%")
 	}
 	return n
+}
+
+func (v value) cron() string {
+	if _, err := steer.ParsePattern(v.text()); err != nil {
+		v.want(fmt.Sprintf(`a cron pattern of minutes, such as "* 0-6 * * *" (%v)`, err))
+	}
+	return v.text()
 }

@@ -3,7 +3,9 @@ package job
 import (
 	"context"
 	"fmt"
+	"io/fs"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -44,6 +46,9 @@ func PrepareInit(ctx context.Context, j Job, o *scaffold.Options) (root string, 
 	if bare, err := bumper.Load(folder.Files, o.Preset.Rules); err == nil && o.Preset.Rules.Plain {
 		o.Images = bare.Untracked()
 	}
+	if !o.Preset.Rules.Plain {
+		proposeForInferenceX(j, folder.Files, tree.Pins()[0].File, o)
+	}
 	o.TeamReviewers = slices.ContainsFunc(inForce.Policy.Reviewers, func(name string) bool { return strings.Contains(name, "/") })
 	return root, nil
 }
@@ -59,4 +64,17 @@ func found(pins []bumper.Result, c config.Config) string {
 		lines = append(lines, fmt.Sprintf("%5d  %s", counts[repository], markdown.Plain(repository)))
 	}
 	return strings.Join(lines, "\n") + "\n"
+}
+
+// proposeForInferenceX recognises that repository by the file of priorities beside a master.
+func proposeForInferenceX(j Job, files fs.FS, master string, o *scaffold.Options) {
+	name := path.Join(path.Dir(master), "ci-priority.yaml")
+	data, err := fs.ReadFile(files, name)
+	if err != nil {
+		return
+	}
+	o.Published = "https://inferencex.semianalysis.com/api/v1/benchmarks"
+	if o.Priority, err = scaffold.PriorityFrom(data); err != nil {
+		j.Log.Warn("no priority is proposed", "file", name, "error", err)
+	}
 }

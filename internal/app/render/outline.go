@@ -95,7 +95,12 @@ func outlineOf(p Printer, r job.Result, view View) outline {
 	if view == Run && !p.Verbose {
 		o.footer = append(o.footer, idle(r)...)
 	} else {
-		o.addSection(section{"Held", byReason(r.Recipes, bumper.StatusHeld), view != Bump})
+		held := r.Recipes
+		if view == Report && !p.Verbose {
+			held = lists.Where(held, func(r bumper.Result) bool { return r.Reason != bumper.ReasonCustomBuild })
+			o.footer = append(o.footer, customBuilds(len(r.Recipes)-len(held), r.Noun())...)
+		}
+		o.addSection(section{"Held", byReason(held, bumper.StatusHeld), view != Bump})
 		o.addFolded("Current", byReason(r.Recipes, bumper.StatusCurrent)...)
 	}
 	if p.Verbose {
@@ -114,6 +119,14 @@ func outlineOf(p Printer, r job.Result, view View) outline {
 		o.footer = append(o.footer, cost(r)...)
 	}
 	return o
+}
+
+// customBuilds only counts them, since nothing is to be done about most.
+func customBuilds(count int, noun string) []string {
+	if count == 0 {
+		return nil
+	}
+	return []string{"Held as custom-build: " + text.Count(count, noun) + ". --verbose lists them."}
 }
 
 // Total sums up the recipes in one line.

@@ -3,7 +3,10 @@ package scaffold
 import (
 	"bytes"
 	"fmt"
+	"strconv"
 	"strings"
+
+	"github.com/imagebump/imagebump/internal/base/lists"
 )
 
 // configFile has only what was found. The schema explains the rest, and a repository follows the preset when that changes.
@@ -20,5 +23,9 @@ func configFile(o Options) []byte {
 		}
 	}
 	list("images", "Mirrors and other builds of the engines. Their registries are contacted.", o.Images)
+	list("priority", "What is swept first, after ci-priority.yaml.", lists.Map(o.Priority, strconv.Quote))
+	if o.Published != "" {
+		fmt.Fprintf(&out, "\n# The baseline for a recipe whose last sweep has expired.\nsweep:\n  published: %s\n", o.Published)
+	}
 	return out.Bytes()
 }

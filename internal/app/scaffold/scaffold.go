@@ -36,11 +36,13 @@ type Options struct {
 	Action string // owner/repo@ref or ./path; empty keeps the placeholder.
 	Force  bool
 
-	Folder  string        // Where the pins are, if not at the root.
-	Include []string      // Opt-in kinds.
-	Preset  config.Config // What applies without a config.
-	Images  []string      // Entries for the untracked ones that run an engine.
-	Found   string        // What the repository pins, in words.
+	Folder    string        // Where the pins are, if not at the root.
+	Include   []string      // Opt-in kinds.
+	Preset    config.Config // What applies without a config.
+	Images    []string      // Entries for the untracked ones that run an engine.
+	Priority  []string      // Filters.
+	Published string        // The URL of a results API.
+	Found     string        // What the repository pins, in words.
 
 	// Each of these takes a further permission.
 	PinsInWorkflows, TeamReviewers, Retries bool

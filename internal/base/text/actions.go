@@ -52,6 +52,10 @@ var reasons = map[reason.Code]Phrase{
 	reason.Budget:       {"the limit of open pull requests (limits.open) is reached", "未关闭的 PR 数量已达 limits.open 上限"},
 	reason.SKULimit:     {"the limit of open pull requests for %[1]s (limits.per-sku) is reached", "%[1]s 上未关闭的 PR 数量已达 limits.per-sku 上限"},
 	reason.SweepLimit:   {"the limit of sweeps at once (limits.sweeps) is reached", "同时运行的扫描数量已达 limits.sweeps 上限"},
+	reason.Schedule:     {"the schedule lets no sweep start now", "当前不在允许启动扫描的时段内"},
+	reason.ClusterBusy:  {"more workflow runs are queued than limits.queue allows, or they cannot be counted", "排队中的 workflow 数量超过 limits.queue 上限，或无法获取"},
+	reason.Paused:       {"the dashboard says to pause", "已在看板上暂停"},
+	reason.Ticked:       {"a person ticked its box on the dashboard", "维护者已在看板上勾选"},
 	reason.OpenPR:       {"%[1]s is open for these pins or their family, and goes first; `groups` in the config gives pins a pull request of their own", "这些镜像或同一系列已有未关闭的 %[1]s，需先处理；如需单独的 PR，请在配置中使用 `groups`"},
 	reason.OtherPR:      {"%[1]s, which is somebody else's, changes the same image", "他人提交的 %[1]s 正在修改同一镜像"},
 }
@@ -64,6 +68,7 @@ var checkReasons = map[reason.Code]Phrase{
 	reason.SweepFailed:     {"a check failed", "有检查未通过"},
 	reason.NeverSwept:      {"no check has run; it waits for a maintainer", "没有运行任何检查，等待维护者处理"},
 	reason.ClusterFault:    {"the runner made a check fail, so it runs again", "检查因 runner 问题失败，正在重新运行"},
+	reason.Schedule:        {"it is outside the schedule", "当前不在允许的时段内"},
 	reason.Conflict:        {"it conflicts with the base", "与基础分支冲突"},
 	reason.Filtered:        {"some of its pins are outside the filter", "部分镜像引用不在筛选范围内"},
 	reason.RecipeGone:      {"its files no longer name the image", "相关文件已不再引用该镜像"},

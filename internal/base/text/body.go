@@ -13,6 +13,9 @@ func (p Pull) Body() []string {
 	if p.Style == Classic {
 		body.heading(Phrase{"Summary", "概述"})
 	}
+	if len(p.Moves) > 1 {
+		body.line(Phrase{"This pull request makes **%d different moves**, each described below.\n", "此 PR 包含 **%d 项不同的镜像变更**，分述如下。\n"}, len(p.Moves))
+	}
 	for i, move := range p.Moves {
 		if i > 0 {
 			body.blank()
@@ -111,4 +114,10 @@ func (p Pull) verify(body *page) {
 	}
 	body.bullet(Phrase{"Every edited file was parsed again, and only the intended values differ. The image has not been run%s.", "所有改动过的文件都已重新解析，确认只有预期的值发生变化。镜像尚未实际运行%s。"},
 		p.voice().either(Phrase{": that is the sweep's job", "，这一步由扫描完成"}, Phrase{}))
+}
+
+// NoPreflight is said of a recipe whose engine is neither vLLM nor SGLang.
+var NoPreflight = Phrase{
+	"Not checked: there is no preflight for this engine, so only the sweep can tell whether the recipe still starts",
+	"未检查：该引擎不支持预检，配方能否正常启动只能由扫描验证",
 }

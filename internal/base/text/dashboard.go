@@ -1,6 +1,8 @@
 package text
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -8,17 +10,23 @@ import (
 	"github.com/imagebump/imagebump/internal/base/lists"
 	"github.com/imagebump/imagebump/internal/base/markdown"
 	"github.com/imagebump/imagebump/internal/base/reason"
+	"github.com/imagebump/imagebump/internal/base/steer"
 	"github.com/imagebump/imagebump/internal/base/verdict"
 )
 
 // A Dashboard is the state of all bumps. It shows dates and never ages, so that
 // it changes only when something happens.
 type Dashboard struct {
-	Open    []OpenPull
-	Waiting []Wait
-	Dead    []Pin
-	Held    []Pin
-	Voice   Voice
+	Open     []OpenPull
+	Waiting  []Wait
+	Releases []Wait // For custom builds and nightlies.
+	Dead     []Pin
+	Held     []Pin
+	Voice    Voice
+
+	Ticks    []steer.Tick // That are still to be done.
+	Refusals []steer.Refusal
+	Behind   map[string]string // The day since which, by lag.
 }
 
 // An OpenPull is a row of the dashboard.
@@ -29,6 +37,8 @@ type OpenPull struct {
 	Opened time.Time
 	Sweep  string
 	Reason reason.Code // Of an action; shown if it explains why the bot stands back.
+	Box    string
+	Lags   []string
 
 	Comparison     *verdict.Comparison // Of a green sweep.
 	ImageGone      bool
@@ -40,104 +50,213 @@ type Wait struct {
 	Family string
 	Images []string
 	Why    Phrase
+	Box    string
+	Lags   []string
 }
 
 // A Pin is a recipe that needs a person's attention.
 type Pin struct {
-	Key, Image, Detail string
-	Reason             reason.Code
+	Key, Image, Detail, Lag string
+	Reason                  reason.Code
 }
 
-var holdReasons = map[reason.Code]Phrase{
-	reason.OptIn:             {"opt-in: agentic or multi-node", "agentic 或多节点配方，需手动启用"},
-	reason.Hold:              {"on hold", "已暂缓升级"},
-	reason.UnknownRunner:     {"unknown runner", "未知的 runner"},
-	reason.CustomBuild:       {"custom build", "定制镜像"},
-	reason.FloatingTag:       {"floating tag", "浮动标签"},
-	reason.TooNew:            {"too new", "尚未满足等待时间"},
-	reason.LineEnded:         {"its toolkit line or stream has ended", "所用的工具链或 nightly 系列已停止更新"},
-	reason.NoPlatform:        {"no image for the runner's platform", "没有适用于该 runner 平台的镜像"},
-	reason.NoVariant:         {"no matching variant", "没有匹配的镜像变体"},
-	reason.WrongGPU:          {"no image for the runner's GPU", "没有适用于该 GPU 的镜像"},
-	reason.ManifestMissing:   {"the newer tag has no manifest", "新标签缺少 manifest"},
-	reason.Unordered:         {"its tags cannot be ordered", "无法确定标签的先后顺序"},
-	reason.CompanionMissing:  {"a companion file is missing", "缺少配套的配置文件"},
-	reason.CompanionMismatch: {"a companion file has another image", "配套配置文件中的镜像不一致"},
-	reason.CompanionInvalid:  {"a companion file does not parse", "配套配置文件无法解析"},
-	reason.FlagRejected:      {"the new version rejects one of its flags", "新版本不再接受其启动参数"},
-	reason.PatchedEngine:     {"it patches the engine of the pinned image", "其补丁仅适用于当前镜像"},
-	reason.NotChecked:        {"its flags could not be checked", "无法检查其启动参数"},
-	reason.DeadSibling:       {"its sweep would also run a recipe whose image is gone", "扫描会一并运行镜像已失效的其他配方"},
-	reason.Together:          {"it moves only together with other recipes", "须与其他配方一同升级"},
-	reason.SharedAnchor:      {"it shares its image through an anchor", "通过锚点与其他配方共用镜像"},
-	reason.SharedCompanion:   {"it shares a companion file", "与其他配方共用配置文件"},
-	reason.Uneditable:        {"its image cannot be edited in place", "镜像字段无法原地修改"},
+// Why a tick was not done.
+var (
+	TickOutdated = Phrase{"it has been done already, or no longer applies", "该操作已完成，或已不再适用"}
+	RerunRefused = Phrase{
+		"GitHub refused: the run is over a month old, or the token may not write to Actions",
+		"GitHub 拒绝了请求：该次运行已超过一个月，或令牌没有 Actions 的写权限",
+	}
+)
+
+// TickFailed quotes an error.
+func TickFailed(message string) Phrase {
+	return Phrase{"it cannot move: %s", "无法升级：%s"}.with(markdown.Code(Quoted(message)))
 }
 
-// Title is the issue's title.
-func (d Dashboard) Title() string {
-	return strings.Join(d.Voice.pick(Phrase{"Image bump dashboard", "镜像升级看板"}), " / ")
+// A board is a dashboard that is being written. Each line has all its languages.
+type board struct {
+	Dashboard
+	body    strings.Builder
+	offered []string
 }
 
-// Sections returns the issue's body, one section for each language. What needs a
-// person comes first, and the rest is folded.
-func (d Dashboard) Sections() []string {
-	var body page
-	var ready, uncompared, regressed, failed, stuck, running [][]Phrase
-	for _, p := range d.Open {
-		row := []Phrase{same(PullNumber(p.Number)), same(cells(p.Family)), same(cells(lists.Map(p.Images, tagOf)...)), p.state()}
+// Page returns the issue. What needs a person comes first, and the rest is folded.
+func (d Dashboard) Page() steer.Page {
+	b := &board{Dashboard: d}
+	if steer.Has(d.Ticks, steer.Pause) {
+		b.paragraph(Phrase{"**Paused.** Untick the last box to go on.", "**已暂停**。取消勾选最后一项即可恢复。"})
+	}
+	b.section(Phrase{"Ticks that were not done", "未能执行的勾选"}, lists.Map(d.Refusals, func(r steer.Refusal) string {
+		return fmt.Sprintf("- %s · %s — %s", r.Day, r.Label, r.Why)
+	}))
+	running := b.needsPeople()
+	b.fold(Phrase{"Awaiting their results", "等待结果"}, len(running), b.table(Phrase{"Opened", "创建日期"}, running, func(p OpenPull) string { return Date(p.Opened) }))
+	b.fold(Phrase{"Waiting", "排队中"}, len(d.Waiting), b.waiting())
+	b.fold(Phrase{"Could go to a release", "可改用正式版本"}, len(d.Releases), b.releases())
+	b.fold(Phrase{"Dead pins", "已失效的镜像"}, len(d.Dead), lists.Map(d.Dead, func(pin Pin) string {
+		return "- " + markdown.Code(pin.Key) + " · " + markdown.Code(tagOf(pin.Image))
+	}))
+	quiet := lists.Where(d.Held, func(pin Pin) bool { return !pin.isFinding() })
+	b.fold(Phrase{"Held", "暂不升级"}, len(quiet), b.held(quiet))
+	b.section(Phrase{"Ticked, for the next run", "已勾选，留待下次运行"}, b.strayTicks())
+
+	b.body.WriteString(b.item(steer.Pause, d.Voice.Both(Phrase{"Pause everything", "全部暂停"})) + "\n\n")
+	b.paragraph(Phrase{
+		"imagebump keeps this issue up to date. It acts on ticked boxes, and overwrites other edits.",
+		"本 issue 由 imagebump 自动维护：勾选项会被执行，其他手动修改会被覆盖。",
+	})
+	return steer.Page{
+		Title: d.Voice.Both(Phrase{"Image bump dashboard", "镜像升级看板"}), Sections: []string{b.body.String()},
+		Memory: steer.Memory{Offered: b.offered, Refusals: d.Refusals, Behind: d.Behind},
+	}
+}
+
+// needsPeople writes all that does, and returns the other pull requests.
+func (b *board) needsPeople() (running []OpenPull) {
+	var ready, uncompared, regressed, failed, stuck []OpenPull
+	for _, p := range b.Open {
 		switch {
 		case p.Comparison != nil && p.Comparison.Verdict == verdict.Regressed:
-			regressed = append(regressed, row)
-
+			regressed = append(regressed, p)
 		case p.Sweep == "green" && (p.ImageGone || p.Reason == reason.MarkerLost): // Without its marker, it got no verdict.
-			stuck = append(stuck, row)
+			stuck = append(stuck, p)
 		case p.Sweep == "green" && (p.Comparison == nil || p.Comparison.FitToMerge()):
-			ready = append(ready, row)
+			ready = append(ready, p)
 		case p.Comparison != nil && p.Comparison.Verdict == verdict.NoBaseline:
-			uncompared = append(uncompared, row)
+			uncompared = append(uncompared, p)
 		case p.Sweep == "failed":
-			failed = append(failed, row)
-		case p.Sweep == "green" || p.Sweep == "stopped" || p.isHeld() || d.Voice.Checks: // There may be no check to wait for.
-			stuck = append(stuck, row)
+			failed = append(failed, p)
+		case p.Sweep == "green" || p.Sweep == "stopped" || p.isHeld() || b.Voice.Checks: // There may be no check to wait for.
+			stuck = append(stuck, p)
 		default:
-			running = append(running, append(row[:3], same(Date(p.Opened))))
+			running = append(running, p)
 		}
 	}
-	noun := d.Voice.either(Phrase{"Recipe", "配方"}, Phrase{"Pin", "位置"})
-	columns := Phrase{"PR | Family | Image | State", "PR | 分组 | 镜像 | 状态"}
-	body.table(Phrase{"Ready to merge", "可以合并"}, columns, ready)
-	body.table(Phrase{"Passed, not compared", "已通过，但未作对比"}, columns, uncompared)
-	body.table(Phrase{"Regressed", "出现回退"}, columns, regressed)
-	body.table(Phrase{"Failed", "失败"}, columns, failed)
-	body.table(Phrase{"Needs a look", "需要人工查看"}, columns, stuck)
-	if len(ready)+len(uncompared)+len(regressed)+len(failed)+len(stuck) == 0 {
-		body.line(Phrase{"No pull request needs a person.", "目前没有需要人工处理的 PR。"})
+	state := func(p OpenPull) string { return strings.Join(b.Voice.pick(p.state()), "<br>") }
+	table := func(pulls []OpenPull) []string { return b.table(Phrase{"State", "状态"}, pulls, state) }
+	findings := lists.Where(b.Held, Pin.isFinding)
+
+	b.section(Phrase{"Ready to merge", "可以合并"}, table(ready))
+	b.section(Phrase{"Passed, not compared", "已通过，但未作对比"}, table(uncompared))
+	b.section(Phrase{"Regressed", "出现回退"}, table(regressed))
+	b.section(Phrase{"Failed", "失败"}, b.failures(failed))
+	b.section(Phrase{"Needs a look", "需要人工查看"}, table(stuck))
+	b.section(Phrase{"Held until somebody mends it", "需修复后才能升级"}, b.held(findings))
+	if len(running) == len(b.Open) && len(findings) == 0 {
+		b.paragraph(Phrase{"No pull request needs a person.", "目前没有需要人工处理的 PR。"})
 	}
-	body.foldedTable(Phrase{"Awaiting their results", "等待结果"}, Phrase{"PR | Family | Image | Opened", "PR | 分组 | 镜像 | 创建日期"}, running)
-	body.foldedTable(Phrase{"Waiting", "排队中"}, Phrase{"Family | Image | Why", "分组 | 镜像 | 原因"}, lists.Map(d.Waiting, func(w Wait) []Phrase {
-		return []Phrase{same(cells(w.Family)), same(cells(w.Images...)), w.Why}
-	}))
-	body.foldedTable(Phrase{"Dead pins", "已失效的镜像"}, Phrase{"%s | Image that is gone", "%s | 已从镜像仓库中删除的镜像"}.with(noun), lists.Map(d.Dead, func(pin Pin) []Phrase {
-		return []Phrase{same(cells(pin.Key)), same(cells(pin.Image))}
-	}))
-	body.foldedTable(Phrase{"Held", "暂不升级"}, Phrase{"%s | Why", "%s | 原因"}.with(noun), lists.Map(d.Held, func(pin Pin) []Phrase {
-		why := holdReasons[pin.Reason]
-		if pin.Detail != "" {
-			why = Phrase{"%s: %s", "%s：%s"}.with(why, cells(pin.Detail))
-		}
-		return []Phrase{same(cells(pin.Key)), why}
-	}))
-	body.blank()
-	body.line(Phrase{"imagebump keeps this issue up to date, and overwrites edits to it.", "本 issue 由 imagebump 自动维护，手动修改会被覆盖。"})
-	return body.sections(d.Voice)
+	return running
 }
 
-func (p *page) table(title, columns Phrase, rows [][]Phrase) {
-	if len(rows) > 0 {
-		p.heading(title)
-		p.rows(columns, rows)
+// GitHub has boxes only in lists, so what can be ticked is in no table.
+func (b *board) failures(pulls []OpenPull) []string {
+	return b.withHint(Phrase{"Tick one to run it again.", "勾选即可重新运行。"}, lists.Map(pulls, func(p OpenPull) string {
+		line := PullNumber(p.Number) + " " + b.move(p.Family, p.Images, p.Lags) + " · " + b.Voice.Both(p.state())
+		if p.LogLine != "" {
+			const longestQuote = 120
+			line += " · " + markdown.Code(markdown.Clip(p.LogLine, longestQuote))
+		}
+		return b.item(p.Box, line)
+	}))
+}
+
+func (b *board) waiting() (lines []string) {
+	for _, group := range groupBy(b.Waiting, func(w Wait) Phrase { return w.Why }) {
+		lines = append(lines, "", b.Voice.Both(group[0].Why), "")
+		for _, w := range group {
+			lines = append(lines, b.item(w.Box, b.move(w.Family, w.Images, w.Lags)))
+		}
 	}
+	return b.withHint(Phrase{"Tick one to open it now. It has been behind since the date, or longer.", "勾选即可立即创建 PR。日期表示至少从该日起已有更新的镜像。"}, lines)
+}
+
+func (b *board) releases() []string {
+	return b.withHint(Phrase{"Tick one to leave a custom build or a nightly.", "勾选即可从定制镜像或 nightly 改用正式版本。"}, lists.Map(b.Releases, func(w Wait) string {
+		return b.item(w.Box, b.move(w.Family, w.Images, nil))
+	}))
+}
+
+// strayTicks keeps a tick whose line has gone while the run was at work.
+func (b *board) strayTicks() (lines []string) {
+	for _, tick := range b.Ticks {
+		if tick.Box != steer.Pause && !slices.Contains(b.offered, tick.Box) {
+			lines = append(lines, b.item(tick.Box, tick.Label))
+		}
+	}
+	return lines
+}
+
+func (b *board) move(family string, images, lags []string) string {
+	move := markdown.Code(family) + " → " + strings.Join(codes(lists.Map(images, tagOf)), " ")
+	if day := b.since(lags); day != "" {
+		return move + " · " + day
+	}
+	return move
+}
+
+func (b *board) since(lags []string) (earliest string) {
+	for _, lag := range lags {
+		if day := b.Behind[lag]; day != "" {
+			earliest = min(day, cmp.Or(earliest, day))
+		}
+	}
+	return earliest
+}
+
+func (b *board) item(box, label string) string {
+	if box == "" {
+		return "- " + label
+	}
+	b.offered = append(b.offered, box)
+	return steer.Line(box, steer.Has(b.Ticks, box)) + label
+}
+
+func (b *board) withHint(hint Phrase, lines []string) []string {
+	if !slices.ContainsFunc(lines, func(line string) bool { return strings.HasPrefix(line, "- [") }) {
+		return lines
+	}
+	return []string{b.Voice.Both(hint), "", strings.TrimSpace(strings.Join(lines, "\n"))}
+}
+
+func (b *board) table(last Phrase, pulls []OpenPull, cell func(OpenPull) string) []string {
+	if len(pulls) == 0 {
+		return nil
+	}
+	columns := lists.Map([]Phrase{{"Family", "分组"}, {"Image", "镜像"}, last, {"Behind since", "落后起始日"}}, b.Voice.Both)
+	lines := []string{"| PR | " + strings.Join(columns, " | ") + " |", "|---|---|---|---|---|"}
+	for _, p := range pulls {
+		row := []string{PullNumber(p.Number), cells(p.Family), cells(lists.Map(p.Images, tagOf)...), cell(p), b.since(p.Lags)}
+		lines = append(lines, "| "+strings.Join(row, " | ")+" |")
+	}
+	return lines
+}
+
+func (b *board) paragraph(p Phrase) { b.body.WriteString(strings.Join(b.Voice.pick(p), "\n") + "\n\n") }
+
+func (b *board) section(title Phrase, lines []string) {
+	if len(lines) > 0 {
+		b.body.WriteString("## " + b.Voice.Both(title) + "\n\n" + strings.TrimSpace(strings.Join(lines, "\n")) + "\n\n")
+	}
+}
+
+func (b *board) fold(title Phrase, count int, lines []string) {
+	if count > 0 {
+		summary := b.Voice.Both(Phrase{"%s (%d)", "%s（%d）"}.with(title, count))
+		b.body.WriteString(markdown.Fold(summary, strings.Join(lines, "\n")) + "\n")
+	}
+}
+
+// groupBy keeps the order in which the groups first appear.
+func groupBy[T any, K comparable](items []T, key func(T) K) (groups [][]T) {
+	places := map[K]int{}
+	for _, item := range items {
+		if _, isKnown := places[key(item)]; !isKnown {
+			places[key(item)], groups = len(groups), append(groups, nil)
+		}
+		groups[places[key(item)]] = append(groups[places[key(item)]], item)
+	}
+	return groups
 }
 
 func cells(items ...string) string { return markdown.Cell(strings.Join(codes(items), "<br>")) }
@@ -154,7 +273,6 @@ func (p OpenPull) isHeld() bool {
 // state is the same for a sweep that was just asked for and one that is running,
 // so that the run after an opening has nothing to edit.
 func (p OpenPull) state() Phrase {
-	const longestQuote = 120
 	state := Phrase{"no result so far", "暂无结果"}
 	switch {
 	case p.ImageGone:
@@ -165,8 +283,6 @@ func (p OpenPull) state() Phrase {
 		state = Phrase{"green", "已通过"}
 	case p.Sweep == "stopped":
 		state = Phrase{"stopped", "已取消"}
-	case p.Sweep == "failed" && p.LogLine != "":
-		state = Phrase{"%s: %s", "%s：%s"}.with(Cause(p.Cause), cells(markdown.Clip(p.LogLine, longestQuote)))
 	case p.Sweep == "failed":
 		state = Cause(p.Cause)
 	}
@@ -174,23 +290,4 @@ func (p OpenPull) state() Phrase {
 		state = Phrase{"%s; %s", "%s；%s"}.with(state, Reason(p.Reason, "", time.Time{}))
 	}
 	return state
-}
-
-func (p *page) foldedTable(title, columns Phrase, rows [][]Phrase) {
-	if len(rows) > 0 {
-		var content page
-		content.rows(columns, rows)
-		p.fold(Phrase{"%s (%d)", "%s（%d）"}.with(title, len(rows)), &content)
-	}
-}
-
-func (p *page) rows(columns Phrase, rows [][]Phrase) {
-	p.line(same("| %s |\n|%s"), columns, strings.Repeat("---|", strings.Count(columns.EN, "|")+1))
-	for _, row := range rows {
-		line := same("|")
-		for _, cell := range row {
-			line = same("%s %s |").with(line, cell)
-		}
-		p.line(same("%s"), line)
-	}
 }

@@ -2,6 +2,7 @@ package text
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/imagebump/imagebump/internal/base/lists"
@@ -52,32 +53,12 @@ var causes = map[string]struct{ verdict, advice Phrase }{
 	},
 }
 
-// Sections returns the comment, one section for each language.
+// Sections returns the comment: one section for each language, and then the logs.
 func (d Diagnosis) Sections(voice Voice) []string {
-
 	var comment page
 	cause := causes[d.Cause]
 	comment.heading(voice.either(Phrase{"The sweep failed", "扫描失败"}, Phrase{"A check failed", "检查未通过"}))
 	comment.line(Phrase{"Diagnosis: %s.\n", "诊断结果：%s。\n"}, cause.verdict)
-	for _, job := range d.Jobs {
-		name := markdown.Code(markdown.Clip(markdown.Defuse(job.Name), longestLine))
-		if isLinkable(job.URL) {
-			name = "[" + name + "](" + job.URL + ")"
-		}
-		switch {
-		case job.NoLog:
-			comment.line(Phrase{"%s failed, and its log is not available.\n", "任务 %s 失败，且无法获取其日志。\n"}, name)
-		case len(job.End) > 0:
-			if job.FirstError != "" {
-				comment.line(Phrase{"The first error of %s:\n\n%s\n", "任务 %s 的第一条错误：\n\n%s\n"}, name, quote(job.FirstError))
-			}
-			comment.line(Phrase{"The log of %s ends with:\n\n%s\n", "任务 %s 的日志末尾：\n\n%s\n"}, name, quote(job.End...))
-		case len(job.Lines) == 0:
-			comment.line(Phrase{"%s failed; the end of its log has no known signature.\n", "任务 %s 失败，其日志末尾没有已知的错误特征。\n"}, name)
-		default:
-			comment.line(Phrase{"%s failed with:\n\n%s\n", "任务 %s 的相关日志：\n\n%s\n"}, name, quote(job.Lines...))
-		}
-	}
 	if more := d.Failed - len(d.Jobs); more > 0 {
 		comment.line(Phrase{"Further failed jobs, whose logs were not read: %d.\n", "另有 %d 个任务失败，未读取其日志。\n"}, more)
 	}
@@ -102,7 +83,40 @@ func (d Diagnosis) Sections(voice Voice) []string {
 		comment.blank()
 		comment.line(willRetry)
 	}
-	return comment.sections(voice)
+	return append(comment.sections(voice), d.logs(voice))
+}
+
+// logs quotes each once, under all the jobs that have it.
+func (d Diagnosis) logs(voice Voice) string {
+	var parts []string
+	for _, alike := range groupBy(d.Jobs, func(job Job) string { return job.log(voice) }) {
+		parts = append(parts, strings.Join(lists.Map(alike, Job.link), ", ")+" — "+alike[0].log(voice)+"\n")
+	}
+	return strings.Join(parts, "\n")
+}
+
+func (job Job) link() string {
+	name := markdown.Code(Quoted(job.Name))
+	if isLinkable(job.URL) {
+		return "[" + name + "](" + job.URL + ")"
+	}
+	return name
+}
+
+func (job Job) log(voice Voice) string {
+	switch {
+	case job.NoLog:
+		return voice.Both(Phrase{"its log is not available", "无法获取日志"})
+	case len(job.End) > 0:
+		end := voice.Both(Phrase{"the log ends with", "日志末尾"}) + "\n\n" + quote(job.End...)
+		if job.FirstError == "" || slices.Contains(job.End, job.FirstError) {
+			return end
+		}
+		return voice.Both(Phrase{"the first error", "第一条错误"}) + "\n\n" + quote(job.FirstError) + "\n\n" + end
+	case len(job.Lines) == 0:
+		return voice.Both(Phrase{"the end of its log has no known signature", "日志末尾没有已知的错误特征"})
+	}
+	return voice.Both(Phrase{"failed with", "相关日志"}) + "\n\n" + quote(job.Lines...)
 }
 
 const longestLine = 300

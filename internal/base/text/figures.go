@@ -98,45 +98,27 @@ func spell(f *verdict.Figures) [2]string {
 func (j Judgement) figures(voice Voice) (parts []string) {
 	for i, t := range Tables(j.Comparison) {
 		if t.Long {
-			parts = append(parts, markdown.Fold(fmt.Sprintf("%s (%d)", voice.both(t.Title), len(t.Rows)), t.markdown(voice)))
+			parts = append(parts, markdown.Fold(fmt.Sprintf("%s (%d)", voice.Both(t.Title), len(t.Rows)), t.markdown(voice)))
 		} else {
 			parts = append(parts, t.markdown(voice))
 		}
 		if i == 0 && len(j.Recipes) > 0 {
-			parts = append(parts, chart(j.Comparison, voice))
+			parts = append(parts, charts(j.Comparison, voice))
 		}
 	}
 	return parts
 }
 
-func (v Voice) both(p Phrase) string { return strings.Join(v.pick(p), " / ") }
+// Both gives a short phrase in each language, on one line.
+func (v Voice) Both(p Phrase) string { return strings.Join(v.pick(p), " / ") }
 
 func (t Table) markdown(voice Voice) string {
 	lines := []string{
-		"| " + strings.Join(lists.Map(t.Columns, voice.both), " | ") + " |",
+		"| " + strings.Join(lists.Map(t.Columns, voice.Both), " | ") + " |",
 		"|" + strings.Repeat("---|", t.Names) + strings.Repeat("--:|", len(t.Columns)-t.Names),
 	}
 	for _, row := range t.Rows {
 		lines = append(lines, "| "+strings.Join(append(codes(row[:t.Names]), row[t.Names:]...), " | ")+" |")
 	}
 	return strings.Join(lines, "\n") + "\n"
-}
-
-// chart draws each pair's throughput as a share of the old, since Mermaid's bars cannot point down.
-func chart(c verdict.Comparison, voice Voice) string {
-	const mostBars, margin = 60, 5.0
-	shares := lists.Map(lists.Where(c.Points, verdict.Point.Paired), func(p verdict.Point) float64 { return 100 + p.Change() })
-	axis := Phrase{"Points, in the order of their table", "测试点（顺序同下表）"}
-	if len(shares) > mostBars {
-		shares = lists.Map(lists.First(c.Recipes, mostBars), func(r verdict.Recipe) float64 { return 100 + r.Change })
-		axis = Phrase{"Recipes, in the order of their table", "配方（顺序同上表）"}
-	}
-	var labels, bars, line []string
-	for i, share := range shares {
-		labels, bars, line = append(labels, fmt.Sprintf(`"%d"`, i+1)), append(bars, fmt.Sprintf("%.1f", share)), append(line, "100")
-	}
-	low, high := max(min(slices.Min(shares), 100)-margin, 0), max(slices.Max(shares), 100)+margin
-	return markdown.Block("mermaid", fmt.Sprintf("xychart-beta\n  title \"%s\"\n  x-axis \"%s\" [%s]\n  y-axis \"%%\" %.0f --> %.0f\n  bar [%s]\n  line [%s]",
-		voice.both(Phrase{"Throughput, old image = 100", "吞吐量（旧镜像为 100）"}), voice.both(axis),
-		strings.Join(labels, ", "), low, high, strings.Join(bars, ", "), strings.Join(line, ", "))) + "\n"
 }

@@ -38,15 +38,16 @@ var verdicts = map[verdict.Verdict]struct {
 }
 
 var problems = map[verdict.ProblemCode]Phrase{
-	verdict.Absent:      {"the run has no artifact with results", "该次运行没有包含结果的产物"},
-	verdict.Expired:     {"the artifacts have expired", "产物已过期"},
-	verdict.Damaged:     {"an artifact is truncated or damaged", "产物不完整或已损坏"},
-	verdict.TooLarge:    {"the results are too large", "结果文件过大"},
-	verdict.Forbidden:   {"the token may not read Actions", "令牌没有读取 Actions 的权限"},
-	verdict.Unreachable: {"the download failed, and is tried again", "下载失败，稍后将重试"},
-	verdict.OtherImage:  {"no row has a figure for the image", "结果中没有该镜像的有效数据"},
-	verdict.NoEarlier:   {"the changelog names no earlier pull request for these recipes", "变更日志中没有这些配方此前的 PR"},
-	verdict.NoPairs:     {"the two sweeps have no point in common", "两次扫描没有相同的测试点"},
+	verdict.Absent:          {"the run has no artifact with results", "该次运行没有包含结果的产物"},
+	verdict.Expired:         {"the artifacts have expired", "产物已过期"},
+	verdict.Damaged:         {"an artifact is truncated or damaged", "产物不完整或已损坏"},
+	verdict.TooLarge:        {"the results are too large", "结果文件过大"},
+	verdict.Forbidden:       {"the token may not read Actions", "令牌没有读取 Actions 的权限"},
+	verdict.Unreachable:     {"the download failed, and is tried again", "下载失败，稍后将重试"},
+	verdict.OtherImage:      {"no row has a figure for the image", "结果中没有该镜像的有效数据"},
+	verdict.NoEarlier:       {"the changelog names no earlier pull request for these recipes", "变更日志中没有这些配方此前的 PR"},
+	verdict.PublishedUnread: {"the published results could not be read", "无法读取已发布的结果"},
+	verdict.NoPairs:         {"the two sweeps have no point in common", "两次扫描没有相同的测试点"},
 }
 
 // Percent spells a change with its sign.
@@ -192,6 +193,9 @@ func (j Judgement) Comment(voice Voice) []string {
 	}
 	if len(j.Baselines) > 0 {
 		sources = append(sources, Phrase{"The old image was measured in %s.", "旧镜像的数据来自 %s。"}.with(list(lists.Map(j.Baselines, PullNumber))))
+	}
+	if isLinkable(j.Published) {
+		sources = append(sources, Phrase{"Figures of the old image come from the [published results](%s).", "旧镜像的数据取自[已发布的结果](%s)。"}.with(j.Published))
 	}
 	var said Phrase
 	for _, sentence := range append(sources, j.doubts(), j.Advice()) {

@@ -25,6 +25,8 @@ type Comparison struct {
 	RunURL  string  `json:"run_url,omitempty"`
 	// Baselines are the pull requests whose sweeps measured the old image.
 	Baselines []int `json:"baselines,omitempty"`
+	// Published is the API that gave what those sweeps did not.
+	Published string `json:"published,omitempty"`
 
 	Recipes []Recipe `json:"recipes,omitempty"` // Those with a pair, the worst first.
 	Points  []Point  `json:"points,omitempty"`
@@ -54,11 +56,13 @@ const (
 	OtherImage  ProblemCode = "other-image"
 	NoEarlier   ProblemCode = "no-earlier-sweep"
 	NoPairs     ProblemCode = "no-pairs"
+
+	PublishedUnread ProblemCode = "published-unread"
 )
 
 // MayPass reports whether another look could find what this one did not.
 func (p Problem) MayPass() bool {
-	return slices.Contains([]ProblemCode{Absent, Damaged, Forbidden, Unreachable}, p.Code)
+	return slices.Contains([]ProblemCode{Absent, Damaged, Forbidden, Unreachable, PublishedUnread}, p.Code)
 }
 
 // A Recipe has the medians of its paired points.
@@ -100,6 +104,10 @@ type Point struct {
 	Before  *Figures `json:"before"`
 	After   *Figures `json:"after"`
 	Lack    Lack     `json:"lack,omitempty"`
+
+	// These parts of the setting place it on a curve.
+	Workload    string `json:"-"`
+	Concurrency int    `json:"-"`
 }
 
 // Figures are what was measured at a point.

@@ -32,6 +32,9 @@ limits:
   open: 10
   per-sku: 5
   sweeps: off
+  queue: off
+priority: []
+schedule: []
 regression:
   throughput: 5
   accuracy: 2
@@ -50,6 +53,7 @@ sweep:
   retries: 0
   rebuild-green: false
   results: [results_bmk, eval_results_all, "bmk_agentic_*"]
+  published: off
   use-command: /use
   unusable-labels: [agentx-fast, evals-only]
 dashboard: true

@@ -4,6 +4,8 @@ on:
   schedule:
     # A run with nothing to do writes nothing, so it can be frequent.
     - cron: "17 * * * *"
+  issues:
+    types: [edited] # A tick on the dashboard.
   workflow_dispatch:
     inputs:
       dry-run:
@@ -19,17 +21,24 @@ on:
       filter:
         description: Parts of the keys that imagebump report shows
         type: string
+      args:
+        description: Further flags, such as --one-pr
+        type: string
 
 # The App's token does the writing.
 permissions: {}
 
-concurrency:
-  group: imagebump
-  cancel-in-progress: false
-
 jobs:
   imagebump:
     name: imagebump
+    # Only a person's edit of the dashboard, so that the bot's own start nothing.
+    if: >-
+      github.event_name != 'issues' ||
+      (github.event.sender.type == 'User' && github.event.issue.user.type == 'Bot' && contains(github.event.issue.body, '<!--box:pause-->'))
+    # On the job, so that a run which is skipped takes no waiting one's place.
+    concurrency:
+      group: imagebump
+      cancel-in-progress: false
     permissions:
       contents: read # To check the repository out.
     environment: imagebump # Keeps the App's key from other workflows.
@@ -64,3 +73,4 @@ jobs:
           engine: ${{ inputs.engine }}
           target: ${{ inputs.target }}
           filter: ${{ inputs.filter }}
+          args: ${{ inputs.args }}

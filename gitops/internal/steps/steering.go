@@ -1,0 +1,85 @@
+package steps
+
+import (
+	"slices"
+
+	"github.com/imagebump/imagebump/gitops/internal/admit"
+	"github.com/imagebump/imagebump/gitops/internal/decide"
+	"github.com/imagebump/imagebump/gitops/internal/snapshot"
+	"github.com/imagebump/imagebump/gitops/internal/sweep"
+	"github.com/imagebump/imagebump/internal/base/bump"
+	"github.com/imagebump/imagebump/internal/base/lists"
+	"github.com/imagebump/imagebump/internal/base/reason"
+	"github.com/imagebump/imagebump/internal/base/steer"
+)
+
+func (d *draft) isTicked(box string) bool { return slices.Contains(d.Ticked, box) }
+
+// admit weighs a change under the boxes that are ticked for it, and returns the box that it has.
+func (d *draft) admit(change bump.Change) (admission admit.Admission, box string) {
+	base := admit.Base{Has: d.Has, Model: d.Known.Model, Passes: d.Known.Passes, Usable: d.isUsable}
+	admission = d.ledger.Admit(change, d.limits, base)
+	ledger := d.ledger
+	box = steer.Open(change.Family, lists.Map(change.Targets, func(t bump.Target) string { return t.From }))
+	switch admission.Reason {
+	case reason.Declined, reason.Expired, reason.Resting:
+		box, ledger = steer.Again(admission.WaitsFor+" "+change.Family), d.ledger.WithoutClosed()
+	default:
+	}
+	if !d.isTicked(box) {
+		return admission, box
+	}
+	if admission = ledger.Admit(change, d.limits.Lifted(), base); admission.Action == decide.Open {
+		admission.Reason = reason.Ticked
+	}
+	return admission, box
+}
+
+// rerun follows the box of a failed sweep. What would waste the sweep still keeps it back.
+func (d *draft) rerun(p snapshot.Pull, step Step) Step {
+	if p.Sweep != sweep.Failed || p.Run.ID == 0 {
+		return step
+	}
+	step.Box = steer.Rerun(p.Run.ID, p.Run.Attempt)
+	switch {
+	case !d.isTicked(step.Box) || step.Action.Closes() || p.Unknown || p.Filtered:
+	case p.Pruned:
+		step.Decision = decide.Because(decide.None, reason.Pruned)
+	case p.Held && !p.Manual:
+		step.Decision = decide.Because(decide.Hold, reason.Hold)
+	default:
+		step.Decision = decide.Because(decide.Retry, reason.Ticked)
+	}
+	return step
+}
+
+// inItsTime puts a step off during a pause, and one that starts a sweep until
+// the schedule and the cluster allow. A ticked box waits only for the pause.
+func (d *draft) inItsTime(step Step) Step {
+	isOpening := step.Action == decide.Open
+	startsSweep := isOpening || step.Action == decide.Retry || step.Action.StartsSweep()
+	isDormant := isOpening && d.limits.OpensDormant || !isOpening && step.Pull != nil && step.Pull.Dormant
+	later := func(why reason.Code) Step {
+		step.Decision = decide.Because(decide.None, why)
+		if isOpening {
+			step.Action, step.Pull = decide.Wait, nil
+		}
+		return step
+	}
+	switch {
+	case d.isTicked(steer.Pause) && (startsSweep || step.Action.Closes()):
+		return later(reason.Paused)
+	case !startsSweep || isDormant || step.Reason == reason.Ticked || d.Now.IsZero(): // A preview has no time.
+	case !d.limits.Schedule.Allows(d.Now):
+		return later(reason.Schedule)
+	case d.limits.MaxQueue == nil:
+	case d.Queued == nil:
+		d.ask(snapshot.Question{Topic: snapshot.Queue})
+	case d.Queued.Err != nil:
+		step.Err = d.Queued.Err
+		return later(reason.ClusterBusy)
+	case d.Queued.Value > *d.limits.MaxQueue:
+		return later(reason.ClusterBusy)
+	}
+	return step
+}

@@ -1,0 +1,151 @@
+package job
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/imagebump/imagebump/bumper"
+	"github.com/imagebump/imagebump/gitops"
+	"github.com/imagebump/imagebump/internal/base/forge"
+	"github.com/imagebump/imagebump/internal/base/lists"
+	"github.com/imagebump/imagebump/internal/base/reason"
+	"github.com/imagebump/imagebump/internal/base/steer"
+	"github.com/imagebump/imagebump/internal/base/text"
+)
+
+// A steering is the ticks that a run has taken up.
+type steering struct {
+	ticks []steer.Tick
+	// These are for the boxes that go to a release.
+	standsFor map[string]string // The box that opens the change.
+	failures  map[string]error  // Why there is no such change.
+}
+
+// readSteering takes only the pause up for a run with a filter, which cannot clear a box.
+func (r Run) readSteering(ctx context.Context, repo *gitops.Repo) (steering, error) {
+	edit, err := readEdit(r.EventPath)
+	if err != nil {
+		return steering{}, err
+	}
+	board, err := repo.ReadBoard(ctx, edit)
+	if err != nil && !forge.IsLasting(err) { // A token that may not read issues has made no dashboard.
+		return steering{}, fmt.Errorf("the dashboard may say to pause, so nothing was done: %w", err)
+	}
+	return steering{ticks: lists.Where(board.Ticks, func(t steer.Tick) bool { return len(r.Filter) == 0 || t.Box == steer.Pause })}, nil
+}
+
+func readEdit(eventPath string) (steer.Edit, error) {
+	if eventPath == "" {
+		return steer.Edit{}, nil
+	}
+	var event struct {
+		Issue struct {
+			Number int
+			Body   string
+		}
+		Changes struct{ Body struct{ From string } }
+	}
+	data, err := os.ReadFile(eventPath)
+	if err == nil {
+		err = json.Unmarshal(data, &event)
+	}
+	if err != nil {
+		return steer.Edit{}, fmt.Errorf("reading the event in GITHUB_EVENT_PATH: %w", err)
+	}
+	if event.Changes.Body.From == "" {
+		return steer.Edit{}, nil
+	}
+	return steer.Edit{Number: event.Issue.Number, Before: event.Changes.Body.From, After: event.Issue.Body}, nil
+}
+
+func (s steering) boxes() []string {
+	return lists.Map(s.ticks, func(t steer.Tick) string { return s.opening(t.Box) })
+}
+
+func (s steering) opening(box string) string {
+	if other, isRelease := s.standsFor[box]; isRelease {
+		return other
+	}
+	return box
+}
+
+// A wayBack takes a family's custom builds or nightlies to a release.
+type wayBack struct {
+	box, family string
+	targets     []bumper.Target
+}
+
+func waysBack(plan *bumper.Plan) (ways []wayBack) {
+	for _, r := range plan.Recipes {
+		release := plan.Release(r.Key)
+		if release == "" || release == r.Target || r.Reason == bumper.ReasonHold || r.Reason == bumper.ReasonOptIn {
+			continue
+		}
+		box := steer.Release(r.Family, r.Current)
+		i := slices.IndexFunc(ways, func(w wayBack) bool { return w.box == box })
+		if i < 0 {
+			i, ways = len(ways), append(ways, wayBack{box: box, family: r.Family})
+		}
+		ways[i].targets = append(ways[i].targets, bumper.Target{Key: r.Key, From: r.Current, To: release})
+	}
+	return ways
+}
+
+// withReleases puts the ticked ways back into a plan, ahead of what their families would do otherwise.
+func (s steering) withReleases(ctx context.Context, plan *bumper.Plan) steering {
+	s.standsFor, s.failures = map[string]string{}, map[string]error{}
+	for _, way := range lists.Where(waysBack(plan), func(w wayBack) bool { return steer.Has(s.ticks, w.box) }) {
+		change, err := plan.Retarget(ctx, way.targets)
+		if slices.ContainsFunc(way.targets, func(t bumper.Target) bool { return plan.Assess(ctx, t).Held }) {
+			err = errors.New("the release is on hold")
+		}
+		if err != nil {
+			s.failures[way.box] = err
+			continue
+		}
+		s.standsFor[way.box] = steer.Open(change.Family, []string{way.targets[0].From})
+		others := lists.Where(plan.Changes, func(c bumper.Change) bool { return c.Family != change.Family })
+		plan.Changes = append([]bumper.Change{change}, others...)
+	}
+	return s
+}
+
+// refusal says why a tick was not done. It is empty for one that was.
+func (s steering) refusal(tick steer.Tick, outcomes []gitops.Outcome) text.Phrase {
+	if err := s.failures[tick.Box]; err != nil {
+		return text.TickFailed(err.Error())
+	}
+	o, found := lists.Find(outcomes, func(o gitops.Outcome) bool { return o.Box == s.opening(tick.Box) })
+	switch {
+	case !found:
+		return text.TickOutdated
+	case o.Action == gitops.ActionOpen || o.Action == gitops.ActionRetry:
+		return text.Phrase{}
+	case o.Reason == gitops.ReasonSweepFailed:
+		return text.RerunRefused
+	}
+	return text.Reason(reason.Code(o.Reason), o.WaitsFor, o.Until)
+}
+
+// settle adds to a dashboard what became of the ticks, given the board as it is now.
+func (s steering) settle(d text.Dashboard, now steer.Board, outcomes []gitops.Outcome, today time.Time) text.Dashboard {
+	const shownForDays, mostShown = 7, 10
+	oldest := text.Date(today.AddDate(0, 0, -shownForDays))
+	d.Refusals = lists.Where(now.Refusals, func(r steer.Refusal) bool { return r.Day >= oldest })
+	d.Ticks = lists.Where(now.Ticks, func(t steer.Tick) bool { return t.Box == steer.Pause || !steer.Has(s.ticks, t.Box) })
+	for _, tick := range s.ticks {
+		switch why := s.refusal(tick, outcomes); {
+		case tick.Box == steer.Pause && tick.Covered:
+			d.Ticks = append(d.Ticks, tick)
+		case tick.Box != steer.Pause && why.EN != "":
+			d.Refusals = lists.Add(d.Refusals, steer.Refusal{Day: text.Date(today), Label: tick.Label, Why: d.Voice.Both(why)})
+		}
+	}
+	d.Refusals = d.Refusals[max(len(d.Refusals)-mostShown, 0):]
+	return d
+}
