@@ -114,23 +114,38 @@ const NoteRenamed = string(reason.FlagRenamed)
 
 // Details returns nothing for a key that is not in the plan.
 func (p *Plan) Details(key string) Details {
-	m := p.moves[key]
-	details := Details{Preflight: text.Bare(m.Checked), Unchecked: m.Unchecked, Analyzers: lists.Map(m.Outcomes, analyzerOf)}
-	told := lists.Where(m.Diagnostics, func(d diagnostic.Diagnostic) bool { return !d.Severity.HoldsPin() || d.Subject != "" })
-	if m.Coverage == "" && m.Pin != nil { // There was no preflight.
-		m.Coverage = launch.None
-		if p.planner.tree.products.EngineOf(m.Pin.Image) != "" {
-			m.Coverage, told = launch.CoverageOf(m.Pin.Launches()), append(told, analysis.NotRead(launch.Gaps(m.Pin.Launches()))...)
-		}
+	m, details := p.moves[key], p.Brief(key)
+	if m.Coverage != "" || m.Pin == nil {
+		return details
 	}
-	details.Coverage = string(m.Coverage)
-	for _, d := range told {
-		at := d.Site.Place()
-		details.Notes = append(details.Notes, Note{Kind: string(d.Rule), File: at.Path, Line: at.Line, Message: d.Message, Evidence: d.Evidence.String()})
+	details.Coverage = string(launch.None)
+	if p.planner.tree.products.EngineOf(m.Pin.Image) != "" {
+		launches := m.Pin.Launches()
+		details.Coverage = string(launch.CoverageOf(launches))
+		details.Notes = append(details.Notes, lists.Map(analysis.NotRead(launch.Gaps(launches)), noteOf)...)
+	}
+	return details
+}
+
+// Brief is [Plan.Details] without the coverage of a pin that had no preflight, for which its launches must be read.
+func (p *Plan) Brief(key string) Details {
+	m := p.moves[key]
+	details := Details{
+		Preflight: text.Bare(m.Checked), Unchecked: m.Unchecked, Coverage: string(m.Coverage),
+		Analyzers: lists.Map(m.Outcomes, analyzerOf), Release: p.Release(key),
+	}
+	for _, d := range m.Diagnostics {
+		if !d.Severity.HoldsPin() || d.Subject != "" {
+			details.Notes = append(details.Notes, noteOf(d))
+		}
 	}
 	if m.From.Product != nil {
 		details.Engine = m.From.Product.Engine
 	}
-	details.Release = p.Release(key)
 	return details
+}
+
+func noteOf(d diagnostic.Diagnostic) Note {
+	at := d.Site.Place()
+	return Note{Kind: string(d.Rule), File: at.Path, Line: at.Line, Message: d.Message, Evidence: d.Evidence.String()}
 }

@@ -39,6 +39,7 @@ type Doctor struct {
 
 // Do returns one line for each assumption.
 func (d Doctor) Do(ctx context.Context, j Job) ([]Examination, error) {
+	j.Brief = false // It counts the coverage.
 	if _, err := j.folder(ctx); err != nil {
 		return nil, err
 	}

@@ -3,6 +3,7 @@
 package job
 
 import (
+	"io"
 	"log/slog"
 	"time"
 
@@ -23,7 +24,10 @@ type Job struct {
 	Log                  *slog.Logger
 	Clock                clock.Clock // The machine's when nil.
 
-	trustsCachedTags bool // The source's newest tags do not matter.
+	Progress         io.Writer // Of slow fetches; may be nil.
+	Watched          bool      // That is a terminal.
+	Brief            bool      // The output has no room for the coverage of pins that stay.
+	trustsCachedTags bool      // The source's newest tags do not matter.
 }
 
 // Now is the time on the job's clock.

@@ -25,8 +25,12 @@ type Result struct {
 
 func (s session) result(plan *bumper.Plan) Result {
 	r := Result{Preset: s.Preset, Plain: s.Rules.Plain, Recipes: plan.Recipes, Details: map[string]bumper.Details{}}
+	details := plan.Details
+	if s.brief {
+		details = plan.Brief
+	}
 	for _, recipe := range plan.Recipes {
-		r.Details[recipe.Key] = plan.Details(recipe.Key)
+		r.Details[recipe.Key] = details(recipe.Key)
 	}
 	return r
 }

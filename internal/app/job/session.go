@@ -20,12 +20,13 @@ type session struct {
 	tree     *bumper.Tree
 	registry *registry.Client
 	close    func()
+	brief    bool
 	// reload reads a later state of the base branch. Nil for a work tree.
 	reload func(base, root fs.FS) (*bumper.Tree, error)
 }
 
 func (j Job) newSession(fsys fs.FS, c config.Config) (s session, err error) {
-	s.Config = c
+	s.Config, s.brief = c, j.Brief
 	if s.registry, err = j.newRegistry(); err == nil {
 		s.close, err = j.withSource(&s.Rules, s.registry)
 	}
@@ -59,6 +60,7 @@ func (j Job) withSource(rules *bumper.Rules, client *registry.Client) (done func
 	}
 	rules.Preflight.Images = rememberedImages{client: client, memory: upstream.NewImages(j.CacheDir)}
 	reader.TrustsCachedTags, rules.Preflight.Source = j.trustsCachedTags, reader
+	reader.Progress.To, reader.Progress.Terminal = j.Progress, j.Watched
 	return reader.Close, nil
 }
 

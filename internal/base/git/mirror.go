@@ -28,6 +28,7 @@ type Mirror struct {
 	clock clock.Clock
 
 	fetching sync.Mutex
+	measured time.Time // Its size, by the one fetch that runs.
 	mu       sync.Mutex
 	wanted   []string // Objects that wait for the next fetch, so that callers share one.
 	fetched  map[string]error

@@ -43,7 +43,10 @@ func (m *Mirror) fetchOnce(ctx context.Context, filter string, wanted []string) 
 	var tooLarge atomic.Bool
 	progress := &pulse{beat: func() {
 		watchdog.Reset(longestSilence)
-		if m.size() > largestMirror {
+		if time.Since(m.measured) < time.Second/10 { // That visits every pack, and git beats often.
+			return
+		}
+		if m.measured = time.Now(); m.size() > largestMirror {
 			tooLarge.Store(true)
 			cancel()
 		}

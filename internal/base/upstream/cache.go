@@ -39,11 +39,12 @@ func (c cache) get(repository, key string) ([]byte, bool) {
 	}
 	data, _ := os.ReadFile(c.path(repository, key))
 	sum, answer, _ := bytes.Cut(data, []byte("\n"))
-	if info, err := os.Stat(c.path(repository, key)); err != nil || len(answer) == 0 && time.Since(info.ModTime()) > absenceLasts {
+	info, err := os.Stat(c.path(repository, key))
+	if err != nil || len(answer) == 0 && time.Since(info.ModTime()) > absenceLasts || string(sum) != checksum(key, answer) {
 		return nil, false
 	}
-	if string(sum) != checksum(key, answer) {
-		return nil, false
+	if now := time.Now(); key != "tags" && now.Sub(info.ModTime()) > 24*time.Hour { // The time of the tags is their age.
+		_ = os.Chtimes(c.path(repository, key), now, now) // It is in use, so that trim keeps it.
 	}
 	return answer, true
 }

@@ -15,6 +15,8 @@ func (r *Reader) remember(ctx context.Context, repository, key string, ask func(
 	if answer, found := r.cache.get(repository, key); found {
 		return answer, nil
 	}
+	r.grown.Store(true)
+	defer r.Progress.begin()()
 	if _, err := r.remoteTags(ctx, repository); err != nil { // To try again would take as long again.
 		return nil, err
 	}

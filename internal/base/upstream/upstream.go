@@ -16,6 +16,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/imagebump/imagebump/internal/base/clock"
@@ -31,10 +32,13 @@ const DefaultURL = "https://github.com"
 type Reader struct {
 	// TrustsCachedTags spares the request for the list of tags, unless the cached one is a week old.
 	TrustsCachedTags bool
+	Progress         Progress
 
-	base  string // A URL, or an absolute path.
-	cache cache
-	clock clock.Clock
+	base     string // A URL, or an absolute path.
+	cache    cache
+	cacheDir string
+	grown    atomic.Bool
+	clock    clock.Clock
 
 	tags     memo.Map[string, map[string]string]
 	cached   memo.Once[string, map[string]string]
@@ -56,7 +60,7 @@ func New(base, cacheDir string, clock clock.Clock) (*Reader, error) {
 	} else if absolute, err := filepath.Abs(base); err == nil {
 		base = absolute
 	}
-	return &Reader{base: base, clock: clock, cache: cacheOf(cacheDir, "source", base)}, nil
+	return &Reader{base: base, clock: clock, cacheDir: cacheDir, cache: cacheOf(cacheDir, "source", base)}, nil
 }
 
 // Close ends its processes, and releases the cache.
@@ -67,6 +71,9 @@ func (r *Reader) Close() {
 		closer()
 	}
 	r.closers = nil
+	if r.grown.Load() && r.cache != "" {
+		trim(r.cacheDir, largestCache)
+	}
 }
 
 func (r *Reader) onClose(closer func()) {
