@@ -21,7 +21,7 @@ inputs:
     description: For run and bump, show the actions without doing them
     default: "false"
   include:
-    description: Opt-in kinds of recipe, such as agentic,multinode
+    description: Opt-in kinds of recipe, such as agentic,multinode,atom,trtllm
   dir:
     description: The repository's folder
     default: .
@@ -69,24 +69,28 @@ outputs:
 runs:
   using: composite
   steps:
-    # Its own cache can hash only files within the workspace, which the action's are not.
-    - uses: actions/setup-go@924ae3a1cded613372ab5595356fb5720e22ba16 # v6.5.0
+    - id: source
+      shell: bash
+      run: |
+        cd "$GITHUB_ACTION_PATH"
+        hash=$(find . -name .git -prune -o -type f -print | LC_ALL=C sort | git hash-object --stdin-paths | git hash-object --stdin)
+        echo "hash=$hash" >>"$GITHUB_OUTPUT"
+        echo "week=$(date -u +%G-%V)" >>"$GITHUB_OUTPUT"
+
+    - id: binary
+      uses: actions/cache@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
+      with:
+        path: ${{ runner.temp }}/imagebump/imagebump
+        key: imagebump-${{ runner.os }}-${{ runner.arch }}-${{ steps.source.outputs.hash }}
+
+    - if: steps.binary.outputs.cache-hit != 'true'
+      uses: actions/setup-go@924ae3a1cded613372ab5595356fb5720e22ba16 # v6.5.0
       with:
         go-version-file: ${{ github.action_path }}/go.mod
         cache: false
 
-    - id: source
+    - if: steps.binary.outputs.cache-hit != 'true'
       shell: bash
-      run: |
-        echo "hash=$(cat "$GITHUB_ACTION_PATH"/go.{mod,sum} | git hash-object --stdin)" >>"$GITHUB_OUTPUT"
-        echo "week=$(date -u +%G-%V)" >>"$GITHUB_OUTPUT"
-
-    - uses: actions/cache@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
-      with:
-        path: ${{ runner.temp }}/imagebump/go
-        key: imagebump-${{ runner.os }}-${{ runner.arch }}-${{ steps.source.outputs.hash }}
-
-    - shell: bash
       env:
         GOCACHE: ${{ runner.temp }}/imagebump/go/build
         GOMODCACHE: ${{ runner.temp }}/imagebump/go/modules
