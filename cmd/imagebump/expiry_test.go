@@ -15,7 +15,7 @@ func TestASweepOutlastsItsChecks(t *testing.T) {
 	for name, c := range map[string]struct {
 		config string
 		state  sandbox.State
-		days   time.Duration
+		days   int
 		want   string
 	}{
 		"green":                   {"", sandbox.Green, 2, "a none sweep-green"},
@@ -27,7 +27,7 @@ func TestASweepOutlastsItsChecks(t *testing.T) {
 			t.Parallel()
 			w := opened(swept(c.state, newWorld(t, twoImages, recipe("a", "h200", "v0.20.0"), c.config)))
 			w.Retention = day
-			w.Clock.Advance(c.days * day)
+			w.Clock.Advance(time.Duration(c.days) * day)
 			w.run(c.want)
 			w.appendEntry()
 			if c.state != sandbox.Failed {

@@ -55,7 +55,7 @@ func updates(keys []string, all bool) string {
 	const few = 3
 	named := keys
 	if !all && len(keys) > few {
-		named = append(keys[:few:few], "--verbose names the rest")
+		named = slices.Concat(keys[:few], []string{"--verbose names the rest"})
 	}
 	return fmt.Sprintf("%s (%s)", text.Count(len(keys), "update"), strings.Join(named, ", "))
 }

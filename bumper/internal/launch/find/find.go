@@ -4,6 +4,7 @@ package find
 import (
 	"fmt"
 	"io/fs"
+	"slices"
 	"sync"
 
 	"github.com/imagebump/imagebump/bumper/internal/launch"
@@ -104,7 +105,7 @@ func distinct(launches []*launch.Launch) []*launch.Launch {
 	}
 	seen := map[string]bool{}
 	return lists.Where(launches, func(l *launch.Launch) bool {
-		sites := append(l.Sites()[1:], lists.Map(l.Gaps, func(g launch.Gap) site.Site { return g.Site })...)
+		sites := slices.Concat(l.Sites()[1:], lists.Map(l.Gaps, func(g launch.Gap) site.Site { return g.Site }))
 		identity := fmt.Sprint(launch.Summary([]*launch.Launch{l}), lists.Map(sites, positionOf))
 		isNew := !seen[identity]
 		seen[identity] = true

@@ -73,7 +73,7 @@ func expand(t launch.Text, lookup Lookup, depth int) (value launch.Text, length 
 		return interpolate(operation.From(1), lookup, depth+1), length
 	case operator == "+":
 		return launch.Text{}, length
-	case !isSet || !strings.Contains("-?", operator):
+	case !isSet || !slices.Contains([]string{"", "-", "?"}, operator):
 		return unknown, length
 	}
 	return value, length
