@@ -120,3 +120,17 @@ func BenchmarkLint(b *testing.B) {
 		})
 	}
 }
+
+func TestInferenceXsDashboardIsShort(t *testing.T) {
+	clones := realWorld(t)
+	w := worldOf(t, clones.Sandbox, sandbox.Files{"README.md": "x"})
+	sandboxtest.PushReferenceTags(t, w.Sandbox, nil)
+	w.Git("fetch", "--quiet", "--update-shallow", clones.dir, "+HEAD:refs/heads/"+sandbox.Main)
+	w.variables["IMAGEBUMP_SOURCE_URL"] = clones.variables["IMAGEBUMP_SOURCE_URL"]
+	w.call(0, "run --include agentic,multinode")
+	w.EndSweep(1, sandbox.Failed, engineLog)
+	w.call(0, "run --include agentic,multinode")
+	if size := len(w.board().Body); size > 25_000 {
+		t.Errorf("the dashboard has %d bytes", size)
+	}
+}
