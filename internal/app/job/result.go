@@ -15,6 +15,7 @@ import (
 type Result struct {
 	Preset       string
 	Plain        bool                      // Its pins are no recipes.
+	SourceOff    bool                      // No flag was checked.
 	Details      map[string]bumper.Details // By key.
 	Recipes      []bumper.Result
 	PullRequests []gitops.Outcome
@@ -24,7 +25,7 @@ type Result struct {
 }
 
 func (s session) result(plan *bumper.Plan) Result {
-	r := Result{Preset: s.Preset, Plain: s.Rules.Plain, Recipes: plan.Recipes, Details: map[string]bumper.Details{}}
+	r := Result{Preset: s.Preset, Plain: s.Rules.Plain, SourceOff: s.Rules.Preflight.Source == nil, Recipes: plan.Recipes, Details: map[string]bumper.Details{}}
 	details := plan.Details
 	if s.brief {
 		details = plan.Brief

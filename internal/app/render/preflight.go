@@ -26,7 +26,7 @@ func preflight(r job.Result, verbose bool) (lines []string) {
 		}
 		switch {
 		case recipe.Status != bumper.StatusUpdate || details.Preflight == "":
-		case details.Unchecked || details.Coverage == "none":
+		case r.SourceOff || details.Unchecked || details.Coverage == "none":
 			unchecked = append(unchecked, recipe.Key)
 		case details.Coverage == "partial":
 			partly = append(partly, recipe.Key)
@@ -35,7 +35,9 @@ func preflight(r job.Result, verbose bool) (lines []string) {
 	if renamed > 0 {
 		lines = append(lines, fmt.Sprintf("Flags renamed: in the launch files of %s. imagebump explain KEY shows which.", text.Count(renamed, "pin")))
 	}
-	if len(unchecked) > 0 {
+	if len(unchecked) > 0 && r.SourceOff {
+		lines = append(lines, "Flags not checked: reading the engines' source is off.")
+	} else if len(unchecked) > 0 {
 		lines = append(lines, fmt.Sprintf("Flags not checked: for %s. imagebump explain KEY says why.", updates(unchecked, verbose)))
 	}
 	if len(partly) > 0 {
