@@ -56,7 +56,7 @@ func otherRegistry(t *testing.T, path, tags string) (*sandbox.Sandbox, string) {
 	box := sandboxtest.New(t, "")
 	box.Registry.PagesByToken = true
 	for tag := range strings.FieldsSeq(tags) {
-		box.Registry.Push(path, tag, sandboxtest.Today.AddDate(0, 0, -9), "amd64")
+		box.Registry.Push(path, tag, sandboxtest.Today.AddDate(0, 0, -9), "amd64", "arm64")
 	}
 	return box, strings.TrimPrefix(box.URL(sandbox.RegistryAPI), "http://") + "/" + path
 }
@@ -112,7 +112,7 @@ func TestAPullThroughMirrorTakesItsTagsFromUpstream(t *testing.T) {
 	same(t, mirror+":v0.21.0 "+box.Registry.Digest("cache/engine", "v0.21.0", ""), r.Target+" "+r.Digest)
 
 	w.release("v0.22.0") // The mirror does not serve it.
-	same(t, "manifest-missing", w.call(0, "report").Recipes[0].Reason)
+	same(t, mirror+":v0.21.0", w.call(0, "report").Recipes[0].Target)
 }
 
 func TestARegistryThatRefusesUsCostsOnlyItsOwnPins(t *testing.T) {

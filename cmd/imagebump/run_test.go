@@ -341,13 +341,13 @@ func TestTheDashboardChangesOnlyWithItsContent(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, twoImages, recipe("a", "h200", "v0.19.0")+recipe("b", "h200", "v0.20.0")+recipe("c", "h200", "v0.20.0 # imagebump: hold ask @alice | now"), "")
 	w.run(opens, "b wait canary")
-	contains(t, w.Issues()[0].Body, "| #1 | `a-h200` |", "the canary #1 goes first", "金丝雀 #1", "| `a` | `"+vllm+":v0.19.0` |", "ask @alice \\| now`")
+	contains(t, w.Issues()[0].Body, "| #1 | `a-h200` |", "the canary #1 goes first", "金丝雀 #1", "- `a` · `vllm-openai:v0.19.0`", "ask @alice | now`")
 	w.Clock.Advance(3 * week)
 	w.writesNothing("run")
 	w.EndSweep(1, sandbox.Failed, clusterLog)
 	w.run("a diagnose sweep-failed", "b wait canary")
 	same(t, 1, len(w.Issues()))
-	contains(t, w.Issues()[0].Body, "## Failed", "### 失败")
+	contains(t, w.Issues()[0].Body, "## Failed / 失败")
 	if strings.Contains(w.Issues()[0].Body, "%!") {
 		t.Errorf("a phrase is garbled in:\n%s", w.Issues()[0].Body)
 	}
