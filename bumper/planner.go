@@ -40,7 +40,7 @@ func (p planner) plan(ctx context.Context, pins []*pin.Pin, strategy choose.Stra
 }
 
 func (p planner) planWith(ctx context.Context, pins []*pin.Pin, choice func(choose.Subject) choose.Choice) (*Plan, error) {
-	const atOnce = 48 // The registry bounds its own requests.
+	const atOnce = 256 // The registry bounds its own requests, and the more pins wait for the source, the fewer fetches.
 	moves := make([]gate.Move, len(pins))
 	if err := parallel.For(len(pins), atOnce, func(i int) error {
 		subject := p.tree.subject(pins[i])

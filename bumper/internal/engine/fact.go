@@ -17,7 +17,6 @@ import (
 type fact[T any] struct {
 	// format names it in the cache. It changes whenever its readers would find something else.
 	format  string
-	isLarge bool                     // Its files take so much memory that one version is read at a time.
 	readers map[string]factReader[T] // By engine.
 	prepare func(*T)                 // Makes it ready for use after the cache. May be nil.
 }
@@ -50,10 +49,6 @@ func (f fact[T]) of(ctx context.Context, v Version, memory *known[T]) (*T, error
 		commit, err := source.Resolve(ctx, v.Product.Upstream, revision)
 		if err != nil {
 			return nil, err
-		}
-		if f.isLarge {
-			v.library.large.Lock()
-			defer v.library.large.Unlock()
 		}
 		reader := f.readers[v.Product.Engine]
 		data, err := source.Extract(ctx, v.Product.Upstream, commit, f.format, reader.paths, reader.wants, reader.encode)

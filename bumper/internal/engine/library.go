@@ -5,7 +5,6 @@ package engine
 import (
 	"cmp"
 	"context"
-	"sync"
 
 	"github.com/imagebump/imagebump/bumper/internal/product"
 	"github.com/imagebump/imagebump/bumper/internal/tag"
@@ -24,7 +23,6 @@ type Source interface {
 type Library struct {
 	source Source // Nil when off.
 	images Images // Nil when none is asked.
-	large  sync.Mutex
 
 	flags     known[Accepts]
 	variables known[Variables]

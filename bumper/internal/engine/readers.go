@@ -31,7 +31,7 @@ func (r *Readers) Reads(name string, declared *Variables) bool {
 	})
 }
 
-var readersFact = fact[Readers]{format: "readers-2", isLarge: true, readers: map[string]factReader[Readers]{
+var readersFact = fact[Readers]{format: "readers-2", readers: map[string]factReader[Readers]{
 	"sglang": {paths: []string{"python/sglang", "sgl-kernel/csrc", "sgl-kernel/include", "sgl-kernel/python", "rust"}, wants: mayReadVariables, read: findReaders("SGL")},
 	"vllm":   {paths: []string{"vllm", "csrc", "rust"}, wants: mayReadVariables, read: findReaders("VLLM_")},
 }}

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -20,18 +18,18 @@ import (
 	"github.com/imagebump/imagebump/internal/base/text"
 )
 
-// A Mirror reads somebody else's repository: in place if it is a folder, and else
-// through a bare copy that has commits, and trees and files only on demand.
+// A Mirror reads somebody else's repository: in place if it is a folder, and else through
+// a bare copy. One kind of copy has all commits and no files; the other has files on demand.
 type Mirror struct {
 	Repo
 	url   string // Empty for a folder.
 	clock clock.Clock
 
-	fetching sync.Mutex
-	measured time.Time // Its size, by the one fetch that runs.
-	mu       sync.Mutex
-	wanted   []string // Objects that wait for the next fetch, so that callers share one.
-	fetched  map[string]error
+	fetching       sync.Mutex
+	measured       time.Time       // Its size, by the one fetch that runs.
+	has            map[string]bool // Its objects.
+	failure        error           // Once a fetch has failed, nothing more is asked of the server.
+	commits, blobs queue
 }
 
 // The limits on a source.
@@ -39,9 +37,6 @@ const (
 	longestSilence = 30 * time.Second // As for GitHub's API.
 	longestFetch   = 3 * time.Minute
 	largestMirror  = 512 << 20
-	largestSource  = 4 << 20 // One file.
-	mostSources    = 10_000
-	largestSources = 96 << 20
 )
 
 // ErrSilent means that a server has stopped answering.
@@ -102,10 +97,34 @@ func OpenFolder(dir string) *Mirror {
 	return &Mirror{Repo: Repo{dir: dir, config: append(slices.Clone(strangerConfig), "protocol.allow", "never"), stranger: true}}
 }
 
-// OpenMirror brings a copy in dir up to date with a repository's main branch and tags.
-func OpenMirror(ctx context.Context, dir, url string, clock clock.Clock) (*Mirror, error) {
+// OpenHistory brings a copy in dir up to date with the commits of a repository's main branch and tags.
+func OpenHistory(ctx context.Context, dir, url string, clock clock.Clock) (*Mirror, error) {
+	m, err := openCopy(ctx, dir, url, clock)
+	if err != nil {
+		return nil, err
+	}
+	refs := []string{"+HEAD:refs/heads/upstream", "+refs/heads/main*:refs/heads/main*", "+refs/tags/v*:refs/tags/v*"}
+	return m, m.fetch(ctx, refs, "--filter=tree:0")
+}
+
+// OpenFiles opens a copy in dir that fetches what [Mirror.Files] asks for, and no history.
+func OpenFiles(ctx context.Context, dir, url string, clock clock.Clock) (*Mirror, error) {
+	m, err := openCopy(ctx, dir, url, clock)
+	if err != nil {
+		return nil, err
+	}
+	m.config = append(m.config, "fetch.negotiationAlgorithm", "noop") // As git does when it fetches missing objects itself.
+	hashes, err := m.text(ctx, "cat-file", "--batch-check=%(objectname)", "--batch-all-objects", "--unordered")
+	m.has = map[string]bool{}
+	for hash := range strings.FieldsSeq(hashes) {
+		m.has[hash] = true
+	}
+	return m, err
+}
+
+func openCopy(ctx context.Context, dir, url string, clock clock.Clock) (*Mirror, error) {
 	m := OpenFolder(dir)
-	m.url, m.clock, m.fetched = url, clock, map[string]error{}
+	m.url, m.clock = url, clock
 	if !m.packsAreWhole() {
 		if err := os.RemoveAll(dir); err != nil {
 			return nil, err
@@ -115,16 +134,23 @@ func OpenMirror(ctx context.Context, dir, url string, clock clock.Clock) (*Mirro
 	if err := errors.Join(os.MkdirAll(dir, 0o700), os.WriteFile(filepath.Join(dir, "config"), []byte(config), 0o600)); err != nil {
 		return nil, err
 	}
-	if _, err := m.text(ctx, "init", "--quiet", "--bare", "--template=", "--initial-branch=upstream"); err != nil {
-		return nil, err
+	_, err := m.text(ctx, "init", "--quiet", "--bare", "--template=", "--initial-branch=upstream")
+	return m, err
+}
+
+// Commit returns the one that a hash or a ref names, or "" if the history lacks it.
+func (m *Mirror) Commit(ctx context.Context, revision string) string {
+	commit, err := m.object(ctx, revision+"^{commit}")
+	if err != nil {
+		return ""
 	}
-	return m, m.fetch(ctx, "tree:0", []string{"+HEAD:refs/heads/upstream", "+refs/heads/main*:refs/heads/main*", "+refs/tags/v*:refs/tags/v*"})
+	return commit.hash
 }
 
 // CommitOn returns the last commit of the main branch before a day ended, or "".
 func (m *Mirror) CommitOn(ctx context.Context, day time.Time) (string, error) {
 	branch := "HEAD"
-	if _, err := m.Resolve(ctx, "refs/heads/main"); err == nil {
+	if m.Commit(ctx, "refs/heads/main") != "" {
 		branch = "refs/heads/main"
 	}
 	// Not log, which would look for a mailmap in a tree that the copy lacks.
@@ -140,42 +166,4 @@ func (m *Mirror) CommitOn(ctx context.Context, day time.Time) (string, error) {
 func (m *Mirror) Contains(ctx context.Context, commit, ancestor string) (bool, error) {
 	beyond, err := m.text(ctx, "rev-list", "-1", ancestor, "^"+commit, "--")
 	return beyond == "", err
-}
-
-// Files reads the wanted files at or below some paths of a commit.
-func (m *Mirror) Files(ctx context.Context, commit string, paths []string, wants func(string) bool) (map[string][]byte, error) {
-	header, err := m.object(ctx, commit)
-	if err != nil {
-		return nil, err
-	}
-	tree, _, _ := strings.Cut(strings.TrimPrefix(string(header.data), "tree "), "\n")
-	if err := m.fetchObjects(ctx, []string{tree}); err != nil {
-		return nil, err
-	}
-	out, err := m.do(ctx, call{args: append([]string{"ls-tree", "-r", "-z", "--full-tree", commit, "--"}, paths...)})
-	hashes := map[string]string{}
-	for _, record := range records(out) {
-		if facts, name, _ := strings.Cut(record, "\t"); strings.HasPrefix(facts, "100") && wants(name) {
-			hashes[name] = facts[strings.LastIndex(facts, " ")+1:]
-		}
-	}
-	if len(hashes) > mostSources {
-		err = fmt.Errorf("it has more than the limit of %d files for one fact", mostSources)
-	}
-	if err == nil {
-		err = m.fetchObjects(ctx, slices.Collect(maps.Values(hashes)))
-	}
-	if err != nil {
-		return nil, err
-	}
-	files, total := map[string][]byte{}, int64(0)
-	for name, hash := range hashes {
-		blob, err := m.object(ctx, hash)
-		total += blob.size
-		if err != nil || blob.size > largestSource || total > largestSources {
-			return nil, cmp.Or(err, fmt.Errorf("%s passes the limit of 4 MiB a file, or 96 MiB in all", name))
-		}
-		files[name] = blob.data
-	}
-	return files, nil
 }

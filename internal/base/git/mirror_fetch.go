@@ -14,8 +14,6 @@ import (
 	"strings"
 	"sync/atomic"
 	"time"
-
-	"github.com/imagebump/imagebump/internal/base/lists"
 )
 
 // A pulse takes git's progress as a sign of life, and keeps its last words.
@@ -30,12 +28,12 @@ func (p *pulse) Write(data []byte) (int, error) {
 	return len(data), nil
 }
 
-func (m *Mirror) fetch(ctx context.Context, filter string, wanted []string) error {
-	return patiently(ctx, m.clock, func() error { return m.fetchOnce(ctx, filter, wanted) })
+func (m *Mirror) fetch(ctx context.Context, wanted []string, options ...string) error {
+	return patiently(ctx, m.clock, func() error { return m.fetchOnce(ctx, wanted, options) })
 }
 
 // fetchOnce ends when git falls silent, or when the copy outgrows its limit.
-func (m *Mirror) fetchOnce(ctx context.Context, filter string, wanted []string) error {
+func (m *Mirror) fetchOnce(ctx context.Context, wanted, options []string) error {
 	bounded, cancel := context.WithTimeout(ctx, longestFetch)
 	defer cancel()
 	watchdog := time.AfterFunc(longestSilence, cancel)
@@ -52,11 +50,9 @@ func (m *Mirror) fetchOnce(ctx context.Context, filter string, wanted []string) 
 		}
 	}}
 	settings := []string{"-c", "remote.origin.url=" + m.url, "-c", "protocol.allow=user"}
-	if filter != "tree:0" { // As git does when it fetches missing objects itself.
-		settings = append(settings, "-c", "fetch.negotiationAlgorithm=noop")
-	}
+	fetch := []string{"fetch", "--progress", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules"}
 	cmd := m.command(bounded, call{
-		args:  append(settings, "fetch", "--progress", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--filter="+filter, "--stdin", "origin"),
+		args:  slices.Concat(settings, fetch, options, []string{"--stdin", "origin"}),
 		stdin: []byte(strings.Join(wanted, "\n") + "\n"), env: []string{"GIT_PROGRESS_DELAY=0"},
 	})
 	cmd.Stderr = progress
@@ -106,34 +102,4 @@ func endsInItsSum(path string) bool {
 	_, copyErr := io.CopyN(sum, file, info.Size()-sha1.Size)
 	stated, readErr := io.ReadAll(file)
 	return copyErr == nil && readErr == nil && bytes.Equal(stated, sum.Sum(nil))
-}
-
-// fetchObjects gets trees with all their subtrees, and files.
-func (m *Mirror) fetchObjects(ctx context.Context, hashes []string) error {
-	if m.url == "" || len(hashes) == 0 {
-		return nil
-	}
-	m.mu.Lock()
-	m.wanted = append(m.wanted, hashes...)
-	m.mu.Unlock()
-
-	m.fetching.Lock()
-	defer m.fetching.Unlock()
-	m.mu.Lock()
-	batch := lists.Where(slices.Compact(slices.Sorted(slices.Values(m.wanted))), func(hash string) bool {
-		_, done := m.fetched[hash]
-		return !done
-	})
-	m.wanted = nil
-	m.mu.Unlock()
-	if len(batch) > 0 {
-		err := m.fetched[""] // Once it has failed, nothing more is asked of it.
-		if err == nil {
-			err = m.fetch(ctx, "blob:none", batch)
-		}
-		for _, hash := range append(batch, "") {
-			m.fetched[hash] = err
-		}
-	}
-	return cmp.Or(lists.Map(hashes, func(hash string) error { return m.fetched[hash] })...)
 }

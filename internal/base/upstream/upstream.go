@@ -19,6 +19,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/imagebump/imagebump/internal/base/clock"
 	"github.com/imagebump/imagebump/internal/base/git"
 	"github.com/imagebump/imagebump/internal/base/memo"
@@ -40,10 +42,12 @@ type Reader struct {
 	grown    atomic.Bool
 	clock    clock.Clock
 
-	tags     memo.Map[string, map[string]string]
-	cached   memo.Once[string, map[string]string]
-	mirrors  memo.Map[string, *git.Mirror]
-	replaced sync.Map // The repositories whose cached copy has failed.
+	tags   memo.Map[string, map[string]string]
+	cached memo.Once[string, map[string]string]
+
+	mirrors, freshMirrors memo.Map[part, *git.Mirror]
+	replaced              sync.Map            // The parts whose cached copy has failed.
+	inMemory              *semaphore.Weighted // Counts the files that are being read.
 
 	mu      sync.Mutex
 	closers []func()
@@ -60,7 +64,7 @@ func New(base, cacheDir string, clock clock.Clock) (*Reader, error) {
 	} else if absolute, err := filepath.Abs(base); err == nil {
 		base = absolute
 	}
-	return &Reader{base: base, clock: clock, cacheDir: cacheDir, cache: cacheOf(cacheDir, "source", base)}, nil
+	return &Reader{base: base, clock: clock, cacheDir: cacheDir, cache: cacheOf(cacheDir, "source", base), inMemory: semaphore.NewWeighted(mostInMemory)}, nil
 }
 
 // Close ends its processes, and releases the cache.
@@ -153,13 +157,12 @@ func (r *Reader) Resolve(ctx context.Context, repository, revision string) (stri
 	if notDay != nil && !isHash(revision) {
 		return "", absent
 	}
-	commit, err := r.remember(ctx, repository, "commit-"+revision, func(m *git.Mirror) ([]byte, error) {
+	commit, err := r.remember(ctx, historyOf(repository), "commit-"+revision, func(m *git.Mirror) ([]byte, error) {
 		if notDay == nil {
 			commit, err := m.CommitOn(ctx, day)
 			return []byte(commit), err
 		}
-		commit, _ := m.Resolve(ctx, revision) // It fails for a hash that the history lacks.
-		return []byte(commit), ctx.Err()
+		return []byte(m.Commit(ctx, revision)), ctx.Err()
 	})
 	if err == nil && len(commit) == 0 {
 		err = absent
@@ -169,17 +172,29 @@ func (r *Reader) Resolve(ctx context.Context, repository, revision string) (stri
 
 // Contains implements bumper.Source.
 func (r *Reader) Contains(ctx context.Context, repository, commit, ancestor string) (bool, error) {
-	answer, err := r.remember(ctx, repository, commit+"-contains-"+ancestor, func(m *git.Mirror) ([]byte, error) {
+	answer, err := r.remember(ctx, historyOf(repository), commit+"-contains-"+ancestor, func(m *git.Mirror) ([]byte, error) {
 		contains, err := m.Contains(ctx, commit, ancestor)
 		return strconv.AppendBool(nil, contains), err
 	})
 	return string(answer) == "true", err
 }
 
+// mostInMemory lets two small facts be read at a time, or one that takes a whole package.
+const mostInMemory = 1000
+
 // Extract implements bumper.Source.
 func (r *Reader) Extract(ctx context.Context, repository, commit, name string, folders []string, wants func(string) bool, extract func(map[string][]byte) []byte) ([]byte, error) {
-	return r.remember(ctx, repository, commit+"-"+name, func(m *git.Mirror) ([]byte, error) {
-		files, err := m.Files(ctx, commit, folders, wants)
+	return r.remember(ctx, filesOf(repository), commit+"-"+name, func(m *git.Mirror) ([]byte, error) {
+		selection, err := m.Files(ctx, commit, folders, wants)
+		if err != nil {
+			return nil, err
+		}
+		weight := min(max(int64(len(selection)), mostInMemory/2), mostInMemory)
+		if err := r.inMemory.Acquire(ctx, weight); err != nil {
+			return nil, err
+		}
+		defer r.inMemory.Release(weight)
+		files, err := m.Read(ctx, selection)
 		if err != nil {
 			return nil, err
 		}
