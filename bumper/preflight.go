@@ -25,6 +25,8 @@ type Preflight struct {
 	Required bool   // A pin whose flags could not be checked waits.
 	NoRepair bool   // A flag that was renamed holds its pin too.
 	Graduate bool   // A nightly moves to the release that has its commit.
+	// OnlyHolds finds every hold and repair, and spares the work for notes. Such a plan is for reports, not for pull requests.
+	OnlyHolds bool
 }
 
 // A Source reads the engines' git repositories, which are named as owner/name.

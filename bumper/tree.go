@@ -36,9 +36,9 @@ type Tree struct {
 	byTag    map[string][]*pin.Pin
 	doubts   []string // Of the scan.
 
-	changelog func() (*changelog.Log, error) // Read only when a change needs it.
-	scripts   func() []*site.File
-	entries   func() []changelog.Listed
+	changelog         func() (*changelog.Log, error) // Read only when a change needs it.
+	scripts, patchers func() []*site.File
+	entries           func() []changelog.Listed
 }
 
 // Load reads the pins of a repository. An error names the file to mend.
@@ -66,7 +66,8 @@ func Load(fsys fs.FS, rules Rules) (*Tree, error) {
 	}
 	t.doubts = doubts
 	t.assignGroups()
-	t.scripts, t.entries = sync.OnceValue(rules.withLaunches(fsys, pins).Scripts), sync.OnceValue(t.readEntries)
+	finder := rules.withLaunches(fsys, pins)
+	t.scripts, t.patchers, t.entries = sync.OnceValue(finder.Scripts), sync.OnceValue(finder.Patchers), sync.OnceValue(t.readEntries)
 	t.changelog, t.byTag = sync.OnceValues(t.openChangelog), map[string][]*pin.Pin{}
 	for _, p := range pins {
 		t.byTag[p.Image.Tag] = append(t.byTag[p.Image.Tag], p)
@@ -155,7 +156,7 @@ func (t *Tree) gates() gate.Env {
 	})
 	return gate.Env{Pins: t.pins, Include: t.rules.Include, Together: lists.Map(t.rules.Together, t.filter), Preflight: gate.Preflight{
 		Off: settings.Off, Required: settings.Required, NoRepair: settings.NoRepair, Library: engine.NewLibrary(settings.Source, settings.Images), Products: t.products,
-		Models: settings.Models, Hardware: t.hardwareOf,
+		OnlyHolds: settings.OnlyHolds, Patchers: t.patchers, Models: settings.Models, Hardware: t.hardwareOf,
 		Scripts: t.scripts, Launched: func(path string) bool { return slices.Contains(launched(), path) },
 	}}
 }

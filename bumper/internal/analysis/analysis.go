@@ -17,6 +17,7 @@ import (
 	"github.com/imagebump/imagebump/bumper/internal/launch"
 	"github.com/imagebump/imagebump/bumper/internal/site"
 	"github.com/imagebump/imagebump/internal/base/lists"
+	"github.com/imagebump/imagebump/internal/base/parallel"
 	"github.com/imagebump/imagebump/internal/base/reason"
 	"github.com/imagebump/imagebump/internal/base/text"
 )
@@ -26,9 +27,13 @@ type Analyzer struct {
 	Name string
 	// NeedsLaunch skips it where none could be read, and NeedsMove where the version stays.
 	NeedsLaunch, NeedsMove bool
+	// CanHold says when it could hold a pin. Nil for one that only makes notes.
+	CanHold func(Subject) bool
 	// Run reports through the pass. Its error says why it could not tell.
 	Run func(context.Context, *Pass) error
 }
+
+func withSource(s Subject) bool { return s.Target.HasSource() }
 
 // Analyzers are in the order in which their findings matter.
 var Analyzers = []Analyzer{flags, names, variables, model, gpu, driver, packages, patches, mentions, defaults, dependencies}
@@ -36,10 +41,12 @@ var Analyzers = []Analyzer{flags, names, variables, model, gpu, driver, packages
 // A Subject is what is analysed.
 type Subject struct {
 	Key      string
-	Launches []*launch.Launch
-	Sites    []site.Site // Where the image is pinned.
+	Launches func() []*launch.Launch // The first call reads them.
+	Sites    []site.Site             // Where the image is pinned.
 	// Scripts returns the repository's scripts that are the pin's own, or no other pin's.
 	Scripts func(mentions func(*site.File) bool) []*site.File
+	// Patchers returns all that could patch the engine for the pin, without reading its launches. May be nil.
+	Patchers func() []*site.File
 
 	Hardware Hardware
 	Models   Models // Nil for none.
@@ -47,7 +54,16 @@ type Subject struct {
 	Pinned, Target engine.Version
 	// Lints asks for all that is wrong on the target. Otherwise only what a move to it would break counts.
 	Lints bool
+	// OnlyHolds spares the work for notes that nobody will see.
+	OnlyHolds bool
 }
+
+// IsWorthReading reports whether a look at the launches could tell anything that is asked for.
+func (s Subject) IsWorthReading() bool {
+	return slices.ContainsFunc(Analyzers, s.asksFor)
+}
+
+func (s Subject) asksFor(a Analyzer) bool { return !s.OnlyHolds || a.CanHold != nil && a.CanHold(s) }
 
 // A Pass is one analyzer's look at a subject.
 type Pass struct {
@@ -83,6 +99,8 @@ func (a Analyzer) run(ctx context.Context, p *Pass, coverage launch.Coverage) er
 		return text.ErrNoLaunch
 	case (a.NeedsMove || a.NeedsLaunch && !p.Lints) && !p.ChangesVersion():
 		return text.ErrNoMove
+	case !p.asksFor(a):
+		return text.ErrOnlyHolds
 	}
 	return a.Run(ctx, p)
 }
@@ -102,16 +120,22 @@ func (r Result) FlagsSkipped() error {
 	return nil
 }
 
-// Run runs every analyzer.
+// Run runs every analyzer. They run side by side, so that their facts come in one fetch.
 func Run(ctx context.Context, subject Subject) Result {
-	result := Result{Coverage: launch.CoverageOf(subject.Launches)}
-	gaps := launch.Gaps(subject.Launches)
-	for _, analyzer := range Analyzers {
-		pass := Pass{Subject: subject}
-		skipped := analyzer.run(ctx, &pass, result.Coverage)
+	result := Result{Coverage: launch.CoverageOf(subject.Launches()), Outcomes: make([]Outcome, len(Analyzers))}
+	passes := make([]Pass, len(Analyzers))
+	_ = parallel.For(len(Analyzers), parallel.Unlimited, func(i int) error { // A failure is an outcome.
+		analyzer, pass := Analyzers[i], &passes[i]
+		pass.Subject = subject
+		skipped := analyzer.run(ctx, pass, result.Coverage)
 		pass.found = slices.DeleteFunc(pass.found, isIgnored)
-		result.Outcomes = append(result.Outcomes, Outcome{Name: analyzer.Name, Found: len(pass.found) > 0, Skipped: skipped})
-		result.Diagnostics, gaps = append(result.Diagnostics, distinct(pass.found)...), lists.Add(gaps, pass.gaps...)
+		result.Outcomes[i] = Outcome{Name: analyzer.Name, Found: len(pass.found) > 0, Skipped: skipped}
+		return nil
+	})
+	gaps := launch.Gaps(subject.Launches())
+	for _, pass := range passes {
+		result.Diagnostics = append(result.Diagnostics, distinct(pass.found)...)
+		gaps = lists.Add(gaps, pass.gaps...)
 	}
 	if len(gaps) > 0 && result.Coverage == launch.Full {
 		result.Coverage = launch.Partial

@@ -78,10 +78,20 @@ func TestEachAnalyzerOnItsFixtures(t *testing.T) {
 					if got := summary(pass.found, skipped); !filter.Glob(strings.Replace(columns[1+i], " ", " *", 1) + "*").MatchString(got) {
 						t.Errorf("%s: %s\nlint: %v\n got: %s\nwant: %s", name, columns[0], lints, got, columns[1+i])
 					}
+					hurried := Pass{Subject: pass.Subject}
+					hurried.OnlyHolds = true
+					_ = analyzer.run(t.Context(), &hurried, launch.Full)
+					if got, want := holds(hurried.found), holds(pass.found); !lints && got != want {
+						t.Errorf("%s: %s\nwithout notes: %s\nwant: %s", name, columns[0], got, want)
+					}
 				}
 			}
 		}
 	}
+}
+
+func holds(found []diagnostic.Diagnostic) string {
+	return summary(lists.Where(found, func(d diagnostic.Diagnostic) bool { return d.Severity.HoldsPin() }), nil)
 }
 
 func summary(found []diagnostic.Diagnostic, skipped error) string {
@@ -101,8 +111,9 @@ func subjectOf(archive *txtar.Archive, engineName, script string, lints bool) Su
 	setting := func(name string) string {
 		return append(regexp.MustCompile(name+`=(\S+)`).FindStringSubmatch(script), "", "")[1]
 	}
+	launches := shell.NewReader(files).Inside(launch.Container{}, file).Launches
 	s := Subject{
-		Key: "a", Launches: shell.NewReader(files).Inside(launch.Container{}, file).Launches, Sites: []site.Site{{File: file, Line: 99}},
+		Key: "a", Launches: func() []*launch.Launch { return launches }, Sites: []site.Site{{File: file, Line: 99}},
 		Scripts:  func(wanted func(*site.File) bool) []*site.File { return lists.Where([]*site.File{file}, wanted) },
 		Hardware: Hardware{GPU: setting("GPU"), Driver: setting("DRIVER")}, Models: byName{}, Lints: lints,
 		Pinned: library.Version(home, tag.Parse(versions[0])), Target: library.Version(home, tag.Parse(versions[1]+setting("VARIANT"))),

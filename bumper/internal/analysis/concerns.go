@@ -14,7 +14,7 @@ import (
 // Concerns reports whether a difference between two versions bears on the subject, as far as its launches tell.
 func (s Subject) Concerns(ctx context.Context, d engine.Difference) bool {
 	accepts, _ := s.Pinned.Flags(ctx) // Without them there is no difference in a flag.
-	return slices.ContainsFunc(s.Launches, func(l *launch.Launch) bool {
+	return slices.ContainsFunc(s.Launches(), func(l *launch.Launch) bool {
 		switch d.Kind {
 		case "flag", "name":
 			name, key, _ := strings.Cut(d.Name, ".")

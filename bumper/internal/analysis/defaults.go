@@ -16,7 +16,7 @@ import (
 
 // defaults notes the declared ones that a move changes, and that a launch leaves unset.
 var defaults = Analyzer{Name: "defaults", NeedsLaunch: true, NeedsMove: true, Run: func(ctx context.Context, p *Pass) error {
-	launches := launch.Of(p.Launches, p.engine())
+	launches := launch.Of(p.Launches(), p.engine())
 	if len(launches) == 0 {
 		return nil
 	}

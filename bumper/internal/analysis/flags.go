@@ -18,8 +18,8 @@ import (
 
 // flags compares what is passed with what the target accepts. In a move only what the pinned version
 // took can hold the pin, so a flag that we fail to find in both raises no alarm.
-var flags = Analyzer{Name: "flags", NeedsLaunch: true, Run: func(ctx context.Context, p *Pass) error {
-	if len(launch.FlagsOf(p.Launches, p.engine())) == 0 {
+var flags = Analyzer{Name: "flags", NeedsLaunch: true, CanHold: withSource, Run: func(ctx context.Context, p *Pass) error {
+	if len(launch.FlagsOf(p.Launches(), p.engine())) == 0 {
 		return nil
 	}
 	before, after, err := ofBoth(ctx, p, engine.Version.Flags)
@@ -28,7 +28,7 @@ var flags = Analyzer{Name: "flags", NeedsLaunch: true, Run: func(ctx context.Con
 	}
 	j := flagJudge{Pass: p, before: before, after: after}
 	var refused []refusedFlag
-	for _, l := range launch.Of(p.Launches, p.engine()) {
+	for _, l := range launch.Of(p.Launches(), p.engine()) {
 		for _, flag := range l.Flags {
 			j.noteAccepted(flag)
 			if refusal := after.Refuses(use(flag)); refusal.What != "" && strings.HasPrefix(flag.Name, "--") || j.isLost(flag) {

@@ -23,9 +23,9 @@ type Hardware struct {
 }
 
 // gpu finds one that the target's image has no kernels for.
-var gpu = Analyzer{Name: "gpu", Run: func(ctx context.Context, p *Pass) error {
+var gpu = Analyzer{Name: "gpu", CanHold: withSource, Run: func(ctx context.Context, p *Pass) error {
 	skipped := text.ErrNoGPU
-	for _, l := range p.Launches {
+	for _, l := range p.Launches() {
 		named, at := p.Hardware.GPU, p.Sites[0]
 		if _, isKnown := product.GPUNamed(l.GPU.Value); named == "" && isKnown {
 			named, at = l.GPU.Value, l.GPU.Site
@@ -86,8 +86,8 @@ func major(version string) int {
 }
 
 // driver finds one that is too old for the target's CUDA.
-var driver = Analyzer{Name: "driver", Run: func(ctx context.Context, p *Pass) error {
-	if p.Hardware.Driver == "" {
+var driver = Analyzer{Name: "driver", CanHold: hasDriver, Run: func(ctx context.Context, p *Pass) error {
+	if !hasDriver(p.Subject) {
 		return text.ErrNoDriver
 	}
 	cuda, err := p.Target.CUDA(ctx)
@@ -97,7 +97,7 @@ var driver = Analyzer{Name: "driver", Run: func(ctx context.Context, p *Pass) er
 		return err
 	case leastDriver[major(cuda)] == 0:
 		return text.DriverNotKnown(cuda)
-	case suffices(cuda) || slices.ContainsFunc(p.Launches, isForwardCompatible):
+	case suffices(cuda) || slices.ContainsFunc(p.Launches(), isForwardCompatible):
 		return nil
 	}
 	advice, variant, path := "update the driver", "", ""
@@ -122,6 +122,8 @@ var driver = Analyzer{Name: "driver", Run: func(ctx context.Context, p *Pass) er
 	})
 	return nil
 }}
+
+func hasDriver(s Subject) bool { return s.Hardware.Driver != "" }
 
 func isForwardCompatible(l *launch.Launch) bool {
 	return slices.ContainsFunc(l.Variables, func(v launch.Variable) bool {

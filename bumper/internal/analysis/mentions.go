@@ -22,12 +22,12 @@ var mentions = Analyzer{Name: "mentions", Run: func(_ context.Context, p *Pass) 
 	if !p.ChangesVersion() || p.Lints {
 		return nil
 	}
-	if l, found := lists.Find(p.Launches, func(l *launch.Launch) bool { return l.Dynamo != nil }); found {
+	if l, found := lists.Find(p.Launches(), func(l *launch.Launch) bool { return l.Dynamo != nil }); found {
 		p.Report(diagnostic.Said(reason.Dynamo, diagnostic.Note, *l.Dynamo, text.DynamoPinned(l.Dynamo.File.Path, l.Dynamo.Line)))
 	}
-	files := p.Scripts(func(file *site.File) bool { return mentionIn(p, file) > 0 })
+	files := p.Scripts(func(file *site.File) bool { return p.mentionIn(file) > 0 })
 	for _, file := range lists.First(files, mostFiles) {
-		line := mentionIn(p, file)
+		line := p.mentionIn(file)
 		p.Report(diagnostic.Said(reason.OldTag, diagnostic.Note, file.Line(line), text.Mention(file.Path, line)))
 	}
 	return nil
@@ -35,19 +35,19 @@ var mentions = Analyzer{Name: "mentions", Run: func(_ context.Context, p *Pass) 
 
 // mentionIn returns the first line of a file that names the old tag or its commit, or 0.
 // The pin's own sites do not count, since they move.
-func mentionIn(p *Pass, file *site.File) int {
+func (s Subject) mentionIn(file *site.File) int {
 	const shortHash = 7
-	if p.Pinned.Tag.Kind == tag.Floating {
+	if s.Pinned.Tag.Kind == tag.Floating {
 		return 0
 	}
-	hash := p.Pinned.Tag.Hash[:min(len(p.Pinned.Tag.Hash), shortHash)]
-	if !bytes.Contains(file.Data, []byte(cmp.Or(hash, p.Pinned.Tag.Name))) {
+	hash := s.Pinned.Tag.Hash[:min(len(s.Pinned.Tag.Hash), shortHash)]
+	if !bytes.Contains(file.Data, []byte(cmp.Or(hash, s.Pinned.Tag.Name))) {
 		return 0
 	}
-	named := regexp.MustCompile(`(^|[^\w.])` + regexp.QuoteMeta(p.Pinned.Tag.Name) + `($|[^\w.-]|\.($|\W))`)
+	named := regexp.MustCompile(`(^|[^\w.])` + regexp.QuoteMeta(s.Pinned.Tag.Name) + `($|[^\w.-]|\.($|\W))`)
 	for number, line := range file.Lines() {
-		moves := slices.ContainsFunc(p.Sites, func(s site.Site) bool { return s.Place() == site.Place{Path: file.Path, Line: number} })
-		if !moves && (hash != "" && bytes.Contains(line, []byte(hash)) || bytes.Contains(line, []byte(p.Pinned.Tag.Name)) && named.Match(line)) {
+		moves := slices.ContainsFunc(s.Sites, func(at site.Site) bool { return at.Place() == site.Place{Path: file.Path, Line: number} })
+		if !moves && (hash != "" && bytes.Contains(line, []byte(hash)) || bytes.Contains(line, []byte(s.Pinned.Tag.Name)) && named.Match(line)) {
 			return number
 		}
 	}

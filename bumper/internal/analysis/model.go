@@ -21,8 +21,8 @@ type Models interface {
 }
 
 // model finds one whose architecture the target has dropped. It asks the hub only if the target has dropped any.
-var model = Analyzer{Name: "model", NeedsLaunch: true, Run: func(ctx context.Context, p *Pass) (skipped error) {
-	for _, l := range launch.Of(p.Launches, p.engine()) {
+var model = Analyzer{Name: "model", NeedsLaunch: true, CanHold: withSource, Run: func(ctx context.Context, p *Pass) (skipped error) {
+	for _, l := range launch.Of(p.Launches(), p.engine()) {
 		skipped = cmp.Or(skipped, judgeModel(ctx, p, l))
 	}
 	return skipped

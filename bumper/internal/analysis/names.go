@@ -13,21 +13,31 @@ import (
 )
 
 // names looks up what a launch chooses in the engine's registries: parsers, quantization, backends and connectors.
-var names = Analyzer{Name: "names", NeedsLaunch: true, Run: func(ctx context.Context, p *Pass) error {
-	for _, l := range launch.Of(p.Launches, p.engine()) {
+var names = Analyzer{Name: "names", NeedsLaunch: true, CanHold: withSource, Run: func(ctx context.Context, p *Pass) error {
+	for _, l := range launch.Of(p.Launches(), p.engine()) {
 		for _, c := range choicesOf(l) {
-			before, after, err := ofBoth(ctx, p, engine.Version.Names)
-			if err != nil {
+			if err := judgeName(ctx, p, l, c); err != nil {
 				return err
-			}
-			registry := (*after)[c.setting]
-			if registry.Refuses(c.name, l.Passes) && (p.Lints || !(*before)[c.setting].Refuses(c.name, l.Passes)) {
-				reportName(p, l, c, registry)
 			}
 		}
 	}
 	return nil
 }}
+
+func judgeName(ctx context.Context, p *Pass, l *launch.Launch, c choice) error {
+	after, err := p.Target.Names(ctx)
+	if err != nil || !(*after)[c.setting].Refuses(c.name, l.Passes) {
+		return err
+	}
+	if !p.Lints { // A name that the pinned version seems to refuse too must be registered elsewhere.
+		before, err := p.Pinned.Names(ctx)
+		if err != nil || (*before)[c.setting].Refuses(c.name, l.Passes) {
+			return err
+		}
+	}
+	reportName(p, l, c, (*after)[c.setting])
+	return nil
+}
 
 // A choice is a name that a flag, or a key of its JSON, picks from a registry.
 type choice struct {

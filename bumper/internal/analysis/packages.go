@@ -19,9 +19,12 @@ import (
 )
 
 // packages finds a program or a package that a launch uses, does not install, and the target's image has lost.
-var packages = Analyzer{Name: "packages", NeedsLaunch: true, Run: func(ctx context.Context, p *Pass) error {
-	for _, l := range p.Launches {
+var packages = Analyzer{Name: "packages", NeedsLaunch: true, CanHold: withSource, Run: func(ctx context.Context, p *Pass) error {
+	for _, l := range p.Launches() {
 		for _, need := range needsOf(l) {
+			if p.OnlyHolds && !slices.Contains(engine.Programs, need.name) {
+				continue
+			}
 			before, after, err := installed(ctx, p)
 			if err != nil {
 				return err

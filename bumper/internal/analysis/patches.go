@@ -2,6 +2,7 @@ package analysis
 
 import (
 	"context"
+	"slices"
 
 	"github.com/imagebump/imagebump/bumper/internal/diagnostic"
 	"github.com/imagebump/imagebump/bumper/internal/site"
@@ -12,20 +13,24 @@ import (
 
 // patches notes a launch file that changes the engine, and objects to one that
 // was written for the very image that the pin leaves.
-var patches = Analyzer{Name: "patches", Run: func(_ context.Context, p *Pass) error {
+var patches = Analyzer{Name: "patches", CanHold: mayBePatched, Run: func(_ context.Context, p *Pass) error {
 	if p.Lints {
 		return nil
 	}
 	var patches []site.Site
-	for _, l := range p.Launches {
+	for _, l := range p.Launches() {
 		patches = lists.Add(patches, l.Patches...)
 	}
 	for _, at := range patches {
 		p.Report(diagnostic.Said(reason.PatchedEngine, diagnostic.Note, at, text.PatchesEngine(at.File.Path, at.Line)).About(at.File.Path))
-		if line := mentionIn(p, at.File); line > 0 {
+		if line := p.mentionIn(at.File); line > 0 {
 			p.Report(diagnostic.New(reason.PatchedEngine, diagnostic.Block, at,
 				"%s patches the engine, and line %d names the pinned image; port or drop the patch, and then run imagebump bump, with --skip-preflight if the name stays", at.Place(), line))
 		}
 	}
 	return nil
 }}
+
+func mayBePatched(s Subject) bool {
+	return s.Patchers == nil || slices.ContainsFunc(s.Patchers(), func(file *site.File) bool { return s.mentionIn(file) > 0 })
+}

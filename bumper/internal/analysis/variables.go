@@ -17,8 +17,8 @@ import (
 )
 
 // variables finds one that the target does not read, or whose value it refuses.
-var variables = Analyzer{Name: "variables", NeedsLaunch: true, Run: func(ctx context.Context, p *Pass) error {
-	for _, l := range launch.Of(p.Launches, p.engine()) {
+var variables = Analyzer{Name: "variables", NeedsLaunch: true, CanHold: withSource, Run: func(ctx context.Context, p *Pass) error {
+	for _, l := range launch.Of(p.Launches(), p.engine()) {
 		for _, v := range l.Variables {
 			if strings.HasPrefix(v.Name, "VLLM_") != (p.engine() == "vllm") {
 				continue
@@ -32,12 +32,15 @@ var variables = Analyzer{Name: "variables", NeedsLaunch: true, Run: func(ctx con
 }}
 
 func judgeVariable(ctx context.Context, p *Pass, l *launch.Launch, v launch.Variable) error {
+	// Early versions have no list, and then their readers alone decide.
+	after, unlisted := p.Target.Variables(ctx)
+	if p.OnlyHolds && unlisted == nil && after.Refuses(v.Name, v.Value) == "" && !l.Passes(strictVariables) {
+		return nil // The rest takes the whole source.
+	}
 	readers, err := p.Target.Readers(ctx)
 	if err != nil {
 		return err
 	}
-	// Early versions have no list, and then their readers alone decide.
-	after, unlisted := p.Target.Variables(ctx)
 	before, _ := p.Pinned.Variables(ctx)
 	if unlisted != nil && len(readers.Paths) == 0 {
 		return unlisted

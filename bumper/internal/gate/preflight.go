@@ -20,13 +20,14 @@ import (
 
 // Preflight is what the gates need to look beyond the image.
 type Preflight struct {
-	Off, Required, NoRepair bool
-	Library                 *engine.Library
-	Products                product.Set
-	Models                  analysis.Models                  // Nil for none.
-	Hardware                func(*pin.Pin) analysis.Hardware // May be nil.
-	Scripts                 func() []*site.File              // All that the repository has.
-	Launched                func(path string) bool           // Whether a script is some pin's launch file.
+	Off, Required, NoRepair, OnlyHolds bool
+	Library                            *engine.Library
+	Products                           product.Set
+	Models                             analysis.Models                  // Nil for none.
+	Hardware                           func(*pin.Pin) analysis.Hardware // May be nil.
+	Scripts                            func() []*site.File              // All that the repository has.
+	Patchers                           func() []*site.File              // Those of its scripts and programs that change an engine's files.
+	Launched                           func(path string) bool           // Whether a script is some pin's launch file.
 }
 
 func (p Preflight) applies(m Move) bool {
@@ -44,13 +45,18 @@ func Foretell(ctx context.Context, env Env, m Move) (v Verdict) {
 	library, subject := env.Preflight.Library, env.Preflight.subjectOf(m.Pin)
 	subject.Pinned = library.Version(m.From.Product, m.From.Tag).Asked(ctx, cmp.Or(m.From.Image.Digest, m.From.Name))
 	subject.Target = library.Version(m.To.Product, m.To.Tag).Asked(ctx, cmp.Or(m.To.Record.Digest, m.To.Name))
+	if !subject.IsWorthReading() {
+		return env.notChecked(text.ErrSourceOff)
+	}
 	result := analysis.Run(ctx, subject)
 	for _, d := range result.Diagnostics {
 		v = v.and(env.settle(ctx, m, d))
 	}
 	v.Diagnostics, v.Coverage, v.Outcomes = firstOfEach(v.Diagnostics), result.Coverage, result.Outcomes
-	v.FromCUDA, _ = subject.Pinned.CUDA(ctx) // Where they are not known, a table stands in.
-	v.ToCUDA, _ = subject.Target.CUDA(ctx)
+	if !subject.OnlyHolds {
+		v.FromCUDA, _ = subject.Pinned.CUDA(ctx) // Where they are not known, a table stands in.
+		v.ToCUDA, _ = subject.Target.CUDA(ctx)
+	}
 	if !subject.ChangesVersion() {
 		return v
 	}
@@ -59,8 +65,11 @@ func Foretell(ctx context.Context, env Env, m Move) (v Verdict) {
 
 func (p Preflight) subjectOf(of *pin.Pin) analysis.Subject {
 	subject := analysis.Subject{
-		Key: of.Key, Launches: of.Launches(), Sites: of.Sites, Models: p.Models,
+		Key: of.Key, Launches: of.Launches, Sites: of.Sites, Models: p.Models, OnlyHolds: p.OnlyHolds && !p.Required,
 		Scripts: func(wanted func(*site.File) bool) []*site.File { return p.scriptsOf(of, wanted) },
+	}
+	if of.Start != nil { // Elsewhere any file may have commands.
+		subject.Patchers = p.Patchers
 	}
 	if p.Hardware != nil {
 		subject.Hardware = p.Hardware(of)
@@ -100,14 +109,14 @@ func (env Env) settle(ctx context.Context, m Move, d diagnostic.Diagnostic) Verd
 // checked says what was compared with the engine's source, or why nothing was.
 func (env Env) checked(ctx context.Context, s analysis.Subject, result analysis.Result) (v Verdict) {
 	var names []string
-	for _, flag := range launch.FlagsOf(s.Launches, s.Target.Product.Engine) {
+	for _, flag := range launch.FlagsOf(s.Launches(), s.Target.Product.Engine) {
 		names = lists.Add(names, flag.Name)
 	}
 	switch skipped := result.FlagsSkipped(); {
 	case skipped != nil:
 		return env.notChecked(skipped)
 	case result.Coverage == launch.None:
-		v.Checked = text.NothingRead(launch.Gaps(s.Launches)[0].Why)
+		v.Checked = text.NothingRead(launch.Gaps(s.Launches())[0].Why)
 	case !s.Target.HasSource():
 		return env.notChecked(text.ErrSourceOff)
 	case result.Coverage == launch.Partial:

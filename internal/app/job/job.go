@@ -28,6 +28,7 @@ type Job struct {
 	Watched          bool      // That is a terminal.
 	Brief            bool      // The output has no room for the coverage of pins that stay.
 	trustsCachedTags bool      // The source's newest tags do not matter.
+	onlyHolds        bool      // Its output has no notes.
 }
 
 // Now is the time on the job's clock.

@@ -27,6 +27,7 @@ type session struct {
 
 func (j Job) newSession(fsys fs.FS, c config.Config) (s session, err error) {
 	s.Config, s.brief = c, j.Brief
+	s.Rules.Preflight.OnlyHolds = j.onlyHolds
 	if s.registry, err = j.newRegistry(); err == nil {
 		s.close, err = j.withSource(&s.Rules, s.registry)
 	}

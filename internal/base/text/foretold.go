@@ -11,6 +11,7 @@ import (
 // Why one of them cannot tell.
 var (
 	ErrNoLaunch        = doubt(Phrase{"no launch could be read", "未能读取到启动命令"})
+	ErrOnlyHolds       = doubt(Phrase{"only what holds a pin was asked for", "本次只检查会阻止升级的问题"})
 	ErrNoMove          = doubt(Phrase{"the version does not change", "版本没有变化"})
 	ErrHubOff          = doubt(Phrase{"the model hub is off", "已关闭模型仓库查询"})
 	ErrModelNotNamed   = doubt(Phrase{"the launch names no model of the hub", "启动命令没有指定模型仓库中的模型"})

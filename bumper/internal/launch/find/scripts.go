@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/imagebump/imagebump/bumper/internal/launch/shell"
+	"github.com/imagebump/imagebump/bumper/internal/launch/tree"
 	"github.com/imagebump/imagebump/bumper/internal/site"
 	"github.com/imagebump/imagebump/internal/base/lists"
 )
@@ -19,4 +20,10 @@ func (f *Finder) Scripts() []*site.File {
 		})
 	})
 	return lists.Add(nil, f.Having(lists.First(names, mostFiles), "")...)
+}
+
+// Patchers returns the files that change an engine's own, whoever runs them.
+func (f *Finder) Patchers() []*site.File {
+	mayRun := lists.Where(f.Paths(), func(name string) bool { return !tree.IsYAML(name) && path.Ext(name) != ".md" })
+	return lists.Where(f.Having(mayRun, ""), func(file *site.File) bool { return shell.FindPatch(file) != nil })
 }
