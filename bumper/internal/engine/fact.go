@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -80,7 +81,12 @@ func isPython(path string) bool { return strings.HasSuffix(path, ".py") }
 
 // parse reads Python files as one module.
 func parse(files map[string][]byte, except ...string) (module python.Module, err error) {
+	const mostFiles, mostBytes = 500, 16 << 20 // Tokens take many times that.
+	size := 0
 	for _, path := range without(slices.Sorted(maps.Keys(files)), except) {
+		if size += len(files[path]); size > mostBytes || len(files) > mostFiles {
+			return module, text.FileUnreadable(path, errors.New("it passes the limit of 500 files, or 16 MiB in all"))
+		}
 		if err := module.Add(path, string(files[path])); err != nil {
 			return module, text.FileUnreadable(path, err)
 		}
