@@ -32,5 +32,8 @@ var patches = Analyzer{Name: "patches", CanHold: mayBePatched, Run: func(_ conte
 }}
 
 func mayBePatched(s Subject) bool {
-	return s.Patchers == nil || slices.ContainsFunc(s.Patchers(), func(file *site.File) bool { return s.mentionIn(file) > 0 })
+	if s.Patchers == nil || withSource(s) { // Then the launches are read anyway.
+		return true
+	}
+	return slices.ContainsFunc(s.Patchers(), func(file *site.File) bool { return s.mentionIn(file) > 0 })
 }

@@ -16,16 +16,32 @@ const Unknown = "\x00"
 // cut and joined, so that a flag keeps its site through variables and templates.
 type Text struct {
 	Value string
-	spans []span // In order, from offset 0.
+	spans []span // In order. A text shares them with those that are cut from it.
+	base  int    // Where the text begins, as its spans count.
 }
 
 // A span is a part of a text that has one origin.
 type span struct {
-	start       int // In the text.
+	start       int
 	origin      *Origin
 	shift       int // Where it starts in its origin.
 	conditional bool
 	options     []string // What an unknown part may be.
+}
+
+// span returns one as this text counts, cut to its start.
+func (t Text) span(i int) span {
+	s := t.spans[i]
+	s.shift += max(t.base-s.start, 0)
+	s.start = max(s.start-t.base, 0)
+	return s
+}
+
+func (t Text) endOf(i int) int {
+	if i+1 < len(t.spans) {
+		return t.spans[i+1].start - t.base
+	}
+	return len(t.Value)
 }
 
 // An Origin finds the site of some text at an offset of a value.
@@ -73,19 +89,10 @@ func (t Text) Options() []string {
 
 // Slice is t.Value[from:to].
 func (t Text) Slice(from, to int) Text {
-	part := Text{Value: t.Value[from:to]}
 	if from == to {
-		return part
+		return Text{}
 	}
-	for _, s := range t.spans[t.spanAt(from):] {
-		if s.start >= to {
-			break
-		}
-		s.shift += max(from-s.start, 0)
-		s.start = max(s.start-from, 0)
-		part.spans = append(part.spans, s)
-	}
-	return part
+	return Text{Value: t.Value[from:to], spans: t.spans[t.spanAt(from) : t.spanAt(to-1)+1], base: t.base + from}
 }
 
 // From is t.Value[from:].
@@ -136,17 +143,29 @@ func Join(separator string, parts ...Text) Text {
 	if len(parts) == 1 {
 		return parts[0]
 	}
-	var joined Text
+	var spans, length int
+	for _, part := range parts {
+		spans, length = spans+len(part.spans), length+len(part.Value)
+	}
+	if separator != "" {
+		spans, length = spans+len(parts), length+len(parts)*len(separator)
+	}
+	switch {
+	case len(parts) == 0 || length == 0:
+		return Text{}
+	case length > longestText || spans > longestText/100:
+		return UnknownAt(parts[0].Slice(0, min(len(parts[0].Value), 1)))
+	}
+	joined := Text{spans: make([]span, 0, spans)}
 	var value strings.Builder
+	value.Grow(length)
 	for i, part := range parts {
 		if i > 0 && separator != "" {
 			joined.spans = append(joined.spans, span{start: value.Len()})
 			value.WriteString(separator)
 		}
-		if value.Len()+len(part.Value) > longestText || len(joined.spans) > longestText/100 {
-			return UnknownAt(parts[0].Slice(0, min(len(parts[0].Value), 1)))
-		}
-		for _, s := range part.spans[:min(len(part.spans), len(part.Value))] {
+		for j := range min(len(part.spans), len(part.Value)) {
+			s := part.span(j)
 			s.start += value.Len()
 			joined.spans = append(joined.spans, s)
 		}
@@ -157,7 +176,7 @@ func Join(separator string, parts ...Text) Text {
 }
 
 func (t Text) spanAt(offset int) int {
-	i, exact := slices.BinarySearchFunc(t.spans, offset, func(s span, offset int) int { return s.start - offset })
+	i, exact := slices.BinarySearchFunc(t.spans, t.base+offset, func(s span, offset int) int { return s.start - offset })
 	if !exact {
 		i--
 	}
@@ -171,7 +190,7 @@ func (t Text) Site() site.Site {
 			continue
 		}
 		at := t.siteOf(i)
-		if len(t.spans) > 1 && t.Value[s.start:] != Unknown {
+		if len(t.spans) > 1 && t.Value[t.span(i).start:] != Unknown {
 			at.Offset, at.Text = -1, t.Value
 		}
 		return at
@@ -180,11 +199,8 @@ func (t Text) Site() site.Site {
 }
 
 func (t Text) siteOf(i int) site.Site {
-	s, end := t.spans[i], len(t.Value)
-	if i+1 < len(t.spans) {
-		end = t.spans[i+1].start
-	}
-	return (*s.origin)(s.shift, t.Value[s.start:end])
+	s := t.span(i)
+	return (*s.origin)(s.shift, t.Value[s.start:t.endOf(i)])
 }
 
 // Sites returns where each part of the text is written.
@@ -231,18 +247,12 @@ func (t Text) Sometimes() Text {
 
 // SharedStart returns for how many bytes two texts are the very same, origins and all.
 func SharedStart(a, b Text) (length int) {
-	end := func(t Text, i int) int {
-		if i+1 < len(t.spans) {
-			return t.spans[i+1].start
-		}
-		return len(t.Value)
-	}
 	for i := range min(len(a.spans), len(b.spans)) {
-		ours, theirs := a.spans[i], b.spans[i]
-		if ours.origin != theirs.origin || ours.shift != theirs.shift || a.Value[length:end(a, i)] != b.Value[length:end(b, i)] {
+		ours, theirs := a.span(i), b.span(i)
+		if ours.origin != theirs.origin || ours.shift != theirs.shift || a.Value[length:a.endOf(i)] != b.Value[length:b.endOf(i)] {
 			break
 		}
-		length = end(a, i)
+		length = a.endOf(i)
 	}
 	return length
 }

@@ -16,9 +16,12 @@ func Where[T any](items []T, passes func(T) bool) []T {
 
 // Map returns what each item becomes.
 func Map[From, To any](items []From, convert func(From) To) []To {
-	var converted []To
-	for _, item := range items {
-		converted = append(converted, convert(item))
+	if len(items) == 0 {
+		return nil
+	}
+	converted := make([]To, len(items))
+	for i, item := range items {
+		converted[i] = convert(item)
 	}
 	return converted
 }

@@ -45,7 +45,11 @@ func (f *Finder) ofCompanion(p Pin, companion launch.Companion) (launches []*lau
 	if err != nil {
 		return p.unread(companion.Path, err)
 	}
-	documents := f.YAML(file)
+	const bytesPerStep = 8
+	if !f.Spend(len(file.Data) / bytesPerStep) {
+		return p.unread(companion.Path, tree.ErrTooMuch)
+	}
+	documents := tree.Parse(file.Path, launch.OfFile(file)) // Few recipes share one, and its tree is too large to keep.
 	if len(documents.Broken) > 0 {
 		launches = append(launches, &launch.Launch{Gaps: documents.Gaps()})
 	}

@@ -35,14 +35,18 @@ type builder struct {
 	splits bool // Outside an assignment, an expansion without quotes is cut at white space.
 }
 
-func (b *builder) add(t launch.Text) { b.parts, b.isOpen = append(b.parts, t), true }
+func (b *builder) add(t launch.Text) {
+	if b.isOpen = true; t.Value != "" {
+		b.parts = append(b.parts, t)
+	}
+}
 
 func (b *builder) end() {
 	if b.isOpen {
-		joined := launch.Join("", lists.Where(b.parts, func(t launch.Text) bool { return t.Value != "" })...)
+		joined := launch.Join("", b.parts...)
 		b.words = append(b.words, word{Text: joined, loose: b.loose && joined.Value == launch.Unknown})
 	}
-	b.parts, b.isOpen, b.loose = nil, false, false
+	b.parts, b.isOpen, b.loose = b.parts[:0], false, false
 }
 
 // expanded adds the values of an expansion: several for an array.
@@ -158,6 +162,9 @@ func (e expander) parts(b *builder, parts []syntax.WordPart, quoted bool) {
 
 // unescape drops backslashes, and the line ends that they join.
 func unescape(literal launch.Text, quoted bool) launch.Text {
+	if !strings.ContainsAny(literal.Value, "\\\r") {
+		return literal
+	}
 	var kept []launch.Text
 	value, start := strings.TrimSuffix(literal.Value, "\r"), 0
 	for i := 0; i < len(value); i++ {
@@ -187,47 +194,53 @@ func (e expander) substitute(c *syntax.CmdSubst) launch.Text {
 
 // parameter returns the values of $X and its kin.
 func (e expander) parameter(p *syntax.ParamExp) []launch.Text {
-	unknown := []launch.Text{launch.UnknownAt(e.text(p))}
+	if values, isKnown := e.knownParameter(p); isKnown {
+		return values
+	}
+	return []launch.Text{launch.UnknownAt(e.text(p))}
+}
+
+func (e expander) knownParameter(p *syntax.ParamExp) (values []launch.Text, isKnown bool) {
 	if p.Param == nil || p.Length || p.Excl || p.Slice != nil {
-		return unknown
+		return nil, false
 	}
 	values, isSet := e.lookup(p)
 	joined := launch.Join(" ", values...)
 	isEmpty := !isSet || joined.Value == ""
 	if p.Exp == nil || p.Exp.Op == syntax.ErrorUnset || p.Exp.Op == syntax.ErrorUnsetOrNull {
-		if !isSet || p.Repl != nil && !hasArguments.MatchString(joined.Value) {
-			return unknown
+		if !isSet || p.Repl != nil && !hasArguments(joined.Value) {
+			return nil, false
 		}
-		return values
+		return values, true
 	}
 
 	switch p.Exp.Op {
 	case syntax.DefaultUnset, syntax.DefaultUnsetOrNull, syntax.AssignUnset, syntax.AssignUnsetOrNull:
 		if !isEmpty {
-			return values
+			return values, true
 		}
 		fallback := e.whole(p.Exp.Word)
 		if fallback.Value == "" && !isSet { // It is there for a caller to fill.
-			return unknown
+			return nil, false
 		}
 		if p.Exp.Op == syntax.AssignUnset || p.Exp.Op == syntax.AssignUnsetOrNull {
 			e.scope.set(p.Param.Value, variable{name: e.text(p.Param), values: []launch.Text{fallback}})
 		}
-		return []launch.Text{fallback}
+		return []launch.Text{fallback}, true
 	case syntax.AlternateUnset, syntax.AlternateUnsetOrNull:
 		if isSet && isEmpty || p.Exp.Word == nil {
-			return nil
+			return nil, true
 		}
 		alternative := texts(e.fields([]*syntax.Word{p.Exp.Word}))
 		if !isSet || !joined.IsKnown() || joined.IsConditional() {
-			return lists.Map(alternative, launch.Text.Sometimes)
+			return lists.Map(alternative, launch.Text.Sometimes), true
 		}
-		return alternative
+		return alternative, true
 	}
-	if isSet && (isEmpty || hasArguments.MatchString(joined.Value)) { // Trimming seldom takes an argument away.
-		return values
+	if isSet && (isEmpty || hasArguments(joined.Value)) { // Trimming seldom takes an argument away.
+		return values, true
 	}
-	return unknown
+	return nil, false
 }
 
 func (e expander) lookup(p *syntax.ParamExp) (values []launch.Text, isSet bool) {
@@ -235,7 +248,8 @@ func (e expander) lookup(p *syntax.ParamExp) (values []launch.Text, isSet bool) 
 	if p.Index != nil {
 		index = e.text(p.Index).Value
 	}
-	if position, err := strconv.Atoi(name); err == nil && position > 0 {
+	if isPosition := name[0] >= '1' && name[0] <= '9'; isPosition {
+		position, _ := strconv.Atoi(name) // One that is too large names nothing.
 		name, index = arguments, strconv.Itoa(position-1)
 	} else if name == "@" || name == "*" {
 		name, index = arguments, name

@@ -142,7 +142,7 @@ func settleConditions(launches []*launch.Launch) {
 func (m *machine) runMain(file *site.File) {
 	m.visit(file)
 	m.script, m.running = file.Path, []string{file.Path}
-	m.runMainText(launch.OfFile(file))
+	m.runMainText(m.contents.Get(file, launch.OfFile))
 }
 
 func (m *machine) runMainText(source launch.Text) {
@@ -217,7 +217,7 @@ func (m *machine) open(name string) (content launch.Text, file *site.File, err e
 	for i, candidate := range candidates {
 		file, readErr := m.Read(candidate)
 		if readErr == nil {
-			return launch.OfFile(file), file, nil
+			return m.contents.Get(file, launch.OfFile), file, nil
 		}
 		if i == 0 || errors.Is(readErr, tree.ErrTooMuch) {
 			err = readErr
@@ -242,6 +242,9 @@ var directive = regexp.MustCompile(`(?m)^#SBATCH[ \t]+(--[\w-]+)[= \t]+["']?([^\
 
 // readDirectives reads what a batch script asks of Slurm.
 func (m *machine) readDirectives(source launch.Text) {
+	if !strings.Contains(source.Value, "#SBATCH") { // Far quicker than the pattern.
+		return
+	}
 	for _, at := range directive.FindAllStringSubmatchIndex(source.Value, -1) {
 		name, value := source.Value[at[2]:at[3]], source.Slice(at[4], at[5])
 		switch name {

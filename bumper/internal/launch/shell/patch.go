@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/imagebump/imagebump/bumper/internal/site"
+	"github.com/imagebump/imagebump/internal/base/lists"
 )
 
 var (
@@ -15,20 +16,24 @@ var (
 
 // FindPatch returns the line at which a script changes files, if it also names the engine's own.
 func FindPatch(file *site.File) *site.Site {
-	var change *site.Site
-	namesEngine := false
-	for number, line := range file.Lines() {
-		if bytes.HasPrefix(bytes.TrimSpace(line), []byte("#")) {
-			continue
-		}
-		has := func(word string) bool { return bytes.Contains(line, []byte(word)) } // Far quicker than the patterns.
-		if change == nil && slices.ContainsFunc([]string{"git", "patch", "sed", "perl", "write_text", "cp "}, has) && changesFiles.Match(line) {
-			change = new(file.Line(number))
-		}
-		namesEngine = namesEngine || (has("vllm") || has("sglang")) && engineFiles.Match(line)
-	}
-	if !namesEngine {
+	if findLine(file, engineFiles, "-packages/", "/sgl-workspace/", "+++ ", "find_spec", "vllm/", "sglang/", "vllm.__", "sglang.__") == nil {
 		return nil
 	}
-	return change
+	return findLine(file, changesFiles, "git", "patch", "sed", "perl", "write_text", "cp ")
+}
+
+// findLine returns the first that matches and is no comment. Every match has one
+// of the words, and to look for those is far quicker than the pattern.
+func findLine(file *site.File, pattern *regexp.Regexp, words ...string) *site.Site {
+	words = lists.Where(words, func(word string) bool { return bytes.Contains(file.Data, []byte(word)) })
+	if len(words) == 0 {
+		return nil
+	}
+	for number, line := range file.Lines() {
+		has := func(word string) bool { return bytes.Contains(line, []byte(word)) }
+		if slices.ContainsFunc(words, has) && !bytes.HasPrefix(bytes.TrimSpace(line), []byte("#")) && pattern.Match(line) {
+			return new(file.Line(number))
+		}
+	}
+	return nil
 }

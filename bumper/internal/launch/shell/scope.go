@@ -4,6 +4,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/imagebump/imagebump/bumper/internal/launch"
 	"github.com/imagebump/imagebump/internal/base/lists"
@@ -127,7 +128,13 @@ func mergeArrays(options [][]launch.Text) []launch.Text {
 	return lists.First(merged, mostFlags)
 }
 
-var hasArguments = regexp.MustCompile(`(^|\s)(--?[A-Za-z]|(VLLM|SGL)\w+=)|(vllm|sglang) serve\b`)
+var argument = regexp.MustCompile(`(^|\s)(--?[A-Za-z]|(VLLM|SGL)\w+=)|(vllm|sglang) serve\b`)
+
+// hasArguments reports whether a string has a flag, a variable of an engine, or its command.
+func hasArguments(value string) bool {
+	mayHave := strings.HasPrefix(value, "-") || strings.ContainsAny(value, " \t\n=") // Far quicker than the pattern.
+	return mayHave && argument.MatchString(value)
+}
 
 // mergeTexts does the same for strings of arguments. Other strings become one of their values.
 func mergeTexts(options []launch.Text) launch.Text {
@@ -137,7 +144,7 @@ func mergeTexts(options []launch.Text) launch.Text {
 			distinct = append(distinct, option)
 		}
 	}
-	if !slices.ContainsFunc(distinct, func(t launch.Text) bool { return hasArguments.MatchString(t.Value) }) {
+	if !slices.ContainsFunc(distinct, func(t launch.Text) bool { return hasArguments(t.Value) }) {
 		filled := lists.Where(distinct, func(t launch.Text) bool { return t.Value != "" })
 		switch {
 		case len(filled) == 0 || len(distinct) == 1:

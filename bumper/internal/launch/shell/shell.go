@@ -21,7 +21,8 @@ import (
 // A Reader follows the commands of one repository. It is safe for concurrent use.
 type Reader struct {
 	*tree.Files
-	parsed     memo.Once[string, script]     // By source.
+	parsed     memo.Once[string, script] // By source.
+	contents   memo.Once[*site.File, launch.Text]
 	patches    memo.Once[string, *site.Site] // By path.
 	footprints memo.Once[*syntax.Stmt, *footprint]
 	setups     memo.Once[string, *launch.Launch]
