@@ -16,12 +16,12 @@ func (r *Repo) Publish(ctx context.Context, title string, sections []string) (st
 
 // ReadBoard returns the dashboard's ticks, with those of the edit that has started this run, if one has.
 func (r *Repo) ReadBoard(ctx context.Context, edit steer.Edit) (board steer.Board, err error) {
-	r.dashboards, err = r.remote.FindDashboards(ctx)
-	return remote.BoardOf(r.dashboards, edit), err
+	*r.dashboards, err = r.remote.FindDashboards(ctx)
+	return remote.BoardOf(*r.dashboards, edit), err
 }
 
 // WriteBoard is [Repo.Publish] for a dashboard with boxes. draw is given the board
 // as it is just before the write, and may be called several times.
 func (r *Repo) WriteBoard(ctx context.Context, draw func(steer.Board) steer.Page) (string, error) {
-	return apply.Publish(ctx, r.remote, r.dashboards, draw)
+	return apply.Publish(ctx, r.remote, *r.dashboards, draw)
 }

@@ -30,7 +30,7 @@ type Repo struct {
 	remote  *remote.Repo
 	listing *observe.Listing // From Observe, until a pass takes it.
 
-	dashboards []forge.Post // From ReadBoard.
+	dashboards *[]forge.Post // From ReadBoard. A slice would make a Repo incomparable, which it was not when released.
 }
 
 // Open fetches the base branch into a temporary repository, which Close removes.
@@ -42,7 +42,7 @@ func Open(ctx context.Context, options Options) (*Repo, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Repo{remote: opened}, nil
+	return &Repo{remote: opened, dashboards: new([]forge.Post)}, nil
 }
 
 // Base returns the files at the tip of the base branch. Reading them is bound to
