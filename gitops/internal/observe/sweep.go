@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/imagebump/imagebump/gitops/internal/marker"
@@ -155,6 +156,8 @@ func (s *SweepReader) stateWithoutChecks(ctx context.Context, commit string, swe
 	return sweep.Never, nil
 }
 
+var errRunsLeftOut = errors.New("GitHub lists no workflow run for a commit on which a job has failed; run again later")
+
 // Run returns the workflow run that swept. It is zero if the token may not read Actions.
 func (s *SweepReader) Run(ctx context.Context, reading sweep.Reading) (forge.Run, error) {
 	if reading.Remembered {
@@ -163,6 +166,10 @@ func (s *SweepReader) Run(ctx context.Context, reading sweep.Reading) (forge.Run
 	runs, err := s.Forge.Runs(ctx, reading.Commit)
 	if forge.IsLasting(err) {
 		return forge.Run{}, nil
+	}
+	isJob := func(c forge.Check) bool { return strings.Contains(c.URL, "/actions/runs/") }
+	if err == nil && len(runs) == 0 && slices.ContainsFunc(reading.Failed, isJob) {
+		return forge.Run{}, errRunsLeftOut
 	}
 	run, found := lists.Find(runs, func(r forge.Run) bool { return r.Suite == reading.Suite })
 	if !found && len(runs) == 1 {

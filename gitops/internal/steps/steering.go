@@ -37,7 +37,7 @@ func (d *draft) admit(change bump.Change) (admission admit.Admission, box string
 
 // rerun follows the box of a failed sweep. What would waste the sweep still keeps it back.
 func (d *draft) rerun(p snapshot.Pull, step Step) Step {
-	if p.Sweep != sweep.Failed || p.Run.ID == 0 {
+	if p.Sweep != sweep.Failed || p.Run.ID == 0 || p.MarkerLost { // Without its marker, nothing proves its image.
 		return step
 	}
 	step.Box = steer.Rerun(p.Run.ID, p.Run.Attempt)
@@ -47,6 +47,8 @@ func (d *draft) rerun(p snapshot.Pull, step Step) Step {
 		step.Decision = decide.Because(decide.None, reason.Pruned)
 	case p.Held && !p.Manual:
 		step.Decision = decide.Because(decide.Hold, reason.Hold)
+	case step.Action == decide.Hold: // It stays a person's, and the reason says why.
+		step.Action = decide.Retry
 	default:
 		step.Decision = decide.Because(decide.Retry, reason.Ticked)
 	}
@@ -69,7 +71,7 @@ func (d *draft) inItsTime(step Step) Step {
 	switch {
 	case d.isTicked(steer.Pause) && (startsSweep || step.Action.Closes()):
 		return later(reason.Paused)
-	case !startsSweep || isDormant || step.Reason == reason.Ticked || d.Now.IsZero(): // A preview has no time.
+	case !startsSweep || isDormant || step.Reason == reason.Ticked || d.isTicked(step.Box) || d.Now.IsZero(): // A preview has no time.
 	case !d.limits.Schedule.Allows(d.Now):
 		return later(reason.Schedule)
 	case d.limits.MaxQueue == nil:
