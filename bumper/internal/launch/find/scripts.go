@@ -25,5 +25,5 @@ func (f *Finder) Scripts() []*site.File {
 // Patchers returns the files that change an engine's own, whoever runs them.
 func (f *Finder) Patchers() []*site.File {
 	mayRun := lists.Where(f.Paths(), func(name string) bool { return !tree.IsYAML(name) && path.Ext(name) != ".md" })
-	return lists.Where(f.Having(mayRun, ""), func(file *site.File) bool { return shell.FindPatch(file) != nil })
+	return f.Search(mayRun, func(file *site.File) bool { return shell.FindPatch(file) != nil })
 }

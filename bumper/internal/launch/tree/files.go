@@ -153,6 +153,20 @@ func Nearest(paths []string, to string) []string {
 	return slices.SortedStableFunc(slices.Values(paths), func(a, b string) int { return shared(b) - shared(a) })
 }
 
+// Search returns those of some files that pass a test. It keeps none of them, so it suits a look at very many.
+func (f *Files) Search(paths []string, passes func(*site.File) bool) (files []*site.File) {
+	for _, name := range paths {
+		if info, err := fs.Lstat(f.resolver.Files, name); err != nil || !info.Mode().IsRegular() || info.Size() > largestFile {
+			continue
+		}
+		data, _ := fs.ReadFile(f.resolver.Files, name) // What cannot be read has nothing.
+		if file := (&site.File{Path: name, Data: data}); passes(file) {
+			files = append(files, file)
+		}
+	}
+	return files
+}
+
 // Having returns those of some files that contain a text.
 func (f *Files) Having(paths []string, wanted string) (files []*site.File) {
 	for _, name := range paths {
