@@ -42,8 +42,9 @@ type Reader struct {
 	grown    atomic.Bool
 	clock    clock.Clock
 
-	tags   memo.Map[string, map[string]string]
-	cached memo.Once[string, map[string]string]
+	tags    memo.Map[string, map[string]string]
+	cached  memo.Once[string, map[string]string]
+	commits memo.Map[string, string]
 
 	mirrors, freshMirrors memo.Map[part, *git.Mirror]
 	replaced              sync.Map            // The parts whose cached copy has failed.
@@ -142,6 +143,10 @@ var isHash = regexp.MustCompile(`^[0-9a-f]{7,64}$`).MatchString
 
 // Resolve implements bumper.Source.
 func (r *Reader) Resolve(ctx context.Context, repository, revision string) (string, error) {
+	return r.commits.Get(ctx, repository+"@"+revision, func() (string, error) { return r.resolve(ctx, repository, revision) })
+}
+
+func (r *Reader) resolve(ctx context.Context, repository, revision string) (string, error) {
 	if commit := r.cachedTags(repository)[revision]; isHash(commit) {
 		return commit, nil
 	}
@@ -162,7 +167,8 @@ func (r *Reader) Resolve(ctx context.Context, repository, revision string) (stri
 			commit, err := m.CommitOn(ctx, day)
 			return []byte(commit), err
 		}
-		return []byte(m.Commit(ctx, revision)), ctx.Err()
+		const longest = 39 // Before git says that it lacks a whole hash, it reads every commit that it has.
+		return []byte(m.Commit(ctx, revision[:min(len(revision), longest)])), ctx.Err()
 	})
 	if err == nil && len(commit) == 0 {
 		err = absent
