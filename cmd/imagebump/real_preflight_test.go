@@ -69,26 +69,6 @@ func TestARealRepair(t *testing.T) {
 	same(t, strings.Replace(before, "--cuda-graph-max-bs ", "--cuda-graph-max-bs-decode ", 2), readFile(t, w.dir, script))
 }
 
-// BenchmarkPreflight times whole reports on InferenceX, with the source as a folder and over HTTP.
-func BenchmarkPreflight(b *testing.B) {
-	w := realWorld(b)
-	sandboxtest.PushReferenceTags(b, w.Sandbox, nil)
-	folder := w.variables["IMAGEBUMP_SOURCE_URL"]
-	must(b, w.HostSource(folder))
-	for _, c := range []struct{ name, source string }{{"off", "off"}, {"cold", folder}, {"warm", folder}, {"cold-http", w.URL(sandbox.Source)}, {"warm-http", w.URL(sandbox.Source)}} {
-		b.Run(c.name, func(b *testing.B) {
-			w.Requests()
-			for b.Loop() {
-				if strings.HasPrefix(c.name, "cold") {
-					must(b, os.RemoveAll(w.variables["IMAGEBUMP_CACHE_DIR"]))
-				}
-				must(b, w.command("report", "--include", "agentic,multinode", "--source-url", c.source).Run())
-			}
-			b.ReportMetric(float64(sandboxtest.Count(w.Requests(), "source "))/float64(b.N), "source-requests/op")
-		})
-	}
-}
-
 // Each of the recipes whose coverage is not full names a file that InferenceX lacks.
 func TestLintOnInferenceX(t *testing.T) {
 	w := realWorld(t)
@@ -96,28 +76,6 @@ func TestLintOnInferenceX(t *testing.T) {
 		if f.Rule == "not-read" && !strings.HasSuffix(f.File, "-master.yaml") {
 			t.Errorf("%s:%d: %s", f.File, f.Line, f.Message)
 		}
-	}
-}
-
-// BenchmarkLint times whole processes on one launch script of InferenceX.
-func BenchmarkLint(b *testing.B) {
-	w := realWorld(b)
-	must(b, w.HostSource(w.variables["IMAGEBUMP_SOURCE_URL"]))
-	lint := func() {
-		must(b, w.command("lint", "benchmarks/single_node/fixed_seq_len/dsr1_fp8_h200.sh", "--source-url", w.URL(sandbox.Source)).Run())
-	}
-	for _, cache := range []string{"cold-http", "warm-http"} {
-		b.Run(cache, func(b *testing.B) {
-			lint()
-			w.Requests()
-			for b.Loop() {
-				if cache == "cold-http" {
-					must(b, os.RemoveAll(w.variables["IMAGEBUMP_CACHE_DIR"]))
-				}
-				lint()
-			}
-			b.ReportMetric(float64(len(w.Requests()))/float64(b.N), "requests/op")
-		})
 	}
 }
 
