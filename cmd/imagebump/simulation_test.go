@@ -23,7 +23,7 @@ const maxOpen, maxPerSKU, maxSweeps = 4, 2, 2
 
 // inAYear is what a year must have had, of the world's doings and of the bot's.
 var inAYear = []string{
-	"omitted tags", "empty answers", "rewritten bodies", "early labels", "refusals", "merges during a run", "reopenings",
+	"omitted tags", "empty answers", "rewritten bodies", "early labels", "refusals", "merges during a run", "reopenings", "granted",
 	"open", "rebuild", "relabel", "replace", "close", "diagnose", "retry",
 }
 
@@ -39,6 +39,8 @@ type simulation struct {
 	personal  map[int]string // The last commit of a person on each pull request.
 	reopened  map[int]bool
 	reruns    map[int]int      // That people have ticked.
+	wished    map[string]bool  // The families whose box people have ticked, until one opens.
+	granted   map[int]bool     // The pull requests that opened so, past the budget and any refusal.
 	refused   map[string]bool  // "key image" of all that was closed or reverted.
 	targets   map[int][]target // As each marker had them, before anybody rewrote it.
 	overtaken map[int]bool     // Pull requests whose bump was merged by hand while they were opened.
@@ -89,7 +91,8 @@ func newSimulation(t *testing.T, interval time.Duration) *simulation {
 	return &simulation{
 		world:  newWorld(t, twoImages, recipes, fmt.Sprintf("limits: {open: %d, per-sku: %d, sweeps: %d}\n%s", maxOpen, maxPerSKU, maxSweeps, oneRetry)),
 		random: rand.New(rand.NewPCG(*simulatedSeed, uint64(interval))), interval: interval, version: 21,
-		targets: map[int][]target{}, overtaken: map[int]bool{}, reopened: map[int]bool{}, reruns: map[int]int{}, personal: map[int]string{}, refused: map[string]bool{}, tally: map[string]int{},
+		targets: map[int][]target{}, overtaken: map[int]bool{}, reopened: map[int]bool{}, reruns: map[int]int{},
+		wished: map[string]bool{}, granted: map[int]bool{}, personal: map[int]string{}, refused: map[string]bool{}, tally: map[string]int{},
 	}
 }
 
@@ -167,7 +170,9 @@ func (s *simulation) maintainers() {
 	}
 }
 
-// tickBoxes pauses, resumes and asks for reruns, and has a stale bot close the dashboard.
+var waitingFamily = regexp.MustCompile("(?m)^- \\[ \\] <!--box:\\w+-->`([\\w-]+)`")
+
+// tickBoxes pauses, resumes, asks for reruns and for what waits, and has a stale bot close the dashboard.
 func (s *simulation) tickBoxes() {
 	if len(s.Issues()) == 0 {
 		return
@@ -180,6 +185,11 @@ func (s *simulation) tickBoxes() {
 		if strings.Contains(board.Body, fmt.Sprintf("-->#%d ", p.Number)) && s.every(3, "ticked reruns") {
 			s.Toggle(board.Number, fmt.Sprintf("-->#%d ", p.Number))
 			s.reruns[p.Number]++
+		}
+	}
+	for _, line := range waitingFamily.FindAllStringSubmatch(board.Body, -1) {
+		if s.every(12, "ticked openings") {
+			s.wished[line[1]] = s.Toggle(board.Number, line[0])
 		}
 	}
 	if s.every(4, "stale dashboards") {
@@ -265,6 +275,10 @@ func (s *simulation) judge() {
 		if slices.ContainsFunc(p.Sweeps(), func(r sandbox.Run) bool { return r.CancelledBy == sandbox.Bot }) {
 			s.Errorf("the bot cancelled a sweep of %d", p.Number)
 		}
+		if family := strings.TrimSuffix(s.targetsOf(p)[0].key, "-mtp") + "-" + s.targetsOf(p)[0].sku; p.Number > s.seen && s.wished[family] {
+			s.granted[p.Number], s.wished[family] = true, false
+			s.tally["granted"]++
+		}
 		replaced := strings.Contains(p.Body, `"closed":"newer`) || strings.Contains(p.Body, `"closed":"pruned"`)
 		s.judgeSweep(p, open)
 		if replaced && !slices.ContainsFunc(p.Comments, func(c sandbox.Comment) bool { return strings.Contains(c.Body, "Regressed") }) && slices.ContainsFunc(p.Sweeps(), func(r sandbox.Run) bool { return r.State == sandbox.Green }) {
@@ -286,7 +300,7 @@ func (s *simulation) judge() {
 		}
 		all := s.targetsOf(p)
 		for _, t := range all {
-			if p.Number > s.seen && s.refused[t.key+" "+t.to] {
+			if p.Number > s.seen && s.refused[t.key+" "+t.to] && !s.granted[p.Number] {
 				s.Errorf("%d offers %s for %s again", p.Number, t.to, t.key)
 			}
 			if p.Number > s.seen && strings.HasPrefix(t.to, vllm+":v") && t.to != vllm+":"+s.newestRelease() {
@@ -296,7 +310,7 @@ func (s *simulation) judge() {
 				open["key "+t.key]++
 			}
 		}
-		if s.seen = max(s.seen, p.Number); p.Open {
+		if s.seen = max(s.seen, p.Number); p.Open && !s.granted[p.Number] {
 			open["all"]++
 			open["sku "+all[0].sku]++
 		}
@@ -319,7 +333,7 @@ func (s *simulation) judgeSweep(p sandbox.Issue, open map[string]int) {
 		if run.Attempt > 2+s.reruns[p.Number] {
 			s.Errorf("%d was run %d times", p.Number, run.Attempt)
 		}
-		if _, theirs := s.personal[p.Number]; run.State == sandbox.Running && p.Open && !theirs && s.reruns[p.Number] == 0 {
+		if _, theirs := s.personal[p.Number]; run.State == sandbox.Running && p.Open && !theirs && s.reruns[p.Number] == 0 && !s.granted[p.Number] {
 			open["sweeps"]++
 		}
 	}

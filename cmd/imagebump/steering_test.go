@@ -55,6 +55,12 @@ var ticked = map[string]func(t *testing.T) *world{
 		w.Expire(1)
 		return opened(w).tick("`a-")
 	},
+	"a custom build to its release": func(t *testing.T) *world {
+		w := newEngineWorld(t, "", sandbox.Files{master: sglangRecipe("a", "special"), script: "sglang serve --tp 8"})
+		build := sandbox.Build{Labels: map[string]string{"ai.sglang.build.commit": w.commits[0]}}
+		w.Registry.PushBuilt("lmsysorg/sglang", "special", sandboxtest.Today, build, "amd64")
+		return opened(w.world).tick("v0.5.18")
+	},
 }
 
 func TestATickIsDoneOnceAndCleared(t *testing.T) {
