@@ -40,6 +40,21 @@ func TestASweepOutlastsItsChecks(t *testing.T) {
 	}
 }
 
+func TestADiagnosisSaysNothingOfTheAttemptAfterIt(t *testing.T) {
+	slow(t)
+	for name, rerun := range map[string]func() *world{
+		"retried": func() *world { return failedWorld(t, oneRetry) },
+		"ticked":  func() *world { return opened(failedWorld(t, "")).tick("#1") },
+	} {
+		w := opened(rerun())
+		w.EndSweep(1, sandbox.Green, "")
+		w.Retention = day
+		w.Clock.Advance(2 * day)
+		w.release("v0.22.0")
+		same(t, name+": a hold sweep-expired", name+": "+w.call(0, "run").actions()[0])
+	}
+}
+
 func TestOneErrorTwiceKeepsTheRestWaiting(t *testing.T) {
 	slow(t)
 	for second, want := range map[string]string{"(pid=98) KeyError: 3 in /tmp/b/x.py": "c wait canary", "TypeError: another": "c open newer-image"} {

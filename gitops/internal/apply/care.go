@@ -97,6 +97,9 @@ func (a *Applier) retry(ctx context.Context, p *pull) error {
 	if now, err := a.observer.Sweeps.Run(ctx, sweep.Reading{Commit: p.Run.Commit, Suite: p.Run.Suite}); err != nil || now.Attempt != p.Run.Attempt || !now.Finished() {
 		return cmp.Or(err, errOvertaken)
 	}
+	if err := a.amendDiagnosis(ctx, p, func(said *marker.Comment) { said.Retried = true }); err != nil {
+		return err
+	}
 	why := text.RetryForbidden
 	switch err := a.Forge.Rerun(ctx, p.Run); {
 	case errors.Is(err, forge.ErrRunning):
@@ -109,10 +112,23 @@ func (a *Applier) retry(ctx context.Context, p *pull) error {
 	default:
 		return err
 	}
-	ours, err := a.Comments(ctx, p.Entry.Pull)
-	if said := ours[marker.KindDiagnosis]; err == nil && said.Exists() {
-		said.NoRetry = true
-		err = a.Forge.EditComment(ctx, said.ID, said.Into(text.WithoutRetry(said.Body, why, a.policy.Voice)))
-	}
+	err := a.amendDiagnosis(ctx, p, func(said *marker.Comment) {
+		said.Retried, said.NoRetry = false, true
+		said.Body = text.WithoutRetry(said.Body, why, a.policy.Voice)
+	})
 	return cmp.Or(err, errNoRetry)
+}
+
+func (a *Applier) amendDiagnosis(ctx context.Context, p *pull, amend func(*marker.Comment)) error {
+	ours, err := a.Comments(ctx, p.Entry.Pull)
+	said := ours[marker.KindDiagnosis]
+	if err != nil || !said.Exists() {
+		return err
+	}
+	before := said.Body
+	amend(&said)
+	if body := said.Into(said.Body); !marker.SameText(body, before) {
+		return a.Forge.EditComment(ctx, said.ID, body)
+	}
+	return nil
 }

@@ -41,6 +41,7 @@ type Marker struct {
 	Attempt    Attempt           // That a diagnosis is of.
 	Line       string            // The most telling of its log.
 	Flags      []string          // That the engine refused.
+	Retried    bool              // The bot has asked for another attempt, of which the diagnosis says nothing.
 	NoRetry    bool              // GitHub refused one, and the comment says so.
 	Results    *results.Evidence // Of a verdict.
 	Superseded bool              // A later attempt has ended the other way.

@@ -27,6 +27,7 @@ type wire struct {
 	Attempt     Attempt           `json:"attempt,omitzero"`
 	Line        string            `json:"line,omitempty"`
 	Flags       []string          `json:"flags,omitempty"`
+	Retried     bool              `json:"retried,omitempty"`
 	NoRetry     bool              `json:"no_retry,omitempty"`
 	Results     *results.Evidence `json:"results,omitempty"`
 	Superseded  bool              `json:"superseded,omitempty"`
@@ -51,7 +52,7 @@ func toWire(m Marker) wire {
 		}),
 		Partial: m.Partial, LinkFile: m.LinkFile, Placeholder: m.Placeholder, Manual: m.Manual, Closed: m.Closed, Reopened: m.Reopened, Relabel: m.Relabel,
 		Kind: m.Kind, Head: m.Head, Cause: m.Cause, Signature: m.Signature, Scope: m.Scope, Board: m.Board,
-		Attempt: m.Attempt, Line: m.Line, Flags: m.Flags, NoRetry: m.NoRetry, Results: m.Results, Superseded: m.Superseded,
+		Attempt: m.Attempt, Line: m.Line, Flags: m.Flags, Retried: m.Retried, NoRetry: m.NoRetry, Results: m.Results, Superseded: m.Superseded,
 	}
 }
 
@@ -62,6 +63,6 @@ func (w wire) marker() Marker {
 		}),
 		Partial: w.Partial, LinkFile: w.LinkFile, Placeholder: w.Placeholder, Manual: w.Manual, Closed: w.Closed, Reopened: w.Reopened, Relabel: w.Relabel,
 		Kind: w.Kind, Head: w.Head, Cause: w.Cause, Signature: w.Signature, Scope: w.Scope, Board: w.Board,
-		Attempt: w.Attempt, Line: w.Line, Flags: w.Flags, NoRetry: w.NoRetry, Results: w.Results, Superseded: w.Superseded,
+		Attempt: w.Attempt, Line: w.Line, Flags: w.Flags, Retried: w.Retried, NoRetry: w.NoRetry, Results: w.Results, Superseded: w.Superseded,
 	}
 }

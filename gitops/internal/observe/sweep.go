@@ -72,6 +72,8 @@ func recall(p snapshot.Pull, ours marker.Comments, mayHaveExpired bool) sweep.Re
 	}
 	verdict, diagnosis := ours[marker.KindVerdict], ours[marker.KindDiagnosis]
 	switch {
+	case isOfHead(diagnosis) && diagnosis.Stands() && diagnosis.Retried:
+		return sweep.Reading{State: sweep.Expired}
 	case isOfHead(diagnosis) && diagnosis.Stands():
 		return sweep.Reading{State: sweep.Failed, Commit: cmp.Or(diagnosis.Head, p.Head), Remembered: true}
 	case isOfHead(verdict) && verdict.Stands(), isOfHead(diagnosis): // A pass has superseded that.
