@@ -102,6 +102,9 @@ func (d Dashboard) Page() steer.Page {
 	b.section(Phrase{"Ticked, for the next run", "已勾选，留待下次运行"}, b.strayTicks())
 
 	b.body.WriteString(b.item(steer.Pause, d.Voice.Both(Phrase{"Pause everything", "全部暂停"})) + "\n\n")
+	if len(d.Behind) > 0 {
+		b.paragraph(Phrase{"A pin has been behind since the date beside it, or longer.", "条目后的日期表示至少从该日起已有更新的镜像。"})
+	}
 	b.paragraph(Phrase{
 		"imagebump keeps this issue up to date. It acts on ticked boxes, and overwrites other edits.",
 		"本 issue 由 imagebump 自动维护：勾选项会被执行，其他手动修改会被覆盖。",
@@ -168,7 +171,7 @@ func (b *board) waiting() (lines []string) {
 			lines = append(lines, b.item(w.Box, b.move(w.Family, w.Images, w.Lags)))
 		}
 	}
-	return b.withHint(Phrase{"Tick one to open it now. It has been behind since the date, or longer.", "勾选即可立即创建 PR。日期表示至少从该日起已有更新的镜像。"}, lines)
+	return b.withHint(Phrase{"Tick one to open it now.", "勾选即可立即创建 PR。"}, lines)
 }
 
 func (b *board) releases() []string {

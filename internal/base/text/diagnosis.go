@@ -53,7 +53,7 @@ var causes = map[string]struct{ verdict, advice Phrase }{
 	},
 }
 
-// Sections returns the comment: one section for each language, and then the logs.
+// Sections returns the comment: one section for each language. The logs follow the first, and are not repeated.
 func (d Diagnosis) Sections(voice Voice) []string {
 	var comment page
 	cause := causes[d.Cause]
@@ -83,7 +83,7 @@ func (d Diagnosis) Sections(voice Voice) []string {
 		comment.blank()
 		comment.line(willRetry)
 	}
-	return append(comment.sections(voice), d.logs(voice))
+	return slices.Insert(comment.sections(voice), 1, d.logs(voice))
 }
 
 // logs quotes each once, under all the jobs that have it.

@@ -57,6 +57,12 @@ func (b *board) held(pins []Pin) (lines []string) {
 			why = same(markdown.Code(string(group[0].Reason)))
 		}
 		lines = append(lines, "", b.Voice.Both(why), "")
+		if _, advice, _ := strings.Cut(group[0].Detail, "; "); isSharedAdvice(group, advice) {
+			lines = append(lines, markdown.Code(markdown.Clip(advice, longestDetail)), "")
+			for i := range group {
+				group[i].Detail = strings.TrimSuffix(group[i].Detail, "; "+advice)
+			}
+		}
 		for _, alike := range groupBy(group, b.particulars) {
 			keys := codes(lists.Map(alike, func(pin Pin) string { return pin.Key }))
 			for some := range slices.Chunk(keys, 10) { // A body is shortened by whole lines.
@@ -67,8 +73,15 @@ func (b *board) held(pins []Pin) (lines []string) {
 	return lines
 }
 
+const longestDetail = 300
+
+// isSharedAdvice reports whether several findings all end in it, so that once is enough.
+func isSharedAdvice(pins []Pin, advice string) bool {
+	differs := func(pin Pin) bool { return !pin.isFinding() || !strings.HasSuffix(pin.Detail, "; "+advice) }
+	return len(pins) > 1 && !slices.ContainsFunc(pins, differs)
+}
+
 func (b *board) particulars(pin Pin) (said string) {
-	const longestDetail = 200
 	if day := b.Behind[pin.Lag]; day != "" {
 		said = " · " + day
 	}
