@@ -79,16 +79,44 @@ func TestLintOnInferenceX(t *testing.T) {
 	}
 }
 
-func TestInferenceXsDashboardIsShort(t *testing.T) {
+// everythingOfInferenceX has a newer image for its ATOM and TensorRT-LLM recipes too. Docker Hub stands in for NVIDIA's registry.
+func everythingOfInferenceX(t *testing.T) *world {
 	clones := realWorld(t)
 	w := worldOf(t, clones.Sandbox, sandbox.Files{"README.md": "x"})
 	sandboxtest.PushReferenceTags(t, w.Sandbox, nil)
 	w.Git("fetch", "--quiet", "--update-shallow", clones.dir, "+HEAD:refs/heads/"+sandbox.Main)
 	w.variables["IMAGEBUMP_SOURCE_URL"] = clones.variables["IMAGEBUMP_SOURCE_URL"]
-	w.call(0, "run --include agentic,multinode")
+
+	const release, runtime = "nvidia/release", "nvidia/tensorrtllm-runtime"
+	moved := regexp.MustCompile(`nvcr\.io[#/]nvidia/(tensorrt-llm|ai-dynamo)/`)
+	pinned := regexp.MustCompile(`image: ((?:nvidia|rocm/atom)[^:]*):(\S+)`)
+	files := sandbox.Files{settings: "include: [agentic, multinode, atom]\nimages: [{repository: " + release + "}, {repository: " + runtime + "}]"}
+	for name := range strings.FieldsSeq(w.Git("grep", "--name-only", "nvcr.io", sandbox.Main, "--", "*.yaml")) {
+		name = strings.TrimPrefix(name, sandbox.Main+":")
+		files[name] = moved.ReplaceAllString(w.Read(sandbox.Main, name), "nvidia/")
+	}
+	for _, image := range pinned.FindAllStringSubmatch(files["configs/nvidia-master.yaml"]+w.Read(sandbox.Main, "configs/amd-master.yaml"), -1) {
+		w.Registry.Push(image[1], image[2], sandboxtest.Today.AddDate(0, 0, -60), "amd64", "arm64")
+	}
+	for repository, tag := range map[string]string{
+		release: "1.3.0rc30", runtime: "0.9.0", "rocm/atom-dev": "nightly_202609011032",
+		"rocm/atom": "rocm7.2.4_ubuntu24.04_py3.12_pytorch_release_2.10.0_atom0.1.9",
+	} {
+		w.Registry.Push(repository, tag, sandboxtest.Today.AddDate(0, 0, -4), "amd64", "arm64")
+	}
+	w.Commit(sandbox.Main, "Include everything", files)
+	return w
+}
+
+func TestInferenceXsDashboardIsShort(t *testing.T) {
+	w := everythingOfInferenceX(t)
+	w.call(0, "run")
 	w.EndSweep(1, sandbox.Failed, engineLog)
-	w.call(0, "run --include agentic,multinode")
-	if size := len(w.board().Body); size > 25_000 {
-		t.Errorf("the dashboard has %d bytes", size)
+	w.call(0, "run")
+	body := w.board().Body
+	contains(t, body, "1.3.0rc30", "atom0.1.9")
+	same(t, 1, strings.Count(body, "companions.external"))
+	if t.Logf("the dashboard has %d bytes", len(body)); len(body) > 25_000 {
+		t.Fail()
 	}
 }

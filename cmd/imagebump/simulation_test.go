@@ -262,6 +262,9 @@ func (s *simulation) runAndJudge() {
 	case healthy && o.code != 0:
 		s.Errorf("the run exits %d: %s", o.code, o.stderr)
 	case healthy && len(writes) > 0:
+		if strings.Contains(s.board().Body, "\n- "+s.Clock.Now().Format(time.DateOnly)+" · ") { // A refused tick's line shows the refusal for one run.
+			s.call(0, "run")
+		}
 		s.writesNothing("run")
 	}
 	if s.judge(); s.Failed() {

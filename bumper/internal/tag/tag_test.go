@@ -55,8 +55,11 @@ func TestShapes(t *testing.T) {
 
 func TestGenericShapes(t *testing.T) {
 	for name, want := range map[string]shape{
-		"1.3.0rc23.post1":        {tag.Release, "*"},
-		"1.3.0-dev.1-cuda13":     {tag.Release, "*-dev.1-cuda13"},
+		"1.3.0rc23.post1":          {tag.Release, "*"},
+		"1.3.0-dev.1-cuda13":       {tag.Release, "*-dev.1-cuda13"},
+		"1.4.0a0.dev202610221558":  {tag.DatedNightly, ".dev*"},
+		"1.4.0rc3.dev202611020007": {tag.DatedNightly, ".dev*"},
+		"rocm7.2.2_ubuntu24.04_py3.12_pytorch_release_2.10.0_atom0.1.2.post": {tag.Release, "rocm7.2_ubuntu24.04_atom*"},
 		"v2.1":                   {tag.Release, "v*.*"},
 		"nightly_202608201032":   {tag.DatedNightly, "nightly_*"},
 		"0.4.1-20260820-abcdef0": {tag.DatedNightly, "-*"},
