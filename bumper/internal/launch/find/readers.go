@@ -35,11 +35,13 @@ func (f *Finder) index(name string) *index {
 		f.addProjects(x, file, "build")
 	case shell.IsScript(file):
 		f.addScript(x, file)
+		f.addManifests(x, file)
 		f.addScriptsUsing(x, file)
 	case listed.IsUnit(name):
 		x.add(listed.Unit(f.Reader, file), always)
 	case listed.IsHCL(name):
 		x.add(listed.HCL(f.Reader, file), always)
+		f.addManifests(x, file)
 	case isYAML(name):
 		f.addYAML(x, file)
 	default: // Such as a .env file.
