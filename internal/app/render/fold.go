@@ -10,14 +10,14 @@ import (
 	"github.com/imagebump/imagebump/internal/base/lists"
 )
 
-// mostLines is what a report may take, unless --verbose asks for all.
-const mostLines = 100
+// What a report may take, unless --verbose asks for all. One of recipes lists many pull requests.
+const mostLines, mostPlainLines = 100, 50
 
 // fitted folds an outline step by step, the least urgent first, until its table is short enough.
 func fitted(p Printer, o outline) string {
 	folds := []func(section) section{countIdle, joinGroups, keep(12), keep(6), keep(3), keep(1)}
 	shown := asTable(p, o)
-	for i := 0; i < len(folds) && strings.Count(shown, "\n") > mostLines; i++ {
+	for i := 0; i < len(folds) && strings.Count(shown, "\n") > o.room; i++ {
 		if o.sections = lists.Map(o.sections, folds[i]); i == 0 {
 			o.footer = append(o.footer, "This is folded to fit. --verbose lists everything.")
 		}

@@ -30,7 +30,7 @@ func withoutFloating(r job.Result) (rest []bumper.Result, lines []string) {
 
 // untracked has a line for each repository, the most used first, with the entry of the config that would track it.
 func untracked(result job.Result) []string {
-	const most = 12
+	const most = 8
 	counts := map[string]int{}
 	var entries, repositories []string
 	for _, r := range lists.Where(result.Recipes, func(r bumper.Result) bool { return r.Status == bumper.StatusSkipped }) {

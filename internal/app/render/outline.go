@@ -17,6 +17,7 @@ import (
 type outline struct {
 	headline string
 	sections []section
+	room     int      // The lines that its table may take.
 	footer   []string // Each is a line, perhaps with lines of YAML below it.
 }
 
@@ -80,7 +81,10 @@ func outlineOf(p Printer, r job.Result, view View) outline {
 	if view == Opened {
 		return opened(r)
 	}
-	o := outline{headline: Total(r)}
+	o := outline{headline: Total(r), room: mostLines}
+	if r.Plain && view == Report {
+		o.room = mostPlainLines
+	}
 	if r.Plain && view != Bump && !p.Verbose {
 		r.Recipes, o.footer = withoutFloating(r)
 	}
