@@ -9,7 +9,6 @@ import (
 
 	"github.com/imagebump/imagebump/bumper/internal/analysis"
 	"github.com/imagebump/imagebump/bumper/internal/engine"
-	"github.com/imagebump/imagebump/bumper/internal/pin"
 	"github.com/imagebump/imagebump/bumper/internal/product"
 	"github.com/imagebump/imagebump/bumper/internal/tag"
 	"github.com/imagebump/imagebump/internal/base/lists"
@@ -65,22 +64,4 @@ func Compare(ctx context.Context, source Source, engineName, from, to string) (D
 		}
 	}
 	return all, ctx.Err()
-}
-
-// Concerning keeps the differences that bear on the pins of a filter, and names those pins.
-func (t *Tree) Concerning(ctx context.Context, all Differences, terms ...string) (Differences, error) {
-	env := t.gates()
-	pins, err := t.toLint(env, Lint{Filter: terms, Engine: all.Engine})
-	if err == nil && len(pins) == 0 {
-		err = fmt.Errorf("no %s that matches %q runs %s; imagebump report lists the images in use", t.rules.noun(), strings.Join(terms, " "), all.Engine)
-	}
-	kept := []Difference{}
-	for _, d := range all.Changes {
-		d.Keys = pin.Keys(lists.Where(pins, func(p *pin.Pin) bool { return env.Preflight.Concerns(ctx, p, all.From, d.found) }))
-		if len(d.Keys) > 0 {
-			kept = append(kept, d)
-		}
-	}
-	all.Changes = kept
-	return all, err
 }

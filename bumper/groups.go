@@ -17,7 +17,7 @@ type Group struct {
 }
 
 // assignGroups puts each pin into the first that it matches.
-func (t *Tree) assignGroups() {
+func assignGroups(t *Tree) {
 	for _, g := range slices.Backward(t.rules.Groups) {
 		members := t.filter(g.Pins)
 		for _, p := range lists.Where(t.pins, func(p *pin.Pin) bool { return members.Matches(p.Key) }) {
@@ -27,7 +27,7 @@ func (t *Tree) assignGroups() {
 }
 
 // notYetLed says why a pin must wait with a tag for the group that it follows, or returns "".
-func (t *Tree) notYetLed(p *pin.Pin, name string) string {
+func notYetLed(t *Tree, p *pin.Pin, name string) string {
 	g, _ := lists.Find(t.rules.Groups, func(g Group) bool { return g.Name == p.Group })
 	home := t.products.Of(p.Image)
 	if g.Follows == "" || home == nil {

@@ -50,7 +50,7 @@ func (p planner) planWith(ctx context.Context, pins []*pin.Pin, choice func(choo
 		}
 		if !p.gates.IgnoreHolds {
 			subject.Avoids = func(name string) string {
-				return cmp.Or(p.gates.Holds.OnTag(subject.Key, name), p.tree.notYetLed(pins[i], name))
+				return cmp.Or(p.gates.Holds.OnTag(subject.Key, name), notYetLed(p.tree, pins[i], name))
 			}
 		}
 		moves[i] = gate.Pass(ctx, p.gates, gate.Move{Pin: pins[i], Choice: choice(subject)})

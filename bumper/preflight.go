@@ -1,15 +1,11 @@
 package bumper
 
 import (
-	"cmp"
 	"context"
-	"strings"
 
 	"github.com/imagebump/imagebump/bumper/internal/analysis"
 	"github.com/imagebump/imagebump/bumper/internal/diagnostic"
 	"github.com/imagebump/imagebump/bumper/internal/launch"
-	"github.com/imagebump/imagebump/bumper/internal/pin"
-	"github.com/imagebump/imagebump/bumper/internal/product"
 	"github.com/imagebump/imagebump/internal/base/lists"
 	"github.com/imagebump/imagebump/internal/base/reason"
 	"github.com/imagebump/imagebump/internal/base/text"
@@ -60,17 +56,6 @@ type Hardware struct {
 	Pins   string // A filter.
 	GPU    string // Such as "v100" or "sm_70". May be empty.
 	Driver string // NVIDIA's, such as "570.86". May be empty.
-}
-
-// hardwareOf lets a later entry of the config override an earlier.
-func (t *Tree) hardwareOf(p *pin.Pin) analysis.Hardware {
-	hardware := analysis.Hardware{SKU: p.SKU, CPU: strings.Join(product.MachineOf(p.SKU, t.machines).Archs, "")}
-	for _, entry := range t.rules.Hardware {
-		if t.filter(entry.Pins).Matches(p.Key) {
-			hardware.GPU, hardware.Driver = cmp.Or(entry.GPU, hardware.GPU), cmp.Or(entry.Driver, hardware.Driver)
-		}
-	}
-	return hardware
 }
 
 // An Analyzer is what one check of the preflight came to.

@@ -1,6 +1,7 @@
 package bumper
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -9,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/imagebump/imagebump/bumper/internal/analysis"
 	"github.com/imagebump/imagebump/bumper/internal/changelog"
 	"github.com/imagebump/imagebump/bumper/internal/choose"
 	"github.com/imagebump/imagebump/bumper/internal/engine"
@@ -65,7 +67,7 @@ func Load(fsys fs.FS, rules Rules) (*Tree, error) {
 		return nil, err
 	}
 	t.doubts = doubts
-	t.assignGroups()
+	assignGroups(t)
 	finder := rules.withLaunches(fsys, pins)
 	t.scripts, t.patchers, t.entries = sync.OnceValue(finder.Scripts), sync.OnceValue(finder.Patchers), sync.OnceValue(t.readEntries)
 	t.changelog, t.byTag = sync.OnceValues(t.openChangelog), map[string][]*pin.Pin{}
@@ -138,6 +140,17 @@ func (t *Tree) subject(p *pin.Pin) choose.Subject {
 	return choose.Subject{Key: p.Key, Image: p.Image, Runner: p.Runner, NoRunner: p.Plain, Arch: p.Arch, Machine: product.MachineOf(p.SKU, t.machines), AlwaysDigest: t.rules.AlwaysDigest}
 }
 
+// hardwareOf lets a later entry of the config override an earlier.
+func (t *Tree) hardwareOf(p *pin.Pin) analysis.Hardware {
+	hardware := analysis.Hardware{SKU: p.SKU, CPU: strings.Join(product.MachineOf(p.SKU, t.machines).Archs, "")}
+	for _, entry := range t.rules.Hardware {
+		if t.filter(entry.Pins).Matches(p.Key) {
+			hardware.GPU, hardware.Driver = cmp.Or(entry.GPU, hardware.GPU), cmp.Or(entry.Driver, hardware.Driver)
+		}
+	}
+	return hardware
+}
+
 func (t *Tree) holds(now time.Time) gate.Holds {
 	return gate.InForce(lists.Map(t.rules.Holds, func(h Hold) gate.Hold {
 		return gate.Hold{Recipes: t.filter(h.Recipes), Tags: h.Tags, Reason: h.Reason, Until: h.Until}
@@ -175,3 +188,16 @@ func (t *Tree) Moved(before, after fs.FS, paths []string) (keys []string) {
 
 // Inspector serves gitops.Job and gitops.Review. Its type is internal, and its methods may change.
 func (t *Tree) Inspector() bump.Inspector { return inspector{tree: t} }
+
+// Warnings names the files in which a pin may have been missed, and the holds and
+// filters that do nothing, though somebody meant them to.
+func (t *Tree) Warnings() (warnings []string) {
+	const most = 50
+	for warning := range warningsOf(t) {
+		if len(warnings) == most {
+			return append(warnings, "further warnings are left out until these are mended")
+		}
+		warnings = lists.Add(warnings, warning)
+	}
+	return warnings
+}

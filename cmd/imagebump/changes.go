@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/imagebump/imagebump/internal/app/job"
+	"github.com/imagebump/imagebump/internal/app/render"
 )
 
 func newChanges(a *app) *cobra.Command {
@@ -23,7 +24,7 @@ what concerns those pins.`,
 			if err != nil {
 				return err
 			}
-			return a.print(a.printer(a.stdout).Changes(all))
+			return a.print(render.Changes(a.printer(a.stdout), all))
 		},
 	}
 }

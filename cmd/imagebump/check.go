@@ -39,8 +39,8 @@ its config from REF. In GitHub Actions the event supplies every flag.`,
 			if _, failed := errors.AsType[job.Failure](err); err != nil && !failed {
 				return err
 			}
-			summary := render.Printer{Format: render.Markdown}.Findings(findings)
-			return cmp.Or(a.print(a.printer(a.stdout).Findings(findings)), a.tellActionsFindings(cmd.Context(), findings, summary), err)
+			summary := render.Findings(render.Printer{Format: render.Markdown}, findings)
+			return cmp.Or(a.print(render.Findings(a.printer(a.stdout), findings)), a.tellActionsFindings(cmd.Context(), findings, summary), err)
 		},
 	}
 	flags := cmd.Flags()

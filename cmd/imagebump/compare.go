@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/imagebump/imagebump/internal/app/job"
+	"github.com/imagebump/imagebump/internal/app/render"
 	"github.com/imagebump/imagebump/internal/base/verdict"
 )
 
@@ -41,7 +42,7 @@ them beside those of the last sweep on the old image. It exits 3 on a regression
 			if judged.Problem.Code == verdict.Unreachable {
 				err = cmp.Or[error](err, job.Failure{Err: errors.New("the results could not be downloaded; run again later")})
 			}
-			return cmp.Or(a.print(a.printer(a.stdout).Comparison(number, judged)), err)
+			return cmp.Or(a.print(render.Comparison(a.printer(a.stdout), number, judged)), err)
 		},
 	}
 	cmd.Flags().BoolVar(&post, "post", false, "put the verdict on the pull request, or update it there")

@@ -1,6 +1,10 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/imagebump/imagebump/internal/app/render"
+)
 
 func newConfig(a *app) *cobra.Command {
 	return &cobra.Command{
@@ -13,7 +17,7 @@ func newConfig(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.print(a.printer(a.stdout).Settings(c))
+			return a.print(render.Settings(a.printer(a.stdout), c))
 		},
 	}
 }

@@ -99,7 +99,7 @@ func showVerdicts(ctx context.Context, a *app, stage *demo.Stage, j job.Job, fir
 	for _, o := range opened[:2] {
 		judged, compareErr := job.Compare{Number: o.Number}.Do(ctx, j)
 		if err = cmp.Or(err, compareErr); err == nil {
-			err = a.print(p.Heading(fmt.Sprint("$ imagebump compare ", o.Number)), p.Comparison(o.Number, judged))
+			err = a.print(p.Heading(fmt.Sprint("$ imagebump compare ", o.Number)), render.Comparison(p, o.Number, judged))
 		}
 	}
 	return cmp.Or(err, a.print("\nTo try your own repository, without a token: imagebump report --dir CHECKOUT\n"))

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/imagebump/imagebump/internal/app/job"
+	"github.com/imagebump/imagebump/internal/app/render"
 )
 
 func newDoctor(a *app) *cobra.Command {
@@ -24,7 +25,7 @@ and the rules for branches. Each line is ok, a warning or a failure, with its cu
 			if len(lines) == 0 {
 				return err
 			}
-			return cmp.Or(a.print(a.printer(a.stdout).Examinations(lines)), err)
+			return cmp.Or(a.print(render.Examinations(a.printer(a.stdout), lines)), err)
 		},
 	}
 	a.addGitHubFlags(cmd)

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/imagebump/imagebump/internal/app/job"
+	"github.com/imagebump/imagebump/internal/app/render"
 )
 
 func newExplain(a *app) *cobra.Command {
@@ -19,7 +20,7 @@ func newExplain(a *app) *cobra.Command {
 			if len(explanations) == 0 {
 				return err
 			}
-			return cmp.Or(a.print(a.printer(a.stdout).Explanations(explanations, a.job.Now())), err)
+			return cmp.Or(a.print(render.Explanations(a.printer(a.stdout), explanations, a.job.Now())), err)
 		},
 	}
 }

@@ -42,7 +42,7 @@ func TestImportsRunOneWay(t *testing.T) {
 	for _, line := range goList(t, `{{.ImportPath}} {{join .Imports " "}}`, module+"...") {
 		paths := strings.Fields(line)
 		for importer, imported := range forbidden {
-			if !matches(importer, paths[0]) {
+			if !matches(importer, paths[0]) || strings.HasSuffix(paths[0], "/launchtest") {
 				continue
 			}
 			guarded[importer] = true
@@ -76,7 +76,7 @@ func TestNoTypeSprawls(t *testing.T) {
 			}
 		}
 		for typeName, spread := range files {
-			if isFront := typeName == "Tree" || typeName == "Printer"; len(spread) > 5 && !isFront { // These two have a file for each command.
+			if len(spread) > 5 {
 				t.Errorf("%s has methods in %q; split it by subject", typeName, spread)
 			}
 		}

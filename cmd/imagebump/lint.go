@@ -38,8 +38,8 @@ judges only the launches that they are a part of.`,
 			if a.format == string(render.SARIF) {
 				prefix = a.job.Prefix(cmd.Context())
 			}
-			summary := render.Printer{Format: render.Markdown}.Linted(result, "", "")
-			return cmp.Or(a.print(a.printer(a.stdout).Linted(result, prefix, versionName())), a.tellActionsFindings(cmd.Context(), result.Findings, summary), err)
+			summary := render.Linted(render.Printer{Format: render.Markdown}, result, "", "")
+			return cmp.Or(a.print(render.Linted(a.printer(a.stdout), result, prefix, versionName())), a.tellActionsFindings(cmd.Context(), result.Findings, summary), err)
 		},
 	}
 	flags := cmd.Flags()

@@ -12,7 +12,7 @@ import (
 )
 
 // Changes shows what breaks, then what changes silently, and then the rest, folded.
-func (p Printer) Changes(all bumper.Differences) string {
+func Changes(p Printer, all bumper.Differences) string {
 	if p.Format == JSON {
 		return encode(struct {
 			Schema int `json:"schema"`

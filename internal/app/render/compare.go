@@ -12,7 +12,7 @@ import (
 )
 
 // Comparison shows a verdict. In Markdown, that is the comment.
-func (p Printer) Comparison(number int, j gitops.Reviewed) string {
+func Comparison(p Printer, number int, j gitops.Reviewed) string {
 	switch p.Format {
 	case JSON:
 		return encode(struct {

@@ -13,7 +13,7 @@ import (
 )
 
 // Explanations shows how some pins are started, and how their choices came about.
-func (p Printer) Explanations(all []bumper.Explanation, now time.Time) string {
+func Explanations(p Printer, all []bumper.Explanation, now time.Time) string {
 	if p.Format == JSON {
 		return encode(struct {
 			Schema int `json:"schema"`
@@ -21,7 +21,7 @@ func (p Printer) Explanations(all []bumper.Explanation, now time.Time) string {
 			Others []bumper.Explanation `json:"others,omitempty"` // A file's further pins.
 		}{Schema: schema, Explanation: all[0], Others: all[1:]})
 	}
-	return strings.Join(lists.Map(all, func(e bumper.Explanation) string { return p.explanation(e, now) }), "\n")
+	return strings.Join(lists.Map(all, func(e bumper.Explanation) string { return explanation(p, e, now) }), "\n")
 }
 
 // launchGroup shows each value of a launch with its origin.
@@ -56,7 +56,7 @@ func launchGroup(l bumper.Launch) group {
 	return g
 }
 
-func (p Printer) explanation(e bumper.Explanation, now time.Time) string {
+func explanation(p Printer, e bumper.Explanation, now time.Time) string {
 	r := e.Recipe
 	var facts group
 	say := func(name, value string) {

@@ -11,7 +11,7 @@ import (
 )
 
 // Findings shows what a check found.
-func (p Printer) Findings(findings []bumper.Finding) string {
+func Findings(p Printer, findings []bumper.Finding) string {
 	switch p.Format {
 	case JSON:
 		return encode(struct {
@@ -21,7 +21,7 @@ func (p Printer) Findings(findings []bumper.Finding) string {
 	case Markdown:
 		return markdownFindings(tally(findings), findings)
 	default:
-		return p.tableFindings(findings)
+		return tableFindings(p, findings)
 	}
 }
 
@@ -40,7 +40,7 @@ func place(f bumper.Finding) string {
 	return fmt.Sprintf("%s:%d", f.File, f.Line)
 }
 
-func (p Printer) tableFindings(findings []bumper.Finding) string {
+func tableFindings(p Printer, findings []bumper.Finding) string {
 	page := &page{palette: p.palette(), width: p.Width}
 	normal := page.tones[plain]
 	for _, f := range findings {

@@ -15,10 +15,10 @@ import (
 )
 
 // Linted shows what lint found, in a terminal as a compiler would. prefix is the way from the repository's root.
-func (p Printer) Linted(result job.Linted, prefix, version string) string {
+func Linted(p Printer, result job.Linted, prefix, version string) string {
 	switch p.Format {
 	case JSON:
-		return p.Findings(result.Findings)
+		return Findings(p, result.Findings)
 	case SARIF:
 		return sarif(result.Findings, prefix, version)
 	case Markdown:

@@ -13,7 +13,7 @@ import (
 // What the commands that set a repository up print.
 
 // Examinations shows what the doctor found.
-func (p Printer) Examinations(lines []job.Examination) string {
+func Examinations(p Printer, lines []job.Examination) string {
 	if p.Format == JSON {
 		return encode(struct {
 			Schema int               `json:"schema"`
@@ -57,7 +57,7 @@ func (p Printer) Examinations(lines []job.Examination) string {
 
 // Settings shows the effective config. As a table it is YAML, with each value's
 // source as a comment.
-func (p Printer) Settings(c config.Config) string {
+func Settings(p Printer, c config.Config) string {
 	if p.Format == JSON {
 		return encode(struct {
 			Schema   int              `json:"schema"`
