@@ -135,7 +135,7 @@ func (m *Merger) Merge(key string, lower, upper *Node) *Node {
 		return merged
 	}
 	merged := &Node{Kind: yamlfile.Mapping, Entries: slices.Clone(lower.Entries)}
-	places := map[string]int{}
+	places, removed := map[string]int{}, map[string]bool{}
 	for i, e := range merged.Entries {
 		places[e.Key.Value] = i
 	}
@@ -145,11 +145,9 @@ func (m *Merger) Merge(key string, lower, upper *Node) *Node {
 		} else {
 			merged.Entries = append(merged.Entries, e)
 		}
-		if e.Value.IsNull() {
-			places[e.Key.Value] = -1
-		}
+		removed[e.Key.Value] = e.Value.IsNull()
 	}
-	merged.Entries = lists.Where(merged.Entries, func(e Entry) bool { return places[e.Key.Value] >= 0 })
+	merged.Entries = lists.Where(merged.Entries, func(e Entry) bool { return !removed[e.Key.Value] })
 	if m.merged == nil {
 		m.merged = map[[2]*Node]*Node{}
 	}
