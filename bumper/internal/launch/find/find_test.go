@@ -2,101 +2,22 @@ package find_test
 
 import (
 	"bytes"
-	"flag"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 	"testing/fstest"
 
-	"github.com/google/go-cmp/cmp"
 	"github.com/rogpeppe/go-internal/txtar"
 
 	"github.com/imagebump/imagebump/bumper/internal/launch"
-	"github.com/imagebump/imagebump/bumper/internal/launch/find"
-	"github.com/imagebump/imagebump/bumper/internal/pin"
-	"github.com/imagebump/imagebump/bumper/internal/product"
-	"github.com/imagebump/imagebump/bumper/internal/scan"
-	"github.com/imagebump/imagebump/bumper/internal/site"
-	"github.com/imagebump/imagebump/bumper/internal/tag"
+	"github.com/imagebump/imagebump/bumper/internal/launch/launchtest"
 	"github.com/imagebump/imagebump/internal/base/lists"
 	"github.com/imagebump/imagebump/internal/base/text"
 )
 
-var update = flag.Bool("update", false, "write what is found into the fixtures")
-
-// launchesIn returns those of each pin of some files.
-func launchesIn(t *testing.T, files fstest.MapFS, listed ...string) (pins []*pin.Pin) {
-	t.Helper()
-	products := product.Tracked()
-	scanner := scan.New(files, site.Selection{Files: []string{"**"}}, products)
-	paths, _ := scanner.Paths()
-	pins, err := scanner.Pins(paths)
-	if err != nil {
-		t.Fatal(err)
-	}
-	finder := find.New(files, func(image string) string { return products.EngineOf(tag.ParseReference(image)) })
-	for _, p := range pins {
-		p.Launches = finder.Later(find.Pin{Image: p.Image.String(), Sites: p.Sites, Listed: listed})
-	}
-	return pins
-}
-
-// describe marks what is conditional with ?, what another program gets too with &, and what cannot be edited with !.
-func describe(l *launch.Launch) (lines []string) {
-	mark := func(sign string, applies bool) string { return map[bool]string{true: sign}[applies] }
-	lines = append(lines, strings.Join(strings.Fields(l.Engine+mark("(wrapped)", l.Wrapped)+" "+l.Name+mark(" model="+l.Model.Value, l.Model.Value != "")+mark(" gpu="+l.GPU.Value, l.GPU.Value != "")), " "))
-	for _, f := range l.Flags {
-		lines = append(lines, fmt.Sprint("  ", f.Name, mark("="+strings.Join(f.Values, "|"), len(f.Values) > 0), " ", f.Place(), mark(" ?", f.Conditional), mark(" &", f.Shared), mark(" !", !f.IsWord())))
-	}
-	for _, v := range l.Variables {
-		lines = append(lines, fmt.Sprint("  ", v.Name, "=", v.Value, " ", v.Place(), mark(" ?", v.Conditional)))
-	}
-	for _, g := range l.Gaps {
-		why, _, _ := strings.Cut(text.Bare(g.Why), "; ")
-		lines = append(lines, fmt.Sprint("  gap ", g.Site.Place(), ": ", why))
-	}
-	return lists.Where(lines, func(line string) bool { return line != "" })
-}
-
-// Each fixture is a repository, and above its files the launches of each of its pins.
-func TestFixtures(t *testing.T) {
-	names, _ := filepath.Glob("testdata/*.txtar")
-	for _, name := range names {
-		t.Run(filepath.Base(name), func(t *testing.T) {
-			archive, err := txtar.ParseFile(name)
-			if err != nil {
-				t.Fatal(err)
-			}
-			for _, ending := range []string{"\n", "\r\n"} {
-				files := fstest.MapFS{}
-				for _, file := range archive.Files {
-					files[file.Name] = &fstest.MapFile{Data: bytes.ReplaceAll(file.Data, []byte("\n"), []byte(ending))}
-				}
-				var listed []string
-				if patterns := files["launches"]; patterns != nil {
-					listed = strings.Fields(string(patterns.Data))
-				}
-				var got strings.Builder
-				for _, p := range launchesIn(t, files, listed...) {
-					fmt.Fprintln(&got, p.Place(), launch.CoverageOf(p.Launches()))
-					for _, line := range slices.Concat(lists.Map(p.Launches(), describe)...) {
-						fmt.Fprintln(&got, " ", strings.ReplaceAll(line, launch.Unknown, "…"))
-					}
-				}
-				if *update && ending == "\n" {
-					archive.Comment = []byte(got.String())
-					_ = os.WriteFile(name, txtar.Format(archive), 0o600)
-				}
-				if diff := cmp.Diff(string(archive.Comment), got.String()); diff != "" || got.Len() == 0 {
-					t.Errorf("with the line ending %q, -want +got:\n%s", ending, diff)
-				}
-			}
-		})
-	}
-}
+func TestFixtures(t *testing.T) { launchtest.Fixtures(t) }
 
 func TestWhatWouldCostTooMuchIsAGap(t *testing.T) {
 	const image = "vllm/vllm-openai:v1.0.0"
@@ -125,7 +46,7 @@ func TestWhatWouldCostTooMuchIsAGap(t *testing.T) {
 			for path, content := range files {
 				fsys[path] = &fstest.MapFile{Data: []byte(content)}
 			}
-			gaps := launch.Gaps(launchesIn(t, fsys)[0].Launches())
+			gaps := launch.Gaps(launchtest.Pins(t, fsys)[0].Launches())
 			if !slices.ContainsFunc(gaps, func(g launch.Gap) bool { return g.Why == text.TooMuch }) {
 				t.Errorf("the gaps are %v", lists.Map(gaps, func(g launch.Gap) string { return g.Why.EN }))
 			}
@@ -143,7 +64,7 @@ func chain(length int, format string) (all string) {
 // FuzzFixtures changes one file of a fixture. Whatever it has, each pin gets a launch, and each site is true.
 func FuzzFixtures(f *testing.F) {
 	var archives []*txtar.Archive
-	names, _ := filepath.Glob("testdata/*.txtar")
+	names, _ := filepath.Glob("../*/testdata/*.txtar")
 	for i, name := range names {
 		archive, _ := txtar.ParseFile(name)
 		archives = append(archives, archive)
@@ -157,7 +78,7 @@ func FuzzFixtures(f *testing.F) {
 			files[file.Name] = &fstest.MapFile{Data: file.Data}
 		}
 		files[archive.Files[j%uint(len(archive.Files))].Name].Data = data
-		for _, p := range launchesIn(t, files) {
+		for _, p := range launchtest.Pins(t, files) {
 			if len(p.Launches()) == 0 {
 				t.Fatalf("%s has no launch", p.Key)
 			}
