@@ -6,7 +6,7 @@ import (
 	"testing"
 )
 
-// The three layouts of SGLang, and vLLM's, each with made-up flags.
+// The four layouts of SGLang, and vLLM's, each with made-up flags.
 var (
 	sglangCalls = map[string]string{sglangRoot + "server_args.py": `
 BACKENDS = ["fast", "slow"]
@@ -46,6 +46,21 @@ class Graph:
 `,
 		sglangRoot + "arg_groups/fields/parallel.py": "class Parallel:\n    tensor_size: A[int, Arg(aliases=[\"--tp-size\"])] = 1\n",
 	}
+	// Later the groups became structs of msgspec, from which ServerArgs is put together when it is imported.
+	sglangStructs = map[string]string{
+		sglangRoot + "server_args.py":        "ServerArgs = assemble([Split])\ndef add_cli_args(parser):\n    add_cli_args_from_dataclass(parser, ServerArgs)\n",
+		sglangRoot + "arg_groups/choices.py": "MODES = {\"a\", \"b\"}\nadd_modes = MODES.update\n",
+		sglangRoot + "arg_groups/fields/split.py": `
+class Split(msgspec.Struct):
+    _NS_PATH = "split"
+    layout: A[Optional[str], Arg(help="One " "of two.", choices=("rows", "columns"))] = None
+    mode: A[str, Arg(choices=MODES)] = "a"
+    copies: A[Optional[bool], Arg(action=argparse.BooleanOptionalAction, resolvable=True)] = None
+    ranks: A[List[int], "Which."] = msgspec.field(default_factory=list)
+    former: A[bool, Arg(no_cli=True)] = False
+    width = Derived(doc="Not an input.")
+`,
+	}
 	vllmFiles = map[string]string{
 		"vllm/engine/arg_utils.py": `
 def add_cli_args(parser):
@@ -81,11 +96,12 @@ func TestWhatAVersionTakes(t *testing.T) {
 		accepts        *Accepts
 		takes, refuses string
 	}{
-		"calls":  {read("sglang", sglangCalls), "--tensor-size --tp-size --tp --t --graph-size --cache --no-cache", "--ghost --in-a-docstring --in-a-comment --tp_size"},
-		"CRLF":   {read("sglang", sglangCalls, "\n", "\r\n"), "--tp --graph-size", "--ghost"},
-		"fields": {read("sglang", sglangFields), "--tp-size --backend --graph-size --graph-size-decode", "--inner --plain --decode-size --graph"},
-		"groups": {read("sglang", sglangGroups), "--tp --graph-size-decode --backend", "--graph-size"},
-		"vLLM":   {read("vllm", vllmFiles), "--enforce-eager --no-enforce-eager --enforce_eager -cc --api-key --no-log-requests", "--no-dtype --no-api-key --level"},
+		"calls":   {read("sglang", sglangCalls), "--tensor-size --tp-size --tp --t --graph-size --cache --no-cache", "--ghost --in-a-docstring --in-a-comment --tp_size"},
+		"CRLF":    {read("sglang", sglangCalls, "\n", "\r\n"), "--tp --graph-size", "--ghost"},
+		"fields":  {read("sglang", sglangFields), "--tp-size --backend --graph-size --graph-size-decode", "--inner --plain --decode-size --graph"},
+		"groups":  {read("sglang", sglangGroups), "--tp --graph-size-decode --backend", "--graph-size"},
+		"structs": {read("sglang", sglangStructs), "--layout --mode --copies --no-copies --ranks", "--former --width"},
+		"vLLM":    {read("vllm", vllmFiles), "--enforce-eager --no-enforce-eager --enforce_eager -cc --api-key --no-log-requests", "--no-dtype --no-api-key --level"},
 	} {
 		for flag := range strings.FieldsSeq(c.takes + " " + c.refuses) {
 			if got := c.accepts.Lookup(flag) != nil; got != strings.Contains(c.takes+" ", flag+" ") {
@@ -105,6 +121,8 @@ func TestOnlyADifferenceCounts(t *testing.T) {
 		{calls, fields, Use{Name: "--graph-size"}, ""},
 		{calls, groups, Use{Name: "--graph-size"}, "--graph-size"},
 		{calls, groups, Use{Name: "--never-known"}, ""},
+		{read("sglang", sglangStructs), read("sglang", sglangStructs, `"rows"`, `"lines"`), Use{Name: "--layout", Values: []string{"rows"}}, "--layout rows"},
+		{read("sglang", sglangStructs), read("sglang", sglangStructs, `"b"`, `"c"`), Use{Name: "--mode", Values: []string{"b"}}, "--mode b"},
 		{calls, groups, Use{Name: "--backend", Values: []string{"slow"}}, "--backend slow"},
 		{calls, groups, Use{Name: "--backend", Values: []string{"fast", "never-known"}}, ""},
 		{calls, read("sglang", sglangCalls, "=BACKENDS", "=found()"), Use{Name: "--backend", Values: []string{"slow"}}, ""},
