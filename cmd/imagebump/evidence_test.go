@@ -46,6 +46,7 @@ func TestNoVerdictGoesBeyondItsEvidence(t *testing.T) {
 	}{
 		"a score of zero":     {withEval, artifacts{curve(now, 9), scored("0", "0")}, "Regressed: accuracy 95.0 → 0.0"},
 		"no standard error":   {withEval, artifacts{curve(now, 9), scored("0.3", "null")}, "Regressed: accuracy 95.0 → 30.0"},
+		"none on either side": {artifacts{curve(old, 9), scored("0.95", "null")}, artifacts{curve(now, 9), scored("0.3", "null")}, "Regressed: accuracy 95.0 → 30.0"},
 		"evals alone":         {withEval, artifacts{scored("0.1", "0.006")}, "Regressed: accuracy 95.0 → 10.0"},
 		"an eval is missing":  {withEval, artifacts{curve(now, 9)}, "Incomplete: no score for `gsm8k tp8 c1`"},
 		"the top is halved":   {seven, artifacts{curve(now, 9, 9, 9, 9, 4.5, 4.5, 4.5)}, "Regressed: throughput fell at 3 of 7 points of `a-h200`, as far as −50.0%"},

@@ -51,6 +51,16 @@ func TestARebuildNeverLosesARepair(t *testing.T) {
 	contains(t, w.Read(w.pull(1).Head, script), "--graph-size-decode")
 }
 
+func TestAFindingKeepsAnOpenPullRequestFromItsSweep(t *testing.T) {
+	t.Parallel()
+	w := newEngineWorld(t, "", sandbox.Files{script: "sglang serve --tp 1"})
+	w.neverSwept("run")
+	w.Commit(sandbox.Main, "Pass a flag that the target lacks", passesGone)
+	w.Clock.Advance(2 * time.Hour)
+	w.run("a hold hold")
+	same(t, 0, len(w.pull(1).Sweeps()))
+}
+
 func TestAnOpenPullRequestLearnsWhatWasNotKnown(t *testing.T) {
 	slow(t)
 	openBlind := func(files sandbox.Files, open func(engineWorld)) engineWorld {
