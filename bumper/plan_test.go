@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"testing/fstest"
 	"time"
 
 	"github.com/imagebump/imagebump/bumper"
@@ -237,6 +238,23 @@ func TestATitleNamesOnlyATagThatAllGoTo(t *testing.T) {
 }
 
 // The race detector is the judge here.
+func TestThePreflightHoldsAnEarlierProposalAndAReportAgrees(t *testing.T) {
+	b := newBench(t, images(vllm, "v0.20.0", "v0.21.0"))
+	const patch = "patch -p1 -d /usr/lib/site-packages/vllm < fix.diff\n"
+	for helper, held := range map[string]bool{patch: false, "# For v0.20.0.\n" + patch: true, "# For v0.20.0.\n": false} {
+		tree := files("r: {image: '" + vllm + ":v0.20.0', runner: h200, model-prefix: m, precision: fp8}\n")
+		tree["benchmarks/single_node/fixed_seq_len/m_fp8_h200.sh"] = &fstest.MapFile{Data: []byte("source ../../../.hidden/helper\nvllm serve m\n")}
+		tree[".hidden/helper"] = &fstest.MapFile{Data: []byte(helper)}
+		for _, b.rules.Preflight.OnlyHolds = range []bool{false, true} {
+			plan := b.plan(tree)
+			standing := plan.Assess(t.Context(), bumper.Target{Key: "r", From: vllm + ":v0.20.0", To: vllm + ":v0.21.0"})
+			if standing.Held != held || (plan.Recipes[0].Reason == bumper.ReasonPatchedEngine) != held {
+				t.Errorf("with %q and %+v, it is %s and %+v", helper, b.rules.Preflight, plan.Recipes[0].Reason, standing)
+			}
+		}
+	}
+}
+
 func TestAPlanCanBeAssessedConcurrently(t *testing.T) {
 	b := editBench(t)
 	plan := b.plan(files(recipe("r", "h200", newImage)))
