@@ -92,7 +92,7 @@ func TestADamagedPackIsThrownAway(t *testing.T) {
 	slow(t)
 	w := newEngineWorld(t, "", passesGone)
 	w.call(0, "bump sglang v0.5.14 --local --dry-run")
-	packs, _ := filepath.Glob(filepath.Join(w.variables["IMAGEBUMP_CACHE_DIR"], "source/*/*/*/git/objects/pack/*.pack"))
+	packs, _ := filepath.Glob(filepath.Join(w.variables["IMAGEBUMP_CACHE_DIR"], "source/*/*/*/files/git/objects/pack/*.pack"))
 	if len(packs) == 0 {
 		t.Fatal("the cache has no pack")
 	}

@@ -22,9 +22,9 @@ func filesOf(repository string) part   { return part{repository: repository} }
 // folder names it in the cache.
 func (p part) folder() string {
 	if p.isHistory {
-		return p.repository + "/history"
+		return p.repository
 	}
-	return p.repository
+	return p.repository + "/files"
 }
 
 // remember answers from the cache, and failing that from the repository. If the
