@@ -52,7 +52,8 @@ func (c counting) Unwrap() http.ResponseWriter { return c.ResponseWriter }
 func (m *meter) measure(binary, cacheDir, line, want string) cost {
 	report := filepath.Join(m.b.TempDir(), "peak")
 	cmd := exec.CommandContext(m.b.Context(), findGNUTime(m.b), append([]string{"--quiet", "--format=%M", "--output", report, binary}, strings.Fields(line)...)...)
-	cmd.Dir, cmd.Env = m.dir, append(m.command().Env, "IMAGEBUMP_CACHE_DIR="+cacheDir)
+	m.variables["IMAGEBUMP_CACHE_DIR"] = cacheDir
+	cmd.Dir, cmd.Env = m.dir, m.command().Env
 	m.Requests()
 	m.fetched.Store(0)
 	start := time.Now()
