@@ -34,7 +34,7 @@ func TestSARIFIsValidByItsSchema(t *testing.T) {
 		{Rule: "flag-rejected", Severity: bumper.SeverityError, File: "a b/模型.yaml", Line: 2, Column: 3, EndColumn: 5, Message: "[a](b)", Evidence: "a.py@v1"},
 		{Rule: "flag-rejected", Severity: bumper.SeverityWarning, File: "a:b", Message: "without a line"},
 	}} {
-		written := render.Printer{Format: render.SARIF}.Linted(job.Linted{Linted: bumper.Linted{Findings: findings}}, "", "v1")
+		written := render.Linted(render.Printer{Format: render.SARIF}, job.Linted{Linted: bumper.Linted{Findings: findings}}, "", "v1")
 		document, err := jsonschema.UnmarshalJSON(strings.NewReader(written))
 		must(t, err)
 		must(t, schema.Validate(document))
