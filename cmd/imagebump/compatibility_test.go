@@ -84,6 +84,7 @@ func compareWith(t *testing.T, old release) {
 		w.Clock.Advance(time.Since(sandboxtest.Today))
 		w.sweepEarlier("a", curve("v0.20.0", 100, 100), scored("0.95", "0.01"))
 		old.run(w, "run")
+		w.Clock.Advance(10 * time.Minute) // Past its commit, which has the real time.
 		w.EndSweep(2, sandbox.Green, "", curve("v0.21.0", 100, 100), scored("0", "0"))
 		contains(t, old.run(w, "run --format json"), `"verdict": "same"`)
 		stored := w.onlyComment(2)
@@ -92,6 +93,9 @@ func compareWith(t *testing.T, old release) {
 		w.Retention = time.Hour
 		w.Clock.Advance(2 * time.Hour)
 		got := w.call(0, "run --dry-run").PullRequests[0]
+		if got.Comparison == nil {
+			t.Fatalf("there is no verdict in %+v", got)
+		}
 		same(t, []any{"green", "incomplete", 2}, []any{got.Sweep, got.Verdict, got.Comparison.Recipes[0].Pairs})
 		same(t, stored, w.onlyComment(2))
 
