@@ -55,7 +55,7 @@ func (a *Applier) Do(ctx context.Context, step steps.Step) steps.Step {
 	p := &pull{Pull: *step.Pull, siblings: step.Siblings}
 	err := a.write(ctx, p, step)
 	step.Pull = &p.Pull
-	if step.Action == decide.Open || step.Action == decide.Retry || step.Action.StartsSweep() {
+	if step.Action.UsesCluster() {
 		a.observer.ForgetQueue()
 	}
 	if entry, differs := step.Effect(); differs && mayHaveHappened(step, err) {

@@ -14,11 +14,11 @@ import (
 // dashboards as the run has read them, if it has. Unless they show the page already
 // they are read again just before the write, so that draw can keep a newer tick.
 func Publish(ctx context.Context, repo *remote.Repo, seen []forge.Post, draw func(steer.Board) steer.Page) (string, error) {
-	write := func(dashboards []forge.Post) (title, body string) {
+	render := func(dashboards []forge.Post) (title, body string) {
 		page := draw(remote.BoardOf(dashboards, steer.Edit{}))
 		return page.Title, marker.Marker{Kind: marker.KindDashboard, Scope: repo.Scope(), Board: page.Memory}.Below(page.Sections)
 	}
-	if _, body := write(seen); len(seen) == 1 && !seen[0].Closed && marker.SameText(seen[0].Body, body) {
+	if _, body := render(seen); len(seen) == 1 && !seen[0].Closed && marker.SameText(seen[0].Body, body) {
 		return seen[0].URL, nil
 	}
 	if err := repo.Forge.Pace(ctx); err != nil {
@@ -29,7 +29,7 @@ func Publish(ctx context.Context, repo *remote.Repo, seen []forge.Post, draw fun
 		return "", err
 	}
 	if len(ours) == 0 {
-		title, body := write(nil)
+		title, body := render(nil)
 		created, err := repo.Forge.CreateIssue(ctx, title, body)
 		if err != nil {
 			return "", err
@@ -38,7 +38,7 @@ func Publish(ctx context.Context, repo *remote.Repo, seen []forge.Post, draw fun
 			return created.URL, nil
 		}
 	}
-	if _, body := write(ours); ours[0].Closed {
+	if _, body := render(ours); ours[0].Closed {
 		err = repo.Forge.ReopenIssue(ctx, ours[0].Number, body)
 	} else if !marker.SameText(ours[0].Body, body) {
 		err = repo.Forge.EditIssue(ctx, ours[0].Number, body)

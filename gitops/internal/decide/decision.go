@@ -46,3 +46,6 @@ func (a Action) Closes() bool { return a == Close || a == Replace }
 
 // StartsSweep reports whether the action pushes or labels so that a sweep begins.
 func (a Action) StartsSweep() bool { return a == Finish || a == Rebuild || a == Relabel }
+
+// UsesCluster reports whether the action starts a sweep in any way: so, by opening, or by running one again.
+func (a Action) UsesCluster() bool { return a == Open || a == Retry || a.StartsSweep() }

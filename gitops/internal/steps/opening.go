@@ -25,9 +25,9 @@ func (d *draft) weigh(change bump.Change) Step {
 		d.ask(snapshot.Question{Topic: snapshot.Closer, Closed: *closed})
 	}
 	admission, box := d.admit(change)
-	step := d.inItsTime(d.follow(change, admission))
+	step := d.follow(change, admission)
 	step.Box = box
-	return step
+	return d.inItsTime(step)
 }
 
 func (d *draft) follow(change bump.Change, admission admit.Admission) Step {

@@ -59,7 +59,7 @@ func (d *draft) rerun(p snapshot.Pull, step Step) Step {
 // the schedule and the cluster allow. A ticked box waits only for the pause.
 func (d *draft) inItsTime(step Step) Step {
 	isOpening := step.Action == decide.Open
-	startsSweep := isOpening || step.Action == decide.Retry || step.Action.StartsSweep()
+	startsSweep := step.Action.UsesCluster()
 	isDormant := isOpening && d.limits.OpensDormant || !isOpening && step.Pull != nil && step.Pull.Dormant
 	later := func(why reason.Code) Step {
 		step.Decision = decide.Because(decide.None, why)
@@ -71,7 +71,7 @@ func (d *draft) inItsTime(step Step) Step {
 	switch {
 	case d.isTicked(steer.Pause) && (startsSweep || step.Action.Closes()):
 		return later(reason.Paused)
-	case !startsSweep || isDormant || step.Reason == reason.Ticked || d.isTicked(step.Box) || d.Now.IsZero(): // A preview has no time.
+	case !startsSweep || isDormant || d.isTicked(step.Box) || d.Now.IsZero(): // A preview has no time.
 	case !d.limits.Schedule.Allows(d.Now):
 		return later(reason.Schedule)
 	case d.limits.MaxQueue == nil:
