@@ -52,7 +52,7 @@ func (c *Client) listNames(ctx context.Context, repository string) ([]string, er
 	}
 	lister, err := c.puller.Lister(ctx, repo)
 	if err != nil {
-		return nil, explain(ctx, what, err)
+		return nil, explain(ctx, repository, what, err)
 	}
 	var names []string
 	for pages := 0; lister.HasNext(); pages++ {
@@ -61,7 +61,7 @@ func (c *Client) listNames(ctx context.Context, repository string) ([]string, er
 		}
 		page, err := lister.Next(ctx)
 		if err != nil {
-			return nil, explain(ctx, what, err)
+			return nil, explain(ctx, repository, what, err)
 		}
 		names = append(names, page.Tags...)
 	}

@@ -55,7 +55,7 @@ func manifestError(ctx context.Context, repository, identifier string, err error
 	if absent(err) {
 		return fmt.Errorf("%s of %s is %w", identifier, repository, ErrNotFound)
 	}
-	return explain(ctx, "reading "+identifier+" of "+repository, err)
+	return explain(ctx, repository, "reading "+identifier+" of "+repository, err)
 }
 
 // readIndex takes the time from the first runnable image alone: each costs a pull.

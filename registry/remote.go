@@ -101,8 +101,8 @@ type networkError struct{ error }
 
 func (e networkError) Unwrap() error { return e.error }
 
-// explain turns the library's error about what into one for people.
-func explain(ctx context.Context, what string, err error) error {
+// explain turns the library's error about what was asked of a repository into one for people.
+func explain(ctx context.Context, repository, what string, err error) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
@@ -116,7 +116,7 @@ func explain(ctx context.Context, what string, err error) error {
 	cure := "try again later"
 	switch answer.StatusCode {
 	case http.StatusUnauthorized, http.StatusForbidden:
-		cure = signIn(what)
+		cure = signIn(repository)
 	case http.StatusTooManyRequests:
 		cure = "try again later, or set DOCKERHUB_USERNAME and DOCKERHUB_TOKEN for a higher limit"
 	case http.StatusNotFound:
@@ -125,9 +125,8 @@ func explain(ctx context.Context, what string, err error) error {
 	return fmt.Errorf("%s: the registry answered %d %s; %s", what, answer.StatusCode, http.StatusText(answer.StatusCode), cure)
 }
 
-// signIn says how, for the repository with which what ends.
-func signIn(what string) string {
-	repository := what[strings.LastIndex(what, " ")+1:]
+// signIn says how to, at a repository's registry.
+func signIn(repository string) string {
 	host, _, _ := strings.Cut(repository, "/")
 	login := "sign in with `docker login " + host + "`"
 	switch {
