@@ -40,14 +40,15 @@ func PrepareInit(ctx context.Context, j Job, o *scaffold.Options) (root string, 
 	if err != nil {
 		return "", fmt.Errorf("nothing was written: %w", err)
 	}
-	o.Found = found(tree.Pins(), inForce)
-	o.PinsInWorkflows = slices.ContainsFunc(tree.Pins(), func(p bumper.Result) bool { return strings.HasPrefix(o.Folder+p.File, ".github/workflows/") })
+	pins := tree.Pins()
+	o.Found = found(pins, inForce)
+	o.PinsInWorkflows = slices.ContainsFunc(pins, func(p bumper.Result) bool { return strings.HasPrefix(o.Folder+p.File, ".github/workflows/") })
 	o.Retries = !inForce.Rules.Plain || inForce.Policy.Retries > 0
 	if bare, err := bumper.Load(folder.Files, o.Preset.Rules); err == nil && o.Preset.Rules.Plain {
 		o.Images = bare.Untracked()
 	}
 	if !o.Preset.Rules.Plain {
-		proposeForInferenceX(j, folder.Files, tree.Pins()[0].File, o)
+		proposeForInferenceX(j, folder.Files, pins[0].File, o)
 	}
 	o.TeamReviewers = slices.ContainsFunc(inForce.Policy.Reviewers, func(name string) bool { return strings.Contains(name, "/") })
 	return root, nil

@@ -108,13 +108,6 @@ func parseDocument(name string, document launch.Text, spelt string) ([]*Node, er
 	return lists.Map(file.Documents, c.convert), nil
 }
 
-// Of converts a document of a file that has been parsed already.
-func Of(file site.YAML, document *yamlfile.Node) *Node {
-	return converter{nodes: map[*yamlfile.Node]*Node{}, textOf: func(n *yamlfile.Node) launch.Text {
-		return launch.NewText(n.Value, func(offset int, text string) site.Site { return file.Part(n, offset, offset+len(text)) })
-	}}.convert(document)
-}
-
 type converter struct {
 	textOf func(*yamlfile.Node) launch.Text
 	nodes  map[*yamlfile.Node]*Node // Those with an anchor, so that no alias is expanded.
