@@ -127,12 +127,38 @@ func TestNoBoxOverridesAProof(t *testing.T) {
 	lacks(t, opened(w).board().Body, "Ticks that were not done")
 }
 
+func TestNoBoxOverridesAHold(t *testing.T) {
+	t.Parallel()
+	w := ticked["a failed sweep"](t)
+	w.Commit(sandbox.Main, "Hold", sandbox.Files{master: recipe("a", "h200", "v0.20.0 # imagebump: hold")})
+	same(t, 1, opened(w).sweepsStarted())
+	contains(t, w.board().Body, "Ticks that were not done")
+}
+
+func TestNoBoxRerunsWhatHasLostItsMarker(t *testing.T) {
+	t.Parallel()
+	w := ticked["a failed sweep"](t)
+	w.Rewrite(1, "Somebody's own words.")
+	same(t, 1, opened(w).sweepsStarted())
+	lacks(t, w.board().Body, "-->#1")
+}
+
+func TestAPauseThatCannotBeReadStillHolds(t *testing.T) {
+	t.Parallel()
+	w := opened(newWorld(t, twoImages, twoFamilies, "")).tick("Pause")
+	w.EndSweep(1, sandbox.Green, "")
+	listsIssues := func(r *http.Request) bool { return strings.HasSuffix(r.URL.Path, "/issues") }
+	w.Inject(sandbox.Status(http.StatusBadGateway).When(listsIssues), sandbox.GitHubAPI)
+	contains(t, w.call(1, "run").stderr, "may say to pause")
+	same(t, 1, len(w.Pulls()))
+}
+
 func TestATypedBoxAsksForNothing(t *testing.T) {
 	t.Parallel()
 	w := opened(newWorld(t, twoImages, twoFamilies, ""))
 	w.Rewrite(w.board().Number, "- [x] `b`\n- [x] <!--box:0123abcd-->`b`\n- [x] Pause everything\n"+w.board().Body)
 	w.run("a none sweep-running", "b wait canary")
-	lacks(t, w.board().Body, "[x]", "0123abcd")
+	lacks(t, w.board().Body, "[x]", "0123abcd", "Ticks that were not done")
 }
 
 func TestATickDuringARunIsKept(t *testing.T) {
