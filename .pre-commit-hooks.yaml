@@ -3,5 +3,5 @@
   description: Check how vLLM and SGLang are started against the source of the pinned version.
   entry: imagebump lint
   language: golang
-  files: (?i)(\.(ya?ml|json|tpl|sh|bash|slurm|sbatch|env)|(docker|container)file[^/]*)$
+  files: (?i)(\.(ya?ml|json|tpl|sh|bash|slurm|sbatch|sub|zsh|env|tf|tfvars|hcl|nomad|container|service|j2|jinja|tmpl|gotmpl|toml|py)|(docker|container)file[^/]*|requirements[^/]*\.txt)$
   require_serial: true

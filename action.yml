@@ -9,7 +9,7 @@ inputs:
     description: lint, report, run, bump, check or doctor
     default: report
   token:
-    description: For run and bump. Give a GitHub App's token, since a label that the workflow's own adds starts no sweep.
+    description: It also reads the engines' source. For run and bump give a GitHub App's token, since a label that the workflow's own adds starts no sweep.
     default: ${{ github.token }}
   filter:
     description: Terms that keys must match, separated by spaces
@@ -99,7 +99,8 @@ runs:
       run: go build -C "$GITHUB_ACTION_PATH" -buildvcs=false -modcacherw -o "$RUNNER_TEMP/imagebump/imagebump" ./cmd/imagebump
 
     # What is known of the engines' source. A new week saves it again.
-    - uses: actions/cache@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
+    - id: facts
+      uses: actions/cache/restore@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
       with:
         path: ${{ runner.temp }}/imagebump/cache
         key: imagebump-source-${{ inputs.command }}-${{ steps.source.outputs.week }}
@@ -123,3 +124,10 @@ runs:
         INPUT_DOCKERHUB_TOKEN: ${{ inputs.dockerhub-token }}
         WORKFLOW_TOKEN: ${{ github.token }}
       run: bash "$GITHUB_ACTION_PATH/action/run.sh"
+
+    # After findings or a failed look-up too.
+    - if: always() && steps.facts.outcome == 'success' && steps.facts.outputs.cache-hit != 'true'
+      uses: actions/cache/save@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
+      with:
+        path: ${{ runner.temp }}/imagebump/cache
+        key: ${{ steps.facts.outputs.cache-primary-key }}

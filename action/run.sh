@@ -8,7 +8,7 @@ flags=($INPUT_ARGS) words=($INPUT_FILTER)
 flags+=("--dir=${INPUT_DIR:-.}" "--config=$INPUT_CONFIG" "--include=$INPUT_INCLUDE")
 
 case $INPUT_COMMAND in
-report | check | lint) ;;
+report | check | lint) export GITHUB_TOKEN=$INPUT_TOKEN ;; # GitHub throttles anonymous git.
 run | bump | doctor)
   [[ $INPUT_COMMAND == doctor ]] || flags+=("--dry-run=${INPUT_DRY_RUN:-false}")
   export GITHUB_TOKEN=$INPUT_TOKEN IMAGEBUMP_TOKEN_KIND=other

@@ -12,6 +12,7 @@ import (
 	"github.com/imagebump/imagebump/bumper/internal/diagnostic"
 	"github.com/imagebump/imagebump/bumper/internal/pin"
 	"github.com/imagebump/imagebump/internal/base/lists"
+	"github.com/imagebump/imagebump/internal/base/secret"
 	"github.com/imagebump/imagebump/internal/base/yamlfile"
 )
 
@@ -71,12 +72,10 @@ func Check(ctx context.Context, reg Registry, rules Rules, proposal Proposal) ([
 }
 
 func findingOf(d diagnostic.Diagnostic) Finding {
+	d = d.Guarded(secret.Guard{})
 	finding := Finding{
 		Rule: string(d.Rule), Severity: SeverityWarning, File: d.Site.Place().Path, Line: d.Site.Line,
-		Key: d.Key, Message: d.Message, Suggestion: d.Suggestion, Evidence: d.Evidence.String(), Fixable: d.Fix != nil,
-	}
-	if d.Site.File != nil {
-		finding.Excerpt = d.Site.File.Text(d.Site.Line)
+		Key: d.Key, Message: d.Message, Suggestion: d.Suggestion, Evidence: d.Evidence.String(), Fixable: d.Fix != nil, Excerpt: d.Excerpt,
 	}
 	if column := d.Site.Column(); column > 0 && d.Site.Text != "" && !strings.Contains(d.Site.Text, "\n") {
 		finding.Column, finding.EndColumn = column, column+utf8.RuneCountInString(d.Site.Text)

@@ -11,6 +11,7 @@ import (
 	"github.com/imagebump/imagebump/bumper/internal/site"
 	"github.com/imagebump/imagebump/bumper/internal/tag"
 	"github.com/imagebump/imagebump/internal/base/lists"
+	"github.com/imagebump/imagebump/internal/base/secret"
 )
 
 // A Listing says in which files the arguments of some pins are, where no reader can follow them there.
@@ -56,6 +57,9 @@ type Value struct {
 }
 
 func valueOf(name, value string, at site.Site, conditional bool) Value {
+	if secret.IsName(name) && value != "" {
+		value = "***"
+	}
 	return Value{Name: name, Value: strings.ReplaceAll(value, launch.Unknown, "…"), File: at.Place().Path, Line: at.Line, Conditional: conditional}
 }
 
@@ -63,7 +67,7 @@ func settingOf(setting launch.Setting) *Value {
 	if setting.Value == "" {
 		return nil
 	}
-	return new(valueOf("", setting.Value, setting.Site, false))
+	return new(valueOf("", secret.Guard{}.Hide(setting.Value), setting.Site, false))
 }
 
 func launchOf(l *launch.Launch) Launch {
@@ -77,6 +81,12 @@ func launchOf(l *launch.Launch) Launch {
 	}
 	for _, variable := range l.Variables {
 		shown.Variables = append(shown.Variables, valueOf(variable.Name, variable.Value, variable.Site, variable.Conditional))
+	}
+	guard := launch.Guard([]*launch.Launch{l})
+	for _, values := range [][]Value{shown.Arguments, shown.Variables} {
+		for i := range values {
+			values[i].Value = guard.Hide(values[i].Value)
+		}
 	}
 	return shown
 }

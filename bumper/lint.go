@@ -1,6 +1,7 @@
 package bumper
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -32,6 +33,8 @@ type Linted struct {
 	// Pins counts those that were judged, and Whole those of them that were checked in full.
 	Pins, Whole int
 
+	// Failure is that of an engine's source, for which some pins were not checked.
+	Failure error `json:"-"`
 	renames []site.Edit
 }
 
@@ -54,15 +57,17 @@ func (t *Tree) Lint(ctx context.Context, request Lint) (Linted, error) {
 	}
 	pins = lists.Where(pins, func(p *pin.Pin) bool { return targets[p].Product != nil })
 	found := make([][]diagnostic.Diagnostic, len(pins))
+	failures := make([]error, len(pins))
 	const atOnce = 16
 	if err := parallel.For(len(pins), atOnce, func(i int) error {
-		found[i] = env.Preflight.Lint(ctx, pins[i], env.Preflight.Identify(ctx, pins[i]).OrNewest(ctx), targets[pins[i]])
+		found[i], failures[i] = env.Preflight.Lint(ctx, pins[i], env.Preflight.Identify(ctx, pins[i]).OrNewest(ctx), targets[pins[i]])
 		return ctx.Err()
 	}); err != nil {
 		return Linted{}, err
 	}
 
-	linted := Linted{Pins: len(pins)}
+	linted := Linted{Pins: len(pins), Failure: cmp.Or(failures...)}
+	found = withoutSharedVariables(pins, found, t.pins)
 	for i, p := range pins {
 		isUnchecked := slices.ContainsFunc(found[i], func(d diagnostic.Diagnostic) bool { return d.Rule == reason.NotChecked || d.Rule == reason.NotRead })
 		if !isUnchecked && launch.CoverageOf(p.Launches()) == launch.Full {
@@ -140,4 +145,25 @@ func (t *Tree) Concerning(ctx context.Context, all Differences, terms ...string)
 	}
 	all.Changes = kept
 	return all, err
+}
+
+// withoutSharedVariables drops the advice to remove a variable that another pin, on which it is not found dead, gets too.
+func withoutSharedVariables(pins []*pin.Pin, found [][]diagnostic.Diagnostic, all []*pin.Pin) [][]diagnostic.Diagnostic {
+	isDeadOn := func(p *pin.Pin, at site.Site) bool {
+		i := slices.Index(pins, p)
+		return i >= 0 && slices.ContainsFunc(found[i], func(d diagnostic.Diagnostic) bool { return d.Rule == reason.VariableUnread && d.Site.Overlaps(at) })
+	}
+	for i := range found {
+		for j, d := range found[i] {
+			if d.Rule != reason.VariableUnread {
+				continue
+			}
+			reader, isShared := lists.Find(all, func(p *pin.Pin) bool { return !p.Image.Same(pins[i].Image) && p.Sets(d.Site) && !isDeadOn(p, d.Site) })
+			if isShared {
+				fault, _, _ := strings.Cut(d.Message, "; ")
+				found[i][j].Message = fault + "; keep it, since " + reader.Key + " gets it too, on another version"
+			}
+		}
+	}
+	return found
 }

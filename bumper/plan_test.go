@@ -84,8 +84,8 @@ func TestARateLimitNeverPicksAnOlderTag(t *testing.T) {
 	b.hubOff = true
 	b.expect(b.plan(files(recipes)), slices.Repeat([]string{"update newer-release v0.480.0"}, 30)...)
 	requests := b.Requests()
-	if lists, looks := sandboxtest.Count(requests, "tags/list"), sandboxtest.Count(requests, "manifests/v0.499.0"); lists != 1 || looks != 1 {
-		t.Errorf("%d listings and %d looks at one tag, want one of each", lists, looks)
+	if lists, looks := sandboxtest.Count(requests, "tags/list"), sandboxtest.Count(requests, "manifests/v0.499.0"); lists != 2 || looks != 1 {
+		t.Errorf("%d pages and %d looks at one tag, want a full page, an empty one, and one look", lists, looks)
 	}
 	b.Inject(sandbox.Status(http.StatusTooManyRequests).After(5).On("GET", "/manifests/"), sandbox.RegistryAPI)
 	b.expect(b.plan(files(recipes)), slices.Repeat([]string{"unknown lookup-failed"}, 30)...)

@@ -23,11 +23,13 @@ import (
 	"github.com/imagebump/imagebump/bumper/internal/tag"
 	"github.com/imagebump/imagebump/internal/base/bump"
 	"github.com/imagebump/imagebump/internal/base/lists"
+	"github.com/imagebump/imagebump/internal/base/memo"
 	"github.com/imagebump/imagebump/internal/base/yamlfile"
 )
 
 // A Tree is the pins of one state of a repository. It is safe for concurrent use.
 type Tree struct {
+	users    func(*site.File) []string
 	fsys     fs.FS
 	rules    Rules
 	products product.Set
@@ -70,6 +72,8 @@ func Load(fsys fs.FS, rules Rules) (*Tree, error) {
 	assignGroups(t)
 	finder := rules.withLaunches(fsys, pins)
 	t.scripts, t.patchers, t.entries = sync.OnceValue(finder.Scripts), sync.OnceValue(finder.Patchers), sync.OnceValue(t.readEntries)
+	var users memo.Once[*site.File, []string]
+	t.users = func(file *site.File) []string { return users.Get(file, finder.Users) }
 	t.changelog, t.byTag = sync.OnceValues(t.openChangelog), map[string][]*pin.Pin{}
 	for _, p := range pins {
 		t.byTag[p.Image.Tag] = append(t.byTag[p.Image.Tag], p)
@@ -170,7 +174,7 @@ func (t *Tree) gates() gate.Env {
 	return gate.Env{Pins: t.pins, Include: t.rules.Include, Together: lists.Map(t.rules.Together, t.filter), Preflight: gate.Preflight{
 		Off: settings.Off, Required: settings.Required, NoRepair: settings.NoRepair, Library: engine.NewLibrary(settings.Source, settings.Images), Products: t.products,
 		OnlyHolds: settings.OnlyHolds, Patchers: t.patchers, Models: settings.Models, Hardware: t.hardwareOf,
-		Scripts: t.scripts, Launched: func(path string) bool { return slices.Contains(launched(), path) },
+		Scripts: t.scripts, Users: t.users, Launched: func(path string) bool { return slices.Contains(launched(), path) },
 	}}
 }
 

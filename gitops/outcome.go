@@ -12,6 +12,7 @@ import (
 	"github.com/imagebump/imagebump/internal/base/bump"
 	"github.com/imagebump/imagebump/internal/base/lists"
 	"github.com/imagebump/imagebump/internal/base/reason"
+	"github.com/imagebump/imagebump/internal/base/steer"
 	"github.com/imagebump/imagebump/internal/base/text"
 )
 
@@ -63,6 +64,7 @@ type Outcome struct {
 	WaitsFor string    `json:"waits_for,omitempty"` // A pull request as #12, a family, or a SKU.
 	Beside   string    `json:"beside,omitempty"`    // A pull request of the same family that stays open.
 	Box      string    `json:"-"`                   // Names the dashboard's checkbox for it.
+	Done     []string  `json:"-"`                   // The boxes whose work it shows, whichever run did that.
 	Until    time.Time `json:"until,omitzero"`
 	Error    string    `json:"error,omitempty"` // Why the action, or a look before it, failed.
 }
@@ -107,6 +109,12 @@ func outcomeOf(step steps.Step) Outcome {
 func (o *Outcome) addPull(step steps.Step) {
 	p := step.Pull
 	o.Number, o.URL, o.Opened, o.Sweep = p.Number, p.URL, p.Created, string(p.Sweep)
+	if p.Number != 0 {
+		o.Done = []string{p.Marker.Box}
+	}
+	for attempt := 1; attempt < p.Run.Attempt; attempt++ {
+		o.Done = append(o.Done, steer.Rerun(p.Run.ID, attempt))
+	}
 	if step.Action == decide.Retry {
 		o.Sweep = string(sweep.Running)
 	}

@@ -41,6 +41,8 @@ type Policy struct {
 	ThroughputFall, AccuracyFall float64
 	// So is this fall of two of a recipe's points, and this rise of its time per output token, in percent.
 	PointFall, LatencyRise float64
+	// And this rise of an agentic recipe's P90 end-to-end latency.
+	TailRise float64
 	// A sweep is incomplete if more of a point's requests have failed, in percent.
 	FailedRequests float64
 	UnusableLabels []string // A run with one of these cannot be reused for a merge.
@@ -63,7 +65,7 @@ func DefaultPolicy() Policy {
 		Languages:      []string{"en", "zh"},
 		Results:        []string{"results_bmk", "eval_results_all", "bmk_agentic_*"},
 		UseCommand:     "/use",
-		ThroughputFall: 5, AccuracyFall: 2, PointFall: 10, LatencyRise: 10, FailedRequests: 2,
+		ThroughputFall: 5, AccuracyFall: 2, PointFall: 10, LatencyRise: 10, TailRise: 20, FailedRequests: 2,
 		UnusableLabels: []string{"agentx-fast", "evals-only"},
 	}
 }
@@ -90,6 +92,7 @@ func (p Policy) internal() policy.Policy {
 			Accuracy:   cmp.Or(p.AccuracyFall, usual.AccuracyFall),
 			Point:      cmp.Or(p.PointFall, usual.PointFall),
 			Latency:    cmp.Or(p.LatencyRise, usual.LatencyRise),
+			Tail:       cmp.Or(p.TailRise, usual.TailRise),
 			Errors:     cmp.Or(p.FailedRequests, usual.FailedRequests),
 		},
 		Voice:      text.Voice{Languages: p.Languages, Folded: p.FoldChinese, Checks: p.OrdinaryChecks},

@@ -10,6 +10,7 @@ import (
 	"github.com/imagebump/imagebump/gitops/internal/steps"
 	"github.com/imagebump/imagebump/internal/base/bump"
 	"github.com/imagebump/imagebump/internal/base/lists"
+	"github.com/imagebump/imagebump/internal/base/steer"
 )
 
 // A Job is one pass over a repository.
@@ -24,6 +25,9 @@ type Job struct {
 	Inspector bump.Inspector
 	// Ticked are the boxes that people have ticked: each an [Outcome.Box], or "pause".
 	Ticked []string
+	// Dashboard, if there is one, has the pause looked at again before each write that starts or ends a sweep.
+	// It holds the edit that has started this run, which may be zero.
+	Dashboard *steer.Edit
 }
 
 // Reconcile is the scheduled job: it looks after our open pull requests, and then
@@ -95,7 +99,7 @@ func (r *Repo) start(ctx context.Context, job Job) (pass, error) {
 	p.wishes = wishesOf(p.job)
 	p.wishes.Ticked = job.Ticked
 	p.observer = observe.New(ctx, r.remote, r.listing, p.job)
-	p.applier = apply.New(r.remote, p.observer, p.job)
+	p.applier = apply.New(r.remote, p.observer, p.job, job.Dashboard)
 	r.listing = nil
 	return p, nil
 }

@@ -64,6 +64,7 @@ const parallelism = 12
 type Client struct {
 	options     Options
 	registryURL *url.URL
+	route       *route
 	puller      *remote.Puller
 	hub         *hub // Nil when off.
 

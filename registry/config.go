@@ -14,7 +14,7 @@ type Config struct{ Labels, Env map[string]string }
 
 // Config reads that of the first runnable image of a tag or a digest. It counts as a pull.
 func (c *Client) Config(ctx context.Context, repository, identifier string) (Config, error) {
-	ref, err := c.reference(repository, identifier)
+	ref, err := c.reference(ctx, repository, identifier)
 	if err != nil {
 		return Config{}, err
 	}

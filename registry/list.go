@@ -46,24 +46,31 @@ func (c *Client) usesHub(repository string) bool { return c.hub != nil && onDock
 
 func (c *Client) listNames(ctx context.Context, repository string) ([]string, error) {
 	what := "listing " + repository
-	repo, err := c.repository(repository)
+	repo, err := c.repository(ctx, repository)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", what, err)
 	}
-	lister, err := c.puller.Lister(ctx, repo)
-	if err != nil {
-		return nil, explain(ctx, repository, what, err)
-	}
 	var names []string
-	for pages := 0; lister.HasNext(); pages++ {
-		if pages == maxListPages || len(names) > maxTags {
-			return nil, fmt.Errorf("%s: the list goes beyond the limit of %d pages or %d tags; check the registry's paging", what, maxListPages, maxTags)
-		}
-		page, err := lister.Next(ctx)
+	for pages, last := 0, ""; ; {
+		lister, err := c.puller.Lister(context.WithValue(ctx, listAfter{}, last), repo)
 		if err != nil {
 			return nil, explain(ctx, repository, what, err)
 		}
-		names = append(names, page.Tags...)
+		var page []string
+		for ; lister.HasNext(); pages++ {
+			if pages == maxListPages || len(names) > maxTags {
+				return nil, fmt.Errorf("%s: the list goes beyond the limit of %d pages or %d tags; check the registry's paging", what, maxListPages, maxTags)
+			}
+			next, err := lister.Next(ctx)
+			if err != nil {
+				return nil, explain(ctx, repository, what, err)
+			}
+			page, names = next.Tags, append(names, next.Tags...)
+		}
+		if !looksFull(page) || page[len(page)-1] == last { // A registry that ignores `last` repeats itself.
+			break
+		}
+		last = page[len(page)-1]
 	}
 	if len(names) == 0 { // Believing it would declare every pin dead.
 		return nil, fmt.Errorf("%s: the registry lists no tags at all; check the repository's name and the registry's URL", what)
@@ -81,7 +88,11 @@ func (c *Client) withOmitted(ctx context.Context, repository string, names []str
 		return !listed
 	})
 	slices.SortFunc(omitted, func(a, b Image) int { return cmp.Or(b.Pushed.Compare(a.Pushed), cmp.Compare(a.Tag, b.Tag)) })
-	for _, image := range lists.First(omitted, mostAsked) {
+	if len(omitted) > mostAsked { // It is a cache, which lists what it holds and serves the rest on demand.
+		names = append(names, lists.Map(omitted, func(image Image) string { return image.Tag })...)
+		omitted = nil
+	}
+	for _, image := range omitted {
 		switch served, err := c.Serves(ctx, repository, image.Tag); {
 		case err != nil:
 			return nil, err
@@ -92,3 +103,9 @@ func (c *Client) withOmitted(ctx context.Context, repository string, names []str
 	slices.Sort(names)
 	return names, nil
 }
+
+// listAfter is the key under which a context names the tag after which a list begins.
+type listAfter struct{}
+
+// looksFull recognises a last page that may have been cut without a Link: registries cap pages at round sizes.
+func looksFull(page []string) bool { return len(page) > 0 && len(page)%50 == 0 }

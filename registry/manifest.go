@@ -13,7 +13,7 @@ import (
 // "" if it serves one without saying which. It costs no pull.
 func (c *Client) head(ctx context.Context, repository, identifier string) (string, error) {
 	return c.heads.Get(ctx, tagKey{repository, identifier}, func() (string, error) {
-		ref, err := c.reference(repository, identifier)
+		ref, err := c.reference(ctx, repository, identifier)
 		if err != nil {
 			return "", err
 		}
@@ -30,7 +30,7 @@ func (c *Client) head(ctx context.Context, repository, identifier string) (strin
 
 func (c *Client) readManifest(ctx context.Context, repository, identifier string) (Image, error) {
 	return c.manifests.Get(ctx, tagKey{repository, identifier}, func() (Image, error) {
-		ref, err := c.reference(repository, identifier)
+		ref, err := c.reference(ctx, repository, identifier)
 		if err != nil {
 			return Image{}, err
 		}

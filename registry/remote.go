@@ -5,18 +5,20 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
 	"strings"
 
 	"github.com/google/go-containerregistry/pkg/authn"
 	"github.com/google/go-containerregistry/pkg/name"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
+
+	"github.com/imagebump/imagebump/internal/base/clock"
 )
 
 func (c *Client) newPuller(next http.RoundTripper) (*remote.Puller, error) {
+	c.route = &route{base: c.registryURL, next: next, slots: make(chan struct{}, parallelism), clock: clock.OrSystem(c.options.Clock)}
 	return remote.NewPuller(
-		remote.WithTransport(&route{c.registryURL, next, make(chan struct{}, parallelism)}),
+		remote.WithTransport(c.route),
 		remote.WithAuthFromKeychain(keychain{c}),
 		remote.WithUserAgent("imagebump"),
 		remote.WithJobs(parallelism),
@@ -27,7 +29,7 @@ func (c *Client) newPuller(next http.RoundTripper) (*remote.Puller, error) {
 	)
 }
 
-func (c *Client) repository(repository string) (name.Repository, error) {
+func (c *Client) repository(ctx context.Context, repository string) (name.Repository, error) {
 	if !onDockerHub(repository) {
 		return name.NewRepository(repository)
 	}
@@ -39,12 +41,12 @@ func (c *Client) repository(repository string) (name.Repository, error) {
 	if err != nil {
 		return name.Repository{}, err
 	}
-	return host.Repo(hubPath(repository)), nil
+	return host.Repo(c.route.project(ctx), hubPath(repository)), nil
 }
 
 // reference names a tag or a digest.
-func (c *Client) reference(repository, identifier string) (name.Reference, error) {
-	repo, err := c.repository(repository)
+func (c *Client) reference(ctx context.Context, repository, identifier string) (name.Reference, error) {
+	repo, err := c.repository(ctx, repository)
 	if strings.Contains(identifier, ":") {
 		return repo.Digest(identifier), err
 	}
@@ -66,41 +68,6 @@ func (k keychain) Resolve(target authn.Resource) (authn.Authenticator, error) {
 	return found, nil
 }
 
-// A route holds go-containerregistry to the configured base URL, of which it
-// would guess the scheme and drop the path, and bounds requests in flight.
-type route struct {
-	base  *url.URL
-	next  http.RoundTripper
-	slots chan struct{}
-}
-
-var errOtherScheme = errors.New("not the configured scheme")
-
-func (r *route) RoundTrip(req *http.Request) (*http.Response, error) {
-	if req.URL.Host == r.base.Host {
-		if req.URL.Scheme != r.base.Scheme {
-			return nil, errOtherScheme
-		}
-		if strings.HasPrefix(req.URL.Path, "/v2/") {
-			req = req.Clone(req.Context())
-			req.URL.Path = r.base.Path + req.URL.Path
-		}
-	}
-	r.slots <- struct{}{}
-	defer func() { <-r.slots }()
-	resp, err := r.next.RoundTrip(req)
-	if err != nil {
-		return nil, networkError{err}
-	}
-	return resp, nil
-}
-
-// A networkError lets explain find the real cause in a failed ping, which also
-// reports the attempt with the other scheme.
-type networkError struct{ error }
-
-func (e networkError) Unwrap() error { return e.error }
-
 // explain turns the library's error about what was asked of a repository into one for people.
 func explain(ctx context.Context, repository, what string, err error) error {
 	if ctx.Err() != nil {
@@ -118,7 +85,7 @@ func explain(ctx context.Context, repository, what string, err error) error {
 	case http.StatusUnauthorized, http.StatusForbidden:
 		cure = signIn(repository)
 	case http.StatusTooManyRequests:
-		cure = "try again later, or set DOCKERHUB_USERNAME and DOCKERHUB_TOKEN for a higher limit"
+		cure = "try again later, or for a higher limit " + signIn(repository)
 	case http.StatusNotFound:
 		cure = "check the repository's name and the registry's URL"
 	}
@@ -131,7 +98,7 @@ func signIn(repository string) string {
 	login := "sign in with `docker login " + host + "`"
 	switch {
 	case onDockerHub(repository):
-		return "check DOCKERHUB_USERNAME and DOCKERHUB_TOKEN"
+		return "set or check DOCKERHUB_USERNAME and DOCKERHUB_TOKEN"
 	case host == "ghcr.io":
 		return login + ", with a token that has read:packages"
 	case host == "nvcr.io":

@@ -11,7 +11,7 @@ func TestAHeldPinNeedsAPerson(t *testing.T) {
 	t.Parallel()
 	w := newEngineWorld(t, "", passesGone)
 	w.run()
-	if body := w.board().Body; !strings.HasPrefix(body, "## Held until somebody mends it") || strings.Contains(body, "needs a person") {
+	if body := w.board().Body; !strings.Contains(body, "全部暂停\n\n## Held until somebody mends it") || strings.Contains(body, "needs a person") {
 		t.Errorf("the dashboard is:\n%s", body)
 	}
 }

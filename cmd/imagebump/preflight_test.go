@@ -127,8 +127,9 @@ func TestASourceInTroubleRejectsNothing(t *testing.T) {
 
 			w := newEngineWorld(t, "", gone)
 			heal := w.Inject(fault, sandbox.Source)
-			same(t, []string{"a open newer-image"}, w.call(0, "run").actions())
-			contains(t, w.pull(1).Body, "not checked")
+			recipe := w.call(1, "run").Recipes[0]
+			same(t, []any{"unknown", "lookup-failed", 0}, []any{string(recipe.Status), recipe.Reason, len(w.Pulls())})
+			w.call(1, "lint")
 			heal()
 			same(t, "flag-rejected", w.call(0, "report").Recipes[0].Reason)
 		})
@@ -163,7 +164,7 @@ func TestASourceThatFallsSilentIsGivenUp(t *testing.T) {
 	for _, answers := range []int64{0, 3} { // Before the list of tags, and during a fetch.
 		w := newEngineWorld(t, "preflight: {flags: required}", nil)
 		w.Inject(sandbox.Hang().After(answers), sandbox.Source)
-		contains(t, w.call(0, "report").Recipes[0].Message, "did not answer in time")
+		contains(t, w.call(1, "report").Recipes[0].Message, "did not answer in time")
 	}
 }
 

@@ -112,7 +112,7 @@ func TestATickThatWasDoneIsNotDoneForTheNextFailureOrClosure(t *testing.T) {
 		w.Rewrite(w.board().Number, uncleared)
 		before := w.sweepsStarted()
 		same(t, before, opened(w).sweepsStarted())
-		contains(t, w.board().Body, "it has been done already", "该操作已完成")
+		lacks(t, w.board().Body, "[x]")
 	}
 }
 
@@ -183,11 +183,11 @@ func TestATickThatARewriteCoveredComesFromTheEvent(t *testing.T) {
 		w := opened(newWorld(t, twoImages, twoFamilies, ""))
 		before := w.board()
 		event, err := json.Marshal(map[string]any{
-			"issue":   map[string]any{"number": before.Number, "body": w.tick(words).board().Body},
+			"issue":   map[string]any{"number": before.Number, "body": w.tick(words).board().Body, "updated_at": w.board().Updated},
 			"changes": map[string]any{"body": map[string]string{"from": before.Body}},
 		})
 		must(t, err)
-		w.Rewrite(before.Number, before.Body)
+		w.Rewrite(before.Number, "What another run wrote.\n"+before.Body)
 		dir := t.TempDir()
 		writeFiles(t, dir, sandbox.Files{"event.json": string(event)})
 		w.variables["GITHUB_EVENT_PATH"] = filepath.Join(dir, "event.json")

@@ -66,7 +66,11 @@ func (c *call) redirectToStore(kind string) {
 func (c *call) listRuns() {
 	query := c.r.URL.Query()
 	if query.Get("status") == "queued" {
-		c.send(http.StatusOK, "runs", view{Total: c.Queued})
+		total := c.Queued
+		if since, _ := time.Parse(">="+time.RFC3339, query.Get("created")); c.clock.Now().Sub(since) > 7*day {
+			total += c.Stuck
+		}
+		c.send(http.StatusOK, "runs", view{Total: total})
 		return
 	}
 	var runs []Run

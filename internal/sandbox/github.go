@@ -42,6 +42,7 @@ type GitHub struct {
 	NoChecksAPI    bool // As for a fine-grained personal token.
 	NoTeams        bool // The token may not read the organisation's members.
 	Queued         int  // Workflow runs of other work that wait for a runner.
+	Stuck          int  // Runs that have been queued for a week.
 
 	Retention    time.Duration // After it, checks and runs are deleted.
 	ArtifactLife time.Duration

@@ -130,7 +130,7 @@ func (g *GitHub) Comment(number int, body string) {
 // Rewrite replaces the body of an issue or a pull request.
 func (g *GitHub) Rewrite(number int, body string) {
 	defer g.as(Person)()
-	g.issues[number-1].Body = body
+	g.issues[number-1].Body, g.issues[number-1].Updated = body, g.clock.Now()
 }
 
 // Toggle clicks the first box whose line has some words, and reports whether there was one.
@@ -139,7 +139,7 @@ func (g *GitHub) Toggle(number int, words string) bool {
 	issue := g.issues[number-1]
 	for line := range strings.Lines(issue.Body) {
 		if clicked := strings.NewReplacer("- [ ]", "- [x]", "- [x]", "- [ ]").Replace(line); clicked != line && strings.Contains(line, words) {
-			issue.Body = strings.Replace(issue.Body, line, clicked, 1)
+			issue.Body, issue.Updated = strings.Replace(issue.Body, line, clicked, 1), g.clock.Now()
 			return true
 		}
 	}

@@ -141,6 +141,10 @@ func Run(ctx context.Context, subject Subject) Result {
 		result.Coverage = launch.Partial
 	}
 	result.Diagnostics = append(result.Diagnostics, NotRead(gaps)...)
+	guard := launch.Guard(subject.Launches())
+	for i, d := range result.Diagnostics {
+		result.Diagnostics[i] = d.Guarded(guard)
+	}
 	return result
 }
 
@@ -188,4 +192,10 @@ func ofBoth[T any](ctx context.Context, p *Pass, fact func(engine.Version, conte
 	target, err = fact(p.Target, ctx)
 	reading.Wait()
 	return pinned, target, cmp.Or(pinnedErr, err)
+}
+
+// SourceFailure returns the first failure of the engine's source, or nil.
+func (r Result) SourceFailure() error {
+	failed, _ := lists.Find(r.Outcomes, func(o Outcome) bool { return errors.Is(o.Skipped, text.ErrSourceFailed) })
+	return failed.Skipped
 }

@@ -177,7 +177,8 @@ func (j flagJudge) withRename(d diagnostic.Diagnostic, flag refusedFlag, name st
 	renamed := flag.Flag
 	renamed.Name = name
 	hasName := slices.ContainsFunc(flag.launch.Flags, func(other launch.Flag) bool { return other.Name == name })
-	if name != "" && flag.IsWord() && !flag.Shared && !hasName && takes(j.after, renamed) {
+	// The engine rewrites a short flag's value before it parses it, so the long name does not mean the same.
+	if name != "" && strings.HasPrefix(flag.Name, "--") && flag.IsWord() && !flag.Shared && !hasName && takes(j.after, renamed) {
 		d.Fix = &diagnostic.Fix{Edit: flag.Renamed(name), From: flag.Name, To: name}
 	}
 	return d

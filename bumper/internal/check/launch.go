@@ -9,6 +9,7 @@ import (
 	"github.com/imagebump/imagebump/bumper/internal/pin"
 	"github.com/imagebump/imagebump/internal/base/lists"
 	"github.com/imagebump/imagebump/internal/base/reason"
+	"github.com/imagebump/imagebump/internal/base/text"
 )
 
 // launches lints those of a pin if the change touches them, and returns what the base did not have.
@@ -28,10 +29,14 @@ func (c checker) launches(ctx context.Context, p *pin.Pin) []diagnostic.Diagnost
 	if old != nil {
 		if earlier, had := preflight.VersionOf(old); had && earlier.Product.Upstream == version.Product.Upstream {
 			pinned = preflight.Identify(ctx, old)
-			known = preflight.Lint(ctx, old, pinned, pinned)
+			known, _ = preflight.Lint(ctx, old, pinned, pinned) // A failure shows below too.
 		}
 	}
-	return lists.Where(preflight.Lint(ctx, p, pinned, version), func(d diagnostic.Diagnostic) bool {
+	found, failure := preflight.Lint(ctx, p, pinned, version)
+	if failure != nil {
+		return []diagnostic.Diagnostic{diagnostic.New(reason.LookupFailed, diagnostic.Error, p.Sites[0], "%v; %s", failure, text.SourceAdvice)}
+	}
+	return lists.Where(found, func(d diagnostic.Diagnostic) bool {
 		if d.Rule == reason.NotRead || d.Rule == reason.NotChecked {
 			if preflight.Required { // The change needs the proof, whatever the base had.
 				return true

@@ -3,10 +3,12 @@ package choose
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/imagebump/imagebump/bumper/internal/product"
 	"github.com/imagebump/imagebump/bumper/internal/tag"
+	"github.com/imagebump/imagebump/internal/base/lists"
 	"github.com/imagebump/imagebump/registry"
 )
 
@@ -24,8 +26,17 @@ func (m mirrored) listedAt(repository string) string {
 	return repository
 }
 
+// List adds the engine's own releases to those of a mirror that names no upstream. It may be a cache too.
 func (m mirrored) List(ctx context.Context, repository string) (registry.Listing, error) {
-	return m.Registry.List(ctx, m.listedAt(repository))
+	listing, err := m.Registry.List(ctx, m.listedAt(repository))
+	p := m.products.Of(tag.Reference{Name: repository})
+	if err != nil || p == nil || p.ListedAt != "" || p.Mirrors == "" {
+		return listing, err
+	}
+	original, _ := m.Registry.List(ctx, p.Mirrors) // A mirror is often there because that is out of reach.
+	releases := lists.Where(original.Tags, func(name string) bool { return tag.Parse(name).Kind == tag.Release })
+	listing.Tags = slices.Compact(slices.Sorted(slices.Values(slices.Concat(listing.Tags, releases))))
+	return listing, nil
 }
 
 func (m mirrored) Chronology(ctx context.Context, repository string, tags []string) ([]registry.Image, error) {

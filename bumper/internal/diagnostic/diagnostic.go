@@ -10,6 +10,7 @@ import (
 	"github.com/imagebump/imagebump/bumper/internal/site"
 	"github.com/imagebump/imagebump/internal/base/lists"
 	"github.com/imagebump/imagebump/internal/base/reason"
+	"github.com/imagebump/imagebump/internal/base/secret"
 	"github.com/imagebump/imagebump/internal/base/text"
 )
 
@@ -50,6 +51,7 @@ type Diagnostic struct {
 	Evidence   text.Evidence // Zero unless the engine's source shows it.
 	Fix        *Fix          // Nil unless an edit mends it.
 
+	Excerpt string // The site's line, if it may be shown. See [Diagnostic.Guarded].
 	// Subject is the flag, variable or file that could make a sweep fail. An open
 	// pull request whose description does not name it gets a comment.
 	Subject string
@@ -125,4 +127,14 @@ func Distinct(all []Diagnostic) []Diagnostic {
 	faults := lists.Where(all, func(d Diagnostic) bool { return !d.IsBackground() })
 	sorted := slices.SortedStableFunc(slices.Values(faults), func(a, b Diagnostic) int { return cmp.Or(order(a, b), int(b.Severity-a.Severity)) })
 	return append(slices.CompactFunc(sorted, func(a, b Diagnostic) bool { return order(a, b) == 0 }), background...)
+}
+
+// Guarded returns the diagnostic as it may be shown: with its line, and without secrets.
+func (d Diagnostic) Guarded(guard secret.Guard) Diagnostic {
+	if file := d.Site.File; file != nil && !file.IsIgnored && d.Excerpt == "" {
+		d.Excerpt = guard.Line(file.Text(d.Site.Line-1), file.Text(d.Site.Line))
+	}
+	d.Message, d.Subject = guard.Hide(d.Message), guard.Hide(d.Subject)
+	d.Words = text.Phrase{EN: guard.Hide(d.Words.EN), ZH: guard.Hide(d.Words.ZH)}
+	return d
 }

@@ -80,6 +80,7 @@ type Verdict struct {
 	Outcomes         []analysis.Outcome
 	FromCUDA, ToCUDA string // As the source or the images tell; empty where they do not.
 	Unchecked        bool   // The source could not be had or understood.
+	Failure          error  // Of the source, for which the move waits.
 
 	target *engine.Accepts // Nil unless the flags were checked.
 }
@@ -97,6 +98,7 @@ func (v Verdict) and(more Verdict) Verdict {
 		FromCUDA:    cmp.Or(v.FromCUDA, more.FromCUDA),
 		ToCUDA:      cmp.Or(v.ToCUDA, more.ToCUDA),
 		Unchecked:   v.Unchecked || more.Unchecked,
+		Failure:     cmp.Or(v.Failure, more.Failure),
 		target:      cmp.Or(v.target, more.target),
 	}
 }
@@ -131,6 +133,10 @@ func Pass(ctx context.Context, env Env, m Move) Move {
 		m.Verdict = m.and(g(ctx, env, m))
 		if d, holds := diagnostic.FirstHold(m.Diagnostics); holds {
 			return m.held(d)
+		}
+		if m.Failure != nil {
+			m.Choice = choose.Choice{Status: choose.Unknown, Reason: reason.LookupFailed, From: m.From, Message: m.Failure.Error() + "; " + text.SourceAdvice}
+			return m
 		}
 	}
 	return m

@@ -92,6 +92,7 @@ func (s situation) judge(t *testing.T) (said string, groups int) {
 		p.Launches = finder.Later(find.Pin{Image: p.Image.String(), Sites: p.Sites, Recipe: p.Start})
 	}
 	p := &env.Preflight
+	p.Users = func(*site.File) []string { return nil }
 	p.Library, p.Products, p.Scripts, p.Launched = engine.NewLibrary(versions, nil), product.Tracked(), finder.Scripts, func(path string) bool { return strings.HasPrefix(path, "s/") }
 	moves := lists.Map(env.Pins, func(from *pin.Pin) Move {
 		home := p.Products.Of(from.Image)

@@ -12,7 +12,7 @@ import (
 )
 
 // Lint judges the launches of a pin against one version: its own, or one that it might move to.
-func (p Preflight) Lint(ctx context.Context, of *pin.Pin, pinned, target engine.Version) []diagnostic.Diagnostic {
+func (p Preflight) Lint(ctx context.Context, of *pin.Pin, pinned, target engine.Version) ([]diagnostic.Diagnostic, error) {
 	subject := p.subjectOf(of)
 	subject.Pinned, subject.Target, subject.Lints = pinned, target, true
 	result := analysis.Run(ctx, subject)
@@ -29,7 +29,7 @@ func (p Preflight) Lint(ctx context.Context, of *pin.Pin, pinned, target engine.
 			found[i].Severity = diagnostic.Warning
 		}
 	}
-	return found
+	return found, result.SourceFailure()
 }
 
 // VersionOf returns that of a pin's image, and false for an image that has no engine.
@@ -49,7 +49,7 @@ func (p Preflight) Identify(ctx context.Context, of *pin.Pin) engine.Version {
 
 // CanRename reports whether every other pin that passes a flag would take its new name.
 func (env Env) CanRename(ctx context.Context, of *pin.Pin, fix diagnostic.Fix) bool {
-	return len(env.dependants(ctx, of, fix)) == 0
+	return len(env.dependants(ctx, of, fix)) == 0 && env.stranger(fix) == ""
 }
 
 // Concerns reports whether a difference since some version of its engine bears on a pin.

@@ -28,6 +28,7 @@ type Preflight struct {
 	Scripts                            func() []*site.File              // All that the repository has.
 	Patchers                           func() []*site.File              // Those of its scripts and programs that change an engine's files.
 	Launched                           func(path string) bool           // Whether a script is some pin's launch file.
+	Users                              func(*site.File) []string        // The files that may run, source or render one.
 }
 
 func (p Preflight) applies(m Move) bool {
@@ -49,6 +50,9 @@ func Foretell(ctx context.Context, env Env, m Move) (v Verdict) {
 		return env.notChecked(text.ErrSourceOff)
 	}
 	result := analysis.Run(ctx, subject)
+	if failure := result.SourceFailure(); failure != nil && !env.SkipPreflight {
+		return Verdict{Failure: failure, Unchecked: true, Checked: text.FlagsNotChecked(failure), Coverage: result.Coverage, Outcomes: result.Outcomes}
+	}
 	for _, d := range result.Diagnostics {
 		v = v.and(env.settle(ctx, m, d))
 	}
@@ -89,6 +93,11 @@ func (p Preflight) scriptsOf(owner *pin.Pin, wanted func(*site.File) bool) []*si
 
 // settle repairs what can be, and waives what a person has asked to.
 func (env Env) settle(ctx context.Context, m Move, d diagnostic.Diagnostic) Verdict {
+	if d.Fix != nil {
+		if stranger := env.stranger(*d.Fix); stranger != "" {
+			d.Fix, d.Message = nil, d.Message+" (it is not renamed for you, since "+stranger+" may use that file with another image)"
+		}
+	}
 	if d.Fix != nil && !env.Preflight.NoRepair {
 		r := Repair{Fix: *d.Fix, Needs: env.dependants(ctx, m.Pin, *d.Fix)}
 		if len(r.Needs) == 0 || !env.SkipPreflight {

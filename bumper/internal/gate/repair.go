@@ -62,3 +62,20 @@ func (m Move) unmet(moving map[*pin.Pin]*Move) string {
 	}
 	return ""
 }
+
+// stranger names a file that may reach the flag of a fix, and is part of no launch that
+// we know to pass it. Nothing shows that its image takes the new name. It returns "" if there is none.
+func (env Env) stranger(fix diagnostic.Fix) string {
+	users := env.Preflight.Users(fix.Edit.File)
+	if len(users) == 0 {
+		return ""
+	}
+	known := map[string]bool{}
+	for _, p := range lists.Where(env.Pins, func(p *pin.Pin) bool { return passes(p, fix.Edit.Site) }) {
+		for _, path := range append(launch.Paths(p.Launches()), p.Place().Path) {
+			known[path] = true
+		}
+	}
+	user, _ := lists.Find(users, func(path string) bool { return !known[path] })
+	return user
+}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/imagebump/imagebump/bumper/internal/site"
 	"github.com/imagebump/imagebump/internal/base/lists"
+	"github.com/imagebump/imagebump/internal/base/secret"
 	"github.com/imagebump/imagebump/internal/base/text"
 )
 
@@ -183,4 +184,24 @@ func Summary(launches []*Launch) string {
 		}
 	}
 	return all.String()
+}
+
+// Guard knows the secrets that some launches are given.
+func Guard(launches []*Launch) (guard secret.Guard) {
+	for _, l := range launches {
+		for _, flag := range l.Flags {
+			if secret.IsName(flag.Name) {
+				guard.Values = append(guard.Values, flag.Values...)
+			}
+		}
+		for _, gap := range l.Gaps {
+			guard.Values = append(guard.Values, secret.ArgumentsOf(gap.Site.Text))
+		}
+		for _, variable := range l.Variables {
+			if secret.IsName(variable.Name) {
+				guard.Values = append(guard.Values, variable.Value)
+			}
+		}
+	}
+	return guard
 }

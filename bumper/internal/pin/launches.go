@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/imagebump/imagebump/bumper/internal/launch"
+	"github.com/imagebump/imagebump/bumper/internal/site"
 	"github.com/imagebump/imagebump/internal/base/lists"
 )
 
@@ -26,4 +27,11 @@ func (p *Pin) names(path string) bool {
 	return p.Place().Path == path ||
 		slices.ContainsFunc(p.Links, func(link Link) bool { return link.Path == path }) ||
 		p.Start != nil && slices.Contains(slices.Concat(p.Start.Scripts...), path)
+}
+
+// Sets reports whether one of the pin's launches gets the variable at a site.
+func (p *Pin) Sets(variable site.Site) bool {
+	return slices.ContainsFunc(p.Launches(), func(l *launch.Launch) bool {
+		return slices.ContainsFunc(l.Variables, func(v launch.Variable) bool { return v.Overlaps(variable) })
+	})
 }

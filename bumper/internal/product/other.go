@@ -55,6 +55,9 @@ func (l Listed) Product() *Product {
 	if like.Engine == "" {
 		return p
 	}
+	if isMirror {
+		like.Mirrors = like.Repository
+	}
 	like.Repository, like.Name, like.ListedAt, like.SameAs = p.Repository, cmp.Or(l.Name, like.Name), p.ListedAt, ""
 	like.IsOther, like.IsMirror = true, isMirror
 	like.HasOwnVersions = !isMirror && ownVersions.MatchString(cmp.Or(p.ListedAt, p.Repository))

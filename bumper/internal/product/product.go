@@ -26,6 +26,7 @@ type Product struct {
 	IsOther        bool
 	IsMirror       bool   // Its images are the engine's own.
 	HasOwnVersions bool   // Its tags have a vendor's numbers, and not the engine's.
+	Mirrors        string // The repository that has the originals.
 	ListedAt       string // The repository whose list of tags counts in place of its own.
 
 	Generic bool // From the config: we do not know its variants.

@@ -13,6 +13,8 @@ import (
 type File struct {
 	Path string
 	Data []byte
+	// IsIgnored marks a file that git ignores. It may hold anything, so its lines are never quoted.
+	IsIgnored bool
 	// Verify reads changed in the file's own format, and fails unless it differs
 	// from Data only in the values that the edits mean.
 	Verify func(changed []byte, edits []Edit) error

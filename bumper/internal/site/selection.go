@@ -83,3 +83,9 @@ func trackedFiles(fsys fs.FS) (paths []string, err error) {
 	})
 	return paths, err
 }
+
+// IsIgnored reports whether git ignores a file of a work tree.
+func IsIgnored(fsys fs.FS, path string) bool {
+	tree, canTell := fsys.(interface{ Ignores(path string) bool })
+	return canTell && tree.Ignores(path)
+}

@@ -18,6 +18,7 @@ import (
 	"github.com/imagebump/imagebump/internal/base/forge"
 	"github.com/imagebump/imagebump/internal/base/git"
 	"github.com/imagebump/imagebump/internal/base/reason"
+	"github.com/imagebump/imagebump/internal/base/steer"
 )
 
 // An Applier makes the writes of one run.
@@ -32,11 +33,11 @@ type Applier struct {
 	rejections streak // Of openings.
 }
 
-// New makes an Applier that tells an observer what it does.
-func New(repo *remote.Repo, observer *observe.Observer, job observe.Job) *Applier {
+// New makes an Applier that tells an observer what it does. With a dashboard, it heeds the pause.
+func New(repo *remote.Repo, observer *observe.Observer, job observe.Job, dashboard *steer.Edit) *Applier {
 	return &Applier{
 		Repo: repo, source: job.Source, policy: job.Policy, observer: observer,
-		guard: &guard{Repo: repo, source: job.Source, policy: job.Policy, observer: observer},
+		guard: &guard{Repo: repo, source: job.Source, policy: job.Policy, observer: observer, dashboard: dashboard},
 	}
 }
 
@@ -65,6 +66,10 @@ func (a *Applier) Do(ctx context.Context, step steps.Step) steps.Step {
 	switch {
 	case errors.Is(err, errOvertaken):
 		step.Decision, err = decide.Because(decide.None, reason.Overtaken), nil
+	case errors.Is(err, errPaused) && p.Number == 0:
+		step.Decision, err = decide.Because(decide.Wait, reason.Paused), nil
+	case errors.Is(err, errPaused):
+		step.Decision, err = decide.Because(decide.None, reason.Paused), nil
 	case errors.Is(err, errAfterRefusal):
 		step.Decision, err = decide.Because(decide.Wait, reason.Refused), nil
 	case errors.Is(err, errNoRetry):
@@ -84,7 +89,7 @@ func mayHaveHappened(step steps.Step, err error) bool {
 	case step.Action.Closes():
 		return step.Pull.Marker.Closed != ""
 	case step.Action == decide.Retry:
-		return !errors.Is(err, errAfterRefusal) && !errors.Is(err, errNoRetry)
+		return !errors.Is(err, errAfterRefusal) && !errors.Is(err, errNoRetry) && !errors.Is(err, errPaused)
 	}
 	refusal, asked := errors.AsType[*forge.Error](err)
 	unanswered := asked && (refusal.Status == 0 || refusal.Status >= http.StatusInternalServerError)

@@ -29,7 +29,7 @@ func TestNothingIsClosedOnceItsHeadHasMoved(t *testing.T) {
 		sandboxtest.Must(t, err)
 		observer := observe.New(t.Context(), repo, listing, job)
 		observer.Observe(t.Context(), func(*admit.Entry) bool { return true })
-		return observer, New(repo, observer, job)
+		return observer, New(repo, observer, job, nil)
 	}
 	change := sandboxtest.Change("a")
 	draft := snapshot.Pull{Entry: admit.Entry{Pull: forge.Pull{Branch: change.Branch, Title: change.Title}, Marker: marker.Marker{Targets: change.Targets}}}

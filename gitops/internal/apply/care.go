@@ -3,6 +3,7 @@ package apply
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 
 	"github.com/imagebump/imagebump/gitops/internal/decide"
@@ -38,6 +39,9 @@ func (a *Applier) relabel(ctx context.Context, p *pull) error {
 
 // close writes its reason and the closure at once, so any closure without one is a person's.
 func (a *Applier) close(ctx context.Context, p *pull, d decide.Decision) error {
+	if err := a.guard.confirmNoPause(ctx); err != nil {
+		return err
+	}
 	if err := a.guard.confirm(ctx, p); err != nil {
 		return err
 	}
@@ -94,10 +98,7 @@ func (a *Applier) retry(ctx context.Context, p *pull) error {
 	if err := a.guard.confirm(ctx, p); err != nil {
 		return err
 	}
-	if now, err := a.observer.Sweeps.Run(ctx, sweep.Reading{Commit: p.Run.Commit, Suite: p.Run.Suite}); err != nil || now.Attempt != p.Run.Attempt || !now.Finished() {
-		return cmp.Or(err, errOvertaken)
-	}
-	if err := a.amendDiagnosis(ctx, p, func(said *marker.Comment) { said.Retried = true }); err != nil {
+	if err := a.claimRetry(ctx, p); err != nil {
 		return err
 	}
 	why := text.RetryForbidden
@@ -131,4 +132,31 @@ func (a *Applier) amendDiagnosis(ctx context.Context, p *pull, amend func(*marke
 		return a.Forge.EditComment(ctx, said.ID, body)
 	}
 	return nil
+}
+
+// claimRetry lets only one of several runs ask for the next attempt. GitHub has no
+// conditional write, so each signs the diagnosis, waits, and sees whose name has stayed.
+func (a *Applier) claimRetry(ctx context.Context, p *pull) error {
+	isStillFailed := func() error {
+		now, err := a.observer.Sweeps.Run(ctx, sweep.Reading{Commit: p.Run.Commit, Suite: p.Run.Suite})
+		if err != nil || now.Attempt != p.Run.Attempt || !now.Finished() {
+			return cmp.Or(err, errOvertaken)
+		}
+		return nil
+	}
+	if err := isStillFailed(); err != nil {
+		return err
+	}
+	claim := rand.Text()
+	if err := a.amendDiagnosis(ctx, p, func(said *marker.Comment) { said.Retried, said.Claim = true, claim }); err != nil {
+		return err
+	}
+	if err := a.Forge.Pace(ctx); err != nil {
+		return err
+	}
+	ours, err := a.Comments(ctx, p.Entry.Pull)
+	if said := ours[marker.KindDiagnosis]; err != nil || said.Exists() && said.Claim != claim {
+		return cmp.Or(err, errOvertaken)
+	}
+	return isStillFailed()
 }

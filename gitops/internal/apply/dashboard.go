@@ -3,6 +3,7 @@ package apply
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/imagebump/imagebump/gitops/internal/marker"
 	"github.com/imagebump/imagebump/gitops/internal/remote"
@@ -15,8 +16,16 @@ import (
 // they are read again just before the write, so that draw can keep a newer tick.
 func Publish(ctx context.Context, repo *remote.Repo, seen []forge.Post, draw func(steer.Board) steer.Page) (string, error) {
 	render := func(dashboards []forge.Post) (title, body string) {
-		page := draw(remote.BoardOf(dashboards, steer.Edit{}))
-		return page.Title, marker.Marker{Kind: marker.KindDashboard, Scope: repo.Scope(), Board: page.Memory}.Below(page.Sections)
+		board := remote.BoardOf(dashboards, steer.Edit{})
+		page := draw(board)
+		spell := func(seen time.Time) string {
+			page.Seen = seen
+			return marker.Marker{Kind: marker.KindDashboard, Scope: repo.Scope(), Board: page.Memory}.Below(page.Sections)
+		}
+		if unchanged := spell(board.Seen); len(dashboards) > 0 && marker.SameText(unchanged, dashboards[0].Body) {
+			return page.Title, unchanged
+		}
+		return page.Title, spell(board.Updated)
 	}
 	if _, body := render(seen); len(seen) == 1 && !seen[0].Closed && marker.SameText(seen[0].Body, body) {
 		return seen[0].URL, nil

@@ -13,6 +13,7 @@ import (
 	"github.com/imagebump/imagebump/internal/base/bump"
 	"github.com/imagebump/imagebump/internal/base/forge"
 	"github.com/imagebump/imagebump/internal/base/git"
+	"github.com/imagebump/imagebump/internal/base/steer"
 )
 
 // A guard takes the second look before a write, since the run may have begun minutes ago.
@@ -21,6 +22,9 @@ type guard struct {
 	source   bump.Source
 	policy   policy.Policy
 	observer *observe.Observer
+
+	dashboard *steer.Edit // Nil where no pause applies.
+	isPaused  bool        // Once seen, a pause lasts for the run.
 
 	laterTip  string                 // Of the base, if it has moved during the run.
 	overtaken func(bump.Target) bool // By that commit.
@@ -81,6 +85,9 @@ func (g *guard) confirmWanted(ctx context.Context, p *pull) error {
 	if err := g.Forge.Pace(ctx); err != nil {
 		return err
 	}
+	if err := g.confirmNoPause(ctx); err != nil {
+		return err
+	}
 	overtaken, err := g.laterBase(ctx)
 	if err != nil {
 		return err
@@ -134,4 +141,17 @@ func (g *guard) laterBase(ctx context.Context) (func(bump.Target) bool, error) {
 		g.laterTip, g.overtaken = tip, overtaken
 	}
 	return overtaken, err
+}
+
+var errPaused = errors.New("the dashboard says to pause")
+
+// confirmNoPause reads the box again, since a person may tick it during a run.
+func (g *guard) confirmNoPause(ctx context.Context) (err error) {
+	if g.dashboard != nil && !g.isPaused {
+		g.isPaused, err = g.IsPaused(ctx, *g.dashboard)
+	}
+	if g.isPaused {
+		return errPaused
+	}
+	return err
 }

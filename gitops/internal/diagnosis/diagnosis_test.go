@@ -9,6 +9,7 @@ import (
 
 func TestSignatures(t *testing.T) {
 	for log, want := range map[string]Cause{
+		"Error: EACCES: permission denied, rmdir '/runner/_work/a'":       Cluster,
 		"enroot-aufs2ovlfs: failed to set capabilities":                   Cluster,
 		"/data/vllm.sqsh: No such file or directory":                      Cluster,
 		"OSError: Address already in use":                                 Cluster,

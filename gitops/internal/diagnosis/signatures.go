@@ -17,6 +17,7 @@ var signatures = []Signature{
 
 	sign(Cluster, `pyxis is broken|Kill task failed`, text.Phrase{}),
 
+	sign(Cluster, `EACCES: permission denied, (rmdir|unlink|scandir)`, text.StaleFiles),
 	sign(Image, `manifest unknown`, text.Phrase{}),
 	sign(Image, `no matching manifest`, text.Phrase{}),
 	sign(Image, `exec format error`, text.Phrase{}),
@@ -39,7 +40,7 @@ var signatures = []Signature{
 	sign(Engine, `deep_?gemm.*CUDA_ERROR_ILLEGAL_ADDRESS|CUDA_ERROR_ILLEGAL_ADDRESS.*deep_?gemm`, text.OtherGEMM),
 	sign(Engine, `CUDA_ERROR_ILLEGAL_ADDRESS`, text.Phrase{}),
 	sign(Engine, `trtllm_batched_gemm_runner`, text.SmallerBatch),
-	sign(Engine, `assert.*sm_100 <= (self\.)?arch|Only SM 10\.x and 11\.x are supported`, text.StayBehind),
+	sign(Engine, `assert.*sm_100 <= (self\.)?arch|Only SM 10\.x and 11\.x are supported`, text.OtherVisionKernel),
 	sign(Engine, `q2k_indices must be contiguous`, text.StayBehind),
 	sign(Engine, `Unsupported connector type`, text.MendFlag),
 	sign(Engine, `was supported in vLLM until|are not supported for now|has no SGlang implementation`, text.ModelDropped),

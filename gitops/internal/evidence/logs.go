@@ -47,7 +47,7 @@ func (r Reader) readLogs(ctx context.Context, failed []forge.Check) (*diagnosis.
 		if err != nil && !forge.IsLasting(err) {
 			return nil, err
 		}
-		jobs, logs = append(jobs, text.Job{Name: check.Name, URL: check.URL, NoLog: err != nil}), append(logs, secret.Mask(log, r.Token))
+		jobs, logs = append(jobs, text.Job{Name: check.Name, URL: check.URL, NoLog: err != nil}), append(logs, secret.Guard{}.Hide(secret.Mask(log, r.Token)))
 	}
 	d := diagnosis.Find(r.Policy.Signatures, jobs, logs)
 	d.Failed, d.Line = len(failed), text.Quoted(d.Line)

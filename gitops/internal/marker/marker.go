@@ -29,6 +29,7 @@ type Marker struct {
 	LinkFile    string
 	Placeholder string
 	Manual      bool        // A person asked for it.
+	Box         string      // The dashboard's, if a tick has opened it.
 	Closed      reason.Code // Why the bot closed it.
 	Reopened    bool        // By a person, after that.
 	Relabel     int         // How many events the sweep label had before the bot took it off.
@@ -42,6 +43,7 @@ type Marker struct {
 	Line       string            // The most telling of its log.
 	Flags      []string          // That the engine refused.
 	Retried    bool              // The bot has asked for another attempt, of which the diagnosis says nothing.
+	Claim      string            // Names the run that asks for that attempt.
 	NoRetry    bool              // GitHub refused one, and the comment says so.
 	Results    *results.Evidence // Of a verdict.
 	Superseded bool              // A later attempt has ended the other way.

@@ -17,6 +17,7 @@ type wire struct {
 	LinkFile    string            `json:"link_file,omitempty"`
 	Placeholder string            `json:"placeholder,omitempty"`
 	Manual      bool              `json:"manual,omitempty"`
+	Box         string            `json:"box,omitempty"`
 	Closed      reason.Code       `json:"closed,omitempty"`
 	Reopened    bool              `json:"reopened,omitempty"`
 	Relabel     int               `json:"relabel,omitempty"`
@@ -28,6 +29,7 @@ type wire struct {
 	Line        string            `json:"line,omitempty"`
 	Flags       []string          `json:"flags,omitempty"`
 	Retried     bool              `json:"retried,omitempty"`
+	Claim       string            `json:"claim,omitempty"`
 	NoRetry     bool              `json:"no_retry,omitempty"`
 	Results     *results.Evidence `json:"results,omitempty"`
 	Superseded  bool              `json:"superseded,omitempty"`
@@ -51,7 +53,7 @@ func toWire(m Marker) wire {
 			return wireTarget{Key: t.Key, SKU: t.SKU, From: t.From, To: t.To, Trial: t.Trial, Nightly: t.Nightly, Rolling: t.Rolling}
 		}),
 		Partial: m.Partial, LinkFile: m.LinkFile, Placeholder: m.Placeholder, Manual: m.Manual, Closed: m.Closed, Reopened: m.Reopened, Relabel: m.Relabel,
-		Kind: m.Kind, Head: m.Head, Cause: m.Cause, Signature: m.Signature, Scope: m.Scope, Board: m.Board,
+		Kind: m.Kind, Head: m.Head, Cause: m.Cause, Signature: m.Signature, Scope: m.Scope, Board: m.Board, Box: m.Box, Claim: m.Claim,
 		Attempt: m.Attempt, Line: m.Line, Flags: m.Flags, Retried: m.Retried, NoRetry: m.NoRetry, Results: m.Results, Superseded: m.Superseded,
 	}
 }
@@ -62,7 +64,7 @@ func (w wire) marker() Marker {
 			return bump.Target{Key: t.Key, SKU: t.SKU, From: t.From, To: t.To, Trial: t.Trial, Nightly: t.Nightly, Rolling: t.Rolling}
 		}),
 		Partial: w.Partial, LinkFile: w.LinkFile, Placeholder: w.Placeholder, Manual: w.Manual, Closed: w.Closed, Reopened: w.Reopened, Relabel: w.Relabel,
-		Kind: w.Kind, Head: w.Head, Cause: w.Cause, Signature: w.Signature, Scope: w.Scope, Board: w.Board,
+		Kind: w.Kind, Head: w.Head, Cause: w.Cause, Signature: w.Signature, Scope: w.Scope, Board: w.Board, Box: w.Box, Claim: w.Claim,
 		Attempt: w.Attempt, Line: w.Line, Flags: w.Flags, Retried: w.Retried, NoRetry: w.NoRetry, Results: w.Results, Superseded: w.Superseded,
 	}
 }

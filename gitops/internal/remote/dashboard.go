@@ -3,6 +3,8 @@ package remote
 import (
 	"cmp"
 	"context"
+	"fmt"
+	"time"
 
 	"github.com/imagebump/imagebump/gitops/internal/marker"
 	"github.com/imagebump/imagebump/internal/base/forge"
@@ -38,11 +40,16 @@ func BoardOf(dashboards []forge.Post, edit steer.Edit) steer.Board {
 		return steer.Board{}
 	}
 	board := boardIn(dashboards[0].Body)
-	if edit.Number != dashboards[0].Number {
+	board.Updated = dashboards[0].Updated
+	if edit.Number != dashboards[0].Number || !isCovered(edit, dashboards[0].Body, board.Seen) {
 		return board
 	}
-	earlier := boardIn(edit.Before).Ticks
-	for _, tick := range boardIn(edit.After).Ticks {
+	earlier, later := boardIn(edit.Before).Ticks, boardIn(edit.After).Ticks
+	if steer.Has(earlier, steer.Pause) && !steer.Has(later, steer.Pause) {
+		board.Resumed = true
+		board.Ticks = lists.Where(board.Ticks, func(t steer.Tick) bool { return t.Box != steer.Pause })
+	}
+	for _, tick := range later {
 		if !steer.Has(earlier, tick.Box) && !steer.Has(board.Ticks, tick.Box) {
 			tick.Covered = true
 			board.Ticks = append(board.Ticks, tick)
@@ -54,4 +61,20 @@ func BoardOf(dashboards []forge.Post, edit steer.Edit) steer.Board {
 func boardIn(body string) steer.Board {
 	m, _ := marker.Read(body)
 	return steer.Board{Ticks: steer.Ticks(body, m.Board.Offered), Memory: m.Board}
+}
+
+// isCovered reports whether the bot has written over an edit that it had not read.
+// Otherwise the body has what a person did last, and that wins.
+func isCovered(edit steer.Edit, body string, seen time.Time) bool {
+	isRewritten := !marker.SameText(steer.WithoutTicks(body), steer.WithoutTicks(edit.After))
+	return isRewritten && (edit.At.IsZero() || !seen.After(edit.At))
+}
+
+// IsPaused reads the dashboard's pause box afresh.
+func (r *Repo) IsPaused(ctx context.Context, edit steer.Edit) (bool, error) {
+	dashboards, err := r.FindDashboards(ctx)
+	if err != nil {
+		return false, fmt.Errorf("the dashboard may say to pause: %w", err)
+	}
+	return steer.Has(BoardOf(dashboards, edit).Ticks, steer.Pause), nil
 }

@@ -41,6 +41,7 @@ type Limits struct {
 	Accuracy   float64 // A fall of an eval's score, in points.
 	Point      float64 // A fall of two of a recipe's points, in percent.
 	Latency    float64 // A rise of a recipe's median time per output token, in percent.
+	Tail       float64 // A rise of an agentic recipe's median P90 end-to-end latency, in percent.
 	Errors     float64 // A point's failed requests, in percent.
 }
 
@@ -82,14 +83,12 @@ func Compare(e Evidence, limits Limits) verdict.Comparison {
 func summarize(paired []verdict.Point, limits Limits) verdict.Recipe {
 	rounded := func(change float64) float64 { return math.Round(change*100) / 100 }
 	r := verdict.Recipe{Name: paired[0].Recipe, Pairs: len(paired)}
-	var latencies []float64
+
 	for _, p := range paired {
 		if p.Change() <= -limits.Point+tolerance {
 			r.FallenPoints++
 		}
-		if p.Before.TPOT > 0 && p.After.TPOT > 0 {
-			latencies = append(latencies, 100*(p.After.TPOT/p.Before.TPOT-1))
-		}
+
 	}
 
 	change := median(lists.Map(paired, verdict.Point.Change))
@@ -100,12 +99,26 @@ func summarize(paired []verdict.Point, limits Limits) verdict.Recipe {
 	if r.FallenPoints >= fallenPoints {
 		r.Signs = append(r.Signs, verdict.PointsFell)
 	}
-	if len(latencies) > 0 {
-		rise := median(latencies)
-		r.Latency = new(rounded(rise))
-		if rise >= limits.Latency-tolerance {
-			r.Signs = append(r.Signs, verdict.LatencyRose)
+	medianRise := func(figure func(*verdict.Figures) float64) *float64 {
+		var rises []float64
+		for _, p := range paired {
+			if before, after := figure(p.Before), figure(p.After); before > 0 && after > 0 {
+				rises = append(rises, 100*(after/before-1))
+			}
 		}
+		if len(rises) == 0 {
+			return nil
+		}
+		return new(rounded(median(rises)))
+	}
+	r.Latency = medianRise(func(f *verdict.Figures) float64 { return f.TPOT })
+	r.Tail = medianRise(func(f *verdict.Figures) float64 { return f.Tail })
+	r.FirstToken = medianRise(func(f *verdict.Figures) float64 { return f.FirstToken })
+	if r.Latency != nil && *r.Latency >= limits.Latency {
+		r.Signs = append(r.Signs, verdict.LatencyRose)
+	}
+	if r.Tail != nil && *r.Tail >= limits.Tail {
+		r.Signs = append(r.Signs, verdict.TailRose)
 	}
 	r.Regressed = len(r.Signs) > 0
 	return r
@@ -154,7 +167,7 @@ func (r *Row) figures() *verdict.Figures {
 	if r == nil {
 		return nil
 	}
-	return &verdict.Figures{Throughput: r.Value, TPOT: r.TPOT, Failed: r.Failed}
+	return &verdict.Figures{Throughput: r.Value, TPOT: r.TPOT, Tail: r.Tail, FirstToken: r.FirstToken, Failed: r.Failed}
 }
 
 func (r *Row) score() *verdict.Score {

@@ -42,6 +42,16 @@ func ReadPublished(data []byte) (rows []Row, err error) {
 			f[ours] = published[theirs]
 		}
 		f["tput_per_gpu"], f["median_tpot"] = metrics["tput_per_gpu"], metrics["median_tpot"]
+		for _, size := range []string{"pp", "dcp_size", "pcp_size"} {
+			for _, role := range []string{"", "prefill_", "decode_"} {
+				if value := metrics[role+size]; value != nil {
+					f[role+size] = value
+				}
+			}
+			if f[size] == nil {
+				f[size] = f["decode_"+size]
+			}
+		}
 		row := f.row()
 		row.Model, row.Framework = cmp.Or(sweepSpellings[row.Model], row.Model), cmp.Or(sweepSpellings[row.Framework], row.Framework)
 		rows = append(rows, row)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -20,7 +21,7 @@ import (
 var family = []Move{{Key: "m-fp8-h200-vllm", From: "old", To: "new"}, {Key: "m-fp8-h200-vllm-mtp", From: "older", To: "new"}}
 
 var (
-	usual   = Limits{Throughput: 5, Accuracy: 2, Point: 10, Latency: 10, Errors: 2}
+	usual   = Limits{Tail: 20, Throughput: 5, Accuracy: 2, Point: 10, Latency: 10, Errors: 2}
 	oldSide = Side{Image: func(m Move) string { return m.From }, LoneEvals: true}
 	newSide = Side{Image: func(m Move) string { return m.To }, LoneEvals: true}
 )
@@ -89,6 +90,8 @@ func TestVerdicts(t *testing.T) {
 		before, after rows
 		want          verdict.Verdict
 	}{
+		"a slower tail":                  {rows{row("old", 4, 100, latency(10, 1))}, rows{row("new", 4, 100, latency(12, 3))}, verdict.Regressed},
+		"just short of a slower tail":    {rows{row("old", 4, 100, latency(10, 1))}, rows{row("new", 4, 100, latency(11.9, 1))}, verdict.Same},
 		"just short of a fall":           {rows{old}, rows{row("new", 4, 95.1)}, verdict.Same},
 		"a fall":                         {rows{old}, rows{row("new", 4, 95)}, verdict.Regressed},
 		"just short of a rise":           {rows{old}, rows{row("new", 4, 104.9)}, verdict.Same},
@@ -264,5 +267,17 @@ func TestABaselineTakesEachRecipeOnce(t *testing.T) {
 	rows := read(t, row("old", 4, 1), row("old", 8, 1), row("old", 4, 1, `"spec_decoding":"mtp"`))
 	if got := Missing(rows, rows[:1]); !slices.Equal(got, rows[2:]) {
 		t.Errorf("%+v", got)
+	}
+}
+
+func latency(endToEnd, firstToken float64) string {
+	return fmt.Sprintf(`"request_metrics":{"latency":{"e2el":{"p90":%v},"ttft":{"p90":%v}}}`, endToEnd, firstToken)
+}
+
+func TestPublishedRowsHaveTheirSizesUnderMetrics(t *testing.T) {
+	rows, err := ReadPublished([]byte(`[{"model":"m","hardware":"h200","conc":4,"isl":1,"osl":1,"is_multinode":false,"decode_tp":8,"metrics":{"tput_per_gpu":1}},
+		{"model":"m","hardware":"h200","conc":4,"isl":1,"osl":1,"is_multinode":false,"decode_tp":8,"metrics":{"tput_per_gpu":1,"pp":2}}]`))
+	if err != nil || len(rows) != 2 || reflect.DeepEqual(rows[0], rows[1]) {
+		t.Errorf("two settings are read as %+v, %v", rows, err)
 	}
 }

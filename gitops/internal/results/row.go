@@ -48,10 +48,13 @@ type Row struct {
 	Task    string `json:"task,omitempty"`
 	Image   string `json:"image,omitempty"`
 
-	Value  float64 `json:"value"` // Throughput per GPU, or a score.
-	TPOT   float64 `json:"tpot,omitempty"`
-	Error  float64 `json:"error,omitempty"`
-	Failed float64 `json:"failed,omitempty"` // Of its requests, in percent.
+	Value float64 `json:"value"` // Throughput per GPU, or a score.
+	TPOT  float64 `json:"tpot,omitempty"`
+	// The P90 of an agentic point's end-to-end latency, and of its time to first token.
+	Tail       float64 `json:"tail,omitempty"`
+	FirstToken float64 `json:"ttft,omitempty"`
+	Error      float64 `json:"error,omitempty"`
+	Failed     float64 `json:"failed,omitempty"` // Of its requests, in percent.
 
 	// Retired marks a baseline's row that the recipe no longer asks for.
 	Retired bool `json:"retired,omitempty"`
@@ -119,6 +122,7 @@ func (f fields) row() Row {
 	r.Image = f.text("image")
 	r.Value = cmp.Or(f.figure("tput_per_gpu"), f.figure("request_metrics", "throughput", "per_gpu", "total_tput_tps"))
 	r.TPOT = cmp.Or(f.figure("median_tpot"), f.figure("request_metrics", "latency", "tpot", "p50"), f.figure("mean_tpot"))
+	r.Tail, r.FirstToken = f.figure("request_metrics", "latency", "e2el", "p90"), f.figure("request_metrics", "latency", "ttft", "p90")
 	r.Failed = f.failedShare()
 	return r
 }

@@ -118,6 +118,8 @@ func distinct(rows []Row) []Row {
 		row := repeats[0]
 		row.Value = middle(func(r Row) float64 { return r.Value })
 		row.TPOT = middle(func(r Row) float64 { return r.TPOT })
+		row.Tail = middle(func(r Row) float64 { return r.Tail })
+		row.FirstToken = middle(func(r Row) float64 { return r.FirstToken })
 		row.Error = middle(func(r Row) float64 { return r.Error })
 		row.Failed = middle(func(r Row) float64 { return r.Failed })
 		return row

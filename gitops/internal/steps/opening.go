@@ -26,7 +26,9 @@ func (d *draft) weigh(change bump.Change) Step {
 	}
 	admission, box := d.admit(change)
 	step := d.follow(change, admission)
-	step.Box = box
+	if step.Box = box; step.Pull != nil && d.isTicked(box) {
+		step.Pull.Marker.Box = box
+	}
 	return d.inItsTime(step)
 }
 

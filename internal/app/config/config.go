@@ -67,6 +67,7 @@ func (c *Config) read(v value) {
 				"accuracy":   func(v value) { policy.AccuracyFall = v.percent() },
 				"point":      func(v value) { policy.PointFall = v.percent() },
 				"latency":    func(v value) { policy.LatencyRise = v.percent() },
+				"tail":       func(v value) { policy.TailRise = v.percent() },
 				"errors":     func(v value) { policy.FailedRequests = v.percent() },
 			})
 		},
@@ -115,7 +116,7 @@ func (c *Config) readSweep(v value) {
 		},
 		"use-command": func(v value) {
 			if policy.UseCommand = ""; !v.isOff() {
-				policy.UseCommand = v.matching(`/[\w-]+`, "a command such as /use, or off")
+				policy.UseCommand = v.matching(`auto|/[\w-]+`, "auto, a command such as /use, or off")
 			}
 		},
 	})

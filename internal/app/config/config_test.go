@@ -75,7 +75,7 @@ func TestEveryKey(t *testing.T) {
 			MaxOpen: 3, SweepLabel: "bench", SweepJobs: []string{"gpu "}, SweepGates: []string{"prepare"},
 			Signatures: []gitops.Signature{{Pattern: regexp.MustCompile("NCCL.*"), Cause: "cluster", Advice: "Wait.", AdviceZH: "请稍候。"}},
 			Labels:     []string{"images"}, Reviewers: []string{"org/team"}, Draft: true, Languages: []string{"zh"},
-			Results: gitops.DefaultPolicy().Results, UseCommand: "/use", ThroughputFall: 5, AccuracyFall: 2, PointFall: 10, LatencyRise: 10, FailedRequests: 2, UnusableLabels: []string{"agentx-fast", "evals-only"},
+			Results: gitops.DefaultPolicy().Results, UseCommand: "/use", ThroughputFall: 5, AccuracyFall: 2, PointFall: 10, LatencyRise: 10, TailRise: 20, FailedRequests: 2, UnusableLabels: []string{"agentx-fast", "evals-only"},
 		},
 	}
 	for _, source := range []string{everything, "\ufeff---" + strings.ReplaceAll(everything, "\n", "\r\n")} {

@@ -86,6 +86,9 @@ func Load(folder Folder, files ...File) (Config, error) {
 	if preset == InferenceX {
 		c.relocate(folder.Files)
 	}
+	if c.Policy.UseCommand == "auto" {
+		c.Policy.UseCommand = useCommandOf(folder.Root)
+	}
 	c.Rules.Holds = append(holds, c.Rules.Holds...)
 	return c, err
 }

@@ -4,8 +4,11 @@ import (
 	"bytes"
 	"embed"
 	"io/fs"
+	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/imagebump/imagebump/bumper"
 	"github.com/imagebump/imagebump/internal/base/lists"
@@ -67,7 +70,7 @@ func choosePreset(folder Folder, ownFiles []string) string {
 
 func matchesAny(fsys fs.FS, patterns []string) bool {
 	return slices.ContainsFunc(patterns, func(pattern string) bool {
-		matches, _ := fs.Glob(fsys, pattern) // The config has checked the pattern.
+		matches, _ := doublestar.Glob(fsys, pattern, doublestar.WithNoFollow()) // The config has checked the pattern.
 		return len(matches) > 0
 	})
 }
@@ -82,7 +85,7 @@ func isWithinRecipes(folder Folder) bool {
 // hasRecipes counts a broken file with runners too, so that its fault is told.
 func hasRecipes(fsys fs.FS, patterns []string) bool {
 	for _, pattern := range patterns {
-		matches, _ := fs.Glob(fsys, pattern) // The config has checked the pattern.
+		matches, _ := doublestar.Glob(fsys, pattern, doublestar.WithNoFollow()) // The config has checked the pattern.
 		for _, name := range matches {
 			data, _ := yamlfile.ReadBytes(fsys, name)
 			if bytes.Contains(data, []byte("runner:")) {
@@ -111,4 +114,25 @@ func (c *Config) relocate(fsys fs.FS) {
 		c.Rules.Changelog = across(log)
 		c.set(Setting{"changelog", across(log), "found in the folder"})
 	}
+}
+
+var (
+	useCommand   = regexp.MustCompile(`(^|[\s'"^(|` + "`" + `])/use($|[^\w-])`)
+	reuseCommand = []byte("/reuse-sweep-run")
+)
+
+// useCommandOf returns the comment with which a repository's workflows reuse a sweep.
+func useCommandOf(root fs.FS) string {
+	command := "/use"
+	workflows, _ := fs.Glob(root, ".github/workflows/*") // The pattern is well formed.
+	for _, name := range workflows {
+		data, _ := fs.ReadFile(root, name) // What cannot be read names no command.
+		if bytes.Contains(data, []byte("/use")) && useCommand.Match(data) {
+			return "/use"
+		}
+		if bytes.Contains(data, reuseCommand) {
+			command = string(reuseCommand)
+		}
+	}
+	return command
 }

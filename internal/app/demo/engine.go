@@ -22,5 +22,8 @@ func (s *Stage) publishEngine() error {
 		sandbox.Version{Tag: "v0.5.14", At: s.Clock.Now(), Files: sandbox.Files{path: common + split + alias}},
 		sandbox.Version{Tag: "v0.5.18", At: s.Clock.Now(), Files: sandbox.Files{path: common + split + fmt.Sprintf(share, 0.92)}},
 	)
+	if err == nil {
+		_, err = sandbox.Publish(s.Source, "vllm-project/vllm", sandbox.Version{At: s.Clock.Now(), Files: sandbox.Files{"README.md": "It has no release."}})
+	}
 	return err
 }

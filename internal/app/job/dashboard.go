@@ -15,17 +15,14 @@ import (
 	"github.com/imagebump/imagebump/internal/base/text"
 )
 
-// publish leaves every tick where it is after a run that did not see everything.
+// publish writes the dashboard after any run, since it has the pause box.
 func publish(ctx context.Context, j Job, repo *gitops.Repo, result Result, steered steering, d text.Dashboard) (string, error) {
 	overtaken := slices.ContainsFunc(result.PullRequests, func(o gitops.Outcome) bool { return o.Reason == gitops.ReasonOvertaken })
 	seen := result // A missing permission hides nothing, and may last.
 	seen.PullRequests = lists.Where(result.PullRequests, func(o gitops.Outcome) bool { return o.Reason != gitops.ReasonNoPermission })
-	if overtaken || seen.failure() != nil {
-		j.Log.Warn("the dashboard is left as it is, since this run did not see everything")
-		return "", nil
-	}
+	sawAll := !overtaken && seen.failure() == nil
 	url, err := repo.WriteBoard(ctx, func(now steer.Board) steer.Page {
-		settled := steered.settle(d, now, result.PullRequests, j.Now())
+		settled := steered.settle(d, now, result.PullRequests, sawAll, j.Now())
 		settled.Behind = behindSince(result.Recipes, now.Behind)
 		return settled.Page()
 	})
@@ -71,7 +68,7 @@ func dashboard(result Result, ways []wayBack, voice text.Voice) text.Dashboard {
 			return o.Number != 0 && !isClosing(o) && slices.Contains(o.Keys, way.targets[0].Key)
 		}
 		if !slices.ContainsFunc(result.PullRequests, hasPull) {
-			d.Releases = append(d.Releases, text.Wait{Box: way.box, Family: way.family, Images: []string{way.targets[0].To}})
+			d.Releases = append(d.Releases, text.Wait{Box: way.boxes[0], Family: way.family, Images: []string{way.targets[0].To}})
 		}
 	}
 	slices.SortFunc(d.Open, func(a, b text.OpenPull) int { return a.Number - b.Number })
@@ -104,6 +101,9 @@ func addPin(d *text.Dashboard, r bumper.Result) {
 	pin := text.Pin{Key: r.Key, Image: r.Current, Reason: reason.Code(r.Reason), Detail: r.Message, Lag: lagOf(r)}
 	if r.Missing {
 		d.Dead = append(d.Dead, pin)
+	}
+	if r.Status == bumper.StatusUnknown {
+		d.Unknown = append(d.Unknown, pin)
 	}
 	if r.Status == bumper.StatusHeld {
 		d.Held = append(d.Held, pin)

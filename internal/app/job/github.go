@@ -115,6 +115,7 @@ func (j Job) onBase(ctx context.Context, work func(*gitops.Repo, session) (Resul
 			return Result{}, Failure{err}
 		}
 	}
+	j.GitHub.Token = t.Token // An App's serves the engines' source too.
 	repo, err := gitops.Open(ctx, t.Options)
 	if err != nil {
 		return Result{}, Failure{err}

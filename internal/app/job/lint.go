@@ -3,6 +3,7 @@ package job
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -35,6 +36,9 @@ func (l Lint) Do(ctx context.Context, j Job) (Linted, error) {
 	if errs := Errors(result.Findings); errs > 0 {
 		err = cmp.Or(err, failure(fmt.Errorf("lint found %s", text.Count(errs, "error"))))
 	}
+	if found.Failure != nil {
+		err = cmp.Or(err, failure(fmt.Errorf("%w; %s", found.Failure, text.SourceAdvice)))
+	}
 	return result, err
 }
 
@@ -52,7 +56,11 @@ func (l Lint) find(ctx context.Context, j Job) (bumper.Linted, error) {
 			request.Filter = append(request.Filter, strings.TrimPrefix(argument, "./"))
 		}
 	}
-	return s.tree.Lint(ctx, request)
+	found, err := s.tree.Lint(ctx, request)
+	if errors.Is(err, text.ErrSourceFailed) {
+		err = failure(err)
+	}
+	return found, err
 }
 
 // mend writes the renames, and looks again, since a new name may have faults of its own.

@@ -37,6 +37,9 @@ func (r Run) Do(ctx context.Context, j Job) (Result, error) {
 		result := s.result(plan)
 		result.Applied = !dry
 		job := gitops.Job{Source: source{s, plan}, Inspector: plan.Inspector(), Policy: s.Policy, DryRun: dry, Ticked: steered.boxes()}
+		if s.Dashboard {
+			job.Dashboard = &steered.edit
+		}
 		if result.PullRequests, err = repo.Reconcile(ctx, job); err != nil {
 			return result, Failure{err}
 		}

@@ -52,6 +52,7 @@ func (j Job) withSource(rules *bumper.Rules, client *registry.Client) (done func
 	if err != nil {
 		return nil, err
 	}
+	reader.SignIn(j.GitHub.server(), j.GitHub.Token)
 	if j.ModelURL != "off" {
 		hub, err := upstream.NewHub(j.ModelURL, j.ModelToken, j.CacheDir, j.Log, clock.OrSystem(j.Clock))
 		if err != nil {

@@ -11,7 +11,6 @@ import (
 
 	"github.com/imagebump/imagebump/bumper"
 	"github.com/imagebump/imagebump/gitops"
-	"github.com/imagebump/imagebump/internal/base/forge"
 	"github.com/imagebump/imagebump/internal/base/lists"
 	"github.com/imagebump/imagebump/internal/base/reason"
 	"github.com/imagebump/imagebump/internal/base/steer"
@@ -20,7 +19,9 @@ import (
 
 // A steering is the ticks that a run has taken up.
 type steering struct {
-	ticks []steer.Tick
+	ticks   []steer.Tick
+	edit    steer.Edit
+	resumed bool
 	// These are for the boxes that go to a release.
 	standsFor map[string]string // The box that opens the change.
 	failures  map[string]error  // Why there is no such change.
@@ -33,10 +34,11 @@ func (r Run) readSteering(ctx context.Context, repo *gitops.Repo) (steering, err
 		return steering{}, err
 	}
 	board, err := repo.ReadBoard(ctx, edit)
-	if err != nil && !forge.IsLasting(err) { // A token that may not read issues has made no dashboard.
-		return steering{}, fmt.Errorf("the dashboard may say to pause, so nothing was done: %w", err)
+	if err != nil {
+		return steering{}, fmt.Errorf("the dashboard may say to pause, so nothing was done: %w; let the token read issues, or set `dashboard: false` in the config", err)
 	}
-	return steering{ticks: lists.Where(board.Ticks, func(t steer.Tick) bool { return len(r.Filter) == 0 || t.Box == steer.Pause })}, nil
+	ticks := lists.Where(board.Ticks, func(t steer.Tick) bool { return len(r.Filter) == 0 || t.Box == steer.Pause })
+	return steering{ticks: ticks, edit: edit, resumed: board.Resumed}, nil
 }
 
 func readEdit(eventPath string) (steer.Edit, error) {
@@ -45,8 +47,9 @@ func readEdit(eventPath string) (steer.Edit, error) {
 	}
 	var event struct {
 		Issue struct {
-			Number int
-			Body   string
+			Number  int
+			Body    string
+			Updated time.Time `json:"updated_at"`
 		}
 		Changes struct{ Body struct{ From string } }
 	}
@@ -60,7 +63,7 @@ func readEdit(eventPath string) (steer.Edit, error) {
 	if event.Changes.Body.From == "" {
 		return steer.Edit{}, nil
 	}
-	return steer.Edit{Number: event.Issue.Number, Before: event.Changes.Body.From, After: event.Issue.Body}, nil
+	return steer.Edit{Number: event.Issue.Number, Before: event.Changes.Body.From, After: event.Issue.Body, At: event.Issue.Updated}, nil
 }
 
 func (s steering) boxes() []string {
@@ -76,8 +79,9 @@ func (s steering) opening(box string) string {
 
 // A wayBack takes a family's custom builds or nightlies to a release.
 type wayBack struct {
-	box, family string
-	targets     []bumper.Target
+	family  string
+	boxes   []string // One name for each image. The first is shown, and a tick on any counts.
+	targets []bumper.Target
 }
 
 func waysBack(plan *bumper.Plan) (ways []wayBack) {
@@ -86,33 +90,44 @@ func waysBack(plan *bumper.Plan) (ways []wayBack) {
 		if release == "" || release == r.Target || r.Reason == bumper.ReasonHold || r.Reason == bumper.ReasonOptIn {
 			continue
 		}
-		box := steer.Release(r.Family, r.Current)
-		i := slices.IndexFunc(ways, func(w wayBack) bool { return w.box == box })
+		i := slices.IndexFunc(ways, func(w wayBack) bool { return w.family == r.Family })
 		if i < 0 {
-			i, ways = len(ways), append(ways, wayBack{box: box, family: r.Family})
+			i, ways = len(ways), append(ways, wayBack{family: r.Family})
 		}
+		ways[i].boxes = lists.Add(ways[i].boxes, steer.Release(r.Family, r.Current))
 		ways[i].targets = append(ways[i].targets, bumper.Target{Key: r.Key, From: r.Current, To: release})
 	}
 	return ways
 }
 
-// withReleases puts the ticked ways back into a plan, ahead of what their families would do otherwise.
+// withReleases puts the ticked ways back into a plan. The rest of such a family moves with them, as planned.
 func (s steering) withReleases(ctx context.Context, plan *bumper.Plan) steering {
 	s.standsFor, s.failures = map[string]string{}, map[string]error{}
-	for _, way := range lists.Where(waysBack(plan), func(w wayBack) bool { return steer.Has(s.ticks, w.box) }) {
-		change, err := plan.Retarget(ctx, way.targets)
-		if slices.ContainsFunc(way.targets, func(t bumper.Target) bool { return plan.Assess(ctx, t).Held }) {
-			err = errors.New("the release is on hold")
-		}
-		if err != nil {
-			s.failures[way.box] = err
+	for _, way := range waysBack(plan) {
+		ticked := lists.Where(way.boxes, func(box string) bool { return steer.Has(s.ticks, box) })
+		if len(ticked) == 0 {
 			continue
 		}
-		s.standsFor[way.box] = steer.Open(change.Family, []string{way.targets[0].From})
-		others := lists.Where(plan.Changes, func(c bumper.Change) bool { return c.Family != change.Family })
-		plan.Changes = append([]bumper.Change{change}, others...)
+		change, err := way.change(ctx, plan)
+		for _, box := range ticked {
+			if s.failures[box] = err; err == nil {
+				s.standsFor[box] = steer.Open(change.Family, lists.Map(change.Targets, func(t bumper.Target) string { return t.From }))
+			}
+		}
+		if err == nil {
+			others := lists.Where(plan.Changes, func(c bumper.Change) bool { return c.Family != change.Family })
+			plan.Changes = append([]bumper.Change{change}, others...)
+		}
 	}
 	return s
+}
+
+func (w wayBack) change(ctx context.Context, plan *bumper.Plan) (bumper.Change, error) {
+	if slices.ContainsFunc(w.targets, func(t bumper.Target) bool { return plan.Assess(ctx, t).Held }) {
+		return bumper.Change{}, errors.New("the release is on hold")
+	}
+	planned, _ := lists.Find(plan.Changes, func(c bumper.Change) bool { return c.Family == w.family })
+	return plan.Retarget(ctx, slices.Concat(planned.Targets, w.targets)) // A later target of a key wins.
 }
 
 // refusal says why a tick was not done. It is empty for one that was.
@@ -121,7 +136,10 @@ func (s steering) refusal(tick steer.Tick, outcomes []gitops.Outcome) text.Phras
 		return text.TickFailed(err.Error())
 	}
 	o, found := lists.Find(outcomes, func(o gitops.Outcome) bool { return o.Box == s.opening(tick.Box) })
+	wasDone := func(o gitops.Outcome) bool { return slices.Contains(o.Done, s.opening(tick.Box)) }
 	switch {
+	case slices.ContainsFunc(outcomes, wasDone):
+		return text.Phrase{}
 	case !found:
 		return text.TickOutdated
 	case o.Action == gitops.ActionOpen || o.Action == gitops.ActionRetry:
@@ -133,16 +151,25 @@ func (s steering) refusal(tick steer.Tick, outcomes []gitops.Outcome) text.Phras
 }
 
 // settle adds to a dashboard what became of the ticks, given the board as it is now.
-func (s steering) settle(d text.Dashboard, now steer.Board, outcomes []gitops.Outcome, today time.Time) text.Dashboard {
+// After a run that did not see everything, a tick that was not done stays for the next.
+func (s steering) settle(d text.Dashboard, now steer.Board, outcomes []gitops.Outcome, sawAll bool, today time.Time) text.Dashboard {
 	const shownForDays, mostShown = 7, 10
 	oldest := text.Date(today.AddDate(0, 0, -shownForDays))
 	d.Refusals = lists.Where(now.Refusals, func(r steer.Refusal) bool { return r.Day >= oldest })
-	d.Ticks = lists.Where(now.Ticks, func(t steer.Tick) bool { return t.Box == steer.Pause || !steer.Has(s.ticks, t.Box) })
+	d.Ticks = lists.Where(now.Ticks, func(t steer.Tick) bool {
+		if t.Box == steer.Pause {
+			return !s.resumed
+		}
+		return !steer.Has(s.ticks, t.Box)
+	})
 	for _, tick := range s.ticks {
 		switch why := s.refusal(tick, outcomes); {
 		case tick.Box == steer.Pause && tick.Covered:
 			d.Ticks = append(d.Ticks, tick)
-		case tick.Box != steer.Pause && why.EN != "":
+		case tick.Box == steer.Pause || why.EN == "":
+		case !sawAll:
+			d.Ticks = append(d.Ticks, tick)
+		default:
 			d.Refusals = lists.Add(d.Refusals, steer.Refusal{Day: text.Date(today), Label: tick.Label, Why: d.Voice.Both(why)})
 		}
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/imagebump/imagebump/internal/app/job"
 	"github.com/imagebump/imagebump/internal/base/lists"
 	"github.com/imagebump/imagebump/internal/base/markdown"
+	"github.com/imagebump/imagebump/internal/base/secret"
 )
 
 // A Format is a way to show a result.
@@ -110,8 +111,17 @@ func encode[T any](document T) string {
 	return strings.ReplaceAll(out.String(), legacyCommand, `##\u005b`)
 }
 
+// patch gives up lines of context before it hides a secret, so that it still applies where it can.
 func patch(f bumper.File) string {
-	return udiff.Unified("a/"+f.Path, "b/"+f.Path, string(f.Old), string(f.New))
+	edits := udiff.Lines(string(f.Old), string(f.New))
+	var diff string
+	for context := udiff.DefaultContextLines; context >= 0; context-- {
+		diff, _ = udiff.ToUnified("a/"+f.Path, "b/"+f.Path, string(f.Old), edits, context) // The edits are its own.
+		if (secret.Guard{}).Hide(diff) == diff {
+			return diff
+		}
+	}
+	return secret.Guard{}.Hide(diff)
 }
 
 // Patches shows the edits as one unified diff. In JSON they are part of the result.

@@ -135,6 +135,7 @@ func NextSteps(o Options) string {
 		"See what would open with: imagebump report",
 		"Commit the files, then start the workflow \"imagebump\" by hand as a dry run.",
 		"Before the first real run, prove the setup with a token in GITHUB_TOKEN: imagebump doctor",
+		"When a dry run shows what you want, set the Actions variable IMAGEBUMP_LIVE to true. Until then the schedule only makes dry runs.",
 	}
 	if o.Action == "" {
 		steps = append([]string{"In both workflows, replace " + placeholder + " with your copy of imagebump, pinned to a commit: owner/repo@<40 hex digits>."}, steps...)

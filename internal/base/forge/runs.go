@@ -41,11 +41,13 @@ func (c *Actions) BranchRuns(ctx context.Context, branch string) ([]Run, error) 
 }
 
 // Queued counts the workflow runs of the repository that wait for a runner.
+// One that has waited for over a day is stuck, as some stay for ever.
 func (c *Actions) Queued(ctx context.Context) (int, error) {
 	var answer struct {
 		Total int `json:"total_count"`
 	}
-	if _, err := c.do(ctx, http.MethodGet, "actions/runs?status=queued&per_page=1", nil, &answer); err != nil {
+	since := url.QueryEscape(">=" + c.clock.Now().UTC().Add(-24*time.Hour).Format(time.RFC3339))
+	if _, err := c.do(ctx, http.MethodGet, "actions/runs?status=queued&per_page=1&created="+since, nil, &answer); err != nil {
 		return 0, explain("counting the queued workflow runs for limits.queue", err)
 	}
 	return answer.Total, nil

@@ -15,6 +15,7 @@ import (
 
 	"github.com/imagebump/imagebump/internal/base/clock"
 	"github.com/imagebump/imagebump/internal/base/retry"
+	"github.com/imagebump/imagebump/internal/base/secret"
 	"github.com/imagebump/imagebump/internal/base/text"
 )
 
@@ -45,9 +46,23 @@ var ErrSilent = text.ErrSilent
 // passing matches git's words for a fault of the server or the network.
 var passing = regexp.MustCompile(`error: (408|429|5\d\d)|RPC failed|early EOF|Empty reply|reset by peer|transfer closed|bytes (of|remaining|missing)|hung up|unexpected disconnect`)
 
+// refusal matches its words for a server that is out of reach, throttles us or wants a password.
+var refusal = regexp.MustCompile(`unable to access|remote error|could not read Username|Authentication failed|error: 40[13]`)
+
+// A Remote is where somebody else's repository is, and the token for it, if it may have one.
+type Remote struct{ URL, Token string }
+
+func (r Remote) config() []string {
+	if r.Token == "" {
+		return slices.Clone(strangerConfig)
+	}
+	// Git would take the header along to wherever it is sent on.
+	return append(slices.Clone(strangerConfig), "http.followRedirects", "false", "http."+r.URL+".extraheader", "Authorization: Basic "+secret.GitBasic(r.Token))
+}
+
 // IsOutage reports whether an error is the server's, and says nothing of our copy.
 func IsOutage(err error) bool {
-	return err != nil && (errors.Is(err, ErrSilent) || passing.MatchString(err.Error()) || strings.Contains(err.Error(), "unable to access"))
+	return err != nil && (errors.Is(err, ErrSilent) || passing.MatchString(err.Error()) || refusal.MatchString(err.Error()))
 }
 
 // patiently repeats a transfer as we would a request to GitHub. One that fell silent has had its time.
@@ -71,13 +86,13 @@ var strangerConfig = []string{
 }
 
 // RemoteTags returns the commit of each tag of a repository.
-func RemoteTags(ctx context.Context, url string, clock clock.Clock) (map[string]string, error) {
-	nowhere := &Repo{dir: string(filepath.Separator), config: strangerConfig, stranger: true}
+func RemoteTags(ctx context.Context, from Remote, clock clock.Clock) (map[string]string, error) {
+	nowhere := &Repo{dir: string(filepath.Separator), config: from.config(), token: from.Token, stranger: true}
 	var out string
 	err := patiently(ctx, clock, func() (err error) {
 		bounded, cancel := context.WithTimeout(ctx, longestSilence)
 		defer cancel()
-		if out, err = nowhere.text(bounded, "ls-remote", "--tags", "--", url); bounded.Err() != nil {
+		if out, err = nowhere.text(bounded, "ls-remote", "--tags", "--", from.URL); bounded.Err() != nil {
 			return cmp.Or(ctx.Err(), ErrSilent)
 		}
 		return err
@@ -98,8 +113,8 @@ func OpenFolder(dir string) *Mirror {
 }
 
 // OpenHistory brings a copy in dir up to date with the commits of a repository's main branch and tags.
-func OpenHistory(ctx context.Context, dir, url string, clock clock.Clock) (*Mirror, error) {
-	m, err := openCopy(ctx, dir, url, clock)
+func OpenHistory(ctx context.Context, dir string, from Remote, clock clock.Clock) (*Mirror, error) {
+	m, err := openCopy(ctx, dir, from, clock)
 	if err != nil {
 		return nil, err
 	}
@@ -108,8 +123,8 @@ func OpenHistory(ctx context.Context, dir, url string, clock clock.Clock) (*Mirr
 }
 
 // OpenFiles opens a copy in dir that fetches what [Mirror.Files] asks for, and no history.
-func OpenFiles(ctx context.Context, dir, url string, clock clock.Clock) (*Mirror, error) {
-	m, err := openCopy(ctx, dir, url, clock)
+func OpenFiles(ctx context.Context, dir string, from Remote, clock clock.Clock) (*Mirror, error) {
+	m, err := openCopy(ctx, dir, from, clock)
 	if err != nil {
 		return nil, err
 	}
@@ -122,9 +137,10 @@ func OpenFiles(ctx context.Context, dir, url string, clock clock.Clock) (*Mirror
 	return m, err
 }
 
-func openCopy(ctx context.Context, dir, url string, clock clock.Clock) (*Mirror, error) {
+func openCopy(ctx context.Context, dir string, from Remote, clock clock.Clock) (*Mirror, error) {
 	m := OpenFolder(dir)
-	m.url, m.clock = url, clock
+	m.url, m.token, m.clock = from.URL, from.Token, clock
+	m.config = append(from.config(), "protocol.allow", "never")
 	if !m.packsAreWhole() {
 		if err := os.RemoveAll(dir); err != nil {
 			return nil, err

@@ -14,6 +14,8 @@ import (
 	"strings"
 	"sync/atomic"
 	"time"
+
+	"github.com/imagebump/imagebump/internal/base/secret"
 )
 
 // A pulse takes git's progress as a sign of life, and keeps its last words.
@@ -65,7 +67,7 @@ func (m *Mirror) fetchOnce(ctx context.Context, wanted, options []string) error 
 		return cmp.Or(ctx.Err(), ErrSilent)
 	}
 	lines := strings.FieldsFunc(string(progress.last), func(r rune) bool { return r == '\n' || r == '\r' })
-	return fmt.Errorf("git fetch: %s", strings.Join(lines[max(len(lines)-2, 0):], " "))
+	return fmt.Errorf("git fetch: %s", secret.Mask(strings.Join(lines[max(len(lines)-2, 0):], " "), m.token))
 }
 
 func (m *Mirror) size() (total int64) {

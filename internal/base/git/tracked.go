@@ -4,6 +4,7 @@ import (
 	"context"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -13,13 +14,20 @@ import (
 // WorkTree returns the files of a folder of the checkout. Its method Tracked lists those that git knows.
 func (c *Checkout) WorkTree(ctx context.Context, dir string) fs.FS {
 	disk, _ := os.DirFS(dir).(diskFS) // It is documented to be one.
-	return workTree{disk, c.lister(ctx)}
+	return workTree{diskFS: disk, lister: c.lister(ctx), ignores: func(path string) bool {
+		_, err := c.do(ctx, call{args: []string{"check-ignore", "-q", "--", filepath.Join(dir, path)}})
+		return err == nil
+	}}
 }
 
 type workTree struct {
 	diskFS
 	lister
+	ignores func(path string) bool
 }
+
+// Ignores reports whether git ignores a file.
+func (w workTree) Ignores(path string) bool { return w.ignores(path) }
 
 // A lister returns the paths in the index, from the checkout's folder.
 type lister func() ([]string, error)

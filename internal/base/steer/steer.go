@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 )
 
 // Pause is the one box that stays ticked.
@@ -70,6 +71,8 @@ type Memory struct {
 	Offered  []string          `json:"offered,omitempty"`
 	Refusals []Refusal         `json:"refusals,omitempty"`
 	Behind   map[string]string `json:"behind,omitempty"` // The day since which, by the name of [Open].
+	// Seen is the time of the last edit that the bot had read when it wrote this.
+	Seen time.Time `json:"seen,omitzero"`
 }
 
 // A Refusal is a tick that could not be done.
@@ -81,7 +84,10 @@ type Refusal struct {
 
 // A Board is the dashboard as it was read.
 type Board struct {
-	Ticks []Tick
+	Ticks   []Tick
+	Updated time.Time
+	// Resumed means that a person has cleared the pause, and a rewrite has ticked it again.
+	Resumed bool
 	Memory
 }
 
@@ -89,6 +95,7 @@ type Board struct {
 type Edit struct {
 	Number        int
 	Before, After string
+	At            time.Time
 }
 
 // A Page is the dashboard as it is to be written.
@@ -96,4 +103,19 @@ type Page struct {
 	Title    string
 	Sections []string
 	Memory
+}
+
+// WithoutTicks returns a body as it is with every box cleared.
+func WithoutTicks(body string) string {
+	return tickedLine.ReplaceAllString(body, "- [ ] <!--box:$1-->$2")
+}
+
+var anyBox = regexp.MustCompile(`(?m)^- \[.\] <!--box:(\w+)-->`)
+
+// Boxes returns those of some lines, ticked or not.
+func Boxes(lines string) (boxes []string) {
+	for _, match := range anyBox.FindAllStringSubmatch(lines, -1) {
+		boxes = append(boxes, match[1])
+	}
+	return boxes
 }

@@ -28,7 +28,15 @@ var (
 		"If it happens while CUDA graphs are captured, cap `--max-num-seqs` and `--max-cudagraph-capture-size` near the concurrency.",
 		"如果发生在捕获 CUDA graph 时，请将 `--max-num-seqs` 和 `--max-cudagraph-capture-size` 限制在并发数附近。",
 	}
-	OtherGEMM    = Phrase{"DeepGEMM fails on this GPU. Try `--fp8-gemm-runner-backend cutlass`.", "DeepGEMM 在该 GPU 上出错，可改用 `--fp8-gemm-runner-backend cutlass`。"}
+	OtherGEMM         = Phrase{"DeepGEMM fails on this GPU. Try `--fp8-gemm-backend cutlass`.", "DeepGEMM 在该 GPU 上出错，可改用 `--fp8-gemm-backend cutlass`。"}
+	OtherVisionKernel = Phrase{
+		"The vision encoder's attention kernel does not support this GPU. Try `--mm-attention-backend triton_attn`.",
+		"视觉编码器的 attention kernel 不支持该 GPU，可改用 `--mm-attention-backend triton_attn`。",
+	}
+	StaleFiles = Phrase{
+		"An earlier job has left files that the runner may not delete. Remove them as root, then re-run the failed jobs.",
+		"此前的任务留下了 runner 无权删除的文件。请以 root 身份清理，再重新运行失败的任务。",
+	}
 	SmallerBatch = Phrase{
 		"This kernel fails on large batches. Cap the CUDA graphs' batch size and `--max-running-requests` at 64.",
 		"该 kernel 在批量较大时出错，请将 CUDA graph 的批量上限和 `--max-running-requests` 限制为 64。",

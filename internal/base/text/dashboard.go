@@ -3,6 +3,7 @@ package text
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -22,6 +23,7 @@ type Dashboard struct {
 	Releases []Wait // For custom builds and nightlies.
 	Dead     []Pin
 	Held     []Pin
+	Unknown  []Pin // Their look-up failed.
 	Voice    Voice
 
 	Ticks    []steer.Tick // That are still to be done.
@@ -79,14 +81,28 @@ type board struct {
 	Dashboard
 	body    strings.Builder
 	offered []string
+	longest int // The most lines of one list.
 }
 
 // Page returns the issue. What needs a person comes first, and the rest is folded.
+// Its lists are cut short until it fits, with room to spare for the marker.
 func (d Dashboard) Page() steer.Page {
-	b := &board{Dashboard: d}
-	if steer.Has(d.Ticks, steer.Pause) {
-		b.paragraph(Phrase{"**Paused.** Untick the last box to go on.", "**已暂停**。取消勾选最后一项即可恢复。"})
+	const roomForText, roomForBox = 50_000, 12
+	for longest := 512; ; longest /= 2 {
+		page := d.page(longest)
+		if len(page.Sections[0])+roomForBox*(len(page.Offered)+2*len(page.Behind)) <= roomForText || longest == 1 {
+			return page
+		}
 	}
+}
+
+func (d Dashboard) page(longest int) steer.Page {
+	b := &board{Dashboard: d, longest: longest}
+	if steer.Has(d.Ticks, steer.Pause) {
+		b.paragraph(Phrase{"**Paused.** Clear this box to go on.", "**已暂停**。取消勾选下方的复选框即可恢复。"})
+	}
+	b.body.WriteString(b.list([]string{b.item(steer.Pause, d.Voice.Both(Phrase{"Pause everything", "全部暂停"}))}) + "\n\n")
+	b.section(Phrase{"Look-ups that failed", "查询失败"}, b.failedLookUps())
 	b.section(Phrase{"Ticks that were not done", "未能执行的勾选"}, lists.Map(d.Refusals, func(r steer.Refusal) string {
 		return fmt.Sprintf("- %s · %s — %s", r.Day, r.Label, r.Why)
 	}))
@@ -99,9 +115,8 @@ func (d Dashboard) Page() steer.Page {
 	}))
 	quiet := lists.Where(d.Held, func(pin Pin) bool { return !pin.isFinding() })
 	b.fold(Phrase{"Held", "暂不升级"}, len(quiet), b.held(quiet))
+	b.longest = math.MaxInt // No tick is ever cut.
 	b.section(Phrase{"Ticked, for the next run", "已勾选，留待下次运行"}, b.strayTicks())
-
-	b.body.WriteString(b.item(steer.Pause, d.Voice.Both(Phrase{"Pause everything", "全部暂停"})) + "\n\n")
 	if len(d.Behind) > 0 {
 		b.paragraph(Phrase{"A pin has been behind since the date beside it, or longer.", "条目后的日期表示至少从该日起已有更新的镜像。"})
 	}
@@ -211,7 +226,6 @@ func (b *board) item(box, label string) string {
 	if box == "" {
 		return "- " + label
 	}
-	b.offered = append(b.offered, box)
 	return steer.Line(box, steer.Has(b.Ticks, box)) + label
 }
 
@@ -239,14 +253,14 @@ func (b *board) paragraph(p Phrase) { b.body.WriteString(strings.Join(b.Voice.pi
 
 func (b *board) section(title Phrase, lines []string) {
 	if len(lines) > 0 {
-		b.body.WriteString("## " + b.Voice.Both(title) + "\n\n" + strings.TrimSpace(strings.Join(lines, "\n")) + "\n\n")
+		b.body.WriteString("## " + b.Voice.Both(title) + "\n\n" + b.list(lines) + "\n\n")
 	}
 }
 
 func (b *board) fold(title Phrase, count int, lines []string) {
 	if count > 0 {
 		summary := b.Voice.Both(Phrase{"%s (%d)", "%s（%d）"}.with(title, count))
-		b.body.WriteString(markdown.Fold(summary, strings.Join(lines, "\n")) + "\n")
+		b.body.WriteString(markdown.Fold(summary, b.list(lines)) + "\n")
 	}
 }
 
@@ -293,4 +307,27 @@ func (p OpenPull) state() Phrase {
 		state = Phrase{"%s; %s", "%s；%s"}.with(state, Reason(p.Reason, "", time.Time{}))
 	}
 	return state
+}
+
+// list joins as many lines as there is room for, and offers their boxes.
+func (b *board) list(lines []string) string {
+	const forHeadings = 4
+	lines = strings.Split(strings.TrimSpace(strings.Join(lines, "\n")), "\n")
+	if cut := max(len(lines)-forHeadings, 0) - b.longest; cut > 0 {
+		more := Phrase{"… and %d more lines; `imagebump report` shows all.", "……另有 %d 行未显示，可用 `imagebump report` 查看全部。"}.with(cut)
+		lines = append(lines[:len(lines)-cut], "", b.Voice.Both(more))
+	}
+	shown := strings.Join(lines, "\n")
+	b.offered = append(b.offered, steer.Boxes(shown)...)
+	return shown
+}
+
+func (b *board) failedLookUps() []string {
+	return lists.Map(groupBy(b.Unknown, func(pin Pin) string { return pin.Detail }), func(alike []Pin) string {
+		line := "- " + markdown.Code(alike[0].Key)
+		if len(alike) > 1 {
+			line += fmt.Sprintf(" (+%d)", len(alike)-1)
+		}
+		return line + " · " + markdown.Code(Quoted(alike[0].Detail))
+	})
 }

@@ -44,9 +44,13 @@ var (
 	ErrNoFlags     = doubt(Phrase{"its flags are not defined where we look", "未在预期位置找到参数定义"})
 )
 
+// ErrSourceFailed marks a source that may answer later. One that is off, or lacks a version, has not failed.
+var ErrSourceFailed = errors.New("the source failed")
+
 // SourceUnreadable says that a repository could not be had.
 func SourceUnreadable(repository string, cause error) error {
-	return doubtBecause(Phrase{"the source of %s cannot be read: %s", "无法读取 %s 的源码：%s"}, repository, cause)
+	words := Phrase{"the source of %s cannot be read: %s", "无法读取 %s 的源码：%s"}
+	return &Doubt{Phrase: words.with(markdown.Code(repository), Why(cause)), cause: errors.Join(cause, ErrSourceFailed)}
 }
 
 // SourceLacks says that a repository has no such tag or commit.
@@ -103,3 +107,6 @@ func FlagsRearranged(lost, all int) error {
 func FileUnreadable(path string, cause error) error {
 	return doubtBecause(Phrase{"%s does not parse: %s", "无法解析 %s：%s"}, path, cause)
 }
+
+// SourceAdvice says what to do about [ErrSourceFailed].
+const SourceAdvice = "try again later, set GITHUB_TOKEN if GitHub refuses anonymous git, or check no flags with --source-url off"

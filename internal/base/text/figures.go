@@ -33,15 +33,18 @@ func Tables(c verdict.Comparison) []Table {
 	recipes := Table{Title: Phrase{"Throughput", "吞吐量"}, Columns: []Phrase{recipeColumn, {"Pairs", "配对数"}, {"Median change", "变化中位数"}, {"Time per output token", "每输出 token 耗时"}}, Names: 1}
 	for _, r := range c.Recipes {
 		fell := slices.Contains(r.Signs, verdict.ThroughputFell) || slices.Contains(r.Signs, verdict.PointsFell)
-		latency := lacking
-		if r.Latency != nil {
-			latency = Percent(*r.Latency)
-		}
-		if slices.Contains(r.Signs, verdict.LatencyRose) {
-			latency += " ▲"
-		}
+		latency := rise(r, r.Latency, verdict.LatencyRose)
 		recipes.Rows = append(recipes.Rows, []string{r.Name, strconv.Itoa(r.Pairs), Percent(r.Change) + fallMark(fell), latency})
 	}
+	tails := Table{Title: Phrase{"Latency of agentic recipes", "agentic 配方的延迟"}, Names: 1, Columns: []Phrase{
+		recipeColumn, {"P90 end to end", "P90 端到端延迟"}, {"P90 time to first token", "P90 首 token 延迟"},
+	}}
+	for _, r := range c.Recipes {
+		if r.Tail != nil || r.FirstToken != nil {
+			tails.Rows = append(tails.Rows, []string{r.Name, rise(r, r.Tail, verdict.TailRose), rise(r, r.FirstToken, "")})
+		}
+	}
+
 	evals := Table{Title: Phrase{"Accuracy", "准确率"}, Columns: []Phrase{recipeColumn, {"Eval", "评测"}, {"Score", "得分"}}, Names: 2}
 	for _, e := range c.Evals {
 		evals.Rows = append(evals.Rows, []string{e.Recipe, e.Setting, points(e.Before) + " → " + points(e.After) + fallMark(e.Regressed) + lackMark(e.Lack)})
@@ -57,7 +60,7 @@ func Tables(c verdict.Comparison) []Table {
 			single.Rows = append(single.Rows, []string{p.Recipe, p.Setting, throughput, tpot})
 		}
 	}
-	return lists.Where([]Table{recipes, evals, paired, single}, func(t Table) bool { return len(t.Rows) > 0 })
+	return lists.Where([]Table{recipes, tails, evals, paired, single}, func(t Table) bool { return len(t.Rows) > 0 })
 }
 
 const lacking = "–"
@@ -121,4 +124,15 @@ func (t Table) markdown(voice Voice) string {
 		lines = append(lines, "| "+strings.Join(append(codes(row[:t.Names]), row[t.Names:]...), " | ")+" |")
 	}
 	return strings.Join(lines, "\n") + "\n"
+}
+
+// rise spells the change of a time, and marks it if it is why the recipe has regressed.
+func rise(r verdict.Recipe, change *float64, sign verdict.Sign) string {
+	switch {
+	case change == nil:
+		return lacking
+	case slices.Contains(r.Signs, sign):
+		return Percent(*change) + " ▲"
+	}
+	return Percent(*change)
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/imagebump/imagebump/internal/base/lists"
 	"github.com/imagebump/imagebump/internal/base/markdown"
+	"github.com/imagebump/imagebump/internal/base/secret"
 )
 
 // The gaps in a launch. Each says how to close it.
@@ -14,7 +15,7 @@ var useLaunches = Phrase{"; name the files with its arguments under `launches` i
 func gap(words Phrase, names ...string) Phrase {
 	const longest = 120
 	return words.with(lists.Map(names, func(name string) any {
-		return markdown.Code(markdown.Clip(strings.ReplaceAll(name, "\x00", "…"), longest))
+		return markdown.Code(markdown.Clip(secret.Guard{}.Hide(strings.ReplaceAll(name, "\x00", "…")), longest))
 	})...)
 }
 
@@ -48,7 +49,7 @@ func UnknownArguments(expression string) Phrase {
 	return gap(Phrase{
 		"%s may hold arguments, and its value is not in the repository; give it one there, or spell the arguments out",
 		"%s 可能包含参数，但仓库中没有它的取值；请在仓库中为其赋值，或直接写出参数",
-	}, expression)
+	}, secret.WithoutArguments(expression))
 }
 
 // UnknownProgram is a command that may start the engine.

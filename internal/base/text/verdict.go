@@ -86,6 +86,8 @@ func regression(c verdict.Comparison) Phrase {
 		return Phrase{"accuracy %s → %s on %s", "%[3]s 的准确率 %[1]s → %[2]s"}.with(points(eval.Before), points(eval.After), markdown.Code(eval.Recipe))
 	case slices.Contains(r.Signs, verdict.ThroughputFell):
 		return throughput(r)
+	case slices.Contains(r.Signs, verdict.TailRose):
+		return Phrase{"P90 end-to-end latency %s on %s", "%[2]s 的 P90 端到端延迟 %[1]s"}.with(Percent(*r.Tail), markdown.Code(r.Name))
 	case slices.Contains(r.Signs, verdict.PointsFell):
 		paired := lists.Where(c.Points, func(p verdict.Point) bool { return p.Recipe == r.Name && p.Paired() })
 		worst := slices.Min(lists.Map(paired, verdict.Point.Change))
@@ -219,8 +221,8 @@ func isLinkable(address string) bool {
 
 // What becomes of a comment when a later attempt has ended the other way.
 var (
-	PassedLater = Phrase{"An earlier attempt failed. A later one has passed.", "此前的运行曾失败，重新运行后已通过。"}
-	FailedLater = Phrase{"An earlier attempt of the sweep was green. A later one has failed, so its verdict no longer holds.", "扫描此前曾通过，但重新运行后失败，原结论不再有效。"}
+	PassedLater = Phrase{"An earlier attempt failed. A later one has passed.", "此前有一次运行失败，之后的一次已通过。"}
+	FailedLater = Phrase{"An earlier attempt of the sweep was green. A later one has failed, so its verdict no longer holds.", "扫描此前曾通过，但之后的一次运行失败，原结论不再有效。"}
 )
 
 // Comment returns a comment that says only this.

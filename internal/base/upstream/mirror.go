@@ -38,13 +38,16 @@ func (r *Reader) remember(ctx context.Context, of part, key string, ask func(*gi
 	if _, err := r.remoteTags(ctx, of.repository); err != nil { // To try again would take as long again.
 		return nil, err
 	}
-	for _, open := range []func(context.Context, part) (*git.Mirror, error){r.mirror, r.freshMirror} {
+	for attempt, open := range []func(context.Context, part) (*git.Mirror, error){r.mirror, r.freshMirror} {
 		var m *git.Mirror
 		if m, err = open(ctx, of); err == nil {
 			answer, err = ask(m)
 		}
 		if err == nil {
 			r.cache.put(of.repository, key, answer)
+		}
+		if err == nil && attempt > 0 { // Only this proves that the fault was the cached copy's.
+			r.replaced.Store(of, true)
 		}
 		if err == nil || ctx.Err() != nil || git.IsOutage(err) || errors.Is(err, git.ErrTooMuch) || filepath.IsAbs(r.base) {
 			break
@@ -76,7 +79,7 @@ func (r *Reader) mirror(ctx context.Context, of part) (*git.Mirror, error) {
 
 func (r *Reader) freshMirror(ctx context.Context, of part) (*git.Mirror, error) {
 	return r.freshMirrors.Get(ctx, of, func() (*git.Mirror, error) {
-		r.replaced.Store(of, true)
+
 		temp, err := tempdir.New()
 		if err != nil {
 			return nil, err
@@ -91,7 +94,7 @@ func (r *Reader) openMirror(ctx context.Context, dir string, of part) (*git.Mirr
 	if of.isHistory {
 		open = git.OpenHistory
 	}
-	m, err := open(ctx, dir, r.location(of.repository), r.clock)
+	m, err := open(ctx, dir, r.remote(of.repository), r.clock)
 	if m != nil {
 		r.onClose(m.Close)
 	}

@@ -1,4 +1,4 @@
-// Package upstream reads the engines' source with git, which needs no token and no API quota,
+// Package upstream reads the engines' source with git, which needs no API quota,
 // and the configs of models. It keeps what it has learnt in a cache that may be absent or damaged.
 package upstream
 
@@ -35,6 +35,7 @@ type Reader struct {
 	// TrustsCachedTags spares the request for the list of tags, unless the cached one is a week old.
 	TrustsCachedTags bool
 	Progress         Progress
+	token            string
 
 	base     string // A URL, or an absolute path.
 	cache    cache
@@ -99,7 +100,7 @@ func (r *Reader) location(repository string) string {
 // With an error it returns the tags that the repository last had, since a tag seldom moves.
 func (r *Reader) remoteTags(ctx context.Context, repository string) (map[string]string, error) {
 	return r.tags.Get(ctx, repository, func() (map[string]string, error) {
-		tags, err := git.RemoteTags(ctx, r.location(repository), r.clock)
+		tags, err := git.RemoteTags(ctx, r.remote(repository), r.clock)
 		known, _ := r.cache.get(repository, "tags")
 		if err != nil {
 			tags = nil
@@ -124,8 +125,11 @@ func (r *Reader) cachedTags(repository string) map[string]string {
 }
 
 func unreadable(repository string, err error) error {
-	if err == nil {
+	switch {
+	case err == nil:
 		return nil
+	case errors.Is(err, git.ErrTooMuch): // To wait would not help.
+		return text.FileUnreadable(repository, err)
 	}
 	return text.SourceUnreadable(repository, err)
 }
@@ -206,4 +210,15 @@ func (r *Reader) Extract(ctx context.Context, repository, commit, name string, f
 		}
 		return extract(files), nil
 	})
+}
+
+// SignIn sends a token along, if the source lies on that token's own server.
+func (r *Reader) SignIn(server, token string) {
+	if strings.HasPrefix(r.base+"/", server+"/") {
+		r.token = token
+	}
+}
+
+func (r *Reader) remote(repository string) git.Remote {
+	return git.Remote{URL: r.location(repository), Token: r.token}
 }

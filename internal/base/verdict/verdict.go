@@ -73,6 +73,8 @@ type Recipe struct {
 	Regressed bool    `json:"regressed"`
 
 	Latency      *float64 `json:"tpot_change,omitempty"` // Nil where no pair has the figure.
+	Tail         *float64 `json:"tail_change,omitempty"` // Of an agentic recipe's P90 end-to-end latency.
+	FirstToken   *float64 `json:"ttft_change,omitempty"` // Of its P90 time to first token.
 	FallenPoints int      `json:"fallen_points,omitempty"`
 	Signs        []Sign   `json:"signs,omitempty"` // Why it has regressed.
 }
@@ -85,6 +87,7 @@ const (
 	ThroughputFell Sign = "throughput"
 	PointsFell     Sign = "point"
 	LatencyRose    Sign = "latency"
+	TailRose       Sign = "tail"
 )
 
 // A Lack is why a point or an eval makes a sweep incomplete.
@@ -112,8 +115,10 @@ type Point struct {
 
 // Figures are what was measured at a point.
 type Figures struct {
-	Throughput float64 `json:"throughput_per_gpu"`        // In tokens a second.
-	TPOT       float64 `json:"tpot,omitempty"`            // The time per output token, in seconds.
+	Throughput float64 `json:"throughput_per_gpu"` // In tokens a second.
+	TPOT       float64 `json:"tpot,omitempty"`     // The time per output token, in seconds.
+	Tail       float64 `json:"e2el_p90,omitempty"`
+	FirstToken float64 `json:"ttft_p90,omitempty"`
 	Failed     float64 `json:"failed_requests,omitempty"` // In percent.
 }
 

@@ -68,7 +68,13 @@ func exchange(routes routers.Router, validated *sync.Map, github http.Handler, a
 		described.URL.Path, described.URL.RawPath = before+"/rules/branches/"+strings.ReplaceAll(branch, "/", "-"), ""
 	}
 	route, parameters, err := routes.FindRoute(described)
-	request := &openapi3filter.RequestValidationInput{Request: r, PathParams: parameters, Route: route, Options: &openapi3filter.Options{SkipSettingDefaults: true}}
+	// The description types `created` as a time, though its text allows search syntax.
+	validatable := r
+	if strings.Contains(r.URL.RawQuery, "created=%3E%3D") {
+		validatable = r.Clone(r.Context())
+		validatable.URL.RawQuery = strings.Replace(r.URL.RawQuery, "created=%3E%3D", "created=", 1)
+	}
+	request := &openapi3filter.RequestValidationInput{Request: validatable, PathParams: parameters, Route: route, Options: &openapi3filter.Options{SkipSettingDefaults: true}}
 	if err == nil {
 		err = openapi3filter.ValidateRequest(r.Context(), request)
 	}

@@ -76,7 +76,8 @@ func (f *Files) Read(name string) (*site.File, error) {
 			return fileOrError{err: cmp.Or(err, ErrTooMuch)}
 		}
 		data, err := fs.ReadFile(f.resolver.Files, name)
-		return fileOrError{file: &site.File{Path: name, Data: data}, err: err}
+		_, isTracked := slices.BinarySearch(f.Paths(), name)
+		return fileOrError{file: &site.File{Path: name, Data: data, IsIgnored: !isTracked && site.IsIgnored(f.resolver.Files, name)}, err: err}
 	})
 	return read.file, read.err
 }

@@ -40,6 +40,7 @@ regression:
   accuracy: 2
   point: 10
   latency: 10
+  tail: 20
   errors: 2
 sweep:
   label: full-sweep-fail-fast
@@ -54,7 +55,7 @@ sweep:
   rebuild-green: false
   results: [results_bmk, eval_results_all, "bmk_agentic_*"]
   published: off
-  use-command: /use
+  use-command: auto
   unusable-labels: [agentx-fast, evals-only]
 dashboard: true
 pull-request:

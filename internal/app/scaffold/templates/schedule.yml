@@ -39,6 +39,7 @@ jobs:
     concurrency:
       group: imagebump
       cancel-in-progress: false
+      queue: max # Otherwise GitHub keeps one waiting job, and drops the tick before it.
     permissions:
       contents: read # To check the repository out.
     environment: imagebump # Keeps the App's key from other workflows.
@@ -69,7 +70,8 @@ jobs:
         with:
           command: ${{ (inputs.engine || inputs.target) && 'bump' || 'run' }}
           token: ${{ steps.app.outputs.token }}
-          dry-run: ${{ inputs.dry-run || false }}
+          # Only a dry run, until you set the repository's variable IMAGEBUMP_LIVE to true, or start one by hand.
+          dry-run: ${{ inputs.dry-run || (github.event_name != 'workflow_dispatch' && vars.IMAGEBUMP_LIVE != 'true') }}
           engine: ${{ inputs.engine }}
           target: ${{ inputs.target }}
           filter: ${{ inputs.filter }}
