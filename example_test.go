@@ -36,3 +36,13 @@ func ExampleProject_Bump() {
 		fmt.Println(pull.URL)
 	}
 }
+
+func ExampleProject_Lint() {
+	findings, err := imagebump.Project{Dir: "../deployments"}.Lint(context.Background())
+	if err != nil {
+		log.Fatal(err)
+	}
+	for _, f := range findings {
+		fmt.Printf("%s:%d: %s: %s\n", f.File, f.Line, f.Severity, f.Message)
+	}
+}

@@ -1,8 +1,5 @@
 // Package imagebump does what the command of that name does, for other programs:
 // from a folder and its config to a plan, and from a plan to pull requests.
-//
-// The packages bumper, registry and gitops are its parts, for a program that
-// needs to arrange them differently.
 package imagebump
 
 import (
@@ -12,7 +9,7 @@ import (
 
 	"github.com/imagebump/imagebump/bumper"
 	"github.com/imagebump/imagebump/gitops"
-	"github.com/imagebump/imagebump/internal/app/job"
+	"github.com/imagebump/imagebump/internal/job"
 	"github.com/imagebump/imagebump/registry"
 )
 
@@ -66,6 +63,14 @@ func (p Project) Bump(ctx context.Context, request bumper.Request, confirm func(
 		shown, _ := report(plan, nil)
 		return confirm(shown)
 	}}.Do(ctx, p.job()))
+}
+
+// Lint judges how the work tree starts the engines. The arguments are paths of files, or terms
+// of a filter. It needs no token and writes nothing. An error says that something could not
+// be judged; what the engines would refuse is in the findings, by their severity.
+func (p Project) Lint(ctx context.Context, arguments ...string) ([]bumper.Finding, error) {
+	found, err := job.Lint{Arguments: arguments}.Find(ctx, p.job())
+	return found.Findings, cmp.Or(err, found.Failure)
 }
 
 func (p Project) job() job.Job {

@@ -7,17 +7,18 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/imagebump/imagebump/bumper/internal/changelog"
-	"github.com/imagebump/imagebump/bumper/internal/launch"
-	"github.com/imagebump/imagebump/bumper/internal/pin"
-	"github.com/imagebump/imagebump/internal/base/lists"
+	"github.com/imagebump/imagebump/internal/bump"
+	"github.com/imagebump/imagebump/internal/inferencex"
+	"github.com/imagebump/imagebump/internal/lists"
+	"github.com/imagebump/imagebump/internal/repo"
+	"github.com/imagebump/imagebump/internal/repo/launch"
 )
 
 // Model returns the prefix of a recipe's model, or "" for a key that the tree lacks.
-func (t *Tree) Model(key string) string { return cmp.Or(t.byKey[key], &pin.Pin{}).Model }
+func (t *Tree) Model(key string) string { return cmp.Or(t.byKey[key], &repo.Pin{}).Model }
 
 // Points returns how many benchmark points a sweep of a recipe measures.
-func (t *Tree) Points(key string) int { return cmp.Or(t.byKey[key], &pin.Pin{}).Points }
+func (t *Tree) Points(key string) int { return cmp.Or(t.byKey[key], &repo.Pin{}).Points }
 
 // Passes reports whether a pin's launch files give the engine a flag.
 func (t *Tree) Passes(key, flag string) bool {
@@ -42,22 +43,22 @@ func (t *Tree) SweptIn(keys []string) (numbers []int) {
 }
 
 // readEntries returns none for a changelog that cannot be read, which other commands report.
-func (t *Tree) readEntries() []changelog.Listed {
+func (t *Tree) readEntries() []inferencex.Listed {
 	log, err := t.changelog()
 	if err != nil {
 		return nil
 	}
-	entries, _ := changelog.Read(log.Path, log.Data)
+	entries, _ := inferencex.ReadEntries(log.Path, log.Data)
 	return entries
 }
 
 // Swept returns the recipes that a later state of the tree moves, or names in new changelog entries.
-func (t *Tree) Swept(later *Tree) (targets []Target) {
+func (t *Tree) Swept(later *Tree) (targets []bump.Target) {
 	added := later.entries()[min(len(t.entries()), len(later.entries())):]
 	for _, p := range later.pins {
 		old := cmp.Or(t.byKey[p.Key], p)
-		if !old.Image.Same(p.Image) || slices.ContainsFunc(added, func(e changelog.Listed) bool { return e.Names(p.Key) }) {
-			targets = append(targets, Target{Key: p.Key, SKU: p.SKU, From: old.Image.String(), To: p.Image.String()})
+		if !old.Image.Same(p.Image) || slices.ContainsFunc(added, func(e inferencex.Listed) bool { return e.Names(p.Key) }) {
+			targets = append(targets, bump.Target{Key: p.Key, SKU: p.SKU, From: old.Image.String(), To: p.Image.String()})
 		}
 	}
 	return targets

@@ -1,12 +1,13 @@
 package bumper
 
 import (
-	"github.com/imagebump/imagebump/bumper/internal/changelog"
 	"github.com/imagebump/imagebump/bumper/internal/describe"
 	"github.com/imagebump/imagebump/bumper/internal/gate"
-	"github.com/imagebump/imagebump/bumper/internal/site"
-	"github.com/imagebump/imagebump/bumper/internal/tag"
-	"github.com/imagebump/imagebump/internal/base/lists"
+	"github.com/imagebump/imagebump/internal/bump"
+	"github.com/imagebump/imagebump/internal/inferencex"
+	"github.com/imagebump/imagebump/internal/lists"
+	"github.com/imagebump/imagebump/internal/repo/site"
+	"github.com/imagebump/imagebump/internal/tag"
 )
 
 // A Change is one pull request's worth of moves.
@@ -14,22 +15,10 @@ type Change struct {
 	Family  string
 	Branch  string
 	Title   string
-	Targets []Target // By key.
+	Targets []bump.Target // By key.
 
 	tree      *Tree
 	described describe.Change
-}
-
-// A Target is one recipe's move.
-type Target struct {
-	Key, SKU string
-	From, To string // Images, as the recipe spells them.
-
-	// Trial is the same for the targets that one canary speaks for: an image on a
-	// SKU, or for nightlies a stream on a SKU.
-	Trial   string
-	Nightly bool // To is a nightly, or a floating tag's digest.
-	Rolling bool // To is a floating tag's digest.
 }
 
 // Body returns the description in Markdown, one section for each language.
@@ -47,9 +36,9 @@ func (p planner) change(moves []gate.Move) Change {
 	return Change{Family: moves[0].Family(), Branch: d.Branch(), Title: d.Title(), Targets: lists.Map(moves, targetOf), tree: p.tree, described: d}
 }
 
-func targetOf(m gate.Move) Target {
+func targetOf(m gate.Move) bump.Target {
 	rolling := m.To.Kind == tag.Floating
-	return Target{
+	return bump.Target{
 		Key: m.Pin.Key, SKU: m.Pin.SKU, From: m.Pin.Image.String(), To: m.Reference().String(),
 		Trial: describe.Trial(m), Nightly: m.To.Kind.IsNightly() || rolling, Rolling: rolling,
 	}
@@ -97,7 +86,7 @@ func files(changes []Change) ([]File, error) {
 	if log.LacksNewline() {
 		file.Warning = log.Path + " lacks its final newline, so one is added before the entry"
 	}
-	file.New = log.Append(log.Data, lists.Map(changes, func(c Change) changelog.Entry {
+	file.New = log.Append(log.Data, lists.Map(changes, func(c Change) inferencex.Entry {
 		entry := c.described.Entry()
 		entry.Link = tree.rules.Placeholder
 		return entry

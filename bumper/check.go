@@ -9,11 +9,11 @@ import (
 
 	"github.com/imagebump/imagebump/bumper/internal/check"
 	"github.com/imagebump/imagebump/bumper/internal/choose"
-	"github.com/imagebump/imagebump/bumper/internal/diagnostic"
-	"github.com/imagebump/imagebump/bumper/internal/pin"
-	"github.com/imagebump/imagebump/internal/base/lists"
-	"github.com/imagebump/imagebump/internal/base/secret"
-	"github.com/imagebump/imagebump/internal/base/yamlfile"
+	"github.com/imagebump/imagebump/internal/lint"
+	"github.com/imagebump/imagebump/internal/lists"
+	"github.com/imagebump/imagebump/internal/repo"
+	"github.com/imagebump/imagebump/internal/secret"
+	"github.com/imagebump/imagebump/internal/yaml"
 )
 
 // A Proposal is somebody's change, and what is known of its pull request.
@@ -59,7 +59,7 @@ func Check(ctx context.Context, reg Registry, rules Rules, proposal Proposal) ([
 		return nil, err
 	}
 	rules, gates, base := head.rules, head.gates(), basePins(proposal.Base, head)
-	rules.withLaunches(proposal.Base, lists.Where(base, func(p *pin.Pin) bool { return p.Launches == nil }))
+	rules.withLaunches(proposal.Base, lists.Where(base, func(p *repo.Pin) bool { return p.Launches == nil }))
 	gates.Preflight.NoRepair = true // The author has to.
 	findings, err := check.Run(ctx, choose.NewSurvey(reg, head.products), check.Rules{
 		Products: head.products, Subject: head.subject, Gates: gates,
@@ -71,7 +71,7 @@ func Check(ctx context.Context, reg Registry, rules Rules, proposal Proposal) ([
 	return lists.Map(findings, findingOf), err
 }
 
-func findingOf(d diagnostic.Diagnostic) Finding {
+func findingOf(d lint.Diagnostic) Finding {
 	d = d.Guarded(secret.Guard{})
 	finding := Finding{
 		Rule: string(d.Rule), Severity: SeverityWarning, File: d.Site.Place().Path, Line: d.Site.Line,
@@ -88,7 +88,7 @@ func findingOf(d diagnostic.Diagnostic) Finding {
 
 // basePins forgives a base that does not parse, since the proposal may be its
 // repair. A recipe whose image stands in such a file counts as unchanged.
-func basePins(fsys fs.FS, head *Tree) (pins []*pin.Pin) {
+func basePins(fsys fs.FS, head *Tree) (pins []*repo.Pin) {
 	scanner := head.rules.finder(fsys)
 	paths, _ := scanner.Paths()
 	if all, err := scanner.Pins(paths); err == nil {
@@ -97,8 +97,8 @@ func basePins(fsys fs.FS, head *Tree) (pins []*pin.Pin) {
 	for _, path := range paths {
 		found, err := scanner.Pins([]string{path})
 		if err != nil {
-			data, _ := yamlfile.ReadBytes(fsys, path)
-			found = lists.Where(head.pins, func(p *pin.Pin) bool { return p.Place().Path == path && bytes.Contains(data, []byte(p.Sites[0].Text)) })
+			data, _ := yaml.ReadBytes(fsys, path)
+			found = lists.Where(head.pins, func(p *repo.Pin) bool { return p.Place().Path == path && bytes.Contains(data, []byte(p.Sites[0].Text)) })
 		}
 		pins = append(pins, found...)
 	}

@@ -7,13 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/imagebump/imagebump/bumper/internal/analysis"
-	"github.com/imagebump/imagebump/bumper/internal/engine"
-	"github.com/imagebump/imagebump/bumper/internal/product"
-	"github.com/imagebump/imagebump/bumper/internal/tag"
-	"github.com/imagebump/imagebump/internal/base/lists"
-	"github.com/imagebump/imagebump/internal/base/parallel"
-	"github.com/imagebump/imagebump/internal/base/suggest"
+	"github.com/imagebump/imagebump/internal/engine"
+	"github.com/imagebump/imagebump/internal/lint"
+	"github.com/imagebump/imagebump/internal/lists"
+	"github.com/imagebump/imagebump/internal/tag"
+	"github.com/imagebump/imagebump/internal/text"
 )
 
 // Differences are what changed between two versions of an engine.
@@ -38,10 +36,10 @@ type Difference struct {
 }
 
 // Compare reads two versions of "vllm" or "sglang". Each is a release, a commit or "latest".
-func Compare(ctx context.Context, source Source, engineName, from, to string) (Differences, error) {
-	home, found := lists.Find(product.Tracked(), func(p *product.Product) bool { return strings.EqualFold(p.Engine, engineName) })
+func Compare(ctx context.Context, source engine.Source, engineName, from, to string) (Differences, error) {
+	home, found := lists.Find(engine.Tracked(), func(p *engine.Product) bool { return strings.EqualFold(p.Engine, engineName) })
 	if !found {
-		return Differences{}, fmt.Errorf("unknown engine %q; %s", engineName, suggest.Hint(engineName, []string{"vllm", "sglang"}))
+		return Differences{}, fmt.Errorf("unknown engine %q; %s", engineName, text.DidYouMean(engineName, []string{"vllm", "sglang"}))
 	}
 	some := engine.NewLibrary(source, nil).Version(home, tag.Tag{})
 	earlier, earlierErr := some.Other(ctx, from)
@@ -51,9 +49,9 @@ func Compare(ctx context.Context, source Source, engineName, from, to string) (D
 	}
 	all := Differences{Engine: home.Engine, From: earlier.Revision(), To: later.Revision(), Changes: []Difference{}, Facts: make([]Analyzer, len(engine.Comparers))}
 	kinds := make([][]engine.Difference, len(engine.Comparers))
-	_ = parallel.For(len(kinds), parallel.Unlimited, func(i int) (err error) { // A failure costs only its own kind.
+	_ = lists.Parallel(len(kinds), lists.Unlimited, func(i int) (err error) { // A failure costs only its own kind.
 		kinds[i], err = engine.Comparers[i].Compare(ctx, earlier, later)
-		all.Facts[i] = analyzerOf(analysis.Outcome{Name: engine.Comparers[i].Name, Found: len(kinds[i]) > 0, Skipped: err})
+		all.Facts[i] = analyzerOf(lint.Outcome{Name: engine.Comparers[i].Name, Found: len(kinds[i]) > 0, Skipped: err})
 		return nil
 	})
 	for _, weight := range []engine.Weight{engine.Breaks, engine.Silent, engine.Other} {

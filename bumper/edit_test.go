@@ -167,7 +167,7 @@ func TestBadFilesNameTheirCause(t *testing.T) {
 		strings.Repeat("#", 16<<20+1):                     "16 MiB",
 		bomb:                                              "no recipes in " + master,
 	} {
-		_, err := bumper.Load(files(source), bumper.DefaultRules())
+		_, err := bumper.Load(files(source), classicRules())
 		contains(t, fmt.Sprint(err), want)
 	}
 	b := editBench(t)

@@ -7,11 +7,10 @@ import (
 	"time"
 
 	"github.com/imagebump/imagebump/bumper/internal/choose"
-	"github.com/imagebump/imagebump/bumper/internal/filter"
 	"github.com/imagebump/imagebump/bumper/internal/gate"
-	"github.com/imagebump/imagebump/bumper/internal/pin"
-	"github.com/imagebump/imagebump/bumper/internal/tag"
-	"github.com/imagebump/imagebump/internal/base/lists"
+	"github.com/imagebump/imagebump/internal/lists"
+	"github.com/imagebump/imagebump/internal/repo"
+	"github.com/imagebump/imagebump/internal/tag"
 )
 
 // An Explanation is how the scheduled choice for one recipe came about.
@@ -38,9 +37,9 @@ type Candidate struct {
 
 // Explain makes the choice of [Tree.Plan] for one recipe, and keeps the reasons.
 func (t *Tree) Explain(ctx context.Context, reg Registry, now time.Time, key string) (Explanation, error) {
-	subject, found := lists.Find(t.pins, func(p *pin.Pin) bool { return strings.EqualFold(p.Key, key) })
+	subject, found := lists.Find(t.pins, func(p *repo.Pin) bool { return strings.EqualFold(p.Key, key) })
 	if !found {
-		return Explanation{}, filter.NoMatch("whole key", []string{key}, t.keys)
+		return Explanation{}, repo.NoMatch("whole key", []string{key}, t.keys)
 	}
 	p := t.planner(reg, now)
 	plan, err := p.plan(ctx, gate.MayBeTied(p.gates, subject), p.schedule())
@@ -83,6 +82,6 @@ func (t *Tree) Explain(ctx context.Context, reg Registry, now time.Time, key str
 
 // KeysIn returns those of the pins that a file has, or helps to start.
 func (t *Tree) KeysIn(path string) []string {
-	own := lists.Where(t.pins, func(p *pin.Pin) bool { return p.Place().Path == path })
-	return lists.Add(pin.Keys(own), pin.Keys(pin.Using(t.pins, []string{path}))...)
+	own := lists.Where(t.pins, func(p *repo.Pin) bool { return p.Place().Path == path })
+	return lists.Add(repo.Keys(own), repo.Keys(repo.Using(t.pins, []string{path}))...)
 }

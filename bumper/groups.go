@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/imagebump/imagebump/bumper/internal/pin"
-	"github.com/imagebump/imagebump/bumper/internal/tag"
-	"github.com/imagebump/imagebump/internal/base/lists"
+	"github.com/imagebump/imagebump/internal/lists"
+	"github.com/imagebump/imagebump/internal/repo"
+	"github.com/imagebump/imagebump/internal/tag"
 )
 
 // A Group gives some pins pull requests of their own.
@@ -20,21 +20,21 @@ type Group struct {
 func assignGroups(t *Tree) {
 	for _, g := range slices.Backward(t.rules.Groups) {
 		members := t.filter(g.Pins)
-		for _, p := range lists.Where(t.pins, func(p *pin.Pin) bool { return members.Matches(p.Key) }) {
+		for _, p := range lists.Where(t.pins, func(p *repo.Pin) bool { return members.Matches(p.Key) }) {
 			p.Group = g.Name
 		}
 	}
 }
 
 // notYetLed says why a pin must wait with a tag for the group that it follows, or returns "".
-func notYetLed(t *Tree, p *pin.Pin, name string) string {
+func notYetLed(t *Tree, p *repo.Pin, name string) string {
 	g, _ := lists.Find(t.rules.Groups, func(g Group) bool { return g.Name == p.Group })
 	home := t.products.Of(p.Image)
 	if g.Follows == "" || home == nil {
 		return ""
 	}
 	wanted := home.Parse(name)
-	isLed := slices.ContainsFunc(t.pins, func(leader *pin.Pin) bool {
+	isLed := slices.ContainsFunc(t.pins, func(leader *repo.Pin) bool {
 		if leader.Group != g.Follows {
 			return false
 		}

@@ -8,6 +8,7 @@ import (
 	"testing/fstest"
 
 	"github.com/imagebump/imagebump/bumper"
+	"github.com/imagebump/imagebump/internal/config"
 	"github.com/imagebump/imagebump/internal/sandbox"
 	"github.com/imagebump/imagebump/internal/sandbox/sandboxtest"
 )
@@ -74,7 +75,7 @@ type bench struct {
 }
 
 func newBench(t *testing.T, table string) *bench {
-	b := &bench{T: t, Sandbox: sandboxtest.New(t, table), rules: bumper.DefaultRules()}
+	b := &bench{T: t, Sandbox: sandboxtest.New(t, table), rules: classicRules()}
 	b.rules.Include = []string{"agentic", "multinode"}
 	return b
 }
@@ -151,4 +152,14 @@ func init() {
 	if err := flag.Set("rapid.seed", "1"); err != nil {
 		panic(err)
 	}
+}
+
+// classicRules are those of the preset inferencex-classic.
+func classicRules() bumper.Rules {
+	empty := fstest.MapFS{}
+	c, err := config.Load(config.Folder{Files: empty, Root: empty}, config.File{Path: "c.yaml", Data: []byte("preset: inferencex-classic")})
+	if err != nil {
+		panic(err)
+	}
+	return c.Rules
 }

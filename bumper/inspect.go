@@ -8,15 +8,15 @@ import (
 	"slices"
 
 	"github.com/imagebump/imagebump/bumper/internal/choose"
-	"github.com/imagebump/imagebump/bumper/internal/diagnostic"
 	"github.com/imagebump/imagebump/bumper/internal/gate"
-	"github.com/imagebump/imagebump/bumper/internal/pin"
-	"github.com/imagebump/imagebump/bumper/internal/recipe"
-	"github.com/imagebump/imagebump/bumper/internal/tag"
-	"github.com/imagebump/imagebump/internal/base/bump"
-	"github.com/imagebump/imagebump/internal/base/lists"
-	"github.com/imagebump/imagebump/internal/base/text"
-	"github.com/imagebump/imagebump/internal/base/yamlfile"
+	"github.com/imagebump/imagebump/internal/bump"
+	"github.com/imagebump/imagebump/internal/inferencex"
+	"github.com/imagebump/imagebump/internal/lint"
+	"github.com/imagebump/imagebump/internal/lists"
+	"github.com/imagebump/imagebump/internal/repo"
+	"github.com/imagebump/imagebump/internal/tag"
+	"github.com/imagebump/imagebump/internal/text"
+	"github.com/imagebump/imagebump/internal/yaml"
 )
 
 // Inspector is [Tree.Inspector], and also checks the targets of open pull requests.
@@ -41,10 +41,10 @@ func (i inspector) Retuned(earlier fs.FS, key string) (string, error) {
 		return "", nil
 	}
 	for _, file := range p.Inputs() {
-		before, err := yamlfile.ReadBytes(earlier, file.Path)
+		before, err := yaml.ReadBytes(earlier, file.Path)
 		same := err == nil && bytes.Equal(before, file.Data)
 		if err == nil && !same && !p.Plain && file.Path == p.Place().Path {
-			same, err = recipe.SameRecipe(file.Path, before, file.Data, key)
+			same, err = inferencex.SameRecipe(file.Path, before, file.Data, key)
 		}
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return "", err
@@ -66,7 +66,7 @@ func (i inspector) IsNewest(ctx context.Context, target bump.Target, offered []b
 			survey.Probe(ctx, image)
 		}
 	}
-	return !i.plan.Assess(ctx, Target{Key: target.Key, From: target.From, To: target.To}).Unknown
+	return !i.plan.Assess(ctx, target).Unknown
 }
 
 func (i inspector) Images(files fs.FS, paths []string) map[string]string {
@@ -83,8 +83,8 @@ func (i inspector) Riders(keys []string) []string {
 	if !i.tree.rules.wholeCurves() {
 		return nil
 	}
-	moving := lists.Where(i.tree.pins, func(p *pin.Pin) bool { return slices.Contains(keys, p.Key) })
-	return pin.Keys(pin.RestOfCurves(i.tree.pins, moving))
+	moving := lists.Where(i.tree.pins, func(p *repo.Pin) bool { return slices.Contains(keys, p.Key) })
+	return repo.Keys(repo.RestOfCurves(i.tree.pins, moving))
 }
 
 func (i inspector) Preflight(ctx context.Context, key, image string) bump.Preflight {
@@ -101,7 +101,7 @@ func (i inspector) Preflight(ctx context.Context, key, image string) bump.Prefli
 	again := gate.Move{Pin: m.Pin, Choice: choose.Choice{Status: choose.Update, From: m.From, To: m.To}}
 	v := gate.Foretell(ctx, env, again)
 
-	found := bump.Preflight{Unchecked: v.Unchecked || env.Preflight.Off || !env.Preflight.Library.HasSource(), Holds: diagnostic.HoldPull(v.Diagnostics)}
+	found := bump.Preflight{Unchecked: v.Unchecked || env.Preflight.Off || !env.Preflight.Library.HasSource(), Holds: lint.HoldPull(v.Diagnostics)}
 	for _, d := range v.Diagnostics {
 		if d.IsBackground() {
 			found.Suspects = append(found.Suspects, d.Words)

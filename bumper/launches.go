@@ -4,14 +4,12 @@ import (
 	"io/fs"
 	"strings"
 
-	"github.com/imagebump/imagebump/bumper/internal/filter"
-	"github.com/imagebump/imagebump/bumper/internal/launch"
-	"github.com/imagebump/imagebump/bumper/internal/launch/find"
-	"github.com/imagebump/imagebump/bumper/internal/pin"
-	"github.com/imagebump/imagebump/bumper/internal/site"
-	"github.com/imagebump/imagebump/bumper/internal/tag"
-	"github.com/imagebump/imagebump/internal/base/lists"
-	"github.com/imagebump/imagebump/internal/base/secret"
+	"github.com/imagebump/imagebump/internal/lists"
+	"github.com/imagebump/imagebump/internal/repo"
+	"github.com/imagebump/imagebump/internal/repo/launch"
+	"github.com/imagebump/imagebump/internal/repo/site"
+	"github.com/imagebump/imagebump/internal/secret"
+	"github.com/imagebump/imagebump/internal/tag"
 )
 
 // A Listing says in which files the arguments of some pins are, where no reader can follow them there.
@@ -21,10 +19,10 @@ type Listing struct {
 }
 
 // withLaunches lets each pin read its launches when they are first asked for.
-func (r Rules) withLaunches(fsys fs.FS, pins []*pin.Pin) *find.Finder {
-	products, keys := r.products(), pin.Keys(pins)
-	finder := find.New(fsys, func(image string) string { return products.EngineOf(tag.ParseReference(image)) })
-	filters := lists.Map(r.Launches, func(l Listing) filter.Filter { return filter.New([]string{l.Pins}, keys) })
+func (r Rules) withLaunches(fsys fs.FS, pins []*repo.Pin) *repo.Finder {
+	products, keys := r.products(), repo.Keys(pins)
+	finder := repo.NewFinder(fsys, func(image string) string { return products.EngineOf(tag.ParseReference(image)) })
+	filters := lists.Map(r.Launches, func(l Listing) repo.Filter { return repo.NewFilter([]string{l.Pins}, keys) })
 	for _, p := range pins {
 		var listed []string
 		for i, listing := range r.Launches {
@@ -32,7 +30,7 @@ func (r Rules) withLaunches(fsys fs.FS, pins []*pin.Pin) *find.Finder {
 				listed = append(listed, listing.Files...)
 			}
 		}
-		p.Launches = finder.Later(find.Pin{Image: p.Image.String(), Sites: p.Sites, Recipe: p.Start, Listed: listed})
+		p.Launches = finder.Later(repo.Wanted{Image: p.Image.String(), Sites: p.Sites, Recipe: p.Start, Listed: listed})
 	}
 	return finder
 }

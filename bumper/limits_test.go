@@ -31,7 +31,7 @@ func TestAMasterThatWouldCostTooMuchIsRefused(t *testing.T) {
 		"many companions":              {good + "  additional-settings:\n" + numbered(2001, "  - CONFIG_FILE=%d.yaml\n"), "2,000 companions"},
 		"many images to be looked up":  {numbered(2001, "r%d: {runner: h200, image: \""+vllm+":v0.1.%[1]d\"}\n"), master + ":2001: the pins have more than the limit of 2,000"},
 	} {
-		if _, err := bumper.Load(files(c.source), bumper.DefaultRules()); !strings.Contains(fmt.Sprint(err), c.want) {
+		if _, err := bumper.Load(files(c.source), classicRules()); !strings.Contains(fmt.Sprint(err), c.want) {
 			t.Errorf("%s: got %v, want %q", name, err, c.want)
 		}
 	}
@@ -49,7 +49,7 @@ func TestACompanionThatWouldCostTooMuchHoldsItsRecipe(t *testing.T) {
 func TestFlagsThatAliasesMultiplyAreCounted(t *testing.T) {
 	t.Parallel()
 	companion := "roles:\n  r: &r\n    args:\n" + numbered(2000, "      k%d: false\n") + numbered(2000, "  r%d: *r\n") + "  last: {args: {flag: 1}}\n"
-	tree, err := bumper.Load(files(recipe("a", "gb200", oldImage, withCompanions("recipes/x.yaml")), folder+"x.yaml", companion), bumper.DefaultRules())
+	tree, err := bumper.Load(files(recipe("a", "gb200", oldImage, withCompanions("recipes/x.yaml")), folder+"x.yaml", companion), classicRules())
 	if must(t, err); tree.Passes("a", "--flag") {
 		t.Error("all four million flags were read")
 	}

@@ -7,16 +7,14 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/imagebump/imagebump/bumper/internal/diagnostic"
-	"github.com/imagebump/imagebump/bumper/internal/engine"
-	"github.com/imagebump/imagebump/bumper/internal/filter"
 	"github.com/imagebump/imagebump/bumper/internal/gate"
-	"github.com/imagebump/imagebump/bumper/internal/launch"
-	"github.com/imagebump/imagebump/bumper/internal/pin"
-	"github.com/imagebump/imagebump/bumper/internal/site"
-	"github.com/imagebump/imagebump/internal/base/lists"
-	"github.com/imagebump/imagebump/internal/base/parallel"
-	"github.com/imagebump/imagebump/internal/base/reason"
+	"github.com/imagebump/imagebump/internal/engine"
+	"github.com/imagebump/imagebump/internal/lint"
+	"github.com/imagebump/imagebump/internal/lists"
+	"github.com/imagebump/imagebump/internal/reason"
+	"github.com/imagebump/imagebump/internal/repo"
+	"github.com/imagebump/imagebump/internal/repo/launch"
+	"github.com/imagebump/imagebump/internal/repo/site"
 )
 
 // A Lint says which launches to judge, and against what.
@@ -55,11 +53,11 @@ func (t *Tree) Lint(ctx context.Context, request Lint) (Linted, error) {
 	if err != nil {
 		return Linted{}, err
 	}
-	pins = lists.Where(pins, func(p *pin.Pin) bool { return targets[p].Product != nil })
-	found := make([][]diagnostic.Diagnostic, len(pins))
+	pins = lists.Where(pins, func(p *repo.Pin) bool { return targets[p].Product != nil })
+	found := make([][]lint.Diagnostic, len(pins))
 	failures := make([]error, len(pins))
 	const atOnce = 16
-	if err := parallel.For(len(pins), atOnce, func(i int) error {
+	if err := lists.Parallel(len(pins), atOnce, func(i int) error {
 		found[i], failures[i] = env.Preflight.Lint(ctx, pins[i], env.Preflight.Identify(ctx, pins[i]).OrNewest(ctx), targets[pins[i]])
 		return ctx.Err()
 	}); err != nil {
@@ -69,7 +67,7 @@ func (t *Tree) Lint(ctx context.Context, request Lint) (Linted, error) {
 	linted := Linted{Pins: len(pins), Failure: cmp.Or(failures...)}
 	found = withoutSharedVariables(pins, found, t.pins)
 	for i, p := range pins {
-		isUnchecked := slices.ContainsFunc(found[i], func(d diagnostic.Diagnostic) bool { return d.Rule == reason.NotChecked || d.Rule == reason.NotRead })
+		isUnchecked := slices.ContainsFunc(found[i], func(d lint.Diagnostic) bool { return d.Rule == reason.NotChecked || d.Rule == reason.NotRead })
 		if !isUnchecked && launch.CoverageOf(p.Launches()) == launch.Full {
 			linted.Whole++
 		}
@@ -81,37 +79,37 @@ func (t *Tree) Lint(ctx context.Context, request Lint) (Linted, error) {
 			}
 		}
 	}
-	linted.Findings = lists.Map(diagnostic.Distinct(slices.Concat(found...)), findingOf)
+	linted.Findings = lists.Map(lint.Distinct(slices.Concat(found...)), findingOf)
 	return linted, nil
 }
 
 // takesRename reports whether a launch would still start on the versions that are pinned now.
-func takesRename(ctx context.Context, env gate.Env, p *pin.Pin, fix diagnostic.Fix) bool {
+func takesRename(ctx context.Context, env gate.Env, p *repo.Pin, fix lint.Fix) bool {
 	pinned, _ := env.Preflight.VersionOf(p)
 	accepts, err := pinned.Flags(ctx)
 	return err == nil && accepts.Has(fix.To) && env.CanRename(ctx, p, fix)
 }
 
-func (t *Tree) toLint(env gate.Env, request Lint) ([]*pin.Pin, error) {
-	terms := filter.New(request.Filter, t.keys)
-	pins := lists.Where(t.pins, func(p *pin.Pin) bool { return terms.Matches(p.Key) })
+func (t *Tree) toLint(env gate.Env, request Lint) ([]*repo.Pin, error) {
+	terms := repo.NewFilter(request.Filter, t.keys)
+	pins := lists.Where(t.pins, func(p *repo.Pin) bool { return terms.Matches(p.Key) })
 	if len(pins) == 0 {
-		return nil, filter.NoMatch(t.rules.noun(), request.Filter, t.keys)
+		return nil, repo.NoMatch(t.rules.noun(), request.Filter, t.keys)
 	}
-	pins = lists.Where(pins, func(p *pin.Pin) bool {
+	pins = lists.Where(pins, func(p *repo.Pin) bool {
 		version, hasEngine := env.Preflight.VersionOf(p)
 		return hasEngine && (request.Engine == "" || strings.EqualFold(request.Engine, version.Product.Engine))
 	})
 	if len(request.Files) == 0 {
 		return pins, nil
 	}
-	return pin.Using(pins, request.Files), nil
+	return repo.Using(pins, request.Files), nil
 }
 
 // lintTargets returns the version that each pin is judged against. A version is meant
 // for the engine whose source has it, so the pins of the other get none.
-func lintTargets(ctx context.Context, env gate.Env, pins []*pin.Pin, against string) (map[*pin.Pin]engine.Version, error) {
-	targets := map[*pin.Pin]engine.Version{}
+func lintTargets(ctx context.Context, env gate.Env, pins []*repo.Pin, against string) (map[*repo.Pin]engine.Version, error) {
+	targets := map[*repo.Pin]engine.Version{}
 	var absent error
 	for _, p := range pins {
 		pinned, _ := env.Preflight.VersionOf(p)
@@ -138,7 +136,7 @@ func (t *Tree) Concerning(ctx context.Context, all Differences, terms ...string)
 	}
 	kept := []Difference{}
 	for _, d := range all.Changes {
-		d.Keys = pin.Keys(lists.Where(pins, func(p *pin.Pin) bool { return env.Preflight.Concerns(ctx, p, all.From, d.found) }))
+		d.Keys = repo.Keys(lists.Where(pins, func(p *repo.Pin) bool { return env.Preflight.Concerns(ctx, p, all.From, d.found) }))
 		if len(d.Keys) > 0 {
 			kept = append(kept, d)
 		}
@@ -148,17 +146,17 @@ func (t *Tree) Concerning(ctx context.Context, all Differences, terms ...string)
 }
 
 // withoutSharedVariables drops the advice to remove a variable that another pin, on which it is not found dead, gets too.
-func withoutSharedVariables(pins []*pin.Pin, found [][]diagnostic.Diagnostic, all []*pin.Pin) [][]diagnostic.Diagnostic {
-	isDeadOn := func(p *pin.Pin, at site.Site) bool {
+func withoutSharedVariables(pins []*repo.Pin, found [][]lint.Diagnostic, all []*repo.Pin) [][]lint.Diagnostic {
+	isDeadOn := func(p *repo.Pin, at site.Site) bool {
 		i := slices.Index(pins, p)
-		return i >= 0 && slices.ContainsFunc(found[i], func(d diagnostic.Diagnostic) bool { return d.Rule == reason.VariableUnread && d.Site.Overlaps(at) })
+		return i >= 0 && slices.ContainsFunc(found[i], func(d lint.Diagnostic) bool { return d.Rule == reason.VariableUnread && d.Site.Overlaps(at) })
 	}
 	for i := range found {
 		for j, d := range found[i] {
 			if d.Rule != reason.VariableUnread {
 				continue
 			}
-			reader, isShared := lists.Find(all, func(p *pin.Pin) bool { return !p.Image.Same(pins[i].Image) && p.Sets(d.Site) && !isDeadOn(p, d.Site) })
+			reader, isShared := lists.Find(all, func(p *repo.Pin) bool { return !p.Image.Same(pins[i].Image) && p.Sets(d.Site) && !isDeadOn(p, d.Site) })
 			if isShared {
 				fault, _, _ := strings.Cut(d.Message, "; ")
 				found[i][j].Message = fault + "; keep it, since " + reader.Key + " gets it too, on another version"

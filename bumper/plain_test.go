@@ -13,13 +13,14 @@ import (
 	gocmp "github.com/google/go-cmp/cmp"
 
 	"github.com/imagebump/imagebump/bumper"
+	"github.com/imagebump/imagebump/internal/engine"
 	"github.com/imagebump/imagebump/internal/sandbox/sandboxtest"
 )
 
 const plainTags = "vllm/vllm-openai:v0.24.0 60\nvllm/vllm-openai:v0.25.0 30\n"
 
 func plainRules() bumper.Rules {
-	rules := bumper.DefaultRules()
+	rules := classicRules()
 	rules.Plain, rules.Files, rules.Changelog = true, []string{"**"}, ""
 	return rules
 }
@@ -114,7 +115,7 @@ func TestEveryFormMovesAndNothingElseDoes(t *testing.T) {
 func TestPlainPinsThatAreHeld(t *testing.T) {
 	b := newBench(t, plainTags+"library/python:3.9 90\nlibrary/python:3.10 80\nlibrary/python:3.13.2 70\nvllm/vllm-openai-rocm:v0.24.0 60\n")
 	b.rules = plainRules()
-	b.rules.Images = []bumper.Repository{{Repository: "python"}}
+	b.rules.Images = []engine.Listed{{Repository: "python"}}
 	for text, want := range map[string]string{
 		"image: python:3.9":                                                      "newer-release python:3.10",
 		"image: {repository: python, tag: '3.9'}":                                "newer-release python:3.10",

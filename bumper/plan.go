@@ -8,11 +8,10 @@ import (
 	"time"
 
 	"github.com/imagebump/imagebump/bumper/internal/choose"
-	"github.com/imagebump/imagebump/bumper/internal/filter"
 	"github.com/imagebump/imagebump/bumper/internal/gate"
-	"github.com/imagebump/imagebump/bumper/internal/pin"
-	"github.com/imagebump/imagebump/internal/base/lists"
-	"github.com/imagebump/imagebump/internal/base/suggest"
+	"github.com/imagebump/imagebump/internal/lists"
+	"github.com/imagebump/imagebump/internal/repo"
+	"github.com/imagebump/imagebump/internal/text"
 	"github.com/imagebump/imagebump/registry"
 )
 
@@ -39,10 +38,10 @@ type Plan struct {
 // Plan makes the scheduled choice for the recipes that match all terms of the
 // filter. A failed look-up is no error: it makes its recipes [StatusUnknown].
 func (t *Tree) Plan(ctx context.Context, reg Registry, now time.Time, terms ...string) (*Plan, error) {
-	f := filter.New(terms, t.keys)
-	pins := lists.Where(t.pins, func(p *pin.Pin) bool { return f.Matches(p.Key) })
+	f := repo.NewFilter(terms, t.keys)
+	pins := lists.Where(t.pins, func(p *repo.Pin) bool { return f.Matches(p.Key) })
 	if len(pins) == 0 {
-		return nil, filter.NoMatch(t.rules.noun(), terms, t.keys)
+		return nil, repo.NoMatch(t.rules.noun(), terms, t.keys)
 	}
 	p := t.planner(reg, now)
 	p.gates.OptedIn = f.Named
@@ -88,7 +87,7 @@ func (t *Tree) Bump(ctx context.Context, reg Registry, now time.Time, request Re
 		engines = lists.Add(engines, p.Engine)
 	}
 	if !slices.Contains(engines, engine) {
-		return nil, fmt.Errorf("unknown engine %q; %s", request.Engine, suggest.Hint(engine, engines))
+		return nil, fmt.Errorf("unknown engine %q; %s", request.Engine, text.DidYouMean(engine, engines))
 	}
 	strategy, err := choose.Request{
 		Target: request.Target, Variant: request.Variant, Exact: request.Exact, OverridePins: request.OverridePins, AllowDowngrade: request.AllowDowngrade,
@@ -97,17 +96,17 @@ func (t *Tree) Bump(ctx context.Context, reg Registry, now time.Time, request Re
 		return nil, err
 	}
 
-	onEngine := lists.Where(t.pins, func(p *pin.Pin) bool {
+	onEngine := lists.Where(t.pins, func(p *repo.Pin) bool {
 		home := t.products.Of(p.Image)
 		return home != nil && home.Engine == engine
 	})
-	f := filter.New(request.Filter, t.keys)
-	pins := lists.Where(onEngine, func(p *pin.Pin) bool { return f.Matches(p.Key) })
+	f := repo.NewFilter(request.Filter, t.keys)
+	pins := lists.Where(onEngine, func(p *repo.Pin) bool { return f.Matches(p.Key) })
 	switch {
 	case len(onEngine) == 0:
 		return nil, fmt.Errorf("no %s uses a %s image; imagebump report lists the images in use", t.rules.noun(), engine)
 	case len(pins) == 0:
-		return nil, filter.NoMatch(engine+" "+t.rules.noun(), request.Filter, pin.Keys(onEngine))
+		return nil, repo.NoMatch(engine+" "+t.rules.noun(), request.Filter, repo.Keys(onEngine))
 	}
 	p := t.planner(reg, now)
 	p.gates.Waivers, p.oneChange = gate.Waivers{IgnoreHolds: request.OverridePins, OptedIn: f.Named, SkipPreflight: request.SkipPreflight}, request.OnePR

@@ -11,6 +11,9 @@ import (
 	"time"
 
 	"github.com/imagebump/imagebump/bumper"
+	"github.com/imagebump/imagebump/internal/bump"
+	"github.com/imagebump/imagebump/internal/engine"
+	"github.com/imagebump/imagebump/internal/reason"
 	"github.com/imagebump/imagebump/internal/sandbox"
 	"github.com/imagebump/imagebump/internal/sandbox/sandboxtest"
 )
@@ -167,7 +170,7 @@ func TestConfiguredRunnersAndImages(t *testing.T) {
 		"1.3.0rc9", "1.3.0rc23", "1.3.0rc23.post1", "1.4.0-devel", "nightly_202608201032", "nightly_202609010915", "weird"))
 	host := strings.TrimPrefix(b.URL(sandbox.RegistryAPI), "http://")
 	b.rules.Runners = []bumper.Runner{{SKU: "vr200", Arch: "arm64", GPU: "cuda"}}
-	b.rules.Images = []bumper.Repository{{Repository: host + "/nvidia/trt", Name: "TensorRT-LLM"}}
+	b.rules.Images = []engine.Listed{{Repository: host + "/nvidia/trt", Name: "TensorRT-LLM"}}
 	plan := b.plan(files(recipe("a", "vr200", vllm+":v0.20.0") + recipe("b", "b200", host+"#nvidia/trt:1.3.0rc9") +
 		recipe("c", "b200", host+"/nvidia/trt:nightly_202608201032") + recipe("d", "b200", host+"/nvidia/trt:weird")))
 	b.expect(plan, "update newer-release v0.21.0", "update newer-release 1.3.0rc23.post1", "update newer-nightly nightly_202609010915", "held custom-build")
@@ -211,7 +214,7 @@ func TestTheDigestIsWhatRuns(t *testing.T) {
 	b.expect(dead, "update newer-digest v0.25.0 missing")
 	contains(t, b.edited(dead)[master], "v0.25.0@"+b.Registry.Digest(vllm, "v0.25.0", ""))
 	contains(t, b.edited(dead)[changelog], "from v0.25.0@sha256:000")
-	if standing := dead.Assess(t.Context(), dead.Changes[0].Targets[0]); standing != (bumper.Standing{}) {
+	if standing := dead.Assess(t.Context(), dead.Changes[0].Targets[0]); standing != (bump.Standing{}) {
 		t.Errorf("the new digest stands as %+v", standing)
 	}
 
@@ -247,8 +250,8 @@ func TestThePreflightHoldsAnEarlierProposalAndAReportAgrees(t *testing.T) {
 		tree[".hidden/helper"] = &fstest.MapFile{Data: []byte(helper)}
 		for _, b.rules.Preflight.OnlyHolds = range []bool{false, true} {
 			plan := b.plan(tree)
-			standing := plan.Assess(t.Context(), bumper.Target{Key: "r", From: vllm + ":v0.20.0", To: vllm + ":v0.21.0"})
-			if standing.Held != held || (plan.Recipes[0].Reason == bumper.ReasonPatchedEngine) != held {
+			standing := plan.Assess(t.Context(), bump.Target{Key: "r", From: vllm + ":v0.20.0", To: vllm + ":v0.21.0"})
+			if standing.Held != held || (plan.Recipes[0].Reason == string(reason.PatchedEngine)) != held {
 				t.Errorf("with %q and %+v, it is %s and %+v", helper, b.rules.Preflight, plan.Recipes[0].Reason, standing)
 			}
 		}
@@ -261,7 +264,7 @@ func TestAPlanCanBeAssessedConcurrently(t *testing.T) {
 	var callers sync.WaitGroup
 	for range 4 {
 		callers.Go(func() {
-			if got := plan.Assess(t.Context(), bumper.Target{Key: "r", From: vllm + ":v0.19.0", To: oldImage}); got != (bumper.Standing{Reached: true}) {
+			if got := plan.Assess(t.Context(), bump.Target{Key: "r", From: vllm + ":v0.19.0", To: oldImage}); got != (bump.Standing{Reached: true}) {
 				t.Errorf("got %+v", got)
 			}
 		})

@@ -7,13 +7,11 @@ import (
 	"time"
 
 	"github.com/imagebump/imagebump/bumper/internal/choose"
-	"github.com/imagebump/imagebump/bumper/internal/filter"
 	"github.com/imagebump/imagebump/bumper/internal/gate"
-	"github.com/imagebump/imagebump/bumper/internal/pin"
-	"github.com/imagebump/imagebump/bumper/internal/product"
-	"github.com/imagebump/imagebump/bumper/internal/tag"
-	"github.com/imagebump/imagebump/internal/base/lists"
-	"github.com/imagebump/imagebump/internal/base/parallel"
+	"github.com/imagebump/imagebump/internal/engine"
+	"github.com/imagebump/imagebump/internal/lists"
+	"github.com/imagebump/imagebump/internal/repo"
+	"github.com/imagebump/imagebump/internal/tag"
 )
 
 // A planner takes pins through the choice and the gates, at one time. Commands
@@ -35,17 +33,17 @@ func (p planner) schedule() choose.Schedule {
 	}
 }
 
-func (p planner) plan(ctx context.Context, pins []*pin.Pin, strategy choose.Strategy) (*Plan, error) {
+func (p planner) plan(ctx context.Context, pins []*repo.Pin, strategy choose.Strategy) (*Plan, error) {
 	return p.planWith(ctx, pins, func(subject choose.Subject) choose.Choice { return p.survey.Choose(ctx, subject, strategy) })
 }
 
-func (p planner) planWith(ctx context.Context, pins []*pin.Pin, choice func(choose.Subject) choose.Choice) (*Plan, error) {
+func (p planner) planWith(ctx context.Context, pins []*repo.Pin, choice func(choose.Subject) choose.Choice) (*Plan, error) {
 	const atOnce = 256 // The registry bounds its own requests, and the more pins wait for the source, the fewer fetches.
 	moves := make([]gate.Move, len(pins))
-	if err := parallel.For(len(pins), atOnce, func(i int) error {
+	if err := lists.Parallel(len(pins), atOnce, func(i int) error {
 		subject := p.tree.subject(pins[i])
 		subject.AlwaysDigest = subject.AlwaysDigest || p.addDigest
-		subject.IsWayBack = func(home *product.Product, release tag.Tag) bool {
+		subject.IsWayBack = func(home *engine.Product, release tag.Tag) bool {
 			return p.gates.Preflight.IsWayBack(ctx, pins[i], home, release)
 		}
 		if !p.gates.IgnoreHolds {
@@ -74,11 +72,11 @@ func (p planner) planWith(ctx context.Context, pins []*pin.Pin, choice func(choo
 
 // deadSiblings looks up the pins on the curves of the moves, outside the filter
 // too. Where that fails, it makes the moves on that curve unknown.
-func (p planner) deadSiblings(ctx context.Context, moves []gate.Move) (dead []*pin.Pin) {
+func (p planner) deadSiblings(ctx context.Context, moves []gate.Move) (dead []*repo.Pin) {
 	if !p.tree.rules.wholeCurves() || p.gates.SkipPreflight {
 		return nil
 	}
-	choices := map[*pin.Pin]choose.Choice{}
+	choices := map[*repo.Pin]choose.Choice{}
 	for _, m := range moves {
 		choices[m.Pin] = m.Choice
 	}
@@ -86,7 +84,7 @@ func (p planner) deadSiblings(ctx context.Context, moves []gate.Move) (dead []*p
 		if !m.Moves() {
 			continue
 		}
-		for _, sibling := range pin.RestOfCurves(p.tree.pins, []*pin.Pin{m.Pin}) {
+		for _, sibling := range repo.RestOfCurves(p.tree.pins, []*repo.Pin{m.Pin}) {
 			choice, known := choices[sibling]
 			if !known {
 				choice = p.survey.Choose(ctx, p.tree.subject(sibling), p.schedule())
@@ -103,7 +101,7 @@ func (p planner) deadSiblings(ctx context.Context, moves []gate.Move) (dead []*p
 	return dead
 }
 
-func byUrgency(priority []filter.Filter) func(a, b []gate.Move) int {
+func byUrgency(priority []repo.Filter) func(a, b []gate.Move) int {
 	rank := func(moves []gate.Move) int {
 		for place, wanted := range priority {
 			if slices.ContainsFunc(moves, func(m gate.Move) bool { return wanted.Matches(m.Pin.Key) }) {

@@ -1,54 +1,25 @@
 package bumper
 
 import (
-	"context"
-
-	"github.com/imagebump/imagebump/bumper/internal/analysis"
-	"github.com/imagebump/imagebump/bumper/internal/diagnostic"
-	"github.com/imagebump/imagebump/bumper/internal/launch"
-	"github.com/imagebump/imagebump/internal/base/lists"
-	"github.com/imagebump/imagebump/internal/base/reason"
-	"github.com/imagebump/imagebump/internal/base/text"
-	"github.com/imagebump/imagebump/registry"
+	"github.com/imagebump/imagebump/internal/engine"
+	"github.com/imagebump/imagebump/internal/lint"
+	"github.com/imagebump/imagebump/internal/lists"
+	"github.com/imagebump/imagebump/internal/reason"
+	"github.com/imagebump/imagebump/internal/repo/launch"
+	"github.com/imagebump/imagebump/internal/text"
 )
 
 // Preflight says how a move is checked against the engine's source and the pin's launch files.
 type Preflight struct {
-	Source   Source // Nil for none: flags are then not checked.
-	Models   Models // Nil for none: no architecture is then checked.
-	Images   Images // Nil for none: a custom build then has no preflight.
-	Off      bool   // Of all checks.
-	Required bool   // A pin whose flags could not be checked waits.
-	NoRepair bool   // A flag that was renamed holds its pin too.
-	Graduate bool   // A nightly moves to the release that has its commit.
+	Source   engine.Source // Nil for none: flags are then not checked.
+	Models   lint.Models   // Nil for none: no architecture is then checked.
+	Images   engine.Images // Nil for none: a custom build then has no preflight.
+	Off      bool          // Of all checks.
+	Required bool          // A pin whose flags could not be checked waits.
+	NoRepair bool          // A flag that was renamed holds its pin too.
+	Graduate bool          // A nightly moves to the release that has its commit.
 	// OnlyHolds finds every hold and repair, and spares the work for notes. Such a plan is for reports, not for pull requests.
 	OnlyHolds bool
-}
-
-// A Source reads the engines' git repositories, which are named as owner/name.
-// Its methods are called concurrently. An error means that nothing is known.
-type Source interface {
-	// Tags lists the names of the tags.
-	Tags(ctx context.Context, repository string) ([]string, error)
-	// Resolve returns the commit of a tag, of a hash that may be short, or of the
-	// main branch on a day such as 2026-08-18.
-	Resolve(ctx context.Context, repository, revision string) (string, error)
-	// Contains reports whether a commit descends from another.
-	Contains(ctx context.Context, repository, commit, ancestor string) (bool, error)
-	// Extract returns what extract makes of the wanted files below some folders of a
-	// commit. It may keep the result under the commit and the name.
-	Extract(ctx context.Context, repository, commit, name string, folders []string, wants func(path string) bool, extract func(files map[string][]byte) []byte) ([]byte, error)
-}
-
-// Models reads the configs of models. It is called concurrently, and often with the same arguments.
-type Models interface {
-	// Architectures returns those of a model such as "org/name". The revision may be empty.
-	Architectures(ctx context.Context, model, revision string) ([]string, error)
-}
-
-// Images reads the configs of images. [registry.Client] is one; it is called as [Models] is.
-type Images interface {
-	Config(ctx context.Context, repository, identifier string) (registry.Config, error)
 }
 
 // Hardware says what some pins run on.
@@ -65,7 +36,7 @@ type Analyzer struct {
 	Why    string `json:"why,omitempty"` // It was skipped, wholly or in part.
 }
 
-func analyzerOf(o analysis.Outcome) Analyzer {
+func analyzerOf(o lint.Outcome) Analyzer {
 	a := Analyzer{Name: o.Name, Status: "passed"}
 	if o.Skipped != nil {
 		a.Status, a.Why = "skipped", o.Skipped.Error()
@@ -109,7 +80,7 @@ func (p *Plan) Details(key string) Details {
 	if p.planner.tree.products.EngineOf(m.Pin.Image) != "" {
 		launches := m.Pin.Launches()
 		details.Coverage = string(launch.CoverageOf(launches))
-		details.Notes = append(details.Notes, lists.Map(analysis.NotRead(launch.Gaps(launches)), noteOf)...)
+		details.Notes = append(details.Notes, lists.Map(lint.NotRead(launch.Gaps(launches)), noteOf)...)
 	}
 	return details
 }
@@ -132,7 +103,7 @@ func (p *Plan) Brief(key string) Details {
 	return details
 }
 
-func noteOf(d diagnostic.Diagnostic) Note {
+func noteOf(d lint.Diagnostic) Note {
 	at := d.Site.Place()
 	return Note{Kind: string(d.Rule), File: at.Path, Line: at.Line, Message: d.Message, Evidence: d.Evidence.String()}
 }

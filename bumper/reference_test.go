@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"github.com/imagebump/imagebump/bumper"
-	"github.com/imagebump/imagebump/bumper/internal/tag"
 	"github.com/imagebump/imagebump/internal/sandbox/sandboxtest"
+	"github.com/imagebump/imagebump/internal/tag"
 )
 
 func TestInferenceXGivesTheExpectedRows(t *testing.T) {

@@ -4,8 +4,8 @@ import (
 	"time"
 
 	"github.com/imagebump/imagebump/bumper/internal/gate"
-	"github.com/imagebump/imagebump/bumper/internal/product"
-	"github.com/imagebump/imagebump/bumper/internal/tag"
+	"github.com/imagebump/imagebump/internal/engine"
+	"github.com/imagebump/imagebump/internal/tag"
 )
 
 // Status is the outcome for one recipe.
@@ -55,4 +55,4 @@ func resultOf(m gate.Move) Result {
 func (r Result) Repository() string { return tag.ParseReference(r.Current).Repository() }
 
 // Entry returns the one under `images` in the config that would track the pinned image.
-func (r Result) Entry() string { return product.Entry(r.Repository()) }
+func (r Result) Entry() string { return engine.ConfigEntry(r.Repository()) }

@@ -8,42 +8,30 @@ import (
 	"strings"
 
 	"github.com/imagebump/imagebump/bumper/internal/choose"
-	"github.com/imagebump/imagebump/bumper/internal/diagnostic"
 	"github.com/imagebump/imagebump/bumper/internal/gate"
-	"github.com/imagebump/imagebump/bumper/internal/pin"
-	"github.com/imagebump/imagebump/bumper/internal/tag"
-	"github.com/imagebump/imagebump/internal/base/lists"
-	"github.com/imagebump/imagebump/internal/base/reason"
+	"github.com/imagebump/imagebump/internal/bump"
+	"github.com/imagebump/imagebump/internal/lint"
+	"github.com/imagebump/imagebump/internal/lists"
+	"github.com/imagebump/imagebump/internal/reason"
+	"github.com/imagebump/imagebump/internal/repo"
+	"github.com/imagebump/imagebump/internal/tag"
 )
 
-// A Standing is how a target that was proposed earlier stands today.
-type Standing struct {
-	Filtered bool // The recipe is outside the plan's filter. Nothing else is known.
-	Gone     bool // The recipe no longer exists.
-	Unknown  bool // A look-up failed, or a list of tags has proved incomplete.
-	Held     bool // By the config, a comment or the preflight.
-	Equal    bool // The recipe is on the target.
-	Reached  bool // It is on the target or past it, or has left for another kind of image.
-	Pruned   bool // The registry no longer has the target.
-
-	NewerRelease, NewerNightly bool // The plan has a later target.
-}
-
 // Assess compares an earlier target with the plan.
-func (p *Plan) Assess(ctx context.Context, earlier Target) Standing {
+func (p *Plan) Assess(ctx context.Context, earlier bump.Target) bump.Standing {
 	m, planned := p.moves[earlier.Key]
 	// A run with a filter leaves other pull requests alone, those of vanished recipes too.
 	whole := len(p.moves) == len(p.planner.tree.pins)
 	switch {
 	case !planned:
-		return Standing{Filtered: !whole, Gone: whole}
+		return bump.Standing{Filtered: !whole, Gone: whole}
 	case m.Status == choose.Unknown:
-		return Standing{Unknown: true}
+		return bump.Standing{Unknown: true}
 	}
 	to := tag.ParseReference(earlier.To)
 	equal, left := sameImage(m.Pin.Image, to), !m.Pin.Image.Same(tag.ParseReference(earlier.From))
 	if equal || m.From.Product == nil || p.planner.tree.products.Of(to) == nil {
-		return Standing{Equal: equal, Reached: equal || left}
+		return bump.Standing{Equal: equal, Reached: equal || left}
 	}
 	if m.Pin.Image.Digest == "" && !m.From.AlwaysDigest { // It would take only the tag.
 		to.Digest = ""
@@ -52,11 +40,11 @@ func (p *Plan) Assess(ctx context.Context, earlier Target) Standing {
 	from, err := p.planner.survey.Describe(ctx, m.From)
 	isPlanned := m.Reason == reason.NewerRelease && sameImage(m.Reference(), to)
 	if oldErr != nil || err != nil || isPlanned && p.planner.survey.MissedLater(m.To) {
-		return Standing{Unknown: true}
+		return bump.Standing{Unknown: true}
 	}
 	holds := p.planner.gates.Holds
-	standing := Standing{Pruned: old.Pruned, Reached: left, Held: holds.OnPin(m.Pin) != "" || holds.OnTag(m.Pin.Key, to.Tag) != ""}
-	if m.To != nil && sameImage(m.Reference(), to) && diagnostic.HoldPull(m.Diagnostics) {
+	standing := bump.Standing{Pruned: old.Pruned, Reached: left, Held: holds.OnPin(m.Pin) != "" || holds.OnTag(m.Pin.Key, to.Tag) != ""}
+	if m.To != nil && sameImage(m.Reference(), to) && lint.HoldPull(m.Diagnostics) {
 		standing.Held = true
 	}
 	if order, known := from.Order(&old.Target); known && old.Comparable(from.Tag) && old.Name != from.Name {
@@ -71,23 +59,23 @@ func (p *Plan) Assess(ctx context.Context, earlier Target) Standing {
 
 // RetargetAnyway is [Plan.Retarget] for moves that a person has confirmed: what
 // the preflight objects to becomes a note.
-func (p *Plan) RetargetAnyway(ctx context.Context, targets []Target) (Change, error) {
+func (p *Plan) RetargetAnyway(ctx context.Context, targets []bump.Target) (Change, error) {
 	lenient := *p
 	lenient.planner.gates.SkipPreflight = true
-	lenient.planner.addDigest = !slices.ContainsFunc(targets, func(t Target) bool { return !strings.Contains(t.To, "@") })
+	lenient.planner.addDigest = !slices.ContainsFunc(targets, func(t bump.Target) bool { return !strings.Contains(t.To, "@") })
 	return lenient.Retarget(ctx, targets)
 }
 
 // Retarget makes the one change that takes each target's Key to its To, with
 // every proof made again. It serves to rebuild a pull request on a new base.
-func (p *Plan) Retarget(ctx context.Context, targets []Target) (Change, error) {
+func (p *Plan) Retarget(ctx context.Context, targets []bump.Target) (Change, error) {
 	wanted := choose.Exactly{}
 	for _, t := range targets {
 		wanted[t.Key] = tag.ParseReference(t.To)
 	}
 	keys, again := slices.Sorted(maps.Keys(wanted)), p.planner
 	again.gates.IgnoreHolds, again.gates.OptedIn, again.oneChange = true, keys, true // The caller has weighed both.
-	pins := lists.Where(again.tree.pins, func(p *pin.Pin) bool { return slices.Contains(keys, p.Key) })
+	pins := lists.Where(again.tree.pins, func(p *repo.Pin) bool { return slices.Contains(keys, p.Key) })
 	plan, err := again.planWith(ctx, pins, func(s choose.Subject) choose.Choice {
 		if planned := p.moves[s.Key]; planned.Moves() && planned.Reference().Same(wanted[s.Key]) {
 			return planned.Choice
@@ -108,12 +96,12 @@ func (p *Plan) Retarget(ctx context.Context, targets []Target) (Change, error) {
 
 // Overtaken reports whether a later state of the repository has changed a
 // target's pin since the plan, or has put it on hold. It asks no registry.
-func (p *Plan) Overtaken(later *Tree, t Target) bool {
+func (p *Plan) Overtaken(later *Tree, t bump.Target) bool {
 	before, now := p.planner.tree.byKey[t.Key], later.byKey[t.Key]
 	if before == nil || now == nil {
 		return before != now
 	}
-	held := func(holds gate.Holds, p *pin.Pin) bool {
+	held := func(holds gate.Holds, p *repo.Pin) bool {
 		return holds.OnPin(p) != "" || holds.OnTag(p.Key, tag.ParseReference(t.To).Tag) != ""
 	}
 	return !before.Image.Same(now.Image) || before.SKU != now.SKU || held(later.holds(p.planner.now), now) && !held(p.planner.gates.Holds, before)

@@ -10,21 +10,19 @@ import (
 	"sync"
 	"time"
 
-	"github.com/imagebump/imagebump/bumper/internal/analysis"
-	"github.com/imagebump/imagebump/bumper/internal/changelog"
 	"github.com/imagebump/imagebump/bumper/internal/choose"
-	"github.com/imagebump/imagebump/bumper/internal/engine"
-	"github.com/imagebump/imagebump/bumper/internal/filter"
 	"github.com/imagebump/imagebump/bumper/internal/gate"
-	"github.com/imagebump/imagebump/bumper/internal/launch"
-	"github.com/imagebump/imagebump/bumper/internal/pin"
-	"github.com/imagebump/imagebump/bumper/internal/product"
-	"github.com/imagebump/imagebump/bumper/internal/site"
-	"github.com/imagebump/imagebump/bumper/internal/tag"
-	"github.com/imagebump/imagebump/internal/base/bump"
-	"github.com/imagebump/imagebump/internal/base/lists"
-	"github.com/imagebump/imagebump/internal/base/memo"
-	"github.com/imagebump/imagebump/internal/base/yamlfile"
+	"github.com/imagebump/imagebump/internal/bump"
+	"github.com/imagebump/imagebump/internal/engine"
+	"github.com/imagebump/imagebump/internal/inferencex"
+	"github.com/imagebump/imagebump/internal/lint"
+	"github.com/imagebump/imagebump/internal/lists"
+	"github.com/imagebump/imagebump/internal/memo"
+	"github.com/imagebump/imagebump/internal/repo"
+	"github.com/imagebump/imagebump/internal/repo/launch"
+	"github.com/imagebump/imagebump/internal/repo/site"
+	"github.com/imagebump/imagebump/internal/tag"
+	"github.com/imagebump/imagebump/internal/yaml"
 )
 
 // A Tree is the pins of one state of a repository. It is safe for concurrent use.
@@ -32,22 +30,21 @@ type Tree struct {
 	users    func(*site.File) []string
 	fsys     fs.FS
 	rules    Rules
-	products product.Set
-	machines []product.Machine
-	pins     []*pin.Pin
+	products engine.Products
+	machines []engine.Machine
+	pins     []*repo.Pin
 	keys     []string
-	byKey    map[string]*pin.Pin
-	byTag    map[string][]*pin.Pin
+	byKey    map[string]*repo.Pin
+	byTag    map[string][]*repo.Pin
 	doubts   []string // Of the scan.
 
-	changelog         func() (*changelog.Log, error) // Read only when a change needs it.
+	changelog         func() (*inferencex.Changelog, error) // Read only when a change needs it.
 	scripts, patchers func() []*site.File
-	entries           func() []changelog.Listed
+	entries           func() []inferencex.Listed
 }
 
 // Load reads the pins of a repository. An error names the file to mend.
 func Load(fsys fs.FS, rules Rules) (*Tree, error) {
-	rules = rules.withDefaults()
 	scanner := rules.finder(fsys)
 	paths, err := scanner.Paths()
 	if err != nil {
@@ -64,7 +61,7 @@ func Load(fsys fs.FS, rules Rules) (*Tree, error) {
 	if len(pins) == 0 {
 		return nil, rules.nothingFound(paths)
 	}
-	t := &Tree{fsys: fsys, rules: rules, products: rules.products(), machines: rules.machines(), pins: pins, keys: pin.Keys(pins), byKey: pin.ByKey(pins)}
+	t := &Tree{fsys: fsys, rules: rules, products: rules.products(), machines: rules.machines(), pins: pins, keys: repo.Keys(pins), byKey: repo.ByKey(pins)}
 	if err := t.checkImageCount(); err != nil {
 		return nil, err
 	}
@@ -74,7 +71,7 @@ func Load(fsys fs.FS, rules Rules) (*Tree, error) {
 	t.scripts, t.patchers, t.entries = sync.OnceValue(finder.Scripts), sync.OnceValue(finder.Patchers), sync.OnceValue(t.readEntries)
 	var users memo.Once[*site.File, []string]
 	t.users = func(file *site.File) []string { return users.Get(file, finder.Users) }
-	t.changelog, t.byTag = sync.OnceValues(t.openChangelog), map[string][]*pin.Pin{}
+	t.changelog, t.byTag = sync.OnceValues(t.openChangelog), map[string][]*repo.Pin{}
 	for _, p := range pins {
 		t.byTag[p.Image.Tag] = append(t.byTag[p.Image.Tag], p)
 	}
@@ -85,7 +82,7 @@ func Load(fsys fs.FS, rules Rules) (*Tree, error) {
 func (t *Tree) checkImageCount() error {
 	const most = 2000
 	images := map[tag.Reference]bool{}
-	for _, p := range lists.Where(t.pins, func(p *pin.Pin) bool { return t.products.Of(p.Image) != nil }) {
+	for _, p := range lists.Where(t.pins, func(p *repo.Pin) bool { return t.products.Of(p.Image) != nil }) {
 		if images[p.Image] = true; len(images) > most {
 			return fmt.Errorf("%s: the pins have more than the limit of 2,000 different images; narrow `files` in the config", p.Place())
 		}
@@ -93,29 +90,29 @@ func (t *Tree) checkImageCount() error {
 	return nil
 }
 
-func (t *Tree) openChangelog() (*changelog.Log, error) {
+func (t *Tree) openChangelog() (*inferencex.Changelog, error) {
 	path, err := site.Resolve(t.fsys, t.rules.Changelog)
 	if err != nil {
 		return nil, fmt.Errorf("%s %w; create it, or set `changelog` in the config to its path or to off", t.rules.Changelog, err)
 	}
-	data, err := yamlfile.ReadBytes(t.fsys, path)
+	data, err := yaml.ReadBytes(t.fsys, path)
 	if err != nil {
 		return nil, err
 	}
-	return changelog.Open(path, data)
+	return inferencex.OpenChangelog(path, data)
 }
 
 // Pins returns what the files alone say of each pin. No result has a status.
 func (t *Tree) Pins() []Result {
-	return lists.Map(t.pins, func(p *pin.Pin) Result { return resultOf(gate.Move{Pin: p}) })
+	return lists.Map(t.pins, func(p *repo.Pin) Result { return resultOf(gate.Move{Pin: p}) })
 }
 
 // Untracked returns an entry of the config's `images` for each untracked repository that seems to run an engine.
 // One without a slash is built locally.
 func (t *Tree) Untracked() (entries []string) {
 	for _, p := range t.pins {
-		if name := p.Image.Repository(); t.products.Of(p.Image) == nil && product.EngineNamed(name) != "" && strings.Contains(name, "/") {
-			entries = lists.Add(entries, product.Entry(name))
+		if name := p.Image.Repository(); t.products.Of(p.Image) == nil && engine.EngineNamed(name) != "" && strings.Contains(name, "/") {
+			entries = lists.Add(entries, engine.ConfigEntry(name))
 		}
 	}
 	return slices.Sorted(slices.Values(entries))
@@ -124,7 +121,7 @@ func (t *Tree) Untracked() (entries []string) {
 // Has reports whether some recipe runs the image on the SKU.
 func (t *Tree) Has(image, sku string) bool {
 	wanted := t.firstName(tag.ParseReference(image))
-	return slices.ContainsFunc(t.byTag[wanted.Tag], func(p *pin.Pin) bool { return p.SKU == sku && sameImage(t.firstName(p.Image), wanted) })
+	return slices.ContainsFunc(t.byTag[wanted.Tag], func(p *repo.Pin) bool { return p.SKU == sku && sameImage(t.firstName(p.Image), wanted) })
 }
 
 // firstName spells an image in the first of its repository's names.
@@ -138,15 +135,15 @@ func (t *Tree) firstName(image tag.Reference) tag.Reference {
 func sameImage(a, b tag.Reference) bool { return bump.SameImage(a.String(), b.String()) }
 
 // Changed returns the keys of the recipes whose image differs in another tree.
-func (t *Tree) Changed(other *Tree) []string { return pin.Changed(t.pins, other.byKey) }
+func (t *Tree) Changed(other *Tree) []string { return repo.Changed(t.pins, other.byKey) }
 
-func (t *Tree) subject(p *pin.Pin) choose.Subject {
-	return choose.Subject{Key: p.Key, Image: p.Image, Runner: p.Runner, NoRunner: p.Plain, Arch: p.Arch, Machine: product.MachineOf(p.SKU, t.machines), AlwaysDigest: t.rules.AlwaysDigest}
+func (t *Tree) subject(p *repo.Pin) choose.Subject {
+	return choose.Subject{Key: p.Key, Image: p.Image, Runner: p.Runner, NoRunner: p.Plain, Arch: p.Arch, Machine: engine.MachineOf(p.SKU, t.machines), AlwaysDigest: t.rules.AlwaysDigest}
 }
 
 // hardwareOf lets a later entry of the config override an earlier.
-func (t *Tree) hardwareOf(p *pin.Pin) analysis.Hardware {
-	hardware := analysis.Hardware{SKU: p.SKU, CPU: strings.Join(product.MachineOf(p.SKU, t.machines).Archs, "")}
+func (t *Tree) hardwareOf(p *repo.Pin) lint.Hardware {
+	hardware := lint.Hardware{SKU: p.SKU, CPU: strings.Join(engine.MachineOf(p.SKU, t.machines).Archs, "")}
 	for _, entry := range t.rules.Hardware {
 		if t.filter(entry.Pins).Matches(p.Key) {
 			hardware.GPU, hardware.Driver = cmp.Or(entry.GPU, hardware.GPU), cmp.Or(entry.Driver, hardware.Driver)
@@ -161,12 +158,12 @@ func (t *Tree) holds(now time.Time) gate.Holds {
 	}), now)
 }
 
-func (t *Tree) filter(terms string) filter.Filter { return filter.New([]string{terms}, t.keys) }
+func (t *Tree) filter(terms string) repo.Filter { return repo.NewFilter([]string{terms}, t.keys) }
 
 func (t *Tree) gates() gate.Env {
 	settings := t.rules.Preflight
 	launched := sync.OnceValue(func() (paths []string) {
-		for _, p := range lists.Where(t.pins, func(p *pin.Pin) bool { return len(p.Links) == 0 }) {
+		for _, p := range lists.Where(t.pins, func(p *repo.Pin) bool { return len(p.Links) == 0 }) {
 			paths = append(append(paths, p.Place().Path), launch.Paths(p.Launches())...)
 		}
 		return paths
@@ -190,7 +187,7 @@ func (t *Tree) Moved(before, after fs.FS, paths []string) (keys []string) {
 	return keys
 }
 
-// Inspector serves gitops.Job and gitops.Review. Its type is internal, and its methods may change.
+// Inspector serves gitops.Job and gitops.Review.
 func (t *Tree) Inspector() bump.Inspector { return inspector{tree: t} }
 
 // Warnings names the files in which a pin may have been missed, and the holds and

@@ -6,27 +6,26 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/imagebump/imagebump/bumper/internal/filter"
-	"github.com/imagebump/imagebump/bumper/internal/pin"
-	"github.com/imagebump/imagebump/bumper/internal/product"
-	"github.com/imagebump/imagebump/internal/base/lists"
+	"github.com/imagebump/imagebump/internal/engine"
+	"github.com/imagebump/imagebump/internal/lists"
+	"github.com/imagebump/imagebump/internal/repo"
 )
 
 func warningsOf(t *Tree) iter.Seq[string] {
 	return func(yield func(string) bool) {
-		for _, place := range pin.IdleHolds(t.pins) {
+		for _, place := range repo.IdleHolds(t.pins) {
 			if !yield(place.String() + `: this comment holds nothing; write "# imagebump: hold" on the line of an image or its key, or on the line above`) {
 				return
 			}
 		}
 		for _, p := range t.products {
-			if engine := product.EngineNamed(p.Repository); p.Generic && engine != "" &&
+			if engine := engine.EngineNamed(p.Repository); p.Generic && engine != "" &&
 				!yield(fmt.Sprintf("in the config's images, %s has no engine, and so no preflight and no variants; add `engine: %s`", p.Repository, engine)) {
 				return
 			}
 		}
 		for _, h := range t.rules.Hardware {
-			if _, isKnown := product.GPUNamed(h.GPU); h.GPU != "" && !isKnown && !yield("in the config's hardware, the GPU "+h.GPU+" is not known; name its architecture, as in sm_90 or gfx942") {
+			if _, isKnown := engine.GPUNamed(h.GPU); h.GPU != "" && !isKnown && !yield("in the config's hardware, the GPU "+h.GPU+" is not known; name its architecture, as in sm_90 or gfx942") {
 				return
 			}
 		}
@@ -55,7 +54,7 @@ func warningsOf(t *Tree) iter.Seq[string] {
 func idle(t *Tree, terms string) error {
 	for _, part := range append(strings.FieldsFunc(terms, func(r rune) bool { return r == ',' || r == ' ' }), terms) {
 		if !slices.ContainsFunc(t.keys, t.filter(part).Matches) {
-			return filter.NoMatch(t.rules.noun(), strings.Fields(part), t.keys)
+			return repo.NoMatch(t.rules.noun(), strings.Fields(part), t.keys)
 		}
 	}
 	return nil

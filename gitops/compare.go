@@ -7,11 +7,10 @@ import (
 	"strings"
 
 	"github.com/imagebump/imagebump/gitops/internal/apply"
-	"github.com/imagebump/imagebump/gitops/internal/evidence"
-	"github.com/imagebump/imagebump/internal/base/bump"
-	"github.com/imagebump/imagebump/internal/base/lists"
-	"github.com/imagebump/imagebump/internal/base/text"
-	"github.com/imagebump/imagebump/internal/base/verdict"
+	"github.com/imagebump/imagebump/gitops/internal/observe"
+	"github.com/imagebump/imagebump/internal/bump"
+	"github.com/imagebump/imagebump/internal/text"
+	"github.com/imagebump/imagebump/internal/verdict"
 )
 
 // A Comparison sets the results of a sweep beside those of the old image. The
@@ -25,8 +24,8 @@ type Review struct {
 	Post   bool // As its one verdict comment.
 	// Inspect gets the files before and after the pull request. It returns the
 	// keys that were swept, and what the earlier state knows of them.
-	Inspect   func(before, after fs.FS) ([]Target, Benchmarks, error)
-	Inspector bump.Inspector // As in a [Job].
+	Inspect   func(before, after fs.FS) ([]bump.Target, bump.Benchmarks, error)
+	Inspector bump.Inspector
 }
 
 // A Reviewed is the answer to a [Review].
@@ -52,11 +51,8 @@ func (r *Repo) Compare(ctx context.Context, review Review) (Reviewed, error) {
 		return Reviewed{}, err
 	}
 
-	reader := evidence.Reader{Repo: r.remote, Policy: review.Policy.internal(), Known: known, Inspector: review.Inspector, Now: r.remote.Clock.Now()}
-	if review.Inspector == nil {
-		reader.Inspector = bump.Nothing{}
-	}
-	p, err := reader.Review(ctx, found, lists.Map(targets, Target.internal))
+	reader := observe.EvidenceReader{Repo: r.remote, Policy: review.Policy.internal(), Known: known, Inspector: review.Inspector, Now: r.remote.Clock.Now()}
+	p, err := reader.Review(ctx, found, targets)
 	if err != nil {
 		return Reviewed{}, err
 	}

@@ -9,11 +9,12 @@ import (
 	"github.com/imagebump/imagebump/gitops/internal/observe"
 	"github.com/imagebump/imagebump/gitops/internal/steps"
 	"github.com/imagebump/imagebump/gitops/internal/sweep"
-	"github.com/imagebump/imagebump/internal/base/bump"
-	"github.com/imagebump/imagebump/internal/base/lists"
-	"github.com/imagebump/imagebump/internal/base/reason"
-	"github.com/imagebump/imagebump/internal/base/steer"
-	"github.com/imagebump/imagebump/internal/base/text"
+	"github.com/imagebump/imagebump/internal/bump"
+	"github.com/imagebump/imagebump/internal/dashboard"
+	"github.com/imagebump/imagebump/internal/lists"
+	"github.com/imagebump/imagebump/internal/reason"
+	"github.com/imagebump/imagebump/internal/text"
+	"github.com/imagebump/imagebump/internal/verdict"
 )
 
 // An Action is what is done about a pull request.
@@ -36,15 +37,15 @@ const (
 
 // An Outcome is what was done about one pull request, or would be, and why.
 type Outcome struct {
-	Family  string   `json:"family"`
-	Keys    []string `json:"keys"`
-	Images  []string `json:"images"`
-	Targets []Target `json:"-"` // Which key goes to which of them.
-	Action  Action   `json:"action"`
-	Reason  string   `json:"reason"`
-	Message string   `json:"message"`
-	Branch  string   `json:"branch"`
-	Title   string   `json:"title"`
+	Family  string        `json:"family"`
+	Keys    []string      `json:"keys"`
+	Images  []string      `json:"images"`
+	Targets []bump.Target `json:"-"` // Which key goes to which of them.
+	Action  Action        `json:"action"`
+	Reason  string        `json:"reason"`
+	Message string        `json:"message"`
+	Branch  string        `json:"branch"`
+	Title   string        `json:"title"`
 
 	Number int       `json:"number,omitempty"`
 	URL    string    `json:"url,omitempty"`
@@ -93,7 +94,7 @@ func outcomeOf(step steps.Step) Outcome {
 		change = bump.Change{Family: p.Marker.Family, Branch: p.Branch, Title: p.Title, Targets: p.Marker.Targets}
 		o.addPull(step)
 	}
-	o.Family, o.Branch, o.Title, o.Targets = change.Family, change.Branch, change.Title, lists.Map(change.Targets, exported)
+	o.Family, o.Branch, o.Title, o.Targets = change.Family, change.Branch, change.Title, change.Targets
 	for _, t := range change.Targets {
 		o.Keys, o.Images = append(o.Keys, t.Key), lists.Add(o.Images, t.To)
 	}
@@ -113,7 +114,7 @@ func (o *Outcome) addPull(step steps.Step) {
 		o.Done = []string{p.Marker.Box}
 	}
 	for attempt := 1; attempt < p.Run.Attempt; attempt++ {
-		o.Done = append(o.Done, steer.Rerun(p.Run.ID, attempt))
+		o.Done = append(o.Done, dashboard.RerunBox(p.Run.ID, attempt))
 	}
 	if step.Action == decide.Retry {
 		o.Sweep = string(sweep.Running)
@@ -126,6 +127,6 @@ func (o *Outcome) addPull(step steps.Step) {
 	}
 	o.ImageGone = p.Sweep == sweep.Green && p.Pruned
 	if o.ImageGone && step.Reason == reason.SweepGreen {
-		o.Message = "its sweep is green, but " + text.ImageGone.EN
+		o.Message = "its sweep is green, but " + verdict.ImageGone.EN
 	}
 }

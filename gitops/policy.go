@@ -1,20 +1,17 @@
 package gitops
 
 import (
-	"cmp"
 	"regexp"
 	"time"
 
-	"github.com/imagebump/imagebump/gitops/internal/admit"
-	"github.com/imagebump/imagebump/gitops/internal/diagnosis"
-	"github.com/imagebump/imagebump/gitops/internal/policy"
-	"github.com/imagebump/imagebump/gitops/internal/results"
+	"github.com/imagebump/imagebump/gitops/internal/decide"
 	"github.com/imagebump/imagebump/gitops/internal/sweep"
-	"github.com/imagebump/imagebump/internal/base/lists"
-	"github.com/imagebump/imagebump/internal/base/text"
+	"github.com/imagebump/imagebump/internal/lists"
+	"github.com/imagebump/imagebump/internal/text"
+	"github.com/imagebump/imagebump/internal/verdict"
 )
 
-// A Policy says how pull requests are opened and looked after. Start from [DefaultPolicy].
+// A Policy says how pull requests are opened and looked after. It comes from the config and its preset.
 type Policy struct {
 	MaxOpen, MaxPerSKU int
 	MaxSweeps          *int     // That run or are about to; nil for any number.
@@ -54,22 +51,6 @@ type Policy struct {
 	FoldChinese bool     // The Chinese of a comment opens on a click.
 }
 
-// DefaultPolicy has the conventions of InferenceX.
-func DefaultPolicy() Policy {
-	return Policy{
-		MaxOpen: 10, MaxPerSKU: 5, Canary: true, NightlyInterval: 7 * 24 * time.Hour,
-		SweepLabel:     "full-sweep-fail-fast",
-		OtherLabels:    []string{"*sweep*"},
-		SweepJobs:      []string{"canary /", "single-node ", "multi-node ", "agentic ", "eval /"},
-		SweepGates:     []string{"check-changelog", "setup"},
-		Languages:      []string{"en", "zh"},
-		Results:        []string{"results_bmk", "eval_results_all", "bmk_agentic_*"},
-		UseCommand:     "/use",
-		ThroughputFall: 5, AccuracyFall: 2, PointFall: 10, LatencyRise: 10, TailRise: 20, FailedRequests: 2,
-		UnusableLabels: []string{"agentx-fast", "evals-only"},
-	}
-}
-
 // A Signature is a line of a job's log that gives a failure away.
 type Signature struct {
 	Pattern *regexp.Regexp
@@ -78,22 +59,16 @@ type Signature struct {
 	Advice, AdviceZH string
 }
 
-func (p Policy) internal() policy.Policy {
+func (p Policy) internal() decide.Policy {
 	opensDormant := p.Draft && !p.DraftsSweep
-	usual := DefaultPolicy()
-	return policy.Policy{
-		Limits: admit.Limits{
+	return decide.Policy{
+		Limits: decide.Limits{
 			MaxOpen: p.MaxOpen, MaxPerSKU: p.MaxPerSKU, MaxSweeps: p.MaxSweeps, MaxQueue: p.MaxQueue, Schedule: p.Schedule,
 			OpensDormant: opensDormant, Canary: p.Canary && !opensDormant, Rest: p.NightlyInterval,
 		},
 		Checks: sweep.Rules{AnyCheck: p.SweepLabel == "", Jobs: p.SweepJobs, Ignored: p.IgnoredJobs, Gates: p.SweepGates},
-		Regression: results.Limits{
-			Throughput: cmp.Or(p.ThroughputFall, usual.ThroughputFall),
-			Accuracy:   cmp.Or(p.AccuracyFall, usual.AccuracyFall),
-			Point:      cmp.Or(p.PointFall, usual.PointFall),
-			Latency:    cmp.Or(p.LatencyRise, usual.LatencyRise),
-			Tail:       cmp.Or(p.TailRise, usual.TailRise),
-			Errors:     cmp.Or(p.FailedRequests, usual.FailedRequests),
+		Regression: verdict.Limits{
+			Throughput: p.ThroughputFall, Accuracy: p.AccuracyFall, Point: p.PointFall, Latency: p.LatencyRise, Tail: p.TailRise, Errors: p.FailedRequests,
 		},
 		Voice:      text.Voice{Languages: p.Languages, Folded: p.FoldChinese, Checks: p.OrdinaryChecks},
 		Signatures: lists.Map(p.Signatures, Signature.internal),
@@ -104,6 +79,6 @@ func (p Policy) internal() policy.Policy {
 	}
 }
 
-func (s Signature) internal() diagnosis.Signature {
-	return diagnosis.Signature{Pattern: s.Pattern, Cause: diagnosis.Cause(s.Cause), Advice: text.Phrase{EN: s.Advice, ZH: s.AdviceZH}}
+func (s Signature) internal() verdict.Signature {
+	return verdict.Signature{Pattern: s.Pattern, Cause: verdict.Cause(s.Cause), Advice: text.Phrase{EN: s.Advice, ZH: s.AdviceZH}}
 }

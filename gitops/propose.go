@@ -4,10 +4,9 @@ import (
 	"context"
 	"slices"
 
-	"github.com/imagebump/imagebump/gitops/internal/admit"
 	"github.com/imagebump/imagebump/gitops/internal/decide"
 	"github.com/imagebump/imagebump/gitops/internal/steps"
-	"github.com/imagebump/imagebump/internal/base/bump"
+	"github.com/imagebump/imagebump/internal/bump"
 )
 
 // A Proposal is the pull requests that a person's request would open.
@@ -18,27 +17,15 @@ type Proposal struct {
 	steps []steps.Step
 }
 
-// Propose opens a pull request for each change, because a person asked. It knows
-// no budget, canary or earlier decline, but never opens the same one twice.
+// Prepare plans a pull request for each change, because a person asked. It writes nothing, so that they
+// can confirm. It knows no budget, canary or earlier decline, but never opens the same one twice.
 // [Repo.Reconcile] looks after these too, and never replaces them.
-func (r *Repo) Propose(ctx context.Context, job Job) ([]Outcome, error) {
-	proposal, err := r.Prepare(ctx, job)
-	switch {
-	case err != nil:
-		return nil, err
-	case job.DryRun:
-		return proposal.Outcomes, nil
-	}
-	return proposal.Apply(ctx)
-}
-
-// Prepare is the first half of [Repo.Propose], so that a person can confirm. It writes nothing.
 func (r *Repo) Prepare(ctx context.Context, job Job) (*Proposal, error) {
 	p, err := r.start(ctx, job)
 	if err != nil {
 		return nil, err
 	}
-	p.observer.Observe(ctx, func(ours *admit.Entry) bool {
+	p.observer.Observe(ctx, func(ours *decide.Entry) bool {
 		return slices.ContainsFunc(p.wishes.Changes, func(c bump.Change) bool { return slices.ContainsFunc(c.Targets, ours.Offers) })
 	})
 	for {

@@ -3,31 +3,27 @@ package gitops
 import (
 	"context"
 
-	"github.com/imagebump/imagebump/gitops/internal/admit"
 	"github.com/imagebump/imagebump/gitops/internal/apply"
 	"github.com/imagebump/imagebump/gitops/internal/decide"
 	"github.com/imagebump/imagebump/gitops/internal/observe"
 	"github.com/imagebump/imagebump/gitops/internal/steps"
-	"github.com/imagebump/imagebump/internal/base/bump"
-	"github.com/imagebump/imagebump/internal/base/lists"
-	"github.com/imagebump/imagebump/internal/base/steer"
+	"github.com/imagebump/imagebump/internal/bump"
+	"github.com/imagebump/imagebump/internal/dashboard"
+	"github.com/imagebump/imagebump/internal/lists"
 )
 
 // A Job is one pass over a repository.
 type Job struct {
-	Source Source
+	Source bump.Source
 	Policy Policy
 	DryRun bool // Decide the same, and write nothing.
 	// Alongside opens a pull request even where somebody else's changes the same image.
 	Alongside bool
-	// Inspector is bumper's Plan.Inspector. Without one, every point of a baseline
-	// counts as still asked for, and open pull requests get no findings.
-	Inspector bump.Inspector
 	// Ticked are the boxes that people have ticked: each an [Outcome.Box], or "pause".
 	Ticked []string
 	// Dashboard, if there is one, has the pause looked at again before each write that starts or ends a sweep.
 	// It holds the edit that has started this run, which may be zero.
-	Dashboard *steer.Edit
+	Dashboard *dashboard.Edit
 }
 
 // Reconcile is the scheduled job: it looks after our open pull requests, and then
@@ -38,7 +34,7 @@ func (r *Repo) Reconcile(ctx context.Context, job Job) ([]Outcome, error) {
 	if err != nil {
 		return nil, err
 	}
-	p.observer.Observe(ctx, func(*admit.Entry) bool { return true })
+	p.observer.Observe(ctx, func(*decide.Entry) bool { return true })
 
 	done := map[steps.ID]steps.Step{}
 	for {
@@ -61,7 +57,7 @@ func (r *Repo) Reconcile(ctx context.Context, job Job) ([]Outcome, error) {
 
 // Preview says which changes would open and which would wait in a repository
 // without pull requests. It needs no GitHub.
-func Preview(ctx context.Context, source Source, policy Policy) []Outcome {
+func Preview(ctx context.Context, source bump.Source, policy Policy) []Outcome {
 	job := Job{Source: source, Policy: policy}.internal()
 	nowhere, wishes := &observe.Nowhere{Source: job.Source}, wishesOf(job)
 	for {
@@ -74,7 +70,7 @@ func Preview(ctx context.Context, source Source, policy Policy) []Outcome {
 }
 
 func (j Job) internal() observe.Job {
-	return observe.Job{Source: adapt(j.Source, j.Inspector), Policy: j.Policy.internal(), Alongside: j.Alongside}
+	return observe.Job{Source: j.Source, Policy: j.Policy.internal(), Alongside: j.Alongside}
 }
 
 func wishesOf(job observe.Job) steps.Wishes {

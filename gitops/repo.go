@@ -6,9 +6,8 @@ import (
 	"log/slog"
 
 	"github.com/imagebump/imagebump/gitops/internal/observe"
-	"github.com/imagebump/imagebump/gitops/internal/remote"
-	"github.com/imagebump/imagebump/internal/base/clock"
-	"github.com/imagebump/imagebump/internal/base/forge"
+	"github.com/imagebump/imagebump/internal/clock"
+	"github.com/imagebump/imagebump/internal/github"
 )
 
 // Options say which repository to work on.
@@ -27,22 +26,22 @@ type Clock = clock.Clock
 
 // A Repo is a repository at one tip of its base branch. It is not safe for concurrent use.
 type Repo struct {
-	remote  *remote.Repo
+	remote  *observe.Repo
 	listing *observe.Listing // From Observe, until a pass takes it.
 
-	dashboards *[]forge.Post // From ReadBoard. A slice would make a Repo incomparable, which it was not when released.
+	dashboards *[]github.Post // From ReadBoard. A slice would make a Repo incomparable, which it was not when released.
 }
 
 // Open fetches the base branch into a temporary repository, which Close removes.
 func Open(ctx context.Context, options Options) (*Repo, error) {
-	opened, err := remote.Open(ctx, remote.Options{
+	opened, err := observe.OpenRepo(ctx, observe.Options{
 		Dir: options.Dir, Repository: options.Repository, Base: options.Base,
 		APIURL: options.APIURL, Token: options.Token, Log: options.Log, Clock: options.Clock,
 	})
 	if err != nil {
 		return nil, err
 	}
-	return &Repo{remote: opened, dashboards: new([]forge.Post)}, nil
+	return &Repo{remote: opened, dashboards: new([]github.Post)}, nil
 }
 
 // Base returns the files at the tip of the base branch. Reading them is bound to

@@ -19,9 +19,9 @@ import (
 
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 
-	"github.com/imagebump/imagebump/internal/base/clock"
-	"github.com/imagebump/imagebump/internal/base/memo"
-	"github.com/imagebump/imagebump/internal/base/retry"
+	"github.com/imagebump/imagebump/internal/clock"
+	"github.com/imagebump/imagebump/internal/memo"
+	"github.com/imagebump/imagebump/internal/retry"
 )
 
 // ErrNotFound means that the registry answered, and has no such image. Any

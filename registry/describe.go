@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/imagebump/imagebump/internal/base/parallel"
+	"github.com/imagebump/imagebump/internal/lists"
 )
 
 // Describe returns the facts of a tag from the cheapest source that has them.
@@ -70,7 +70,7 @@ func (c *Client) Chronology(ctx context.Context, repository string, tags []strin
 		return nil, fmt.Errorf("ordering %d tags of %s by push time is beyond the limit of %d; pin a release or a dated nightly", len(tags), repository, maxChronology)
 	}
 	images := make([]Image, len(tags))
-	if err := parallel.For(len(tags), parallelism, func(i int) (err error) {
+	if err := lists.Parallel(len(tags), parallelism, func(i int) (err error) {
 		if c.usesHub(repository) {
 			if _, err := c.hub.describe(ctx, repository, tags[i]); err != nil && !errors.Is(err, ErrNotFound) {
 				return fmt.Errorf("ordering the tags of %s: %w; try again later, or use --hub-url off", repository, err)

@@ -13,7 +13,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/imagebump/imagebump/internal/base/memo"
+	"github.com/imagebump/imagebump/internal/memo"
 )
 
 // A hub is a client of the Docker Hub API.

@@ -8,8 +8,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/imagebump/imagebump/internal/base/memo"
-	"github.com/imagebump/imagebump/internal/base/parallel"
+	"github.com/imagebump/imagebump/internal/lists"
+	"github.com/imagebump/imagebump/internal/memo"
 )
 
 const (
@@ -79,7 +79,7 @@ func (h *hub) readPages(ctx context.Context, repository string) ([]hubTag, error
 	}
 	pages := make([][]hubTag, min(hubPages, max(first.Count-1, 0)/len(first.Results)+1))
 	pages[0] = first.Results
-	err = parallel.For(len(pages)-1, parallel.Unlimited, func(i int) error {
+	err = lists.Parallel(len(pages)-1, lists.Unlimited, func(i int) error {
 		page, err := read(i + 2)
 		pages[i+1] = page.Results
 		if errors.Is(err, errForbidden) || errors.Is(err, ErrNotFound) {

@@ -8,8 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/imagebump/imagebump/internal/base/lists"
-	"github.com/imagebump/imagebump/internal/base/parallel"
+	"github.com/imagebump/imagebump/internal/lists"
 )
 
 const (
@@ -27,7 +26,7 @@ type Listing struct {
 // of the newest tags, so that describing them costs no further request.
 func (c *Client) List(ctx context.Context, repository string) (Listing, error) {
 	return c.listings.Get(ctx, repository, func() (listing Listing, err error) {
-		err = parallel.For(2, parallel.Unlimited, func(i int) (err error) {
+		err = lists.Parallel(2, lists.Unlimited, func(i int) (err error) {
 			if i == 0 {
 				listing.Tags, err = c.listNames(ctx, repository)
 			} else if c.usesHub(repository) {

@@ -12,7 +12,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
 
-	"github.com/imagebump/imagebump/internal/base/clock"
+	"github.com/imagebump/imagebump/internal/clock"
 )
 
 func (c *Client) newPuller(next http.RoundTripper) (*remote.Puller, error) {

@@ -9,7 +9,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/imagebump/imagebump/internal/base/clock"
+	"github.com/imagebump/imagebump/internal/clock"
 )
 
 // A route holds go-containerregistry to the configured base URL, of which it would

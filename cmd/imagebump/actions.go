@@ -10,10 +10,10 @@ import (
 
 	"github.com/imagebump/imagebump/bumper"
 	"github.com/imagebump/imagebump/gitops"
-	"github.com/imagebump/imagebump/internal/app/job"
-	"github.com/imagebump/imagebump/internal/app/render"
-	"github.com/imagebump/imagebump/internal/base/markdown"
-	"github.com/imagebump/imagebump/internal/base/secret"
+	"github.com/imagebump/imagebump/internal/job"
+	"github.com/imagebump/imagebump/internal/render"
+	"github.com/imagebump/imagebump/internal/secret"
+	"github.com/imagebump/imagebump/internal/text"
 )
 
 // tellActionsResult writes the step's summary and outputs.
@@ -27,7 +27,7 @@ func (a *app) tellActionsResult(r job.Result, view render.View) error {
 	var urls []string
 	for _, o := range r.PullRequests {
 		if (o.Action == gitops.ActionOpen || o.Action == gitops.ActionFinish) && r.Applied && o.URL != "" {
-			urls = append(urls, markdown.Plain(o.URL))
+			urls = append(urls, text.Plain(o.URL))
 		}
 	}
 	outputs := fmt.Sprintf("updates=%d\ncurrent=%d\nheld=%d\nskipped=%d\nunknown=%d\nmissing=%d\nopened=%d\npull-requests=%s\n",
@@ -53,7 +53,7 @@ func (a *app) tellActionsFindings(ctx context.Context, findings []bumper.Finding
 
 func (a *app) tellActions(summary, outputs string) error {
 	const longestSummary = 1_000_000 // GitHub drops one of over 1 MiB.
-	return cmp.Or(a.appendTo("GITHUB_STEP_SUMMARY", markdown.Fit([]string{summary}, longestSummary)), a.appendTo("GITHUB_OUTPUT", outputs))
+	return cmp.Or(a.appendTo("GITHUB_STEP_SUMMARY", text.Fit([]string{summary}, longestSummary)), a.appendTo("GITHUB_OUTPUT", outputs))
 }
 
 func (a *app) appendTo(variable, content string) error {

@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/imagebump/imagebump/internal/base/lists"
+	"github.com/imagebump/imagebump/internal/lists"
 	"github.com/imagebump/imagebump/internal/sandbox"
 	"github.com/imagebump/imagebump/internal/sandbox/sandboxtest"
 )

@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/imagebump/imagebump/internal/app/job"
-	"github.com/imagebump/imagebump/internal/app/render"
-	"github.com/imagebump/imagebump/internal/base/verdict"
+	"github.com/imagebump/imagebump/internal/job"
+	"github.com/imagebump/imagebump/internal/render"
+	"github.com/imagebump/imagebump/internal/verdict"
 )
 
 func newCompare(a *app) *cobra.Command {

@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/imagebump/imagebump/internal/app/render"
+	"github.com/imagebump/imagebump/internal/render"
 )
 
 func newConfig(a *app) *cobra.Command {

@@ -12,11 +12,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/imagebump/imagebump/gitops"
-	"github.com/imagebump/imagebump/internal/app/demo"
-	"github.com/imagebump/imagebump/internal/app/job"
-	"github.com/imagebump/imagebump/internal/app/render"
-	"github.com/imagebump/imagebump/internal/base/lists"
+	"github.com/imagebump/imagebump/internal/job"
+	"github.com/imagebump/imagebump/internal/lists"
+	"github.com/imagebump/imagebump/internal/render"
 	"github.com/imagebump/imagebump/internal/sandbox"
+	"github.com/imagebump/imagebump/internal/sandbox/demo"
 	"github.com/imagebump/imagebump/registry"
 )
 

@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/imagebump/imagebump/internal/app/job"
-	"github.com/imagebump/imagebump/internal/app/render"
+	"github.com/imagebump/imagebump/internal/job"
+	"github.com/imagebump/imagebump/internal/render"
 )
 
 func newDoctor(a *app) *cobra.Command {

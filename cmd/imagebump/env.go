@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/imagebump/imagebump/internal/base/clock"
+	"github.com/imagebump/imagebump/internal/clock"
 )
 
 // An env is all that a command knows of its process.

@@ -10,9 +10,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/imagebump/imagebump/internal/base/secret"
 	"github.com/imagebump/imagebump/internal/sandbox"
 	"github.com/imagebump/imagebump/internal/sandbox/sandboxtest"
+	"github.com/imagebump/imagebump/internal/secret"
 )
 
 // procedures prepare each job that takes several writes.

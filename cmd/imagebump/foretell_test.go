@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/imagebump/imagebump/bumper"
-	"github.com/imagebump/imagebump/internal/base/lists"
+	"github.com/imagebump/imagebump/internal/lists"
 	"github.com/imagebump/imagebump/internal/sandbox"
 	"github.com/imagebump/imagebump/internal/sandbox/sandboxtest"
 )

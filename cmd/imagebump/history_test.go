@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"github.com/imagebump/imagebump/bumper"
-	"github.com/imagebump/imagebump/internal/base/git"
-	"github.com/imagebump/imagebump/internal/base/lists"
+	"github.com/imagebump/imagebump/internal/git"
+	"github.com/imagebump/imagebump/internal/lists"
 	"github.com/imagebump/imagebump/internal/sandbox/sandboxtest"
 )
 

@@ -3,10 +3,11 @@ package main
 import (
 	"os/exec"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
-	"github.com/imagebump/imagebump/internal/base/lists"
+	"github.com/imagebump/imagebump/internal/lists"
 )
 
 const module = "github.com/imagebump/imagebump/"
@@ -17,49 +18,51 @@ func goList(t *testing.T, format string, args ...string) []string {
 	return strings.Split(strings.TrimSpace(strings.ReplaceAll(string(out), module, "./")), "\n")
 }
 
-// Data flows one way: files → recipes → plan → changes → actions.
-func TestImportsRunOneWay(t *testing.T) {
+// rooms are the packages of docs/architecture.md, from the top. A package may import only from its own room and those below.
+var rooms = []string{
+	"cmd/imagebump", "", "internal/render", "internal/job", "internal/scaffold", "internal/config", "gitops", "bumper", "registry",
+	"internal/dashboard", "internal/verdict", "internal/lint", "internal/inferencex", "internal/repo", "internal/engine",
+	"internal/tag", "internal/bump", "internal/text", "internal/git", "internal/github", "internal/yaml",
+	"internal/retry", "internal/reason", "internal/secret", "internal/clock", "internal/memo", "internal/lists",
+}
+
+func roomOf(path string) int {
+	return slices.IndexFunc(rooms, func(room string) bool { return path == "./"+room || strings.HasPrefix(path, "./"+room+"/") })
+}
+
+func TestImportsPointDown(t *testing.T) {
 	t.Parallel()
-	const app, public = `\./internal/(app/.*|sandbox.*)`, `\./(bumper|gitops|registry).*`
-	const effects = `\./internal/base/(git|forge|retry|clock)|os|os/exec|net|net/http`
 	forbidden := map[string]string{
-		`\./internal/base/.*`: app + "|" + public,
-		`\./registry`:         app + `|\./(bumper|gitops|internal/base/(git|forge|yamlfile))`,
-		`\./gitops.*`:         app + `|\./(bumper|registry|internal/base/yamlfile)`,
-		`\./bumper.*`:         app + `|\./gitops|` + effects,
-		// Only those who read files know their formats.
-		`\./bumper/internal/(pin|choose|gate|describe|analysis|diagnostic)`: `\./(internal/base/yamlfile|bumper/internal/(scan|recipe|launch/.*))`,
-		// Analyzers need no move, and the readers no engine.
-		`\./bumper/internal/(analysis|engine)`:           `\./bumper/internal/(pin|choose|gate)`,
-		`\./bumper/internal/(site|scan|recipe|launch.*)`: `\./bumper/internal/(engine|analysis|choose|gate)`,
-		// Deciding has no effects, and observing no writes.
-		`\./gitops/internal/(steps|decide|admit|snapshot|policy|results|sweep|diagnosis|marker)`: `\./gitops/internal/(remote|observe|evidence|apply)|os|net/http`,
-		`\./gitops/internal/(remote|observe|evidence)`:                                           `\./gitops/internal/(steps|apply)`,
-		`\./internal/sandbox`: `\./.*`, // It must not share the beliefs that it tests.
+		`\./gitops.*`: `\./(bumper|registry|internal/(yaml|repo|lint|engine)).*`,
+		`\./(bumper.*|internal/(lint|inferencex|repo|engine))`: `\./internal/(git|github|retry|clock)|os|os/exec|net|net/http`,
+		`\./internal/lint`: `\./internal/(yaml|inferencex|repo)`, // Rules know launches, and no format.
+		`\./gitops/internal/(steps|decide|sweep|marker)`: `\./gitops/internal/(observe|apply)|os|net/http`,
+		`\./gitops/internal/observe`:                     `\./gitops/internal/(steps|apply)`,
+		`\./internal/sandbox`:                            `\./.*`, // It must not share the beliefs that it tests.
 	}
 	matches := func(pattern, path string) bool { return regexp.MustCompile(`^(` + pattern + `)$`).MatchString(path) }
-	guarded := map[string]bool{}
-	for _, line := range goList(t, `{{.ImportPath}} {{join .Imports " "}}`, module+"...") {
-		paths := strings.Fields(line)
-		for importer, imported := range forbidden {
-			if !matches(importer, paths[0]) || strings.HasSuffix(paths[0], "/launchtest") {
-				continue
+	for _, line := range goList(t, `{{.ImportPath}}/ {{join .Imports " "}}`, module+"...") {
+		paths := strings.Fields(strings.Replace(line, strings.TrimSuffix(module, "/"), "./", 1))
+		own := strings.TrimSuffix(paths[0], "/")
+		for _, path := range paths[1:] {
+			isForbidden := roomOf(path) >= 0 && roomOf(path) < roomOf(own)
+			for importer, imported := range forbidden {
+				isForbidden = isForbidden || matches(importer, own) && matches(imported, path)
 			}
-			guarded[importer] = true
-			for _, path := range paths[1:] {
-				if matches(imported, path) {
-					t.Errorf("%s imports %s", paths[0], path)
-				}
+			if isForbidden {
+				t.Errorf("%s imports %s", own, path)
 			}
 		}
+		if roomOf(paths[0]) < 0 && !strings.HasPrefix(own, "./internal/sandbox") {
+			t.Errorf("%s has no room", own)
+		}
 	}
-	same(t, len(forbidden), len(guarded))
 }
 
 func TestTheBinaryHasOneYAMLParserAndNoTestCode(t *testing.T) {
 	t.Parallel()
 	for _, path := range goList(t, "{{.ImportPath}}", "-deps", ".") {
-		if path == "testing" || strings.Contains(path, "yaml") && !strings.Contains(path, "goccy") && path != "./internal/base/yamlfile" {
+		if path == "testing" || strings.Contains(path, "yaml") && !strings.Contains(path, "goccy") && path != "./internal/yaml" {
 			t.Errorf("the binary has %s", path)
 		}
 	}

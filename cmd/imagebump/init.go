@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/imagebump/imagebump/internal/app/job"
-	"github.com/imagebump/imagebump/internal/app/scaffold"
+	"github.com/imagebump/imagebump/internal/job"
+	"github.com/imagebump/imagebump/internal/scaffold"
 )
 
 func newInit(a *app) *cobra.Command {

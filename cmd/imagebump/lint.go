@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/imagebump/imagebump/internal/app/job"
-	"github.com/imagebump/imagebump/internal/app/render"
-	"github.com/imagebump/imagebump/internal/base/suggest"
+	"github.com/imagebump/imagebump/internal/job"
+	"github.com/imagebump/imagebump/internal/render"
+	"github.com/imagebump/imagebump/internal/text"
 )
 
 func newLint(a *app) *cobra.Command {
@@ -27,7 +27,7 @@ judges only the launches that they are a part of.`,
   imagebump lint --format sarif > lint.sarif`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if engines := []string{"vllm", "sglang"}; lint.Engine != "" && !slices.Contains(engines, lint.Engine) {
-				return fmt.Errorf("unknown --engine %q; %s", lint.Engine, suggest.Hint(lint.Engine, engines))
+				return fmt.Errorf("unknown --engine %q; %s", lint.Engine, text.DidYouMean(lint.Engine, engines))
 			}
 			lint.Arguments = args
 			result, err := lint.Do(cmd.Context(), a.job)

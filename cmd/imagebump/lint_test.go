@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/imagebump/imagebump/bumper"
-	"github.com/imagebump/imagebump/internal/base/lists"
+	"github.com/imagebump/imagebump/internal/lists"
 	"github.com/imagebump/imagebump/internal/sandbox"
 )
 

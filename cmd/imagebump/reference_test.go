@@ -10,7 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/imagebump/imagebump/bumper"
-	"github.com/imagebump/imagebump/internal/base/lists"
+	"github.com/imagebump/imagebump/internal/lists"
 	"github.com/imagebump/imagebump/internal/sandbox"
 	"github.com/imagebump/imagebump/internal/sandbox/sandboxtest"
 )

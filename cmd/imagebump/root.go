@@ -12,12 +12,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/imagebump/imagebump/internal/app/config"
-	"github.com/imagebump/imagebump/internal/app/job"
-	"github.com/imagebump/imagebump/internal/app/render"
-	"github.com/imagebump/imagebump/internal/base/secret"
-	"github.com/imagebump/imagebump/internal/base/suggest"
-	"github.com/imagebump/imagebump/internal/base/upstream"
+	"github.com/imagebump/imagebump/internal/config"
+	"github.com/imagebump/imagebump/internal/engine/upstream"
+	"github.com/imagebump/imagebump/internal/job"
+	"github.com/imagebump/imagebump/internal/render"
+	"github.com/imagebump/imagebump/internal/secret"
+	"github.com/imagebump/imagebump/internal/text"
 )
 
 // An app is the options that all commands share.
@@ -120,12 +120,12 @@ var formats = []string{string(render.Table), string(render.Markdown), string(ren
 // prepare checks the shared flags, and lets the variables stand in for absent ones.
 func (a *app) prepare(command string) error {
 	if isSARIF := command == "lint" && a.format == string(render.SARIF); !isSARIF && !slices.Contains(formats, a.format) {
-		return fmt.Errorf("unknown --format %q; %s", a.format, suggest.Hint(a.format, formats))
+		return fmt.Errorf("unknown --format %q; %s", a.format, text.DidYouMean(a.format, formats))
 	}
 	for i, kind := range a.job.Include {
 		a.job.Include[i] = strings.ToLower(strings.TrimSpace(kind))
 		if !slices.Contains(config.Kinds, a.job.Include[i]) {
-			return fmt.Errorf("unknown kind %q in --include; %s", kind, suggest.Hint(kind, config.Kinds))
+			return fmt.Errorf("unknown kind %q in --include; %s", kind, text.DidYouMean(kind, config.Kinds))
 		}
 	}
 	r, g := &a.job.Registry, &a.job.GitHub

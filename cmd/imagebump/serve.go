@@ -11,10 +11,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/imagebump/imagebump/internal/app/job"
-	"github.com/imagebump/imagebump/internal/app/render"
-	"github.com/imagebump/imagebump/internal/app/schedule"
-	"github.com/imagebump/imagebump/internal/base/secret"
+	"github.com/imagebump/imagebump/internal/job"
+	"github.com/imagebump/imagebump/internal/render"
+	"github.com/imagebump/imagebump/internal/secret"
 )
 
 type serveOptions struct {
@@ -51,7 +50,7 @@ func (a *app) serve(ctx context.Context, o serveOptions) error {
 	if o.schedule == "" {
 		return errors.New("serve needs a schedule; add --schedule '0 7 * * 6'")
 	}
-	times, err := schedule.Parse(o.schedule, o.zone, time.Now())
+	times, err := job.ParseSchedule(o.schedule, o.zone, time.Now())
 	if err != nil {
 		return err
 	}
@@ -62,7 +61,7 @@ func (a *app) serve(ctx context.Context, o serveOptions) error {
 	if err := a.job.Ready(ctx); err != nil {
 		return err
 	}
-	service := &schedule.Service{Schedule: times, Log: a.job.Log, Job: func(ctx context.Context) error { return a.runOnce(ctx, o) }}
+	service := &job.Service{Schedule: times, Log: a.job.Log, Job: func(ctx context.Context) error { return a.runOnce(ctx, o) }}
 	if o.listen != "" {
 		listener, err := new(net.ListenConfig).Listen(ctx, "tcp", o.listen)
 		if err != nil {

@@ -10,47 +10,46 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/imagebump/imagebump/bumper/internal/changelog"
-	"github.com/imagebump/imagebump/bumper/internal/diagnostic"
-	"github.com/imagebump/imagebump/bumper/internal/filter"
-	"github.com/imagebump/imagebump/bumper/internal/pin"
-	"github.com/imagebump/imagebump/bumper/internal/site"
-	"github.com/imagebump/imagebump/internal/base/lists"
-	"github.com/imagebump/imagebump/internal/base/reason"
-	"github.com/imagebump/imagebump/internal/base/suggest"
-	"github.com/imagebump/imagebump/internal/base/yamlfile"
+	"github.com/imagebump/imagebump/internal/inferencex"
+	"github.com/imagebump/imagebump/internal/lint"
+	"github.com/imagebump/imagebump/internal/lists"
+	"github.com/imagebump/imagebump/internal/reason"
+	"github.com/imagebump/imagebump/internal/repo"
+	"github.com/imagebump/imagebump/internal/repo/site"
+	"github.com/imagebump/imagebump/internal/text"
+	"github.com/imagebump/imagebump/internal/yaml"
 )
 
 var revertTitle = regexp.MustCompile(`(?i)^\s*(\[[^\]]*\]\s*|\w+(\([^)]*\))?:\s*)*revert\b`)
 
-func (c checker) changelog() ([]diagnostic.Diagnostic, error) {
+func (c checker) changelog() ([]lint.Diagnostic, error) {
 	path := c.Changelog
 	if path == "" {
 		return nil, nil
 	}
 	before, _ := readIfPresent(c.Base.Files, path)
 	after, err := readIfPresent(c.Head.Files, path)
-	if fault, ok := errors.AsType[*yamlfile.Error](err); ok && fault.Line > 0 {
-		return []diagnostic.Diagnostic{c.fault(reason.ChangelogInvalid, changelog.Fault{Line: fault.Line, Message: fault.Message})}, nil
+	if fault, ok := errors.AsType[*yaml.Error](err); ok && fault.Line > 0 {
+		return []lint.Diagnostic{c.fault(reason.ChangelogInvalid, inferencex.ChangelogFault{Line: fault.Line, Message: fault.Message})}, nil
 	} else if err != nil {
 		return nil, err
 	}
-	var diff changelog.Diff
+	var diff inferencex.ChangelogDiff
 	if !bytes.Equal(before, after) {
-		diff = changelog.Compare(path, before, after, c.EntryFields)
+		diff = inferencex.CompareChangelogs(path, before, after, c.EntryFields)
 	}
-	var findings []diagnostic.Diagnostic
+	var findings []lint.Diagnostic
 	for _, fault := range diff.Faults {
 		finding := c.fault(fault.Rule, fault)
 		if !fault.Fatal {
-			finding.Severity = diagnostic.Warning
+			finding.Severity = lint.Warning
 		}
 		findings = append(findings, finding)
 	}
 	if err := c.boundSearches(diff.Added); err != nil {
 		return nil, err
 	}
-	covered, changed := map[string]bool{}, pin.Changed(c.Head.Pins, c.before)
+	covered, changed := map[string]bool{}, repo.Changed(c.Head.Pins, c.before)
 	for _, entry := range diff.Added {
 		keys, faults := c.entryKeys(entry, changed)
 		for _, key := range keys {
@@ -58,7 +57,7 @@ func (c checker) changelog() ([]diagnostic.Diagnostic, error) {
 		}
 		findings = append(append(findings, faults...), c.link(entry.Link)...)
 	}
-	isRewritten := slices.ContainsFunc(diff.Faults, func(f changelog.Fault) bool { return f.Fatal })
+	isRewritten := slices.ContainsFunc(diff.Faults, func(f inferencex.ChangelogFault) bool { return f.Fatal })
 	for _, key := range lists.Where(changed, func(key string) bool { return !covered[key] && !diff.Unreadable }) {
 		// A key that was added to an old entry has its finding already.
 		if !isRewritten || bytes.Count(after, []byte(key)) <= bytes.Count(before, []byte(key)) {
@@ -68,26 +67,26 @@ func (c checker) changelog() ([]diagnostic.Diagnostic, error) {
 	if c.Title != nil && revertTitle.MatchString(*c.Title) { // A revert takes an entry out, and adds none.
 		for i, f := range findings {
 			if f.Rule == reason.ChangelogMissing || f.Rule == reason.ChangelogRewritten {
-				findings[i].Severity = diagnostic.Warning
+				findings[i].Severity = lint.Warning
 			}
 		}
 	}
 	return findings, nil
 }
 
-func (c checker) fault(rule reason.Code, f changelog.Fault) diagnostic.Diagnostic {
-	return diagnostic.New(rule, diagnostic.Error, (&site.File{Path: c.Changelog}).Line(f.Line), "%s", f.Message).Suggesting(f.Suggestion)
+func (c checker) fault(rule reason.Code, f inferencex.ChangelogFault) lint.Diagnostic {
+	return lint.Found(rule, lint.Error, (&site.File{Path: c.Changelog}).Line(f.Line), "%s", f.Message).Suggesting(f.Suggestion)
 }
 
 // boundSearches refuses entries whose patterns and unknown keys would take too
 // long, since each is compared with every recipe.
-func (c checker) boundSearches(entries []changelog.Listed) error {
+func (c checker) boundSearches(entries []inferencex.Listed) error {
 	const mostComparisons, longestKey = 500_000, 1000
 	comparisons := 0
 	for _, entry := range entries {
-		for _, key := range lists.Where(entry.Keys, func(key changelog.Value) bool { return c.now[key.Text] == nil }) {
+		for _, key := range lists.Where(entry.Keys, func(key inferencex.EntryValue) bool { return c.now[key.Text] == nil }) {
 			if comparisons += max(len(c.keys), 100); comparisons > mostComparisons || len(key.Text) > longestKey {
-				return &yamlfile.Error{Path: c.Changelog, Line: key.Line, Message: "the new entries pass the limit on patterns and unknown keys; name the recipes by their whole keys"}
+				return &yaml.Error{Path: c.Changelog, Line: key.Line, Message: "the new entries pass the limit on patterns and unknown keys; name the recipes by their whole keys"}
 			}
 		}
 	}
@@ -95,19 +94,19 @@ func (c checker) boundSearches(entries []changelog.Listed) error {
 }
 
 // entryKeys returns the recipes that an entry sweeps or was meant to.
-func (c checker) entryKeys(entry changelog.Listed, changed []string) (keys []string, findings []diagnostic.Diagnostic) {
+func (c checker) entryKeys(entry inferencex.Listed, changed []string) (keys []string, findings []lint.Diagnostic) {
 	for _, node := range entry.Keys {
 		matched := []string{node.Text}
 		if c.now[node.Text] == nil {
-			matched = lists.Where(c.keys, filter.Glob(node.Text).MatchString)
+			matched = lists.Where(c.keys, func(key string) bool { return text.Matches(node.Text, key) })
 		}
 		if len(matched) == 0 {
 			// The author most likely meant a recipe that the proposal moves.
-			matched = suggest.Nearest(node.Text, changed, 1)
-			if len(matched) == 0 || suggest.Distance(node.Text, matched[0]) > len(matched[0])/3 {
-				matched = suggest.Nearest(node.Text, c.keys, 1)
+			matched = text.Nearest(node.Text, changed, 1)
+			if len(matched) == 0 || text.Distance(node.Text, matched[0]) > len(matched[0])/3 {
+				matched = text.Nearest(node.Text, c.keys, 1)
 			}
-			unknown := c.fault(reason.ChangelogInvalid, changelog.Fault{Line: node.Line, Message: fmt.Sprintf("no recipe has the key %q", node.Text), Suggestion: matched[0]})
+			unknown := c.fault(reason.ChangelogInvalid, inferencex.ChangelogFault{Line: node.Line, Message: fmt.Sprintf("no recipe has the key %q", node.Text), Suggestion: matched[0]})
 			unknown.Key = node.Text
 			findings = append(findings, unknown)
 		}
@@ -124,7 +123,7 @@ func (c checker) entryKeys(entry changelog.Listed, changed []string) (keys []str
 		asked = append(asked, node.Text)
 		if !slices.Contains(offered, node.Text) {
 			message := fmt.Sprintf("the scenario-type %q selects nothing: the entry's recipes have %s", node.Text, cmp.Or(strings.Join(offered, ", "), "none"))
-			findings = append(findings, c.fault(reason.ChangelogInvalid, changelog.Fault{Line: node.Line, Message: message, Suggestion: strings.Join(suggest.Nearest(node.Text, offered, 1), "")}))
+			findings = append(findings, c.fault(reason.ChangelogInvalid, inferencex.ChangelogFault{Line: node.Line, Message: message, Suggestion: strings.Join(text.Nearest(node.Text, offered, 1), "")}))
 		}
 	}
 	if len(findings) > 0 {
@@ -136,18 +135,18 @@ func (c checker) entryKeys(entry changelog.Listed, changed []string) (keys []str
 }
 
 // link accepts what the maintainers' merge script accepts.
-func (c checker) link(node changelog.Value) []diagnostic.Diagnostic {
+func (c checker) link(node inferencex.EntryValue) []lint.Diagnostic {
 	link := node.Text
 	if link == "" { // The entry is invalid already.
 		return nil
 	}
-	finding := c.fault(reason.PRLink, changelog.Fault{Line: node.Line})
+	finding := c.fault(reason.PRLink, inferencex.ChangelogFault{Line: node.Line})
 	if c.URL != "" {
 		finding.Suggestion = "pr-link: " + c.URL
 	}
-	switch m := changelog.PullURL.FindStringSubmatch(link); {
+	switch m := inferencex.PullURL.FindStringSubmatch(link); {
 	case link == "XXX" || strings.HasSuffix(link, "/pull/XXX"):
-		finding.Severity, finding.Message = diagnostic.Warning, "the pr-link is still XXX; the merge script fills it in, a merge by hand does not"
+		finding.Severity, finding.Message = lint.Warning, "the pr-link is still XXX; the merge script fills it in, a merge by hand does not"
 	case m == nil:
 		finding.Message = fmt.Sprintf("the merge script refuses the pr-link %q; write this pull request's URL", link)
 	case c.Number != 0 && (m[2] != strconv.Itoa(c.Number) || c.Repository != "" && !strings.EqualFold(m[1], c.Repository)):
@@ -155,15 +154,15 @@ func (c checker) link(node changelog.Value) []diagnostic.Diagnostic {
 	default:
 		return nil
 	}
-	return []diagnostic.Diagnostic{finding}
+	return []lint.Diagnostic{finding}
 }
 
-func (c checker) missingEntry(r *pin.Pin) diagnostic.Diagnostic {
+func (c checker) missingEntry(r *repo.Pin) lint.Diagnostic {
 	name := r.Image.Repository()
 	if p := c.Products.Of(r.Image); p != nil {
 		name = p.Phrase(p.Parse(r.Image.Tag))
 	}
-	entry := changelog.Entry{
+	entry := inferencex.Entry{
 		Keys:         []string{r.Key},
 		Descriptions: []string{fmt.Sprintf("Update %s image from %s to %s", name, cmp.Or(c.before[r.Key].Image.Tag, "no tag"), cmp.Or(r.Image.Tag, r.Image.Digest, "no tag"))},
 		Link:         cmp.Or(c.URL, "XXX"),
@@ -171,8 +170,8 @@ func (c checker) missingEntry(r *pin.Pin) diagnostic.Diagnostic {
 	if slices.Equal(r.Scenarios, []string{c.AgenticScenario}) {
 		entry.Scenarios = r.Scenarios
 	}
-	return diagnostic.Diagnostic{
-		Rule: reason.ChangelogMissing, Severity: diagnostic.Error, Site: r.Sites[0], Key: r.Key,
+	return lint.Diagnostic{
+		Rule: reason.ChangelogMissing, Severity: lint.Error, Site: r.Sites[0], Key: r.Key,
 		Message:    "the image changed, but no new entry of " + c.Changelog + " sweeps this recipe; append one",
 		Suggestion: strings.Join(entry.Lines(), "\n"),
 	}

@@ -4,10 +4,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/imagebump/imagebump/bumper/internal/diagnostic"
-	"github.com/imagebump/imagebump/bumper/internal/pin"
-	"github.com/imagebump/imagebump/bumper/internal/site"
-	"github.com/imagebump/imagebump/bumper/internal/tag"
+	"github.com/imagebump/imagebump/internal/lint"
+	"github.com/imagebump/imagebump/internal/repo"
+	"github.com/imagebump/imagebump/internal/repo/site"
+	"github.com/imagebump/imagebump/internal/tag"
 )
 
 func TestWhichLanguagesATitleLacks(t *testing.T) {
@@ -17,7 +17,7 @@ func TestWhichLanguagesATitleLacks(t *testing.T) {
 		"Update `镜像` https://a.invalid/镜": "the title has no Chinese; add it",
 	} {
 		found := checker{Change: Change{Title: &title}, Rules: Rules{Languages: []string{"en", "zh"}}}.languages()
-		if got := append(found, diagnostic.Diagnostic{})[0]; got.Message != want || got.Severity.FailsCheck() {
+		if got := append(found, lint.Diagnostic{})[0]; got.Message != want || got.Severity.FailsCheck() {
 			t.Errorf("%q: %+v", title, got)
 		}
 	}
@@ -25,7 +25,7 @@ func TestWhichLanguagesATitleLacks(t *testing.T) {
 
 func TestWhichSitesAreStale(t *testing.T) {
 	first, second := "@sha256:"+strings.Repeat("1", 64), "@sha256:"+strings.Repeat("2", 64)
-	old, now := &pin.Pin{Image: tag.ParseReference("a/b:v1" + first)}, &pin.Pin{Image: tag.ParseReference("a/b:v2" + second)}
+	old, now := &repo.Pin{Image: tag.ParseReference("a/b:v1" + first)}, &repo.Pin{Image: tag.ParseReference("a/b:v2" + second)}
 	for image, want := range map[string]bool{"a/b:v1": true, "a/b" + first: true, "a/b:v2" + first: true, "a/b:v2": false, "a/b" + second: false, "a/c:v1": false} {
 		if got := stale([]site.Site{{Text: image}}, old, now) != nil; got != want {
 			t.Errorf("%s: %v", image, got)

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/imagebump/imagebump/bumper/internal/diagnostic"
-	"github.com/imagebump/imagebump/internal/base/reason"
+	"github.com/imagebump/imagebump/internal/lint"
+	"github.com/imagebump/imagebump/internal/reason"
 )
 
 var (
@@ -18,8 +18,8 @@ var (
 )
 
 // languages warns of a title or a body that lacks a configured language.
-func (c checker) languages() []diagnostic.Diagnostic {
-	var findings []diagnostic.Diagnostic
+func (c checker) languages() []lint.Diagnostic {
+	var findings []lint.Diagnostic
 	for _, part := range []struct {
 		name string
 		text *string
@@ -36,7 +36,7 @@ func (c checker) languages() []diagnostic.Diagnostic {
 			lacking = append(lacking, "Chinese")
 		}
 		if len(lacking) > 0 {
-			findings = append(findings, diagnostic.Diagnostic{Rule: reason.NotBilingual, Severity: diagnostic.Warning, Message: "the " + part.name + " has no " + strings.Join(lacking, " and no ") + "; add it"})
+			findings = append(findings, lint.Diagnostic{Rule: reason.NotBilingual, Severity: lint.Warning, Message: "the " + part.name + " has no " + strings.Join(lacking, " and no ") + "; add it"})
 		}
 	}
 	return findings

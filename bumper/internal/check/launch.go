@@ -4,16 +4,16 @@ import (
 	"context"
 	"slices"
 
-	"github.com/imagebump/imagebump/bumper/internal/diagnostic"
-	"github.com/imagebump/imagebump/bumper/internal/launch"
-	"github.com/imagebump/imagebump/bumper/internal/pin"
-	"github.com/imagebump/imagebump/internal/base/lists"
-	"github.com/imagebump/imagebump/internal/base/reason"
-	"github.com/imagebump/imagebump/internal/base/text"
+	"github.com/imagebump/imagebump/internal/lint"
+	"github.com/imagebump/imagebump/internal/lists"
+	"github.com/imagebump/imagebump/internal/reason"
+	"github.com/imagebump/imagebump/internal/repo"
+	"github.com/imagebump/imagebump/internal/repo/launch"
+	"github.com/imagebump/imagebump/internal/text"
 )
 
 // launches lints those of a pin if the change touches them, and returns what the base did not have.
-func (c checker) launches(ctx context.Context, p *pin.Pin) []diagnostic.Diagnostic {
+func (c checker) launches(ctx context.Context, p *repo.Pin) []lint.Diagnostic {
 	preflight, old := c.Gates.Preflight, c.before[p.Key]
 	version, hasEngine := preflight.VersionOf(p)
 	if !hasEngine || preflight.Off || !preflight.Library.HasSource() && !preflight.Required {
@@ -23,7 +23,7 @@ func (c checker) launches(ctx context.Context, p *pin.Pin) []diagnostic.Diagnost
 	if !isTouched {
 		return nil
 	}
-	var known []diagnostic.Diagnostic
+	var known []lint.Diagnostic
 	version = preflight.Identify(ctx, p)
 	pinned := version
 	if old != nil {
@@ -34,9 +34,9 @@ func (c checker) launches(ctx context.Context, p *pin.Pin) []diagnostic.Diagnost
 	}
 	found, failure := preflight.Lint(ctx, p, pinned, version)
 	if failure != nil {
-		return []diagnostic.Diagnostic{diagnostic.New(reason.LookupFailed, diagnostic.Error, p.Sites[0], "%v; %s", failure, text.SourceAdvice)}
+		return []lint.Diagnostic{lint.Found(reason.LookupFailed, lint.Error, p.Sites[0], "%v; %s", failure, text.SourceAdvice)}
 	}
-	return lists.Where(found, func(d diagnostic.Diagnostic) bool {
+	return lists.Where(found, func(d lint.Diagnostic) bool {
 		if d.Rule == reason.NotRead || d.Rule == reason.NotChecked {
 			if preflight.Required { // The change needs the proof, whatever the base had.
 				return true
@@ -45,7 +45,7 @@ func (c checker) launches(ctx context.Context, p *pin.Pin) []diagnostic.Diagnost
 				return false
 			}
 		}
-		i := slices.IndexFunc(known, func(k diagnostic.Diagnostic) bool {
+		i := slices.IndexFunc(known, func(k lint.Diagnostic) bool {
 			return k.Rule == d.Rule && k.Subject == d.Subject && k.Severity >= d.Severity && k.Site.Place().Path == d.Site.Place().Path
 		})
 		if i >= 0 {
@@ -56,8 +56,8 @@ func (c checker) launches(ctx context.Context, p *pin.Pin) []diagnostic.Diagnost
 }
 
 // notAmong returns the findings of lint that the gates have not made already.
-func notAmong(findings, linted []diagnostic.Diagnostic) []diagnostic.Diagnostic {
-	return lists.Where(linted, func(d diagnostic.Diagnostic) bool {
-		return !slices.ContainsFunc(findings, func(f diagnostic.Diagnostic) bool { return f.Rule == d.Rule && f.Site.Overlaps(d.Site) })
+func notAmong(findings, linted []lint.Diagnostic) []lint.Diagnostic {
+	return lists.Where(linted, func(d lint.Diagnostic) bool {
+		return !slices.ContainsFunc(findings, func(f lint.Diagnostic) bool { return f.Rule == d.Rule && f.Site.Overlaps(d.Site) })
 	})
 }

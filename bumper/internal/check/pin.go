@@ -7,33 +7,33 @@ import (
 	"slices"
 
 	"github.com/imagebump/imagebump/bumper/internal/choose"
-	"github.com/imagebump/imagebump/bumper/internal/diagnostic"
 	"github.com/imagebump/imagebump/bumper/internal/gate"
-	"github.com/imagebump/imagebump/bumper/internal/pin"
-	"github.com/imagebump/imagebump/bumper/internal/product"
-	"github.com/imagebump/imagebump/bumper/internal/site"
-	"github.com/imagebump/imagebump/internal/base/lists"
-	"github.com/imagebump/imagebump/internal/base/reason"
+	"github.com/imagebump/imagebump/internal/engine"
+	"github.com/imagebump/imagebump/internal/lint"
+	"github.com/imagebump/imagebump/internal/lists"
+	"github.com/imagebump/imagebump/internal/reason"
+	"github.com/imagebump/imagebump/internal/repo"
+	"github.com/imagebump/imagebump/internal/repo/site"
 )
 
 // pin judges one pin of the head, as far as the change touches it.
-func (c checker) pin(ctx context.Context, survey *choose.Survey, p *pin.Pin) (findings []diagnostic.Diagnostic) {
+func (c checker) pin(ctx context.Context, survey *choose.Survey, p *repo.Pin) (findings []lint.Diagnostic) {
 	old := c.before[p.Key]
 	if old == nil {
-		old = &pin.Pin{}
+		old = &repo.Pin{}
 	}
 	move := gate.Move{Pin: p}
 	if !old.Image.Same(p.Image) || old.SKU != p.SKU {
 		choice, objections, err := survey.Review(ctx, c.Subject(p), old.Image)
 		if err != nil {
-			objections = []diagnostic.Diagnostic{diagnostic.New(reason.Unverified, diagnostic.Error, site.Site{}, "%s could not be verified: %v", p.Image, err)}
+			objections = []lint.Diagnostic{lint.Found(reason.Unverified, lint.Error, site.Site{}, "%s could not be verified: %v", p.Image, err)}
 		}
 		findings, move.Choice = objections, choice
 	} else if !c.touchesCompanions(old, p) {
 		return nil
 	}
 	if move.To == nil { // Its companions must agree with it all the same.
-		move.Choice = choose.Choice{Status: choose.Update, To: &choose.Target{Product: product.Further(p.Image.Name, "")}}
+		move.Choice = choose.Choice{Status: choose.Update, To: &choose.Target{Product: engine.Further(p.Image.Name, "")}}
 	}
 	findings = append(findings, c.audit(ctx, old, move)...)
 	for i := range findings {
@@ -43,12 +43,12 @@ func (c checker) pin(ctx context.Context, survey *choose.Survey, p *pin.Pin) (fi
 }
 
 // audit returns what the gates find that would break a sweep.
-func (c checker) audit(ctx context.Context, old *pin.Pin, move gate.Move) (findings []diagnostic.Diagnostic) {
+func (c checker) audit(ctx context.Context, old *repo.Pin, move gate.Move) (findings []lint.Diagnostic) {
 	p := move.Pin
 	differing := leftBehind(old, p)
 	for _, value := range stale(p.Settings, old, p) {
 		// A client or one role may stay behind on purpose.
-		findings = append(findings, diagnostic.New(reason.CompanionMismatch, diagnostic.Warning, value, "this setting still has the recipe's old image").Suggesting(p.Image.String()))
+		findings = append(findings, lint.Found(reason.CompanionMismatch, lint.Warning, value, "this setting still has the recipe's old image").Suggesting(p.Image.String()))
 	}
 	for _, d := range gate.Audit(ctx, c.Gates, move).Diagnostics {
 		switch {
@@ -70,12 +70,12 @@ func (c checker) audit(ctx context.Context, old *pin.Pin, move gate.Move) (findi
 	for _, more := range differing[1:] {
 		message += "; " + more.File.Path + " differs too"
 	}
-	return append(findings, diagnostic.New(reason.CompanionMismatch, diagnostic.Error, differing[0], "%s", message).Suggesting(p.Image.String()))
+	return append(findings, lint.Found(reason.CompanionMismatch, lint.Error, differing[0], "%s", message).Suggesting(p.Image.String()))
 }
 
 // leftBehind returns the places in companions that still spell the image that a pin has left.
 // In a file with overrides they may be another pin's.
-func leftBehind(old, p *pin.Pin) []site.Site {
+func leftBehind(old, p *repo.Pin) []site.Site {
 	if old.Key == "" || old.Image.Same(p.Image) {
 		return nil
 	}
@@ -90,10 +90,10 @@ func leftBehind(old, p *pin.Pin) []site.Site {
 
 // stale returns the sites that run the image that a pin has left. A digest
 // decides what runs, whatever tag stands before it.
-func stale(sites []site.Site, old, p *pin.Pin) []site.Site {
+func stale(sites []site.Site, old, p *repo.Pin) []site.Site {
 	digests := []string{old.Image.Digest}
 	for _, companion := range old.Companions() {
-		digests = append(digests, lists.Map(pin.Spelling(companion.Images, old.Image), func(s site.Site) string { return s.Image().Digest })...)
+		digests = append(digests, lists.Map(repo.Spelling(companion.Images, old.Image), func(s site.Site) string { return s.Image().Digest })...)
 	}
 	return lists.Where(sites, func(s site.Site) bool {
 		image := s.Image()
@@ -103,16 +103,16 @@ func stale(sites []site.Site, old, p *pin.Pin) []site.Site {
 }
 
 // touchesCompanions reports whether the change links or edits a companion of a pin.
-func (c checker) touchesCompanions(old, p *pin.Pin) bool {
-	return slices.ContainsFunc(p.Links, func(link pin.Link) bool {
+func (c checker) touchesCompanions(old, p *repo.Pin) bool {
+	return slices.ContainsFunc(p.Links, func(link repo.Link) bool {
 		before, _ := readIfPresent(c.Base.Files, link.Path)
 		after, err := readIfPresent(c.Head.Files, link.Path)
-		return err != nil || !bytes.Equal(before, after) || !slices.ContainsFunc(old.Links, func(l pin.Link) bool { return l.Path == link.Path })
+		return err != nil || !bytes.Equal(before, after) || !slices.ContainsFunc(old.Links, func(l repo.Link) bool { return l.Path == link.Path })
 	})
 }
 
-func differedBefore(old, p *pin.Pin, value site.Site) bool {
-	return old.Image.Same(p.Image) && slices.ContainsFunc(old.Companions(), func(c *pin.Companion) bool {
-		return c.File.Path == value.File.Path && slices.ContainsFunc(c.Engines, func(e pin.EngineSite) bool { return e.Image().Same(value.Image()) })
+func differedBefore(old, p *repo.Pin, value site.Site) bool {
+	return old.Image.Same(p.Image) && slices.ContainsFunc(old.Companions(), func(c *repo.Companion) bool {
+		return c.File.Path == value.File.Path && slices.ContainsFunc(c.Engines, func(e repo.EngineSite) bool { return e.Image().Same(value.Image()) })
 	})
 }

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/imagebump/imagebump/bumper/internal/product"
-	"github.com/imagebump/imagebump/bumper/internal/tag"
-	"github.com/imagebump/imagebump/internal/base/reason"
+	"github.com/imagebump/imagebump/internal/engine"
+	"github.com/imagebump/imagebump/internal/reason"
+	"github.com/imagebump/imagebump/internal/tag"
 	"github.com/imagebump/imagebump/registry"
 )
 
@@ -28,14 +28,14 @@ type Subject struct {
 	Key          string
 	Image        tag.Reference
 	Runner       string // As the pin names it.
-	Machine      product.Machine
+	Machine      engine.Machine
 	NoRunner     bool   // Its own image tells what the machine is.
 	Arch         string // The only CPU that it needs, if its file says so.
 	AlwaysDigest bool
 	// Avoids says why the pin must keep away from a tag, or returns "". It may be nil.
 	Avoids func(tag string) string
 	// IsWayBack reports whether a custom build could give way to a release. It may be nil.
-	IsWayBack func(home *product.Product, release tag.Tag) bool
+	IsWayBack func(home *engine.Product, release tag.Tag) bool
 }
 
 // A Choice is where a pin should go, and why.
@@ -58,7 +58,7 @@ type Candidate struct {
 // A Target is an image of the registry.
 type Target struct {
 	tag.Tag
-	Product *product.Product
+	Product *engine.Product
 	Record  registry.Image
 }
 

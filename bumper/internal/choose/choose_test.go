@@ -6,10 +6,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/imagebump/imagebump/bumper/internal/product"
-	"github.com/imagebump/imagebump/bumper/internal/tag"
+	"github.com/imagebump/imagebump/internal/engine"
 	"github.com/imagebump/imagebump/internal/sandbox"
 	"github.com/imagebump/imagebump/internal/sandbox/sandboxtest"
+	"github.com/imagebump/imagebump/internal/tag"
 )
 
 const (
@@ -38,11 +38,11 @@ func surveys(t *testing.T, box *sandbox.Sandbox) []*Survey {
 	options := sandboxtest.Options(box)
 	withHub := sandboxtest.Client(t, options)
 	options.HubURL = "off"
-	return []*Survey{NewSurvey(withHub, product.Tracked()), NewSurvey(sandboxtest.Client(t, options), product.Tracked())}
+	return []*Survey{NewSurvey(withHub, engine.Tracked()), NewSurvey(sandboxtest.Client(t, options), engine.Tracked())}
 }
 
 func subject(sku, image string) Subject {
-	return Subject{Key: "r", Image: tag.ParseReference(image), Runner: sku, Machine: product.MachineOf(sku, nil)}
+	return Subject{Key: "r", Image: tag.ParseReference(image), Runner: sku, Machine: engine.MachineOf(sku, nil)}
 }
 
 // expect wants a choice as "status reason [tag] [missing]".

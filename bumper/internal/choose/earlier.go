@@ -5,9 +5,9 @@ import (
 	"context"
 	"slices"
 
-	"github.com/imagebump/imagebump/bumper/internal/tag"
-	"github.com/imagebump/imagebump/internal/base/lists"
-	"github.com/imagebump/imagebump/internal/base/reason"
+	"github.com/imagebump/imagebump/internal/lists"
+	"github.com/imagebump/imagebump/internal/reason"
+	"github.com/imagebump/imagebump/internal/tag"
 	"github.com/imagebump/imagebump/registry"
 )
 

@@ -8,11 +8,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/imagebump/imagebump/bumper/internal/product"
-	"github.com/imagebump/imagebump/bumper/internal/tag"
-	"github.com/imagebump/imagebump/internal/base/lists"
-	"github.com/imagebump/imagebump/internal/base/reason"
+	"github.com/imagebump/imagebump/internal/engine"
+	"github.com/imagebump/imagebump/internal/lists"
+	"github.com/imagebump/imagebump/internal/reason"
 	"github.com/imagebump/imagebump/internal/sandbox/sandboxtest"
+	"github.com/imagebump/imagebump/internal/tag"
 	"github.com/imagebump/imagebump/registry"
 )
 
@@ -22,7 +22,7 @@ func TestGraduation(t *testing.T) {
 		"v0.5.16", "v0.5.17", "v0.5.17-cu130", "v0.5.17-cu129", "v0.5.18-cu130 0", "v0.5.19rc1-cu130", "v0.5.20-cu130"))
 	when := schedule
 	when.Graduate = true
-	when.Contains = func(_ context.Context, _ *product.Product, release, nightly tag.Tag) bool {
+	when.Contains = func(_ context.Context, _ *engine.Product, release, nightly tag.Tag) bool {
 		return nightly.Hash != "bbbbbbbb" && release.Version.Text != "v0.5.20"
 	}
 	for from, want := range map[string]string{
@@ -113,7 +113,7 @@ func TestAReleaseIsRipeAtExactlyMinAge(t *testing.T) {
 
 func TestRequestsAtTheEdges(t *testing.T) {
 	box := sandboxtest.New(t, images(vllm, "v0.1.0", "v0.2.0", "v0.3.0rc1", "nightly-"+shaA+" 9", "cu129-nightly-"+shaB+" 1")+images("a/b", "1.0.0", "1.0.0-slim", "1.1.0-slim", "1.2.0-a", "1.2.0-b", "latest", "own"))
-	survey := NewSurvey(sandboxtest.Client(t, sandboxtest.Options(box)), product.Tracked(product.Further("a/b", "")))
+	survey := NewSurvey(sandboxtest.Client(t, sandboxtest.Options(box)), engine.Tracked(engine.Further("a/b", "")))
 	box.Registry.Push(vllm, "v0.2.0", sandboxtest.Today, "amd64")
 	for _, c := range []struct {
 		from    string

@@ -3,10 +3,10 @@ package choose
 import (
 	"context"
 
-	"github.com/imagebump/imagebump/bumper/internal/product"
-	"github.com/imagebump/imagebump/bumper/internal/tag"
-	"github.com/imagebump/imagebump/internal/base/lists"
-	"github.com/imagebump/imagebump/internal/base/reason"
+	"github.com/imagebump/imagebump/internal/engine"
+	"github.com/imagebump/imagebump/internal/lists"
+	"github.com/imagebump/imagebump/internal/reason"
+	"github.com/imagebump/imagebump/internal/tag"
 )
 
 // graduate adds the release that has a nightly's commit, and goes there if the schedule says so.
@@ -14,7 +14,7 @@ func (when Schedule) graduate(ctx context.Context, s search, choice Choice) (Cho
 	if when.Contains == nil || s.from.Hash == "" {
 		return choice, nil
 	}
-	release, err := when.newestRelease(ctx, s, func(home *product.Product, release tag.Tag) bool {
+	release, err := when.newestRelease(ctx, s, func(home *engine.Product, release tag.Tag) bool {
 		return when.Contains(ctx, home, release, s.from.Tag)
 	})
 	if release != nil && when.Graduate {
@@ -25,9 +25,9 @@ func (when Schedule) graduate(ctx context.Context, s search, choice Choice) (Cho
 }
 
 // newestRelease returns the newest usable one on the pin's toolkit line that has what it takes, or nil.
-func (when Schedule) newestRelease(ctx context.Context, s search, has func(*product.Product, tag.Tag) bool) (*Target, error) {
+func (when Schedule) newestRelease(ctx context.Context, s search, has func(*engine.Product, tag.Tag) bool) (*Target, error) {
 	const mostTried = 4
-	home, found := lists.Find(append(product.Set{s.from.Product}, s.products...), func(p *product.Product) bool {
+	home, found := lists.Find(append(engine.Products{s.from.Product}, s.products...), func(p *engine.Product) bool {
 		return p.Engine == s.from.Product.Engine && !p.OnlyNightlies && !p.HasOwnVersions
 	})
 	if !found {

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/imagebump/imagebump/bumper/internal/product"
-	"github.com/imagebump/imagebump/bumper/internal/tag"
-	"github.com/imagebump/imagebump/internal/base/lists"
+	"github.com/imagebump/imagebump/internal/engine"
+	"github.com/imagebump/imagebump/internal/lists"
+	"github.com/imagebump/imagebump/internal/tag"
 	"github.com/imagebump/imagebump/registry"
 )
 
@@ -16,7 +16,7 @@ import (
 // cache lists only what it has. The image that is chosen is still proven at the mirror.
 type mirrored struct {
 	Registry
-	products product.Set
+	products engine.Products
 }
 
 func (m mirrored) listedAt(repository string) string {

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/imagebump/imagebump/bumper/internal/product"
-	"github.com/imagebump/imagebump/internal/base/lists"
+	"github.com/imagebump/imagebump/internal/engine"
+	"github.com/imagebump/imagebump/internal/lists"
 	"github.com/imagebump/imagebump/registry"
 )
 
@@ -28,7 +28,7 @@ func hasDigest(image registry.Image, digest string) bool {
 }
 
 // lacks says which of a machine's platforms an image has not, or returns "".
-func lacks(image registry.Image, machine product.Machine) string {
+func lacks(image registry.Image, machine engine.Machine) string {
 	for _, arch := range machine.Archs {
 		if _, found := platformDigest(image, arch); !found {
 			has := slices.Compact(lists.Map(image.Platforms, func(p registry.Platform) string { return p.OS + "/" + p.Arch }))
@@ -49,7 +49,7 @@ func (s *Survey) withOwnMachine(ctx context.Context, p Pinned) (Pinned, error) {
 	case p.Name == "":
 		pulled, err = s.registry.Describe(ctx, p.Product.Repository, "latest")
 	}
-	p.Machine = product.Machine{SKU: ownMachine, GPU: p.Product.GPUOf(p.Tag)}
+	p.Machine = engine.Machine{SKU: ownMachine, GPU: p.Product.GPUOf(p.Tag)}
 	for _, platform := range lists.Where(pulled.Platforms, func(platform registry.Platform) bool { return platform.OS == "linux" }) {
 		p.Machine.Archs = lists.Add(p.Machine.Archs, platform.Arch)
 	}

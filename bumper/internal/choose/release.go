@@ -5,10 +5,10 @@ import (
 	"context"
 	"time"
 
-	"github.com/imagebump/imagebump/bumper/internal/product"
-	"github.com/imagebump/imagebump/bumper/internal/tag"
-	"github.com/imagebump/imagebump/internal/base/reason"
-	"github.com/imagebump/imagebump/internal/base/text"
+	"github.com/imagebump/imagebump/internal/engine"
+	"github.com/imagebump/imagebump/internal/reason"
+	"github.com/imagebump/imagebump/internal/tag"
+	"github.com/imagebump/imagebump/internal/text"
 	"github.com/imagebump/imagebump/registry"
 )
 
@@ -19,7 +19,7 @@ type Schedule struct {
 	NightlyInterval time.Duration // How long a nightly pin stays.
 
 	// Contains reports whether a release has a nightly's commit. It may be nil.
-	Contains func(ctx context.Context, p *product.Product, release, nightly tag.Tag) bool
+	Contains func(ctx context.Context, p *engine.Product, release, nightly tag.Tag) bool
 	Graduate bool // A nightly moves to such a release.
 }
 

@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/imagebump/imagebump/bumper/internal/product"
-	"github.com/imagebump/imagebump/bumper/internal/tag"
-	"github.com/imagebump/imagebump/internal/base/lists"
-	"github.com/imagebump/imagebump/internal/base/reason"
+	"github.com/imagebump/imagebump/internal/engine"
+	"github.com/imagebump/imagebump/internal/lists"
+	"github.com/imagebump/imagebump/internal/reason"
+	"github.com/imagebump/imagebump/internal/tag"
 )
 
 // A Request is a person's choice. Check it with [Request.Checked] first.
@@ -105,7 +105,7 @@ func (r Request) findInAnyRepository(ctx context.Context, s search) (Choice, err
 		if err != nil || choice.Reason != reason.TagNotFound {
 			break
 		}
-		if other == s.from.Product || other.Engine != "sglang" || s.from.Product.Engine != "sglang" || s.from.Machine.GPU != product.ROCm {
+		if other == s.from.Product || other.Engine != "sglang" || s.from.Product.Engine != "sglang" || s.from.Machine.GPU != engine.ROCm {
 			continue
 		}
 		if s.in, err = s.catalog(ctx, other); err != nil {

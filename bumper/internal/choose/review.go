@@ -5,15 +5,15 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/imagebump/imagebump/bumper/internal/diagnostic"
-	"github.com/imagebump/imagebump/bumper/internal/tag"
-	"github.com/imagebump/imagebump/internal/base/lists"
-	"github.com/imagebump/imagebump/internal/base/reason"
+	"github.com/imagebump/imagebump/internal/lint"
+	"github.com/imagebump/imagebump/internal/lists"
+	"github.com/imagebump/imagebump/internal/reason"
+	"github.com/imagebump/imagebump/internal/tag"
 )
 
 // Review judges the move of a subject from an old image, which is zero for a new
 // pin. It returns the move as a choice, so that the gates can judge it too.
-func (s *Survey) Review(ctx context.Context, subject Subject, old tag.Reference) (Choice, []diagnostic.Diagnostic, error) {
+func (s *Survey) Review(ctx context.Context, subject Subject, old tag.Reference) (Choice, []lint.Diagnostic, error) {
 	now, err := s.locate(ctx, subject)
 	if err != nil || now.Product == nil {
 		return Choice{}, nil, err
@@ -44,10 +44,10 @@ func (s *Survey) Review(ctx context.Context, subject Subject, old tag.Reference)
 		return move, nil, err
 	case fault.Rule != "":
 		fault.Suggestion = cmp.Or(fault.Suggestion, s.substitute(ctx, now, before))
-		return move, []diagnostic.Diagnostic{fault}, nil
+		return move, []lint.Diagnostic{fault}, nil
 	case !now.Machine.Known():
 		warnings, err := s.warnings(ctx, now, before)
-		return move, append(warnings, diagnostic.Diagnostic{Rule: reason.UnknownRunner, Severity: diagnostic.Warning, Message: "the image's platform and GPU are not checked, because " + unknownRunner(subject)}), err
+		return move, append(warnings, lint.Diagnostic{Rule: reason.UnknownRunner, Severity: lint.Warning, Message: "the image's platform and GPU are not checked, because " + unknownRunner(subject)}), err
 	case old.Same(now.Image):
 		return move, nil, nil
 	}
@@ -56,11 +56,11 @@ func (s *Survey) Review(ctx context.Context, subject Subject, old tag.Reference)
 }
 
 // fault returns what keeps an image from running, if anything does.
-func (s *Survey) fault(ctx context.Context, p Pinned, old tag.Reference) (fault diagnostic.Diagnostic, err error) {
-	fatal := func(rule reason.Code, format string, args ...any) diagnostic.Diagnostic {
-		return diagnostic.Diagnostic{Rule: rule, Severity: diagnostic.Error, Message: fmt.Sprintf(format, args...)}
+func (s *Survey) fault(ctx context.Context, p Pinned, old tag.Reference) (fault lint.Diagnostic, err error) {
+	fatal := func(rule reason.Code, format string, args ...any) lint.Diagnostic {
+		return lint.Diagnostic{Rule: rule, Severity: lint.Error, Message: fmt.Sprintf(format, args...)}
 	}
-	withPresentDigest := func(o diagnostic.Diagnostic) diagnostic.Diagnostic {
+	withPresentDigest := func(o lint.Diagnostic) lint.Diagnostic {
 		if p.Record.Digest != "" {
 			o.Suggestion = p.Image.Moved(p.Product.Repository, p.Name, p.Record.Digest).String()
 		}
@@ -105,19 +105,19 @@ func (s *Survey) substitute(ctx context.Context, now, before Pinned) string {
 }
 
 // warnings compares a person's move with the one that we would make.
-func (s *Survey) warnings(ctx context.Context, now, before Pinned) (warnings []diagnostic.Diagnostic, err error) {
+func (s *Survey) warnings(ctx context.Context, now, before Pinned) (warnings []lint.Diagnostic, err error) {
 	switch {
 	case now.Kind == tag.Floating && now.Image.Digest == "":
-		return []diagnostic.Diagnostic{{Rule: reason.FloatingTag, Severity: diagnostic.Warning, Message: fmt.Sprintf("%s moves under its name, so its results cannot be reproduced; pin a release or a nightly", now.Image)}}, nil
+		return []lint.Diagnostic{{Rule: reason.FloatingTag, Severity: lint.Warning, Message: fmt.Sprintf("%s moves under its name, so its results cannot be reproduced; pin a release or a nightly", now.Image)}}, nil
 	case before.Product != now.Product:
 		return nil, nil
 	case before.IsAfter(&now.Target):
-		warnings = append(warnings, diagnostic.Diagnostic{Rule: reason.Downgrade, Severity: diagnostic.Warning, Message: now.Name + " is older than " + before.Name})
+		warnings = append(warnings, lint.Diagnostic{Rule: reason.Downgrade, Severity: lint.Warning, Message: now.Name + " is older than " + before.Name})
 	}
 	if before.Kind != now.Kind || before.Variant == now.Variant || !now.Machine.Known() {
 		return warnings, nil
 	}
-	warning := diagnostic.Diagnostic{Rule: reason.Variant, Severity: diagnostic.Warning, Message: fmt.Sprintf("the variant changes from %s to %s, which the rules would not choose for %s",
+	warning := lint.Diagnostic{Rule: reason.Variant, Severity: lint.Warning, Message: fmt.Sprintf("the variant changes from %s to %s, which the rules would not choose for %s",
 		cmp.Or(before.Variant.String(), "the bare tag"), cmp.Or(now.Variant.String(), "the bare tag"), now.Machine.SKU)}
 	if now.Kind.IsNightly() {
 		return append(warnings, warning), nil

@@ -4,8 +4,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/imagebump/imagebump/bumper/internal/tag"
 	"github.com/imagebump/imagebump/internal/sandbox/sandboxtest"
+	"github.com/imagebump/imagebump/internal/tag"
 )
 
 func TestReview(t *testing.T) {

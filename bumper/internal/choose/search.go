@@ -5,9 +5,9 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/imagebump/imagebump/bumper/internal/product"
-	"github.com/imagebump/imagebump/bumper/internal/tag"
-	"github.com/imagebump/imagebump/internal/base/reason"
+	"github.com/imagebump/imagebump/internal/engine"
+	"github.com/imagebump/imagebump/internal/reason"
+	"github.com/imagebump/imagebump/internal/tag"
 	"github.com/imagebump/imagebump/registry"
 )
 
@@ -22,7 +22,7 @@ type Strategy interface {
 func (s *Survey) Choose(ctx context.Context, subject Subject, strategy Strategy) Choice {
 	from, err := s.locate(ctx, subject)
 	if from.Product == nil {
-		return Choice{Status: Skipped, Reason: reason.Untracked, From: from, Message: subject.Image.Repository() + " is not tracked; add it to `images` in the config: " + product.Entry(subject.Image.Repository())}
+		return Choice{Status: Skipped, Reason: reason.Untracked, From: from, Message: subject.Image.Repository() + " is not tracked; add it to `images` in the config: " + engine.ConfigEntry(subject.Image.Repository())}
 	}
 	if err == nil && from.NoRunner {
 		from, err = s.withOwnMachine(ctx, from)

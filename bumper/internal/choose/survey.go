@@ -10,10 +10,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/imagebump/imagebump/bumper/internal/product"
-	"github.com/imagebump/imagebump/bumper/internal/tag"
-	"github.com/imagebump/imagebump/internal/base/lists"
-	"github.com/imagebump/imagebump/internal/base/memo"
+	"github.com/imagebump/imagebump/internal/engine"
+	"github.com/imagebump/imagebump/internal/lists"
+	"github.com/imagebump/imagebump/internal/memo"
+	"github.com/imagebump/imagebump/internal/tag"
 	"github.com/imagebump/imagebump/registry"
 )
 
@@ -28,20 +28,20 @@ type Registry interface {
 // A Survey is one look at the registries. It is safe for concurrent use.
 type Survey struct {
 	registry mirrored
-	products product.Set
-	catalogs memo.Map[*product.Product, *catalog]
+	products engine.Products
+	catalogs memo.Map[*engine.Product, *catalog]
 
 	mu       sync.Mutex
 	unlisted []Target // Tags that are served, though their list left them out.
 }
 
 // NewSurvey sends no request yet.
-func NewSurvey(reg Registry, products product.Set) *Survey {
+func NewSurvey(reg Registry, products engine.Products) *Survey {
 	return &Survey{registry: mirrored{Registry: reg, products: products}, products: products}
 }
 
 // catalog lists a repository the first time that it is needed.
-func (s *Survey) catalog(ctx context.Context, p *product.Product) (*catalog, error) {
+func (s *Survey) catalog(ctx context.Context, p *engine.Product) (*catalog, error) {
 	return s.catalogs.Get(ctx, p, func() (*catalog, error) {
 		listing, err := s.registry.List(ctx, p.Repository)
 		return newCatalog(p, listing), err
@@ -87,7 +87,7 @@ func isAbsent(err error) bool { return errors.Is(err, registry.ErrNotFound) }
 
 // A catalog is the listed tags of one repository, parsed once for all pins.
 type catalog struct {
-	*product.Product
+	*engine.Product
 	lastPush  time.Time
 	tags      map[string]tag.Tag
 	releases  [][]tag.Tag // The variants of each version, newest version first.
@@ -102,7 +102,7 @@ type stream struct {
 	name string
 }
 
-func newCatalog(p *product.Product, listing registry.Listing) *catalog {
+func newCatalog(p *engine.Product, listing registry.Listing) *catalog {
 	c := &catalog{Product: p, lastPush: listing.LastPush, tags: make(map[string]tag.Tag, len(listing.Tags))}
 	var releases []tag.Tag
 	for _, name := range lists.Where(listing.Tags, tag.Valid) { // A name ends up in a file.

@@ -7,11 +7,11 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/imagebump/imagebump/bumper/internal/product"
-	"github.com/imagebump/imagebump/bumper/internal/tag"
-	"github.com/imagebump/imagebump/internal/base/lists"
-	"github.com/imagebump/imagebump/internal/base/reason"
-	"github.com/imagebump/imagebump/internal/base/suggest"
+	"github.com/imagebump/imagebump/internal/engine"
+	"github.com/imagebump/imagebump/internal/lists"
+	"github.com/imagebump/imagebump/internal/reason"
+	"github.com/imagebump/imagebump/internal/tag"
+	"github.com/imagebump/imagebump/internal/text"
 )
 
 // versions returns the variants of each release that the pin may follow, newest first.
@@ -103,16 +103,16 @@ func (s search) ruledOutByName(t tag.Tag) (reason.Code, string) {
 // Variants that tie stay in the order of fewest tokens changed.
 var preferences = []struct {
 	loser string
-	has   func(product.Machine, *Target) bool
+	has   func(engine.Machine, *Target) bool
 }{
-	{"lacks the OS that Grace runners prefer", func(m product.Machine, t *Target) bool {
+	{"lacks the OS that Grace runners prefer", func(m engine.Machine, t *Target) bool {
 		return m.IsGrace() && t.Product.GraceOS != "" && t.Variant.OS == t.Product.GraceOS
 	}},
-	{"is single-arch", func(_ product.Machine, t *Target) bool { return len(t.Record.Platforms) > 1 }},
+	{"is single-arch", func(_ engine.Machine, t *Target) bool { return len(t.Record.Platforms) > 1 }},
 }
 
 // prefer orders two usable variants, and says what is wrong with the loser.
-func prefer(machine product.Machine, a, b *Target) (int, string) {
+func prefer(machine engine.Machine, a, b *Target) (int, string) {
 	for _, p := range preferences {
 		switch first, second := p.has(machine, a), p.has(machine, b); {
 		case first && !second:
@@ -135,7 +135,7 @@ func (s search) nearest(ctx context.Context, wanted tag.Tag) ([]*Target, error) 
 		names := lists.Where(slices.Collect(maps.Keys(s.in.tags)), func(name string) bool {
 			return s.in.tags[name].Kind != tag.Floating && s.in.Misfit(s.in.tags[name], s.from.Machine) == ""
 		})
-		candidates = lists.Map(suggest.Nearest(wanted.Name, names, tries), func(name string) []tag.Tag { return []tag.Tag{s.in.tags[name]} })
+		candidates = lists.Map(text.Nearest(wanted.Name, names, tries), func(name string) []tag.Tag { return []tag.Tag{s.in.tags[name]} })
 		try = func(ctx context.Context, one []tag.Tag) (attempt, error) { return s.try(ctx, s.registry.Prove, one[0]) }
 	}
 	var near []*Target

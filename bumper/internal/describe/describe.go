@@ -8,18 +8,18 @@ import (
 	"slices"
 	"time"
 
-	"github.com/imagebump/imagebump/bumper/internal/changelog"
 	"github.com/imagebump/imagebump/bumper/internal/gate"
-	"github.com/imagebump/imagebump/bumper/internal/pin"
-	"github.com/imagebump/imagebump/bumper/internal/tag"
-	"github.com/imagebump/imagebump/internal/base/lists"
-	"github.com/imagebump/imagebump/internal/base/text"
+	"github.com/imagebump/imagebump/internal/inferencex"
+	"github.com/imagebump/imagebump/internal/lists"
+	"github.com/imagebump/imagebump/internal/repo"
+	"github.com/imagebump/imagebump/internal/tag"
+	"github.com/imagebump/imagebump/internal/text"
 )
 
 // A Change is the moves of one pull request, by key, in their repository.
 type Change struct {
 	Moves []gate.Move
-	Pins  []*pin.Pin // All that the repository has.
+	Pins  []*repo.Pin // All that the repository has.
 	Now   time.Time
 	text.Conventions
 
@@ -73,7 +73,7 @@ func (c Change) pull(notesOf func(gate.Move) []text.Phrase) text.Pull {
 		told.Keys, told.Files = append(told.Keys, m.Pin.Key), lists.Add(told.Files, m.Pin.Place().Path)
 		told.Platforms, told.Runners = lists.Add(told.Platforms, m.From.Machine.Platforms()...), lists.Add(told.Runners, m.Pin.SKU)
 		for _, companion := range m.Pin.Companions() {
-			if len(pin.Spelling(companion.Images, m.Pin.Image)) > 0 {
+			if len(repo.Spelling(companion.Images, m.Pin.Image)) > 0 {
 				told.Companions = lists.Add(told.Companions, companion.File.Path)
 			}
 		}
@@ -110,8 +110,8 @@ func endsOf(m gate.Move) text.Move {
 }
 
 // Entry is the change's entry of the changelog, without its link.
-func (c Change) Entry() changelog.Entry {
-	entry := changelog.Entry{Descriptions: c.Pull().Descriptions(), Scenarios: []string{c.AgenticScenario}}
+func (c Change) Entry() inferencex.Entry {
+	entry := inferencex.Entry{Descriptions: c.Pull().Descriptions(), Scenarios: []string{c.AgenticScenario}}
 	for _, m := range c.Moves {
 		entry.Keys = append(entry.Keys, m.Pin.Key)
 		if !slices.Equal(m.Pin.Scenarios, entry.Scenarios) { // It would leave another scenario unswept.
@@ -127,5 +127,5 @@ func (c Change) restOfCurves() []string {
 	if !c.WholeCurves {
 		return nil
 	}
-	return pin.Keys(pin.RestOfCurves(c.Pins, lists.Map(c.Moves, func(m gate.Move) *pin.Pin { return m.Pin })))
+	return repo.Keys(repo.RestOfCurves(c.Pins, lists.Map(c.Moves, func(m gate.Move) *repo.Pin { return m.Pin })))
 }

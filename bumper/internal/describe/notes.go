@@ -10,12 +10,12 @@ import (
 	"sync"
 
 	"github.com/imagebump/imagebump/bumper/internal/choose"
-	"github.com/imagebump/imagebump/bumper/internal/diagnostic"
 	"github.com/imagebump/imagebump/bumper/internal/gate"
-	"github.com/imagebump/imagebump/bumper/internal/site"
-	"github.com/imagebump/imagebump/bumper/internal/tag"
-	"github.com/imagebump/imagebump/internal/base/reason"
-	"github.com/imagebump/imagebump/internal/base/text"
+	"github.com/imagebump/imagebump/internal/lint"
+	"github.com/imagebump/imagebump/internal/reason"
+	"github.com/imagebump/imagebump/internal/repo/site"
+	"github.com/imagebump/imagebump/internal/tag"
+	"github.com/imagebump/imagebump/internal/text"
 )
 
 // notes are what a reviewer should know about one move.
@@ -38,7 +38,7 @@ func notes(m gate.Move) (all []text.Phrase) {
 
 // wordsOf returns those of the notes that are background, or of the others.
 func wordsOf(m gate.Move, background bool) (all []text.Phrase) {
-	for _, d := range diagnostic.Notes(m.Diagnostics) {
+	for _, d := range lint.Notes(m.Diagnostics) {
 		if d.IsBackground() == background {
 			all = append(all, d.Words)
 		}

@@ -11,23 +11,21 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/imagebump/imagebump/bumper/internal/analysis"
 	"github.com/imagebump/imagebump/bumper/internal/choose"
-	"github.com/imagebump/imagebump/bumper/internal/diagnostic"
-	"github.com/imagebump/imagebump/bumper/internal/engine"
-	"github.com/imagebump/imagebump/bumper/internal/filter"
-	"github.com/imagebump/imagebump/bumper/internal/launch"
-	"github.com/imagebump/imagebump/bumper/internal/pin"
-	"github.com/imagebump/imagebump/bumper/internal/site"
-	"github.com/imagebump/imagebump/bumper/internal/tag"
-	"github.com/imagebump/imagebump/internal/base/lists"
-	"github.com/imagebump/imagebump/internal/base/reason"
-	"github.com/imagebump/imagebump/internal/base/text"
+	"github.com/imagebump/imagebump/internal/engine"
+	"github.com/imagebump/imagebump/internal/lint"
+	"github.com/imagebump/imagebump/internal/lists"
+	"github.com/imagebump/imagebump/internal/reason"
+	"github.com/imagebump/imagebump/internal/repo"
+	"github.com/imagebump/imagebump/internal/repo/launch"
+	"github.com/imagebump/imagebump/internal/repo/site"
+	"github.com/imagebump/imagebump/internal/tag"
+	"github.com/imagebump/imagebump/internal/text"
 )
 
 // A Move is a pin, and the choice for it.
 type Move struct {
-	Pin *pin.Pin
+	Pin *repo.Pin
 	choose.Choice
 	Verdict
 }
@@ -72,12 +70,12 @@ func (m Move) imageFamily() string {
 
 // A Verdict is what the gates have to say of a move.
 type Verdict struct {
-	Diagnostics      []diagnostic.Diagnostic
+	Diagnostics      []lint.Diagnostic
 	Edits            []site.Edit
 	Repairs          []Repair
 	Checked          text.Phrase     // What the preflight compared, or why it could not.
 	Coverage         launch.Coverage // Empty unless the preflight ran.
-	Outcomes         []analysis.Outcome
+	Outcomes         []lint.Outcome
 	FromCUDA, ToCUDA string // As the source or the images tell; empty where they do not.
 	Unchecked        bool   // The source could not be had or understood.
 	Failure          error  // Of the source, for which the move waits.
@@ -85,7 +83,7 @@ type Verdict struct {
 	target *engine.Accepts // Nil unless the flags were checked.
 }
 
-func found(all ...diagnostic.Diagnostic) Verdict { return Verdict{Diagnostics: all} }
+func found(all ...lint.Diagnostic) Verdict { return Verdict{Diagnostics: all} }
 
 func (v Verdict) and(more Verdict) Verdict {
 	return Verdict{
@@ -105,11 +103,11 @@ func (v Verdict) and(more Verdict) Verdict {
 
 // An Env is what the gates know beyond one move.
 type Env struct {
-	Pins      []*pin.Pin
-	Dead      []*pin.Pin // Those whose image is gone, and that a whole-curve entry would list.
+	Pins      []*repo.Pin
+	Dead      []*repo.Pin // Those whose image is gone, and that a whole-curve entry would list.
 	Holds     Holds
 	Include   []string // The opt-in kinds.
-	Together  []filter.Filter
+	Together  []repo.Filter
 	Preflight Preflight
 	Waivers
 }
@@ -131,7 +129,7 @@ var gates = []gate{inRelease, onHold, optIn, sites, Foretell}
 func Pass(ctx context.Context, env Env, m Move) Move {
 	for _, g := range gates {
 		m.Verdict = m.and(g(ctx, env, m))
-		if d, holds := diagnostic.FirstHold(m.Diagnostics); holds {
+		if d, holds := lint.FirstHold(m.Diagnostics); holds {
 			return m.held(d)
 		}
 		if m.Failure != nil {
@@ -155,19 +153,19 @@ func optIn(_ context.Context, env Env, m Move) Verdict {
 	if !m.Moves() || len(kinds) == 0 || slices.Contains(env.OptedIn, m.Pin.Key) {
 		return Verdict{}
 	}
-	return found(diagnostic.New(reason.OptIn, diagnostic.Wait, site.Site{}, "%s recipes are opt-in; add --include %s, or `include` in the config", strings.Join(kinds, " and "), strings.Join(kinds, ",")))
+	return found(lint.Found(reason.OptIn, lint.Wait, site.Site{}, "%s recipes are opt-in; add --include %s, or `include` in the config", strings.Join(kinds, " and "), strings.Join(kinds, ",")))
 }
 
 // held keeps the pin where it is, and so renames nothing.
-func (m Move) held(why diagnostic.Diagnostic) Move {
+func (m Move) held(why lint.Diagnostic) Move {
 	m.Choice = m.Hold(why.Rule, why.Message+further(m.Diagnostics, why))
-	m.Diagnostics = lists.Where(m.Diagnostics, func(d diagnostic.Diagnostic) bool { return d.Rule != reason.FlagRenamed })
+	m.Diagnostics = lists.Where(m.Diagnostics, func(d lint.Diagnostic) bool { return d.Rule != reason.FlagRenamed })
 	m.Diagnostics = lists.Add(m.Diagnostics, why)
 	return m
 }
 
 // further names what else holds a pin, so that nobody mends one thing only to meet the next.
-func further(all []diagnostic.Diagnostic, told diagnostic.Diagnostic) string {
+func further(all []lint.Diagnostic, told lint.Diagnostic) string {
 	const most = 10
 	var others []string
 	for _, d := range all {

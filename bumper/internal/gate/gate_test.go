@@ -12,17 +12,15 @@ import (
 	"time"
 
 	"github.com/imagebump/imagebump/bumper/internal/choose"
-	"github.com/imagebump/imagebump/bumper/internal/diagnostic"
-	"github.com/imagebump/imagebump/bumper/internal/engine"
-	"github.com/imagebump/imagebump/bumper/internal/filter"
-	"github.com/imagebump/imagebump/bumper/internal/launch/find"
-	"github.com/imagebump/imagebump/bumper/internal/pin"
-	"github.com/imagebump/imagebump/bumper/internal/product"
-	"github.com/imagebump/imagebump/bumper/internal/recipe"
-	"github.com/imagebump/imagebump/bumper/internal/site"
-	"github.com/imagebump/imagebump/bumper/internal/tag"
-	"github.com/imagebump/imagebump/internal/base/lists"
-	"github.com/imagebump/imagebump/internal/base/reason"
+	"github.com/imagebump/imagebump/internal/engine"
+	"github.com/imagebump/imagebump/internal/inferencex"
+	"github.com/imagebump/imagebump/internal/lint"
+	"github.com/imagebump/imagebump/internal/lists"
+	"github.com/imagebump/imagebump/internal/reason"
+	"github.com/imagebump/imagebump/internal/repo"
+	"github.com/imagebump/imagebump/internal/repo/site"
+	"github.com/imagebump/imagebump/internal/tag"
+	"github.com/imagebump/imagebump/internal/text"
 )
 
 // A source has SGLang's flags at each tag, as arguments of add_argument.
@@ -82,19 +80,19 @@ func (s situation) judge(t *testing.T) (said string, groups int) {
 	for name, text := range s.files {
 		fsys[name] = &fstest.MapFile{Data: []byte(text)}
 	}
-	scanner := recipe.New(fsys, site.Selection{}, recipe.Layout{Settings: []string{"C"}, Scripts: []string{"s"}, External: []string{"far/*"}, AgenticScenario: "agentic"})
+	scanner := inferencex.NewReader(fsys, site.Selection{}, inferencex.Layout{Settings: []string{"C"}, Scripts: []string{"s"}, External: []string{"far/*"}, AgenticScenario: "agentic"})
 	env, err := s.env, error(nil)
 	if env.Pins, err = scanner.Pins([]string{"configs/m.yaml"}); err != nil {
 		t.Fatal(err)
 	}
-	finder := find.New(fsys, func(image string) string { return product.Tracked().EngineOf(tag.ParseReference(image)) })
+	finder := repo.NewFinder(fsys, func(image string) string { return engine.Tracked().EngineOf(tag.ParseReference(image)) })
 	for _, p := range env.Pins {
-		p.Launches = finder.Later(find.Pin{Image: p.Image.String(), Sites: p.Sites, Recipe: p.Start})
+		p.Launches = finder.Later(repo.Wanted{Image: p.Image.String(), Sites: p.Sites, Recipe: p.Start})
 	}
 	p := &env.Preflight
 	p.Users = func(*site.File) []string { return nil }
-	p.Library, p.Products, p.Scripts, p.Launched = engine.NewLibrary(versions, nil), product.Tracked(), finder.Scripts, func(path string) bool { return strings.HasPrefix(path, "s/") }
-	moves := lists.Map(env.Pins, func(from *pin.Pin) Move {
+	p.Library, p.Products, p.Scripts, p.Launched = engine.NewLibrary(versions, nil), engine.Tracked(), finder.Scripts, func(path string) bool { return strings.HasPrefix(path, "s/") }
+	moves := lists.Map(env.Pins, func(from *repo.Pin) Move {
 		home := p.Products.Of(from.Image)
 		c := choose.Choice{Status: choose.Current, From: choose.Pinned{Subject: choose.Subject{Image: from.Image}, Target: choose.Target{Tag: tag.Parse(from.Image.Tag), Product: home}}}
 		if to := targets[from.Key]; to != "" {
@@ -104,7 +102,7 @@ func (s situation) judge(t *testing.T) (said string, groups int) {
 	})
 	moves, changes := Group(env, moves)
 	m := moves[0]
-	said = fmt.Sprint(m.Reason, lists.Map(diagnostic.Notes(m.Diagnostics), func(d diagnostic.Diagnostic) reason.Code { return d.Rule }))
+	said = fmt.Sprint(m.Reason, lists.Map(lint.Notes(m.Diagnostics), func(d lint.Diagnostic) reason.Code { return d.Rule }))
 	if m.Moves() {
 		return fmt.Sprint(said+" ", lists.Map(m.Edits, func(e site.Edit) string { return strings.TrimPrefix(e.New, "lmsysorg/sglang:") }), " ", m.Checked.EN), len(changes)
 	}
@@ -118,7 +116,7 @@ func TestGates(t *testing.T) {
 	const container, nightly = "model: {container: 'lmsysorg/sglang:v1.1'}\n", "nightly-dev-20260101-abcdef12"
 	a, today := recipes{"a v1.1 v1.3"}, time.Date(2026, 1, 2, 12, 0, 0, 0, time.UTC)
 	holding := func(h Hold) Env { return Env{Holds: InForce([]Hold{h}, today)} }
-	together := Env{Together: []filter.Filter{filter.New([]string{"a,b"}, nil)}}
+	together := Env{Together: []repo.Filter{repo.NewFilter([]string{"a,b"}, nil)}}
 	for name, c := range map[string]struct {
 		situation
 		want   string // With * for any text.
@@ -181,7 +179,7 @@ func TestGates(t *testing.T) {
 		"mentions":               {situation{recipes: a, script: "# v1.1", files: files{"x.sh": "v1.1", "s/other.sh": "v1.1", "y.sh": "v1.0"}}, "moves[old-tag old-tag]*", 1},
 		"Dynamo":                 {situation{recipes: recipes{a[0] + companion}, files: files{"c.yaml": "dynamo: {version: 1}"}}, "moves[dynamo not-read]*", 1},
 	} {
-		if got, groups := c.judge(t); !filter.Glob(c.want).MatchString(got) || groups != c.groups {
+		if got, groups := c.judge(t); !text.Matches(strings.NewReplacer("[", `\[`, "]", `\]`).Replace(c.want), got) || groups != c.groups {
 			t.Errorf("%s: %s in %d changes, want %s in %d", name, got, groups, c.want, c.groups)
 		}
 	}
@@ -201,8 +199,8 @@ func TestTheFamilyOfAPlainPin(t *testing.T) {
 		"lmsysorg/sglang:nightly-dev-20260101-abcdef12": "sglang-nightly-dev", "a/b:v1.0-slim": "c-slim",
 	} {
 		reference := tag.ParseReference(image)
-		home := product.Tracked(product.Further("a/b", "C")).Of(reference)
-		m := Move{Pin: &pin.Pin{Plain: true}, Choice: choose.Choice{From: choose.Pinned{Target: choose.Target{Tag: home.Parse(reference.Tag), Product: home}}}}
+		home := engine.Tracked(engine.Further("a/b", "C")).Of(reference)
+		m := Move{Pin: &repo.Pin{Plain: true}, Choice: choose.Choice{From: choose.Pinned{Target: choose.Target{Tag: home.Parse(reference.Tag), Product: home}}}}
 		if got := m.Family(); got != want {
 			t.Errorf("%s is of %s, want %s", image, got, want)
 		}

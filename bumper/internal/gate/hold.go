@@ -4,48 +4,41 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"regexp"
 	"strings"
 	"time"
 
 	"github.com/imagebump/imagebump/bumper/internal/choose"
-	"github.com/imagebump/imagebump/bumper/internal/diagnostic"
-	"github.com/imagebump/imagebump/bumper/internal/filter"
-	"github.com/imagebump/imagebump/bumper/internal/pin"
-	"github.com/imagebump/imagebump/bumper/internal/site"
-	"github.com/imagebump/imagebump/bumper/internal/tag"
-	"github.com/imagebump/imagebump/internal/base/reason"
-	"github.com/imagebump/imagebump/internal/base/text"
+	"github.com/imagebump/imagebump/internal/lint"
+	"github.com/imagebump/imagebump/internal/reason"
+	"github.com/imagebump/imagebump/internal/repo"
+	"github.com/imagebump/imagebump/internal/repo/site"
+	"github.com/imagebump/imagebump/internal/tag"
+	"github.com/imagebump/imagebump/internal/text"
 )
 
 // A Hold is one of the config's.
 type Hold struct {
-	Recipes filter.Filter
+	Recipes repo.Filter
 	Tags    string // A pattern with *; empty for all.
 	Reason  string
 	Until   time.Time // The last day; zero for no end.
 }
 
 // Holds are those that are in force.
-type Holds []activeHold
-
-type activeHold struct {
-	Hold
-	tags *regexp.Regexp
-}
+type Holds []Hold
 
 // InForce drops the holds that have expired.
 func InForce(all []Hold, now time.Time) (holds Holds) {
 	for _, h := range all {
 		if h.Until.IsZero() || now.Before(h.Until.AddDate(0, 0, 1)) {
-			holds = append(holds, activeHold{h, filter.Glob(cmp.Or(h.Tags, "*"))})
+			holds = append(holds, h)
 		}
 	}
 	return holds
 }
 
 // OnPin says what keeps a pin where it is, or returns "".
-func (holds Holds) OnPin(p *pin.Pin) string {
+func (holds Holds) OnPin(p *repo.Pin) string {
 	if p.Hold != nil {
 		return because(fmt.Sprintf("held by the comment at %s:%d", p.Place().Path, p.Hold.Line), p.Hold.Reason)
 	}
@@ -69,11 +62,12 @@ func (holds Holds) OnTag(key, name string) string {
 	return ""
 }
 
-func (h activeHold) covers(key, name string) bool {
-	return h.Recipes.Matches(key) && (h.tags.MatchString(name) || h.tags.MatchString(strings.TrimPrefix(name, "v")))
+func (h Hold) covers(key, name string) bool {
+	tags := cmp.Or(h.Tags, "*")
+	return h.Recipes.Matches(key) && (text.Matches(tags, name) || text.Matches(tags, strings.TrimPrefix(name, "v")))
 }
 
-func (h activeHold) String() string {
+func (h Hold) String() string {
 	message := "held by the config"
 	if !h.Until.IsZero() {
 		message += " until " + text.Date(h.Until)
@@ -92,7 +86,7 @@ func because(message, why string) string {
 func onHold(_ context.Context, env Env, m Move) Verdict {
 	judged := m.Status != choose.Skipped && m.Status != choose.Unknown && m.Reason != reason.UnknownRunner
 	if why := env.Holds.OnPin(m.Pin); why != "" && judged && !env.IgnoreHolds {
-		return found(diagnostic.New(reason.Hold, diagnostic.Wait, site.Site{}, "%s", why))
+		return found(lint.Found(reason.Hold, lint.Wait, site.Site{}, "%s", why))
 	}
 	return Verdict{}
 }

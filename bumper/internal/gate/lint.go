@@ -4,36 +4,35 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/imagebump/imagebump/bumper/internal/analysis"
-	"github.com/imagebump/imagebump/bumper/internal/diagnostic"
-	"github.com/imagebump/imagebump/bumper/internal/engine"
-	"github.com/imagebump/imagebump/bumper/internal/pin"
-	"github.com/imagebump/imagebump/internal/base/reason"
+	"github.com/imagebump/imagebump/internal/engine"
+	"github.com/imagebump/imagebump/internal/lint"
+	"github.com/imagebump/imagebump/internal/reason"
+	"github.com/imagebump/imagebump/internal/repo"
 )
 
 // Lint judges the launches of a pin against one version: its own, or one that it might move to.
-func (p Preflight) Lint(ctx context.Context, of *pin.Pin, pinned, target engine.Version) ([]diagnostic.Diagnostic, error) {
+func (p Preflight) Lint(ctx context.Context, of *repo.Pin, pinned, target engine.Version) ([]lint.Diagnostic, error) {
 	subject := p.subjectOf(of)
 	subject.Pinned, subject.Target, subject.Lints = pinned, target, true
-	result := analysis.Run(ctx, subject)
+	result := lint.Run(ctx, subject)
 	found := result.Diagnostics
 	if why := result.FlagsSkipped(); why != nil {
-		found = append(found, diagnostic.New(reason.NotChecked, diagnostic.Note, of.Sites[0], "its flags were not checked: %v", why))
+		found = append(found, lint.Found(reason.NotChecked, lint.Note, of.Sites[0], "its flags were not checked: %v", why))
 	}
 	for i, d := range found {
 		found[i].Key = of.Key
 		switch {
 		case p.Required && (d.Rule == reason.NotChecked || d.Rule == reason.NotRead):
-			found[i].Severity = diagnostic.Error
-		case d.Severity == diagnostic.Note:
-			found[i].Severity = diagnostic.Warning
+			found[i].Severity = lint.Error
+		case d.Severity == lint.Note:
+			found[i].Severity = lint.Warning
 		}
 	}
 	return found, result.SourceFailure()
 }
 
 // VersionOf returns that of a pin's image, and false for an image that has no engine.
-func (p Preflight) VersionOf(of *pin.Pin) (engine.Version, bool) {
+func (p Preflight) VersionOf(of *repo.Pin) (engine.Version, bool) {
 	home := p.Products.Of(of.Image)
 	if home == nil || home.Upstream == "" {
 		return engine.Version{}, false
@@ -42,18 +41,18 @@ func (p Preflight) VersionOf(of *pin.Pin) (engine.Version, bool) {
 }
 
 // Identify is VersionOf for a pin that has an engine, with what its image says if its tag does not.
-func (p Preflight) Identify(ctx context.Context, of *pin.Pin) engine.Version {
+func (p Preflight) Identify(ctx context.Context, of *repo.Pin) engine.Version {
 	version, _ := p.VersionOf(of)
 	return version.Asked(ctx, cmp.Or(of.Image.Digest, of.Image.Tag))
 }
 
 // CanRename reports whether every other pin that passes a flag would take its new name.
-func (env Env) CanRename(ctx context.Context, of *pin.Pin, fix diagnostic.Fix) bool {
+func (env Env) CanRename(ctx context.Context, of *repo.Pin, fix lint.Fix) bool {
 	return len(env.dependants(ctx, of, fix)) == 0 && env.stranger(fix) == ""
 }
 
 // Concerns reports whether a difference since some version of its engine bears on a pin.
-func (p Preflight) Concerns(ctx context.Context, of *pin.Pin, since string, d engine.Difference) bool {
+func (p Preflight) Concerns(ctx context.Context, of *repo.Pin, since string, d engine.Difference) bool {
 	own, _ := p.VersionOf(of)
 	subject := p.subjectOf(of)
 	subject.Pinned, _ = own.Other(ctx, since) // It has been compared.

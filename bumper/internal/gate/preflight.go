@@ -6,29 +6,27 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/imagebump/imagebump/bumper/internal/analysis"
-	"github.com/imagebump/imagebump/bumper/internal/diagnostic"
-	"github.com/imagebump/imagebump/bumper/internal/engine"
-	"github.com/imagebump/imagebump/bumper/internal/launch"
-	"github.com/imagebump/imagebump/bumper/internal/pin"
-	"github.com/imagebump/imagebump/bumper/internal/product"
-	"github.com/imagebump/imagebump/bumper/internal/site"
-	"github.com/imagebump/imagebump/internal/base/lists"
-	"github.com/imagebump/imagebump/internal/base/reason"
-	"github.com/imagebump/imagebump/internal/base/text"
+	"github.com/imagebump/imagebump/internal/engine"
+	"github.com/imagebump/imagebump/internal/lint"
+	"github.com/imagebump/imagebump/internal/lists"
+	"github.com/imagebump/imagebump/internal/reason"
+	"github.com/imagebump/imagebump/internal/repo"
+	"github.com/imagebump/imagebump/internal/repo/launch"
+	"github.com/imagebump/imagebump/internal/repo/site"
+	"github.com/imagebump/imagebump/internal/text"
 )
 
 // Preflight is what the gates need to look beyond the image.
 type Preflight struct {
 	Off, Required, NoRepair, OnlyHolds bool
 	Library                            *engine.Library
-	Products                           product.Set
-	Models                             analysis.Models                  // Nil for none.
-	Hardware                           func(*pin.Pin) analysis.Hardware // May be nil.
-	Scripts                            func() []*site.File              // All that the repository has.
-	Patchers                           func() []*site.File              // Those of its scripts and programs that change an engine's files.
-	Launched                           func(path string) bool           // Whether a script is some pin's launch file.
-	Users                              func(*site.File) []string        // The files that may run, source or render one.
+	Products                           engine.Products
+	Models                             lint.Models                   // Nil for none.
+	Hardware                           func(*repo.Pin) lint.Hardware // May be nil.
+	Scripts                            func() []*site.File           // All that the repository has.
+	Patchers                           func() []*site.File           // Those of its scripts and programs that change an engine's files.
+	Launched                           func(path string) bool        // Whether a script is some pin's launch file.
+	Users                              func(*site.File) []string     // The files that may run, source or render one.
 }
 
 func (p Preflight) applies(m Move) bool {
@@ -49,7 +47,7 @@ func Foretell(ctx context.Context, env Env, m Move) (v Verdict) {
 	if !subject.IsWorthReading() {
 		return env.notChecked(text.ErrSourceOff)
 	}
-	result := analysis.Run(ctx, subject)
+	result := lint.Run(ctx, subject)
 	if failure := result.SourceFailure(); failure != nil && !env.SkipPreflight {
 		return Verdict{Failure: failure, Unchecked: true, Checked: text.FlagsNotChecked(failure), Coverage: result.Coverage, Outcomes: result.Outcomes}
 	}
@@ -67,8 +65,8 @@ func Foretell(ctx context.Context, env Env, m Move) (v Verdict) {
 	return v.and(env.checked(ctx, subject, result))
 }
 
-func (p Preflight) subjectOf(of *pin.Pin) analysis.Subject {
-	subject := analysis.Subject{
+func (p Preflight) subjectOf(of *repo.Pin) lint.Subject {
+	subject := lint.Subject{
 		Key: of.Key, Launches: of.Launches, Sites: of.Sites, Models: p.Models, OnlyHolds: p.OnlyHolds && !p.Required,
 		Scripts: func(wanted func(*site.File) bool) []*site.File { return p.scriptsOf(of, wanted) },
 	}
@@ -82,7 +80,7 @@ func (p Preflight) subjectOf(of *pin.Pin) analysis.Subject {
 }
 
 // scriptsOf returns the wanted scripts of a pin, and then those that launch no other.
-func (p Preflight) scriptsOf(owner *pin.Pin, wanted func(*site.File) bool) []*site.File {
+func (p Preflight) scriptsOf(owner *repo.Pin, wanted func(*site.File) bool) []*site.File {
 	found := lists.Where(p.Scripts(), wanted)
 	isOwn := func(file *site.File) bool {
 		return slices.Contains(launch.Paths(owner.Launches()), file.Path)
@@ -92,7 +90,7 @@ func (p Preflight) scriptsOf(owner *pin.Pin, wanted func(*site.File) bool) []*si
 }
 
 // settle repairs what can be, and waives what a person has asked to.
-func (env Env) settle(ctx context.Context, m Move, d diagnostic.Diagnostic) Verdict {
+func (env Env) settle(ctx context.Context, m Move, d lint.Diagnostic) Verdict {
 	if d.Fix != nil {
 		if stranger := env.stranger(*d.Fix); stranger != "" {
 			d.Fix, d.Message = nil, d.Message+" (it is not renamed for you, since "+stranger+" may use that file with another image)"
@@ -101,7 +99,7 @@ func (env Env) settle(ctx context.Context, m Move, d diagnostic.Diagnostic) Verd
 	if d.Fix != nil && !env.Preflight.NoRepair {
 		r := Repair{Fix: *d.Fix, Needs: env.dependants(ctx, m.Pin, *d.Fix)}
 		if len(r.Needs) == 0 || !env.SkipPreflight {
-			v := found(diagnostic.Said(reason.FlagRenamed, diagnostic.Note, d.Site, text.Renamed(r.From, r.To, d.Site.File.Path, d.Site.Line)))
+			v := found(lint.Said(reason.FlagRenamed, lint.Note, d.Site, text.Renamed(r.From, r.To, d.Site.File.Path, d.Site.Line)))
 			v.Repairs, v.Edits = []Repair{r}, []site.Edit{r.Edit}
 			return v
 		}
@@ -112,11 +110,11 @@ func (env Env) settle(ctx context.Context, m Move, d diagnostic.Diagnostic) Verd
 	case d.Words.EN == "": // It has a note beside it.
 		return Verdict{}
 	}
-	return found(diagnostic.Said(d.Rule, diagnostic.Note, d.Site, d.Words).About(d.Subject).Shown(d.Evidence))
+	return found(lint.Said(d.Rule, lint.Note, d.Site, d.Words).About(d.Subject).Shown(d.Evidence))
 }
 
 // checked says what was compared with the engine's source, or why nothing was.
-func (env Env) checked(ctx context.Context, s analysis.Subject, result analysis.Result) (v Verdict) {
+func (env Env) checked(ctx context.Context, s lint.Subject, result lint.Result) (v Verdict) {
 	var names []string
 	for _, flag := range launch.FlagsOf(s.Launches(), s.Target.Product.Engine) {
 		names = lists.Add(names, flag.Name)
@@ -141,7 +139,7 @@ func (env Env) checked(ctx context.Context, s analysis.Subject, result analysis.
 		v.target, _ = s.Target.Flags(ctx) // The analyzer has read them.
 	}
 	if result.Coverage != launch.Full {
-		gap, _ := lists.Find(result.Diagnostics, func(d diagnostic.Diagnostic) bool { return d.Rule == reason.NotRead })
+		gap, _ := lists.Find(result.Diagnostics, func(d lint.Diagnostic) bool { return d.Rule == reason.NotRead })
 		v = v.and(env.required(strings.TrimSpace("the launch was not read whole. " + gap.Message)))
 	}
 	return v
@@ -152,7 +150,7 @@ func (env Env) required(lack string) Verdict {
 	if !env.Preflight.Required || env.SkipPreflight {
 		return Verdict{}
 	}
-	return found(diagnostic.New(reason.NotChecked, diagnostic.Error, site.Site{}, "preflight.flags is required, and %s", lack))
+	return found(lint.Found(reason.NotChecked, lint.Error, site.Site{}, "preflight.flags is required, and %s", lack))
 }
 
 func (env Env) notChecked(why error) Verdict {
@@ -162,13 +160,13 @@ func (env Env) notChecked(why error) Verdict {
 }
 
 // firstOfEach keeps a long list of files from drowning the other notes.
-func firstOfEach(all []diagnostic.Diagnostic) []diagnostic.Diagnostic {
+func firstOfEach(all []lint.Diagnostic) []lint.Diagnostic {
 	const mostOfAKind = 10
 	counts, subjects := map[reason.Code]int{}, map[[2]string]bool{}
-	return lists.Where(all, func(d diagnostic.Diagnostic) bool {
+	return lists.Where(all, func(d lint.Diagnostic) bool {
 		subject := [2]string{string(d.Rule), d.Subject}
 		switch {
-		case d.Severity != diagnostic.Note || d.IsBackground():
+		case d.Severity != lint.Note || d.IsBackground():
 			return true
 		case d.Subject != "" && subjects[subject]:
 			return false

@@ -4,14 +4,13 @@ import (
 	"context"
 	"slices"
 
-	"github.com/imagebump/imagebump/bumper/internal/analysis"
-	"github.com/imagebump/imagebump/bumper/internal/diagnostic"
-	"github.com/imagebump/imagebump/bumper/internal/launch"
-	"github.com/imagebump/imagebump/bumper/internal/pin"
-	"github.com/imagebump/imagebump/bumper/internal/product"
-	"github.com/imagebump/imagebump/bumper/internal/tag"
-	"github.com/imagebump/imagebump/internal/base/reason"
-	"github.com/imagebump/imagebump/internal/base/text"
+	"github.com/imagebump/imagebump/internal/engine"
+	"github.com/imagebump/imagebump/internal/lint"
+	"github.com/imagebump/imagebump/internal/reason"
+	"github.com/imagebump/imagebump/internal/repo"
+	"github.com/imagebump/imagebump/internal/repo/launch"
+	"github.com/imagebump/imagebump/internal/tag"
+	"github.com/imagebump/imagebump/internal/text"
 )
 
 // inRelease hints at the release that a nightly or a custom build could leave for.
@@ -26,16 +25,16 @@ func inRelease(ctx context.Context, env Env, m Move) Verdict {
 			words = text.BuildInRelease(m.Release.Name)
 		}
 	}
-	return found(diagnostic.Said(reason.InRelease, diagnostic.Note, m.Pin.Sites[0], words))
+	return found(lint.Said(reason.InRelease, lint.Note, m.Pin.Sites[0], words))
 }
 
-func (p Preflight) hasCommit(ctx context.Context, of *pin.Pin, home *product.Product, release tag.Tag) (bool, error) {
+func (p Preflight) hasCommit(ctx context.Context, of *repo.Pin, home *engine.Product, release tag.Tag) (bool, error) {
 	return p.Library.Has(ctx, p.Library.Version(home, release), p.Identify(ctx, of))
 }
 
 // IsWayBack reports whether a custom build could give way to a release: that has its commit,
 // or where upstream has no such commit, it has the model's architecture and takes the launch.
-func (p Preflight) IsWayBack(ctx context.Context, of *pin.Pin, home *product.Product, release tag.Tag) bool {
+func (p Preflight) IsWayBack(ctx context.Context, of *repo.Pin, home *engine.Product, release tag.Tag) bool {
 	if p.Off || !p.Library.HasSource() || home.Upstream == "" {
 		return false
 	}
@@ -43,5 +42,5 @@ func (p Preflight) IsWayBack(ctx context.Context, of *pin.Pin, home *product.Pro
 		return has
 	}
 	version, launches := p.Library.Version(home, release), launch.Of(of.Launches(), home.Engine)
-	return len(launches) > 0 && !slices.ContainsFunc(launches, func(l *launch.Launch) bool { return !analysis.Takes(ctx, version, p.Models, l) })
+	return len(launches) > 0 && !slices.ContainsFunc(launches, func(l *launch.Launch) bool { return !lint.Takes(ctx, version, p.Models, l) })
 }

@@ -6,25 +6,25 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/imagebump/imagebump/bumper/internal/diagnostic"
-	"github.com/imagebump/imagebump/bumper/internal/launch"
-	"github.com/imagebump/imagebump/bumper/internal/pin"
-	"github.com/imagebump/imagebump/bumper/internal/site"
-	"github.com/imagebump/imagebump/internal/base/lists"
+	"github.com/imagebump/imagebump/internal/lint"
+	"github.com/imagebump/imagebump/internal/lists"
+	"github.com/imagebump/imagebump/internal/repo"
+	"github.com/imagebump/imagebump/internal/repo/launch"
+	"github.com/imagebump/imagebump/internal/repo/site"
 )
 
 // A Repair gives a flag the name that the target knows it by.
 type Repair struct {
-	diagnostic.Fix
+	lint.Fix
 	// Needs are the other pins that pass this very flag, on a version without the new name.
-	Needs []*pin.Pin
+	Needs []*repo.Pin
 }
 
 // dependants returns the other pins that pass this very flag, and whose version
 // is not known to take the new name.
-func (env Env) dependants(ctx context.Context, of *pin.Pin, fix diagnostic.Fix) []*pin.Pin {
+func (env Env) dependants(ctx context.Context, of *repo.Pin, fix lint.Fix) []*repo.Pin {
 	own, _ := env.Preflight.VersionOf(of)
-	return lists.Where(env.Pins, func(other *pin.Pin) bool {
+	return lists.Where(env.Pins, func(other *repo.Pin) bool {
 		if other == of || !passes(other, fix.Edit.Site) {
 			return false
 		}
@@ -37,8 +37,8 @@ func (env Env) dependants(ctx context.Context, of *pin.Pin, fix diagnostic.Fix) 
 	})
 }
 
-func passes(p *pin.Pin, flag site.Site) bool {
-	linked := slices.ContainsFunc(p.Links, func(link pin.Link) bool {
+func passes(p *repo.Pin, flag site.Site) bool {
+	linked := slices.ContainsFunc(p.Links, func(link repo.Link) bool {
 		path, _ := link.Resolve()
 		return path == flag.File.Path
 	})
@@ -51,7 +51,7 @@ func passes(p *pin.Pin, flag site.Site) bool {
 }
 
 // unmet says why a move's repair would break a pin that it needs, or returns "".
-func (m Move) unmet(moving map[*pin.Pin]*Move) string {
+func (m Move) unmet(moving map[*repo.Pin]*Move) string {
 	for _, r := range m.Repairs {
 		for _, other := range r.Needs {
 			if theirs := moving[other]; theirs == nil || theirs.target == nil || !theirs.target.Has(r.To) {
@@ -65,13 +65,13 @@ func (m Move) unmet(moving map[*pin.Pin]*Move) string {
 
 // stranger names a file that may reach the flag of a fix, and is part of no launch that
 // we know to pass it. Nothing shows that its image takes the new name. It returns "" if there is none.
-func (env Env) stranger(fix diagnostic.Fix) string {
+func (env Env) stranger(fix lint.Fix) string {
 	users := env.Preflight.Users(fix.Edit.File)
 	if len(users) == 0 {
 		return ""
 	}
 	known := map[string]bool{}
-	for _, p := range lists.Where(env.Pins, func(p *pin.Pin) bool { return passes(p, fix.Edit.Site) }) {
+	for _, p := range lists.Where(env.Pins, func(p *repo.Pin) bool { return passes(p, fix.Edit.Site) }) {
 		for _, path := range append(launch.Paths(p.Launches()), p.Place().Path) {
 			known[path] = true
 		}

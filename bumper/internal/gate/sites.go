@@ -4,11 +4,11 @@ import (
 	"context"
 	"strings"
 
-	"github.com/imagebump/imagebump/bumper/internal/diagnostic"
-	"github.com/imagebump/imagebump/bumper/internal/pin"
-	"github.com/imagebump/imagebump/bumper/internal/site"
-	"github.com/imagebump/imagebump/internal/base/reason"
-	"github.com/imagebump/imagebump/internal/base/text"
+	"github.com/imagebump/imagebump/internal/lint"
+	"github.com/imagebump/imagebump/internal/reason"
+	"github.com/imagebump/imagebump/internal/repo"
+	"github.com/imagebump/imagebump/internal/repo/site"
+	"github.com/imagebump/imagebump/internal/text"
 )
 
 // sites moves every place that spells the pin's image, or holds the pin if one cannot.
@@ -23,25 +23,25 @@ func sites(_ context.Context, _ Env, m Move) (v Verdict) {
 	return v
 }
 
-func moveCompanion(m Move, link pin.Link) (v Verdict) {
+func moveCompanion(m Move, link repo.Link) (v Verdict) {
 	if _, err := link.Resolve(); err != nil && link.External {
 		return v
 	} else if err != nil {
-		return found(diagnostic.New(reason.CompanionMissing, diagnostic.Wait, site.Site{}, "its companion %s %v; if it lives in another repository and takes the recipe's image, list it under companions.external", link.Path, err))
+		return found(lint.Found(reason.CompanionMissing, lint.Wait, site.Site{}, "its companion %s %v; if it lives in another repository and takes the recipe's image, list it under companions.external", link.Path, err))
 	}
 	companion, err := link.Open()
 	if err != nil {
-		return found(diagnostic.New(reason.CompanionInvalid, diagnostic.Error, site.Site{}, "its companion cannot be read: %v", err))
+		return found(lint.Found(reason.CompanionInvalid, lint.Error, site.Site{}, "its companion cannot be read: %v", err))
 	}
 	if value, differs := companion.Differing(m.Pin.Image, link.Selectors); differs {
-		return found(diagnostic.New(reason.CompanionMismatch, diagnostic.Error, value, "%s has %s, not the recipe's image; make them agree first", value.Place(), value.Text))
+		return found(lint.Found(reason.CompanionMismatch, lint.Error, value, "%s has %s, not the recipe's image; make them agree first", value.Place(), value.Text))
 	}
-	v = moveAll(m, pin.Spelling(companion.Images, m.Pin.Image))
+	v = moveAll(m, repo.Spelling(companion.Images, m.Pin.Image))
 	moved, _ := Versions(m, companion)
 	v.Edits = append(v.Edits, moved...)
 	for _, value := range companion.Images {
 		if image := value.Image(); image.Tag == "" && image.Digest != "" && m.Pin.Image.Digest == "" && image.Repository() == m.Pin.Image.Repository() {
-			v = v.and(found(diagnostic.Said(reason.OldTag, diagnostic.Note, value, text.DigestAlone(value.File.Path, value.Line))))
+			v = v.and(found(lint.Said(reason.OldTag, lint.Note, value, text.DigestAlone(value.File.Path, value.Line))))
 		}
 	}
 	return v
@@ -51,7 +51,7 @@ func moveAll(m Move, sites []site.Site) (v Verdict) {
 	for _, value := range sites {
 		edit, err := value.MoveTo(m.Pin.Image, value.InItsForm(m.Pin.Image, m.Reference(), m.To.Record.Digest))
 		if err != nil {
-			return found(diagnostic.New(reason.Uneditable, diagnostic.Wait, value, "%s: %v", value.Place(), err))
+			return found(lint.Found(reason.Uneditable, lint.Wait, value, "%s: %v", value.Place(), err))
 		}
 		v.Edits = append(v.Edits, edit)
 	}
@@ -60,8 +60,8 @@ func moveAll(m Move, sites []site.Site) (v Verdict) {
 
 // Versions moves a companion's identity.frameworks entries that spell the old tag
 // or version, and returns the others. One that runs an alias stays as it is.
-func Versions(m Move, c *pin.Companion) (moved []site.Edit, stale []site.Site) {
-	if len(pin.Spelling(c.Images, m.Pin.Image)) == 0 || m.From.Product == nil {
+func Versions(m Move, c *repo.Companion) (moved []site.Edit, stale []site.Site) {
+	if len(repo.Spelling(c.Images, m.Pin.Image)) == 0 || m.From.Product == nil {
 		return nil, nil
 	}
 	from, to := m.From.Tag, m.To.Tag

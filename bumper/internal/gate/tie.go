@@ -5,12 +5,11 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/imagebump/imagebump/bumper/internal/diagnostic"
-	"github.com/imagebump/imagebump/bumper/internal/filter"
-	"github.com/imagebump/imagebump/bumper/internal/pin"
-	"github.com/imagebump/imagebump/bumper/internal/site"
-	"github.com/imagebump/imagebump/internal/base/lists"
-	"github.com/imagebump/imagebump/internal/base/reason"
+	"github.com/imagebump/imagebump/internal/lint"
+	"github.com/imagebump/imagebump/internal/lists"
+	"github.com/imagebump/imagebump/internal/reason"
+	"github.com/imagebump/imagebump/internal/repo"
+	"github.com/imagebump/imagebump/internal/repo/site"
 )
 
 // A tie binds pins that move in one change, or not at all.
@@ -18,7 +17,7 @@ type tie struct {
 	reason reason.Code
 	what   string   // What they share.
 	shared location // The bytes that spell the image for all of them, if they share those.
-	pins   []*pin.Pin
+	pins   []*repo.Pin
 }
 
 type location struct {
@@ -30,7 +29,7 @@ type location struct {
 // that go ahead sorted into changes: one for each family, or for tied families.
 func Group(env Env, moves []Move) ([]Move, [][]Move) {
 	moves = slices.Clone(moves)
-	moving := map[*pin.Pin]*Move{}
+	moving := map[*repo.Pin]*Move{}
 	for i := range moves {
 		if moves[i].Moves() {
 			moving[moves[i].Pin] = &moves[i]
@@ -39,34 +38,34 @@ func Group(env Env, moves []Move) ([]Move, [][]Move) {
 	ties := findTies(env, lists.Where(moves, Move.Moves))
 	for settled := false; !settled; { // Holding one pin can strain its other ties.
 		settled = true
-		hold := func(p *pin.Pin, why reason.Code, severity diagnostic.Severity, message string) {
-			*moving[p] = moving[p].held(diagnostic.Diagnostic{Rule: why, Severity: severity, Message: message})
+		hold := func(p *repo.Pin, why reason.Code, severity lint.Severity, message string) {
+			*moving[p] = moving[p].held(lint.Diagnostic{Rule: why, Severity: severity, Message: message})
 			delete(moving, p)
 			settled = false
 		}
 		for _, t := range ties {
 			for p, message := range t.strain(moving) {
-				hold(p, t.reason, diagnostic.Wait, message)
+				hold(p, t.reason, lint.Wait, message)
 			}
 		}
 		for _, m := range moves {
 			if message := m.unmet(moving); message != "" && moving[m.Pin] != nil {
-				hold(m.Pin, reason.FlagRejected, diagnostic.Error, message)
+				hold(m.Pin, reason.FlagRejected, lint.Error, message)
 			}
-			if dead, stays := lists.Find(env.deadSiblings(m.Pin), func(p *pin.Pin) bool { return moving[p] == nil }); stays && moving[m.Pin] != nil {
-				hold(m.Pin, reason.DeadSibling, diagnostic.Block, fmt.Sprintf("its sweep would also run %s, which is on the same curve, and whose image is gone from the registry; move both, or that one first", dead.Key))
+			if dead, stays := lists.Find(env.deadSiblings(m.Pin), func(p *repo.Pin) bool { return moving[p] == nil }); stays && moving[m.Pin] != nil {
+				hold(m.Pin, reason.DeadSibling, lint.Block, fmt.Sprintf("its sweep would also run %s, which is on the same curve, and whose image is gone from the registry; move both, or that one first", dead.Key))
 			}
 		}
 	}
 
 	for _, m := range lists.Where(moves, Move.Moves) {
-		ties = append(ties, &tie{pins: append([]*pin.Pin{m.Pin}, env.deadSiblings(m.Pin)...)})
+		ties = append(ties, &tie{pins: append([]*repo.Pin{m.Pin}, env.deadSiblings(m.Pin)...)})
 		for _, r := range m.Repairs {
-			ties = append(ties, &tie{pins: append([]*pin.Pin{m.Pin}, r.Needs...)})
+			ties = append(ties, &tie{pins: append([]*repo.Pin{m.Pin}, r.Needs...)})
 		}
 	}
 	leader := map[string]string{}
-	groupOf := func(p *pin.Pin) string {
+	groupOf := func(p *repo.Pin) string {
 		family := p.Family
 		if m := moving[p]; m != nil {
 			family = m.Family()
@@ -91,8 +90,8 @@ func Group(env Env, moves []Move) ([]Move, [][]Move) {
 }
 
 // deadSiblings returns the pins without an image that a sweep of p would run too.
-func (env Env) deadSiblings(p *pin.Pin) []*pin.Pin {
-	return pin.RestOfCurves(env.Dead, []*pin.Pin{p})
+func (env Env) deadSiblings(p *repo.Pin) []*repo.Pin {
+	return repo.RestOfCurves(env.Dead, []*repo.Pin{p})
 }
 
 // findTies looks at all pins, since an edit would also move those outside a filter.
@@ -118,7 +117,7 @@ func findTies(env Env, moving []Move) []*tie {
 		for _, link := range p.Links {
 			if path, _ := link.Resolve(); edited[path] {
 				if companion, err := link.Open(); err == nil {
-					sites = append(sites, pin.Spelling(companion.Images, p.Image)...)
+					sites = append(sites, repo.Spelling(companion.Images, p.Image)...)
 				}
 			}
 		}
@@ -129,15 +128,15 @@ func findTies(env Env, moving []Move) []*tie {
 		}
 	}
 	for _, f := range env.Together {
-		members := lists.Where(env.Pins, func(p *pin.Pin) bool { return f.Matches(p.Key) })
+		members := lists.Where(env.Pins, func(p *repo.Pin) bool { return f.Matches(p.Key) })
 		all = append(all, &tie{reason: reason.Together, what: "an entry of `together`", pins: members})
 	}
 	return lists.Where(all, func(t *tie) bool { return len(t.pins) > 1 })
 }
 
 // strain says, for each moving pin of a tie that cannot hold, why it must stay.
-func (t *tie) strain(moving map[*pin.Pin]*Move) map[*pin.Pin]string {
-	destination := func(p *pin.Pin) string {
+func (t *tie) strain(moving map[*repo.Pin]*Move) map[*repo.Pin]string {
+	destination := func(p *repo.Pin) string {
 		switch m := moving[p]; {
 		case m == nil:
 			return ""
@@ -148,7 +147,7 @@ func (t *tie) strain(moving map[*pin.Pin]*Move) map[*pin.Pin]string {
 		return "anywhere"
 	}
 	first := destination(t.pins[0])
-	odd, strained := lists.Find(t.pins, func(p *pin.Pin) bool { return destination(p) != first })
+	odd, strained := lists.Find(t.pins, func(p *repo.Pin) bool { return destination(p) != first })
 	if !strained {
 		return nil
 	}
@@ -156,8 +155,8 @@ func (t *tie) strain(moving map[*pin.Pin]*Move) map[*pin.Pin]string {
 	if t.shared.path != "" {
 		cure = "move both to one image, or give each its own"
 	}
-	objections := map[*pin.Pin]string{}
-	for _, p := range lists.Where(t.pins, func(p *pin.Pin) bool { return moving[p] != nil }) {
+	objections := map[*repo.Pin]string{}
+	for _, p := range lists.Where(t.pins, func(p *repo.Pin) bool { return moving[p] != nil }) {
 		other, fate := t.pins[0], "stays"
 		if destination(p) == first {
 			other = odd
@@ -171,11 +170,11 @@ func (t *tie) strain(moving map[*pin.Pin]*Move) map[*pin.Pin]string {
 }
 
 // MayBeTied returns a pin and those that could have a say in its move.
-func MayBeTied(env Env, p *pin.Pin) []*pin.Pin {
-	return lists.Where(env.Pins, func(other *pin.Pin) bool {
-		together := slices.ContainsFunc(env.Together, func(f filter.Filter) bool { return f.Matches(other.Key) })
+func MayBeTied(env Env, p *repo.Pin) []*repo.Pin {
+	return lists.Where(env.Pins, func(other *repo.Pin) bool {
+		together := slices.ContainsFunc(env.Together, func(f repo.Filter) bool { return f.Matches(other.Key) })
 		sibling := env.Preflight.Library.HasSource() && other.Image.Repository() == p.Image.Repository() && other.SKU == p.SKU // It may share a launch file.
-		onCurve := p.Is(pin.Agentic) && other.Curve == p.Curve
+		onCurve := p.Is(repo.Agentic) && other.Curve == p.Curve
 		return together || sibling || onCurve || p.Plain && other.Place().Path == p.Place().Path || other.Place() == p.Place() || other.Image.Same(p.Image) && len(p.Links) > 0
 	})
 }

@@ -10,22 +10,19 @@ import (
 
 	"github.com/imagebump/imagebump/gitops/internal/decide"
 	"github.com/imagebump/imagebump/gitops/internal/observe"
-	"github.com/imagebump/imagebump/gitops/internal/policy"
-	"github.com/imagebump/imagebump/gitops/internal/remote"
-	"github.com/imagebump/imagebump/gitops/internal/snapshot"
 	"github.com/imagebump/imagebump/gitops/internal/steps"
-	"github.com/imagebump/imagebump/internal/base/bump"
-	"github.com/imagebump/imagebump/internal/base/forge"
-	"github.com/imagebump/imagebump/internal/base/git"
-	"github.com/imagebump/imagebump/internal/base/reason"
-	"github.com/imagebump/imagebump/internal/base/steer"
+	"github.com/imagebump/imagebump/internal/bump"
+	"github.com/imagebump/imagebump/internal/dashboard"
+	"github.com/imagebump/imagebump/internal/git"
+	"github.com/imagebump/imagebump/internal/github"
+	"github.com/imagebump/imagebump/internal/reason"
 )
 
 // An Applier makes the writes of one run.
 type Applier struct {
-	*remote.Repo
+	*observe.Repo
 	source   bump.Source
-	policy   policy.Policy
+	policy   decide.Policy
 	observer *observe.Observer
 	guard    *guard
 
@@ -34,7 +31,7 @@ type Applier struct {
 }
 
 // New makes an Applier that tells an observer what it does. With a dashboard, it heeds the pause.
-func New(repo *remote.Repo, observer *observe.Observer, job observe.Job, dashboard *steer.Edit) *Applier {
+func New(repo *observe.Repo, observer *observe.Observer, job observe.Job, dashboard *dashboard.Edit) *Applier {
 	return &Applier{
 		Repo: repo, source: job.Source, policy: job.Policy, observer: observer,
 		guard: &guard{Repo: repo, source: job.Source, policy: job.Policy, observer: observer, dashboard: dashboard},
@@ -43,7 +40,7 @@ func New(repo *remote.Repo, observer *observe.Observer, job observe.Job, dashboa
 
 // A pull is a step's own copy of a pull request, which follows the writes.
 type pull struct {
-	snapshot.Pull
+	decide.Pull
 	justOpened bool // This run is opening it.
 	siblings   []int
 }
@@ -91,7 +88,7 @@ func mayHaveHappened(step steps.Step, err error) bool {
 	case step.Action == decide.Retry:
 		return !errors.Is(err, errAfterRefusal) && !errors.Is(err, errNoRetry) && !errors.Is(err, errPaused)
 	}
-	refusal, asked := errors.AsType[*forge.Error](err)
+	refusal, asked := errors.AsType[*github.Error](err)
 	unanswered := asked && (refusal.Status == 0 || refusal.Status >= http.StatusInternalServerError)
 	return step.Pull.Number != 0 || unanswered || errors.Is(err, errOvertaken)
 }
@@ -108,7 +105,7 @@ func (a *Applier) write(ctx context.Context, p *pull, step steps.Step) error {
 		return errAfterRefusal
 	case writes == nil:
 		err := a.keepCommentsInStep(ctx, p)
-		a.refused = forge.IsRefusal(err)
+		a.refused = github.IsRefusal(err)
 		return err
 	}
 	err := writes()
@@ -174,7 +171,7 @@ const longestStreak = 3
 
 func (s streak) after(err error) streak {
 	switch {
-	case forge.Status(err) == 0:
+	case github.Status(err) == 0:
 		return streak{}
 	case err.Error() != s.words:
 		return streak{words: err.Error(), length: 1}
@@ -182,4 +179,4 @@ func (s streak) after(err error) streak {
 	return streak{words: s.words, length: s.length + 1}
 }
 
-func isRefusal(err error) bool { return forge.IsRefusal(err) || errors.Is(err, git.ErrRefused) }
+func isRefusal(err error) bool { return github.IsRefusal(err) || errors.Is(err, git.ErrRefused) }

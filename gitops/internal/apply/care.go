@@ -9,9 +9,10 @@ import (
 	"github.com/imagebump/imagebump/gitops/internal/decide"
 	"github.com/imagebump/imagebump/gitops/internal/marker"
 	"github.com/imagebump/imagebump/gitops/internal/sweep"
-	"github.com/imagebump/imagebump/internal/base/forge"
-	"github.com/imagebump/imagebump/internal/base/git"
-	"github.com/imagebump/imagebump/internal/base/text"
+	"github.com/imagebump/imagebump/internal/git"
+	"github.com/imagebump/imagebump/internal/github"
+	"github.com/imagebump/imagebump/internal/text"
+	"github.com/imagebump/imagebump/internal/verdict"
 )
 
 // relabel notes its intent first, so that a later run can tell our removal from a person's.
@@ -101,21 +102,21 @@ func (a *Applier) retry(ctx context.Context, p *pull) error {
 	if err := a.claimRetry(ctx, p); err != nil {
 		return err
 	}
-	why := text.RetryForbidden
+	why := verdict.RetryForbidden
 	switch err := a.Forge.Rerun(ctx, p.Run); {
-	case errors.Is(err, forge.ErrRunning):
+	case errors.Is(err, github.ErrRunning):
 		return errOvertaken
-	case errors.Is(err, forge.ErrTooOld):
-		why = text.RetryTooLate
+	case errors.Is(err, github.ErrTooOld):
+		why = verdict.RetryTooLate
 		a.Log.Warn("a sweep was not run again: "+err.Error(), "pr", p.URL)
-	case forge.IsLasting(err):
+	case github.IsLasting(err):
 		a.Log.Warn("a sweep was not run again; for that the token needs write access to Actions, or set sweep.retries to 0", "pr", p.URL)
 	default:
 		return err
 	}
 	err := a.amendDiagnosis(ctx, p, func(said *marker.Comment) {
 		said.Retried, said.NoRetry = false, true
-		said.Body = text.WithoutRetry(said.Body, why, a.policy.Voice)
+		said.Body = verdict.WithoutRetry(said.Body, why, a.policy.Voice)
 	})
 	return cmp.Or(err, errNoRetry)
 }

@@ -6,12 +6,12 @@ import (
 
 	"github.com/imagebump/imagebump/gitops/internal/decide"
 	"github.com/imagebump/imagebump/gitops/internal/marker"
-	"github.com/imagebump/imagebump/gitops/internal/remote"
-	"github.com/imagebump/imagebump/gitops/internal/snapshot"
+	"github.com/imagebump/imagebump/gitops/internal/observe"
 	"github.com/imagebump/imagebump/gitops/internal/sweep"
-	"github.com/imagebump/imagebump/internal/base/forge"
-	"github.com/imagebump/imagebump/internal/base/lists"
-	"github.com/imagebump/imagebump/internal/base/text"
+	"github.com/imagebump/imagebump/internal/github"
+	"github.com/imagebump/imagebump/internal/lists"
+	"github.com/imagebump/imagebump/internal/text"
+	"github.com/imagebump/imagebump/internal/verdict"
 )
 
 // keepCommentsInStep serves a pull request that is otherwise left alone.
@@ -28,7 +28,7 @@ func (a *Applier) keepCommentsInStep(ctx context.Context, p *pull) error {
 		if err := a.postVerdict(ctx, p); err != nil {
 			return err
 		}
-		return a.supersede(ctx, p, marker.KindDiagnosis, text.PassedLater)
+		return a.supersede(ctx, p, marker.KindDiagnosis, verdict.PassedLater)
 	case p.Sweep == sweep.Failed && (hasBeenTold || p.MayRetry): // A person in charge gets no first comment.
 		return a.postDiagnosis(ctx, p)
 	}
@@ -49,7 +49,7 @@ func (a *Applier) postDiagnosis(ctx context.Context, p *pull) error {
 	if err := say(ctx, a.Repo, p.Entry.Pull, m.Kind, m.Below(d.Sections(a.policy.Voice))); err != nil {
 		return err
 	}
-	return a.supersede(ctx, p, marker.KindVerdict, text.FailedLater)
+	return a.supersede(ctx, p, marker.KindVerdict, verdict.FailedLater)
 }
 
 func (a *Applier) postVerdict(ctx context.Context, p *pull) error {
@@ -57,7 +57,7 @@ func (a *Applier) postVerdict(ctx context.Context, p *pull) error {
 }
 
 // PostVerdict writes only if there is a verdict, and its comment would change.
-func PostVerdict(ctx context.Context, repo *remote.Repo, p snapshot.Pull, voice text.Voice) error {
+func PostVerdict(ctx context.Context, repo *observe.Repo, p decide.Pull, voice text.Voice) error {
 	if p.Verdict == nil {
 		return nil
 	}
@@ -96,7 +96,7 @@ func (a *Applier) supersede(ctx context.Context, p *pull, kind string, news text
 
 // say makes the one comment of a kind have this body. It looks first, since
 // another run may have been quicker.
-func say(ctx context.Context, repo *remote.Repo, p forge.Pull, kind, body string) error {
+func say(ctx context.Context, repo *observe.Repo, p github.Pull, kind, body string) error {
 	ours, err := repo.Comments(ctx, p)
 	switch old := ours[kind]; {
 	case err != nil || marker.SameText(old.Body, body):
@@ -112,7 +112,7 @@ func say(ctx context.Context, repo *remote.Repo, p forge.Pull, kind, body string
 
 // deleteTwins keeps only the first comment of a kind. Runs that post at once
 // cannot see each other beforehand, but the last of them sees all afterwards.
-func deleteTwins(ctx context.Context, repo *remote.Repo, p forge.Pull, kind string) error {
+func deleteTwins(ctx context.Context, repo *observe.Repo, p github.Pull, kind string) error {
 	all, err := repo.AllComments(ctx, p)
 	alike := lists.Where(all, func(c marker.Comment) bool { return c.Kind == kind })
 	for i, twin := range alike {

@@ -6,17 +6,17 @@ import (
 	"time"
 
 	"github.com/imagebump/imagebump/gitops/internal/marker"
-	"github.com/imagebump/imagebump/gitops/internal/remote"
-	"github.com/imagebump/imagebump/internal/base/forge"
-	"github.com/imagebump/imagebump/internal/base/steer"
+	"github.com/imagebump/imagebump/gitops/internal/observe"
+	"github.com/imagebump/imagebump/internal/dashboard"
+	"github.com/imagebump/imagebump/internal/github"
 )
 
 // Publish makes the dashboard issue show a page, and returns its URL. seen are the
 // dashboards as the run has read them, if it has. Unless they show the page already
 // they are read again just before the write, so that draw can keep a newer tick.
-func Publish(ctx context.Context, repo *remote.Repo, seen []forge.Post, draw func(steer.Board) steer.Page) (string, error) {
-	render := func(dashboards []forge.Post) (title, body string) {
-		board := remote.BoardOf(dashboards, steer.Edit{})
+func Publish(ctx context.Context, repo *observe.Repo, seen []github.Post, draw func(dashboard.Board) dashboard.Page) (string, error) {
+	render := func(dashboards []github.Post) (title, body string) {
+		board := observe.BoardOf(dashboards, dashboard.Edit{})
 		page := draw(board)
 		spell := func(seen time.Time) string {
 			page.Seen = seen

@@ -6,25 +6,24 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/imagebump/imagebump/gitops/internal/decide"
 	"github.com/imagebump/imagebump/gitops/internal/observe"
-	"github.com/imagebump/imagebump/gitops/internal/policy"
-	"github.com/imagebump/imagebump/gitops/internal/remote"
 	"github.com/imagebump/imagebump/gitops/internal/sweep"
-	"github.com/imagebump/imagebump/internal/base/bump"
-	"github.com/imagebump/imagebump/internal/base/forge"
-	"github.com/imagebump/imagebump/internal/base/git"
-	"github.com/imagebump/imagebump/internal/base/steer"
+	"github.com/imagebump/imagebump/internal/bump"
+	"github.com/imagebump/imagebump/internal/dashboard"
+	"github.com/imagebump/imagebump/internal/git"
+	"github.com/imagebump/imagebump/internal/github"
 )
 
 // A guard takes the second look before a write, since the run may have begun minutes ago.
 type guard struct {
-	*remote.Repo
+	*observe.Repo
 	source   bump.Source
-	policy   policy.Policy
+	policy   decide.Policy
 	observer *observe.Observer
 
-	dashboard *steer.Edit // Nil where no pause applies.
-	isPaused  bool        // Once seen, a pause lasts for the run.
+	dashboard *dashboard.Edit // Nil where no pause applies.
+	isPaused  bool            // Once seen, a pause lasts for the run.
 
 	laterTip  string                 // Of the base, if it has moved during the run.
 	overtaken func(bump.Target) bool // By that commit.
@@ -70,10 +69,10 @@ var errEventsLeftOut = errors.New("GitHub lists no events for a pull request tha
 // confirmNoRun asks Actions itself, since a run shows before its checks do.
 func (g *guard) confirmNoRun(ctx context.Context, p *pull) error {
 	runs, err := g.Forge.Runs(ctx, p.Head)
-	if forge.IsLasting(err) { // The checks will have to do.
+	if github.IsLasting(err) { // The checks will have to do.
 		return nil
 	}
-	if slices.ContainsFunc(runs, func(r forge.Run) bool { return !r.Finished() }) {
+	if slices.ContainsFunc(runs, func(r github.Run) bool { return !r.Finished() }) {
 		return errOvertaken
 	}
 	return err
@@ -114,7 +113,7 @@ func (g *guard) confirmWanted(ctx context.Context, p *pull) error {
 
 // laterBase says which targets the base branch has overtaken since the plan.
 func (g *guard) laterBase(ctx context.Context) (func(bump.Target) bool, error) {
-	ref := remote.Branches + g.BaseName
+	ref := observe.Branches + g.BaseName
 	tips, err := g.Git.List(ctx, ref)
 	switch {
 	case err != nil:
@@ -135,8 +134,7 @@ func (g *guard) laterBase(ctx context.Context) (func(bump.Target) bool, error) {
 	if err != nil {
 		return nil, err
 	}
-	moved := func() ([]string, error) { return g.observer.Moved(ctx, g.BaseTip, tip) }
-	overtaken, err := g.source.Recheck(ctx, bump.LaterBase{Files: tree, Root: tree.Root(), Moved: moved})
+	overtaken, err := g.source.Recheck(tree, tree.Root())
 	if err == nil {
 		g.laterTip, g.overtaken = tip, overtaken
 	}

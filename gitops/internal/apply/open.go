@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/imagebump/imagebump/internal/base/bump"
-	"github.com/imagebump/imagebump/internal/base/forge"
-	"github.com/imagebump/imagebump/internal/base/git"
+	"github.com/imagebump/imagebump/internal/bump"
+	"github.com/imagebump/imagebump/internal/git"
+	"github.com/imagebump/imagebump/internal/github"
 )
 
 // open makes a pull request: the commit with the placeholder, the pull request
@@ -104,7 +104,7 @@ func (a *Applier) finish(ctx context.Context, p *pull) error {
 			return err
 		}
 	}
-	switch fresh, err := a.Await(ctx, p.Number, func(now forge.Pull) bool { return now.Head == p.Commit.Hash }); {
+	switch fresh, err := a.Await(ctx, p.Number, func(now github.Pull) bool { return now.Head == p.Commit.Hash }); {
 	case err != nil:
 		return err
 	case !fresh.Open:

@@ -5,8 +5,8 @@ import (
 
 	"github.com/imagebump/imagebump/gitops/internal/marker"
 	"github.com/imagebump/imagebump/gitops/internal/sweep"
-	"github.com/imagebump/imagebump/internal/base/bump"
-	"github.com/imagebump/imagebump/internal/base/reason"
+	"github.com/imagebump/imagebump/internal/bump"
+	"github.com/imagebump/imagebump/internal/reason"
 )
 
 // Facts are all that decides the fate of an open pull request of ours.

@@ -7,9 +7,9 @@ import (
 
 	"github.com/imagebump/imagebump/gitops/internal/marker"
 	"github.com/imagebump/imagebump/gitops/internal/sweep"
-	"github.com/imagebump/imagebump/internal/base/bump"
-	"github.com/imagebump/imagebump/internal/base/reason"
-	"github.com/imagebump/imagebump/internal/base/text"
+	"github.com/imagebump/imagebump/internal/bump"
+	"github.com/imagebump/imagebump/internal/reason"
+	"github.com/imagebump/imagebump/internal/text"
 )
 
 func flagsOf(f *Facts) map[string]*bool {

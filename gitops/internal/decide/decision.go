@@ -4,7 +4,7 @@ package decide
 import (
 	"time"
 
-	"github.com/imagebump/imagebump/internal/base/reason"
+	"github.com/imagebump/imagebump/internal/reason"
 )
 
 // An Action is what is done about a pull request. It mirrors gitops.Action.

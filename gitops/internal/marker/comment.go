@@ -3,12 +3,12 @@ package marker
 import (
 	"strings"
 
-	"github.com/imagebump/imagebump/internal/base/forge"
+	"github.com/imagebump/imagebump/internal/github"
 )
 
 // A Comment is the bot's one of a kind on a pull request. It is zero if there is none yet.
 type Comment struct {
-	forge.Post
+	github.Post
 	Marker
 }
 

@@ -12,12 +12,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/imagebump/imagebump/gitops/internal/results"
-	"github.com/imagebump/imagebump/internal/base/bump"
-	"github.com/imagebump/imagebump/internal/base/lists"
-	"github.com/imagebump/imagebump/internal/base/markdown"
-	"github.com/imagebump/imagebump/internal/base/reason"
-	"github.com/imagebump/imagebump/internal/base/steer"
+	"github.com/imagebump/imagebump/internal/bump"
+	"github.com/imagebump/imagebump/internal/dashboard"
+	"github.com/imagebump/imagebump/internal/lists"
+	"github.com/imagebump/imagebump/internal/reason"
+	"github.com/imagebump/imagebump/internal/text"
+	"github.com/imagebump/imagebump/internal/verdict"
 )
 
 // A Marker is what a pull request, a comment or an issue remembers.
@@ -45,10 +45,10 @@ type Marker struct {
 	Retried    bool              // The bot has asked for another attempt, of which the diagnosis says nothing.
 	Claim      string            // Names the run that asks for that attempt.
 	NoRetry    bool              // GitHub refused one, and the comment says so.
-	Results    *results.Evidence // Of a verdict.
+	Results    *verdict.Evidence // Of a verdict.
 	Superseded bool              // A later attempt has ended the other way.
 
-	Board steer.Memory // Of the dashboard.
+	Board dashboard.Memory // Of the dashboard.
 
 	Scope string // The folder that the run worked in.
 }
@@ -159,7 +159,7 @@ func lastMarker(body string) []int {
 func (m Marker) Below(sections []string) string {
 	const forLaterFields = 500
 	hidden := m.String()
-	return markdown.Fit(sections, maxBody-forLaterFields-len(hidden)) + "\n" + hidden + "\n"
+	return text.Fit(sections, maxBody-forLaterFields-len(hidden)) + "\n" + hidden + "\n"
 }
 
 // Into replaces the marker of a body, and keeps whatever people wrote around it.

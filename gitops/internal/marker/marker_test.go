@@ -8,7 +8,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/imagebump/imagebump/internal/base/bump"
+	"github.com/imagebump/imagebump/internal/bump"
 )
 
 // Pull requests keep their markers for good, so this text must never change.

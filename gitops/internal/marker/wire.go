@@ -1,11 +1,11 @@
 package marker
 
 import (
-	"github.com/imagebump/imagebump/gitops/internal/results"
-	"github.com/imagebump/imagebump/internal/base/bump"
-	"github.com/imagebump/imagebump/internal/base/lists"
-	"github.com/imagebump/imagebump/internal/base/reason"
-	"github.com/imagebump/imagebump/internal/base/steer"
+	"github.com/imagebump/imagebump/internal/bump"
+	"github.com/imagebump/imagebump/internal/dashboard"
+	"github.com/imagebump/imagebump/internal/lists"
+	"github.com/imagebump/imagebump/internal/reason"
+	"github.com/imagebump/imagebump/internal/verdict"
 )
 
 // A wire is a marker as format v1 stores it. Released fields keep their names and
@@ -31,10 +31,10 @@ type wire struct {
 	Retried     bool              `json:"retried,omitempty"`
 	Claim       string            `json:"claim,omitempty"`
 	NoRetry     bool              `json:"no_retry,omitempty"`
-	Results     *results.Evidence `json:"results,omitempty"`
+	Results     *verdict.Evidence `json:"results,omitempty"`
 	Superseded  bool              `json:"superseded,omitempty"`
 	Head        string            `json:"head,omitempty"`
-	Board       steer.Memory      `json:"board,omitzero"`
+	Board       dashboard.Memory  `json:"board,omitzero"`
 }
 
 type wireTarget struct {

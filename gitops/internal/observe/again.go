@@ -5,14 +5,14 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/imagebump/imagebump/gitops/internal/admit"
-	"github.com/imagebump/imagebump/internal/base/bump"
+	"github.com/imagebump/imagebump/gitops/internal/decide"
+	"github.com/imagebump/imagebump/internal/bump"
 )
 
 // What those who write ask of an observer: a second look, and to note what they did.
 
 // Record notes how a pull request of ours stands now.
-func (o *Observer) Record(entry admit.Entry) {
+func (o *Observer) Record(entry decide.Entry) {
 	o.index.ledger = o.index.ledger.With(entry)
 	o.index.entered[entry.Number] = true
 }

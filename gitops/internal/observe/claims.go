@@ -6,12 +6,11 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/imagebump/imagebump/gitops/internal/remote"
-	"github.com/imagebump/imagebump/internal/base/bump"
-	"github.com/imagebump/imagebump/internal/base/forge"
-	"github.com/imagebump/imagebump/internal/base/git"
-	"github.com/imagebump/imagebump/internal/base/lists"
-	"github.com/imagebump/imagebump/internal/base/text"
+	"github.com/imagebump/imagebump/internal/bump"
+	"github.com/imagebump/imagebump/internal/git"
+	"github.com/imagebump/imagebump/internal/github"
+	"github.com/imagebump/imagebump/internal/lists"
+	"github.com/imagebump/imagebump/internal/text"
 )
 
 // abandoned is the age of a head commit beyond which a pull request is ignored.
@@ -26,14 +25,14 @@ type claims struct {
 }
 
 // live returns the pull requests that count. A push updates one, so one that is long untouched needs no fetch.
-func (c *claims) live() []forge.Pull {
-	return lists.Where(c.ledger.Others, func(p forge.Pull) bool {
+func (c *claims) live() []github.Pull {
+	return lists.Where(c.ledger.Others, func(p github.Pull) bool {
 		return !c.job.Alongside && p.Base == c.BaseName && (p.Updated.IsZero() || c.now.Sub(p.Updated) <= abandoned)
 	})
 }
 
-func (c *claims) unread() []forge.Pull {
-	return lists.Where(c.live(), func(p forge.Pull) bool {
+func (c *claims) unread() []github.Pull {
+	return lists.Where(c.live(), func(p github.Pull) bool {
 		_, read := c.byHead[p.Head]
 		return !read
 	})
@@ -70,17 +69,17 @@ func (c *claims) read(ctx context.Context) error {
 	if len(unread) == 0 {
 		return nil
 	}
-	name := func(p forge.Pull) string { return fmt.Sprintf("%d/head", p.Number) }
+	name := func(p github.Pull) string { return fmt.Sprintf("%d/head", p.Number) }
 	fetch := func(refspecs []string) (map[string]git.Commit, error) {
-		if err := c.Git.FetchHistory(ctx, append(refspecs, remote.Branches+c.BaseName)...); err != nil {
+		if err := c.Git.FetchHistory(ctx, append(refspecs, Branches+c.BaseName)...); err != nil {
 			return nil, err
 		}
-		return c.Git.Heads(ctx, remote.PullRefs)
+		return c.Git.Heads(ctx, PullRefs)
 	}
 	// As a pattern, a ref that is absent does not fail the rest.
-	heads, err := fetch(lists.Map(unread, func(p forge.Pull) string { return remote.PullRefs + name(p) + "*" }))
-	if hidden := lists.Where(unread, func(p forge.Pull) bool { return heads[name(p)].Hash == "" }); err == nil && len(hidden) > 0 {
-		if heads, err = fetch(lists.Map(hidden, func(p forge.Pull) string { return p.Head + ":" + remote.PullRefs + name(p) })); err != nil {
+	heads, err := fetch(lists.Map(unread, func(p github.Pull) string { return PullRefs + name(p) + "*" }))
+	if hidden := lists.Where(unread, func(p github.Pull) bool { return heads[name(p)].Hash == "" }); err == nil && len(hidden) > 0 {
+		if heads, err = fetch(lists.Map(hidden, func(p github.Pull) string { return p.Head + ":" + PullRefs + name(p) })); err != nil {
 			err = fmt.Errorf("origin does not show pull request %d, which may change the same image: %w", hidden[0].Number, err)
 		}
 	}

@@ -9,9 +9,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/imagebump/imagebump/internal/base/bump"
-	"github.com/imagebump/imagebump/internal/base/forge"
-	"github.com/imagebump/imagebump/internal/base/lists"
+	"github.com/imagebump/imagebump/internal/bump"
+	"github.com/imagebump/imagebump/internal/github"
+	"github.com/imagebump/imagebump/internal/lists"
 )
 
 // investigate tests the lists on which an opening rests, and reports whether
@@ -41,18 +41,18 @@ func (h *history) readNewestUnlisted(ctx context.Context) (learnt bool, err erro
 		return false, err
 	}
 	p, err := h.Forge.Pull(ctx, slices.Max(unlisted))
-	if forge.Status(err) == http.StatusNotFound { // The refs were copied from another repository.
+	if github.Status(err) == http.StatusNotFound { // The refs were copied from another repository.
 		return false, nil
 	}
 	if err != nil {
 		return false, err
 	}
-	return h.enterLate(ctx, []forge.Pull{p}), nil
+	return h.enterLate(ctx, []github.Pull{p}), nil
 }
 
 // enterLate is enter for pull requests that a list should have shown already,
 // unless they have just changed.
-func (h *history) enterLate(ctx context.Context, pulls []forge.Pull) (learnt bool) {
+func (h *history) enterLate(ctx context.Context, pulls []github.Pull) (learnt bool) {
 	const lag = 5 * time.Minute // Of GitHub's lists, and between its clock and ours.
 	for _, p := range pulls {
 		isOld := !p.Updated.IsZero() && h.now.Sub(p.Updated) > lag

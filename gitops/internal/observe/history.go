@@ -9,11 +9,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/imagebump/imagebump/gitops/internal/admit"
-	"github.com/imagebump/imagebump/gitops/internal/remote"
-	"github.com/imagebump/imagebump/internal/base/bump"
-	"github.com/imagebump/imagebump/internal/base/forge"
-	"github.com/imagebump/imagebump/internal/base/lists"
+	"github.com/imagebump/imagebump/gitops/internal/decide"
+	"github.com/imagebump/imagebump/internal/bump"
+	"github.com/imagebump/imagebump/internal/github"
+	"github.com/imagebump/imagebump/internal/lists"
 )
 
 // A history is how much has been read of the closed pull requests. A repository
@@ -21,8 +20,8 @@ import (
 type history struct {
 	*index
 	now        time.Time
-	noneListed bool       // As open.
-	leftOut    forge.Pull // Of a list that should have had it.
+	noneListed bool        // As open.
+	leftOut    github.Pull // Of a list that should have had it.
 
 	pages    int
 	reached  time.Time // Every one that was updated since has been read.
@@ -94,8 +93,8 @@ func (h *history) readRelated(ctx context.Context, change bump.Change) (learnt b
 func (h *history) orphans() []string {
 	orphans := lists.Where(slices.Sorted(maps.Keys(h.heads)), func(branch string) bool {
 		_, used := h.ledger.User(branch)
-		return !used && strings.HasPrefix(branch, admit.BranchPrefix) &&
-			!slices.ContainsFunc(h.ledger.Closed, func(p *admit.Entry) bool { return p.Branch == branch })
+		return !used && strings.HasPrefix(branch, decide.BranchPrefix) &&
+			!slices.ContainsFunc(h.ledger.Closed, func(p *decide.Entry) bool { return p.Branch == branch })
 	})
 	slices.SortStableFunc(orphans, func(a, b string) int { return h.heads[b].Time.Compare(h.heads[a].Time) })
 	return orphans
@@ -103,7 +102,7 @@ func (h *history) orphans() []string {
 
 // pullsFrom returns the pull requests of a branch, once in a run. An empty list is
 // no proof, so it asks again in another way, and then asks git.
-func (h *history) pullsFrom(ctx context.Context, branch string) ([]forge.Pull, error) {
+func (h *history) pullsFrom(ctx context.Context, branch string) ([]github.Pull, error) {
 	if slices.Contains(h.asked, branch) {
 		return nil, nil
 	}
@@ -120,7 +119,7 @@ func (h *history) pullsFrom(ctx context.Context, branch string) ([]forge.Pull, e
 	return pulls, err
 }
 
-func (h *history) pullsAt(ctx context.Context, commit string) (pulls []forge.Pull, err error) {
+func (h *history) pullsAt(ctx context.Context, commit string) (pulls []github.Pull, err error) {
 	numbers, err := h.pullNumbers(ctx)
 	for _, number := range numbers[commit] {
 		p, err := h.Forge.Pull(ctx, number)
@@ -135,7 +134,7 @@ func (h *history) pullsAt(ctx context.Context, commit string) (pulls []forge.Pul
 // pullNumbers returns the pull requests that git knows, by their heads.
 func (h *history) pullNumbers(ctx context.Context) (map[string][]int, error) {
 	if h.pullRefs == nil {
-		refs, err := h.Git.List(ctx, remote.PullRefs+"*/head")
+		refs, err := h.Git.List(ctx, PullRefs+"*/head")
 		if err != nil {
 			return nil, err
 		}
@@ -150,24 +149,24 @@ func (h *history) pullNumbers(ctx context.Context) (map[string][]int, error) {
 
 // closer takes our own account for a person, who may share its token. The workflow's
 // token is the exception: every stale bot has that one.
-func (h *history) closer(ctx context.Context, p *admit.Entry) (admit.Closer, error) {
+func (h *history) closer(ctx context.Context, p *decide.Entry) (decide.Closer, error) {
 	events, err := h.Forge.Events(ctx, p.Number)
 	if err == nil && len(events) == 0 { // One empty answer is no proof.
 		events, err = h.Forge.Events(ctx, p.Number)
 	}
 	for _, e := range slices.Backward(events) {
-		if e.Kind != forge.Closed {
+		if e.Kind != github.Closed {
 			continue
 		}
 		if e.ByBot && (e.Actor != p.Author || e.Actor == "github-actions[bot]") {
-			return admit.OtherBot, nil
+			return decide.OtherBot, nil
 		}
 		break
 	}
-	if forge.IsLasting(err) {
+	if github.IsLasting(err) {
 		err = nil
 	}
-	return admit.Person, err
+	return decide.Person, err
 }
 
 // neverHadPull asks git first, which answers for all old branches at once.

@@ -8,26 +8,22 @@ import (
 	"context"
 	"maps"
 
-	"github.com/imagebump/imagebump/gitops/internal/admit"
-	"github.com/imagebump/imagebump/gitops/internal/evidence"
-	"github.com/imagebump/imagebump/gitops/internal/policy"
-	"github.com/imagebump/imagebump/gitops/internal/remote"
-	"github.com/imagebump/imagebump/gitops/internal/snapshot"
-	"github.com/imagebump/imagebump/internal/base/bump"
-	"github.com/imagebump/imagebump/internal/base/forge"
-	"github.com/imagebump/imagebump/internal/base/git"
-	"github.com/imagebump/imagebump/internal/base/lists"
+	"github.com/imagebump/imagebump/gitops/internal/decide"
+	"github.com/imagebump/imagebump/internal/bump"
+	"github.com/imagebump/imagebump/internal/git"
+	"github.com/imagebump/imagebump/internal/github"
+	"github.com/imagebump/imagebump/internal/lists"
 )
 
 // A Listing is the branches and the open pull requests.
 type Listing struct {
 	heads map[string]git.Commit
-	open  []forge.Pull
+	open  []github.Pull
 }
 
 // List reads the branches and then the open pull requests. In that order, a branch
 // that another run is at work on either shows its pull request or loses us the lease.
-func List(ctx context.Context, repo *remote.Repo) (*Listing, error) {
+func List(ctx context.Context, repo *Repo) (*Listing, error) {
 	heads, err := fetchBranches(ctx, repo)
 	if err != nil {
 		return nil, err
@@ -42,17 +38,17 @@ func List(ctx context.Context, repo *remote.Repo) (*Listing, error) {
 	return &Listing{heads: heads, open: open}, nil
 }
 
-func fetchBranches(ctx context.Context, repo *remote.Repo) (map[string]git.Commit, error) {
-	if err := repo.Git.Fetch(ctx, remote.Branches+repo.BaseName, remote.Branches+admit.BranchPrefix+"*"); err != nil {
+func fetchBranches(ctx context.Context, repo *Repo) (map[string]git.Commit, error) {
+	if err := repo.Git.Fetch(ctx, Branches+repo.BaseName, Branches+decide.BranchPrefix+"*"); err != nil {
 		return nil, err
 	}
-	return repo.Git.Heads(ctx, remote.Branches)
+	return repo.Git.Heads(ctx, Branches)
 }
 
 // A Job is what one run observes by.
 type Job struct {
 	Source bump.Source
-	Policy policy.Policy
+	Policy decide.Policy
 	// Alongside overlooks other people's pull requests.
 	Alongside bool
 }
@@ -65,13 +61,13 @@ type Observer struct {
 	index   *index
 	history *history
 	claims  *claims
-	known   snapshot.Snapshot // The answers so far.
+	known   decide.Snapshot // The answers so far.
 }
 
 // New starts from a listing. It observes no pull request yet.
-func New(ctx context.Context, repo *remote.Repo, listing *Listing, job Job) *Observer {
+func New(ctx context.Context, repo *Repo, listing *Listing, job Job) *Observer {
 	now := repo.Clock.Now()
-	x := &index{Repo: repo, job: job, heads: listing.heads, ledger: &admit.Ledger{}, entered: map[int]bool{}}
+	x := &index{Repo: repo, job: job, heads: listing.heads, ledger: &decide.Ledger{}, entered: map[int]bool{}}
 	x.enter(ctx, listing.open)
 	return &Observer{
 		Sweeps:  &SweepReader{Repo: repo, policy: job.Policy},
@@ -79,18 +75,18 @@ func New(ctx context.Context, repo *remote.Repo, listing *Listing, job Job) *Obs
 		index:   x,
 		history: &history{index: x, now: now, noneListed: len(listing.open) == 0},
 		claims:  &claims{index: x, now: now, byHead: map[string][]string{}},
-		known:   snapshot.Snapshot{Now: now, Base: repo.BaseName, Scope: repo.Scope()},
+		known:   decide.Snapshot{Now: now, Base: repo.BaseName, Scope: repo.Scope()},
 	}
 }
 
 // Observe gathers the facts of those of our open pull requests that are wanted.
-func (o *Observer) Observe(ctx context.Context, wanted func(*admit.Entry) bool) {
+func (o *Observer) Observe(ctx context.Context, wanted func(*decide.Entry) bool) {
 	reader := pullReader{
 		index: o.index, sweeps: o.Sweeps, claims: o.claims,
-		evidence: evidence.Reader{Repo: o.index.Repo, Policy: o.job.Policy, Known: o.job.Source, Inspector: o.job.Source, Now: o.known.Now},
+		evidence: EvidenceReader{Repo: o.index.Repo, Policy: o.job.Policy, Known: o.job.Source, Inspector: o.job.Source, Now: o.known.Now},
 	}
 	for _, entry := range lists.Where(o.index.ledger.Open, wanted) {
-		p := snapshot.Pull{Entry: *entry}
+		p := decide.Pull{Entry: *entry}
 		p.Err = reader.read(ctx, &p)
 		o.known.Pulls = append(o.known.Pulls, p)
 		o.Record(p.Entry)
@@ -98,22 +94,22 @@ func (o *Observer) Observe(ctx context.Context, wanted func(*admit.Entry) bool) 
 }
 
 // Snapshot returns what is known now.
-func (o *Observer) Snapshot() snapshot.Snapshot {
+func (o *Observer) Snapshot() decide.Snapshot {
 	s := o.known
 	s.Ledger, s.Heads = o.index.ledger, o.index.heads
 	if s.Claims == nil && o.claims.areRead() {
-		s.Claims = &snapshot.Answer[map[string]int]{Value: o.claims.keys()}
+		s.Claims = &decide.Answer[map[string]int]{Value: o.claims.keys()}
 	}
 	return s
 }
 
 // Answer reads what a question asks for, so that the next snapshot has it, or its failure.
-func (o *Observer) Answer(ctx context.Context, q snapshot.Question) {
+func (o *Observer) Answer(ctx context.Context, q decide.Question) {
 	switch q.Topic {
-	case snapshot.ClosedPulls:
+	case decide.ClosedPulls:
 		_ = o.history.readLatestClosed(ctx) // It is tried again, and a failure told, before anything opens.
 		o.known.ClosedRead = true
-	case snapshot.Closer:
+	case decide.WhoClosed:
 		closer, err := o.history.closer(ctx, &q.Closed)
 		if err != nil {
 			o.known.Closers = with(o.known.Closers, q.Closed.Number, err)
@@ -121,34 +117,34 @@ func (o *Observer) Answer(ctx context.Context, q snapshot.Question) {
 		}
 		q.Closed.Closer = closer
 		o.Record(q.Closed)
-	case snapshot.Claims:
+	case decide.Claims:
 		if err := o.claims.read(ctx); err != nil {
-			o.known.Claims = &snapshot.Answer[map[string]int]{Err: err}
+			o.known.Claims = &decide.Answer[map[string]int]{Err: err}
 		}
-	case snapshot.Queue:
+	case decide.Queue:
 		count, err := o.index.Forge.Queued(ctx)
-		o.known.Queued = &snapshot.Answer[int]{Value: count, Err: err}
-	case snapshot.Doubts:
+		o.known.Queued = &decide.Answer[int]{Value: count, Err: err}
+	case decide.Doubts:
 		switch learnt, err := o.history.investigate(ctx, q.Change); {
 		case err != nil:
 			o.known.Refuted = with(o.known.Refuted, q.Place, err)
 		case !learnt: // Or what was learnt may settle the matter.
-			o.known.Confirmed = with(o.known.Confirmed, snapshot.Name(q.Change.Targets), true)
+			o.known.Confirmed = with(o.known.Confirmed, decide.Name(q.Change.Targets), true)
 		}
-	case snapshot.Usable, snapshot.Retarget:
+	case decide.Usable, decide.Retarget:
 		o.known = answerFromSource(ctx, o.known, o.job.Source, q)
 	}
 }
 
-func answerFromSource(ctx context.Context, s snapshot.Snapshot, source bump.Source, q snapshot.Question) snapshot.Snapshot {
+func answerFromSource(ctx context.Context, s decide.Snapshot, source bump.Source, q decide.Question) decide.Snapshot {
 	targets := q.Change.Targets
-	if q.Topic == snapshot.Usable {
+	if q.Topic == decide.Usable {
 		standing := source.Assess(ctx, targets[0])
 		s.Usable = with(s.Usable, targets[0], !standing.Unknown && !standing.Reached && !standing.Pruned && !standing.Held)
 		return s
 	}
 	change, err := source.Retarget(ctx, targets)
-	s.Retargeted = with(s.Retargeted, snapshot.Name(targets), snapshot.Answer[bump.Change]{Value: change, Err: err})
+	s.Retargeted = with(s.Retargeted, decide.Name(targets), decide.Answer[bump.Change]{Value: change, Err: err})
 	return s
 }
 
@@ -163,20 +159,20 @@ func with[K comparable, V any](items map[K]V, key K, value V) map[K]V {
 // Nowhere observes a repository without pull requests, for a preview.
 type Nowhere struct {
 	Source bump.Source
-	known  snapshot.Snapshot
+	known  decide.Snapshot
 }
 
 // Snapshot returns what is known now.
-func (n *Nowhere) Snapshot() snapshot.Snapshot {
+func (n *Nowhere) Snapshot() decide.Snapshot {
 	s := n.known
-	s.Ledger, s.ClosedRead, s.Claims = &admit.Ledger{}, true, &snapshot.Answer[map[string]int]{}
+	s.Ledger, s.ClosedRead, s.Claims = &decide.Ledger{}, true, &decide.Answer[map[string]int]{}
 	return s
 }
 
 // Answer is [Observer.Answer].
-func (n *Nowhere) Answer(ctx context.Context, q snapshot.Question) {
-	if q.Topic == snapshot.Doubts {
-		n.known.Confirmed = with(n.known.Confirmed, snapshot.Name(q.Change.Targets), true)
+func (n *Nowhere) Answer(ctx context.Context, q decide.Question) {
+	if q.Topic == decide.Doubts {
+		n.known.Confirmed = with(n.known.Confirmed, decide.Name(q.Change.Targets), true)
 	} else {
 		n.known = answerFromSource(ctx, n.known, n.Source, q)
 	}

@@ -3,10 +3,8 @@ package observe
 import (
 	"testing"
 
-	"github.com/imagebump/imagebump/gitops/internal/admit"
+	"github.com/imagebump/imagebump/gitops/internal/decide"
 	"github.com/imagebump/imagebump/gitops/internal/marker"
-	"github.com/imagebump/imagebump/gitops/internal/remote"
-	"github.com/imagebump/imagebump/gitops/internal/snapshot"
 	"github.com/imagebump/imagebump/gitops/internal/sweep"
 	"github.com/imagebump/imagebump/internal/sandbox"
 	"github.com/imagebump/imagebump/internal/sandbox/sandboxtest"
@@ -14,7 +12,7 @@ import (
 
 func TestASnapshotNeverChanges(t *testing.T) {
 	box, access := sandboxtest.Checkout(t)
-	repo, err := remote.Open(t.Context(), remote.Options(access))
+	repo, err := OpenRepo(t.Context(), Options(access))
 	sandboxtest.Must(t, err)
 	defer repo.Git.Close()
 	number := box.GitHub.Propose("topic", "", sandbox.Files{"image": "engine:v2\n"})
@@ -23,9 +21,9 @@ func TestASnapshotNeverChanges(t *testing.T) {
 	o := New(t.Context(), repo, listing, Job{Source: sandboxtest.Source{}})
 
 	before := o.Snapshot()
-	o.Answer(t.Context(), snapshot.Question{Topic: snapshot.Claims})
-	o.Answer(t.Context(), snapshot.Question{Topic: snapshot.Doubts, Change: sandboxtest.Change("a")})
-	o.Record(admit.Entry{})
+	o.Answer(t.Context(), decide.Question{Topic: decide.Claims})
+	o.Answer(t.Context(), decide.Question{Topic: decide.Doubts, Change: sandboxtest.Change("a")})
+	o.Record(decide.Entry{})
 	after := o.Snapshot()
 	if before.Claims != nil || len(before.Confirmed) > 0 || len(before.Ledger.Open) > 0 {
 		t.Errorf("the first snapshot has become %+v", before)
@@ -39,7 +37,7 @@ func TestWhatOurCommentsProve(t *testing.T) {
 	said := func(kind, head string, superseded bool) marker.Comments {
 		return marker.Comments{kind: {Marker: marker.Marker{Kind: kind, Head: head, Superseded: superseded}}}
 	}
-	var p snapshot.Pull
+	var p decide.Pull
 	p.Head, p.Commit.Time = "head", sandboxtest.Today
 	for name, c := range map[string]struct {
 		ours marker.Comments

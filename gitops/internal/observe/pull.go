@@ -10,15 +10,11 @@ import (
 	"strings"
 
 	"github.com/imagebump/imagebump/gitops/internal/decide"
-	"github.com/imagebump/imagebump/gitops/internal/evidence"
-	"github.com/imagebump/imagebump/gitops/internal/remote"
-	"github.com/imagebump/imagebump/gitops/internal/snapshot"
 	"github.com/imagebump/imagebump/gitops/internal/sweep"
-	"github.com/imagebump/imagebump/internal/base/bump"
-	"github.com/imagebump/imagebump/internal/base/forge"
-	"github.com/imagebump/imagebump/internal/base/lists"
-	"github.com/imagebump/imagebump/internal/base/markdown"
-	"github.com/imagebump/imagebump/internal/base/text"
+	"github.com/imagebump/imagebump/internal/bump"
+	"github.com/imagebump/imagebump/internal/github"
+	"github.com/imagebump/imagebump/internal/lists"
+	"github.com/imagebump/imagebump/internal/text"
 )
 
 // A pullReader gathers the facts of one open pull request of ours.
@@ -26,11 +22,11 @@ type pullReader struct {
 	*index
 	sweeps   *SweepReader
 	claims   *claims
-	evidence evidence.Reader
+	evidence EvidenceReader
 }
 
 // read leaves the sweep unreadable whatever fails, and on that nothing is done.
-func (r pullReader) read(ctx context.Context, p *snapshot.Pull) error {
+func (r pullReader) read(ctx context.Context, p *decide.Pull) error {
 	if err := r.completeTargets(ctx, p); err != nil {
 		return err
 	}
@@ -41,11 +37,11 @@ func (r pullReader) read(ctx context.Context, p *snapshot.Pull) error {
 	r.readPreflight(ctx, p)
 
 	seen, err := r.sweeps.Read(ctx, *p)
-	if forge.Status(err) == http.StatusNotFound { // A forge without check runs.
+	if github.Status(err) == http.StatusNotFound { // A forge without check runs.
 		return nil
 	}
 	p.Events, p.Comments = seen.Events, seen.Comments
-	p.Reopened = p.Reopened || slices.ContainsFunc(p.Events, func(e forge.Event) bool { return e.Kind == forge.Reopened })
+	p.Reopened = p.Reopened || slices.ContainsFunc(p.Events, func(e github.Event) bool { return e.Kind == github.Reopened })
 	state, isGreen := seen.State, seen.State == sweep.Green
 	switch {
 	case err != nil:
@@ -64,7 +60,7 @@ func (r pullReader) read(ctx context.Context, p *snapshot.Pull) error {
 }
 
 // completeTargets reads from a pull request's commit the targets that its marker had no room for.
-func (r pullReader) completeTargets(ctx context.Context, p *snapshot.Pull) error {
+func (r pullReader) completeTargets(ctx context.Context, p *decide.Pull) error {
 	head := r.heads[p.Branch]
 	if !p.Marker.Partial || !head.Ours {
 		return nil
@@ -78,7 +74,7 @@ func (r pullReader) completeTargets(ctx context.Context, p *snapshot.Pull) error
 	return nil
 }
 
-func (r pullReader) readStanding(ctx context.Context, p *snapshot.Pull) {
+func (r pullReader) readStanding(ctx context.Context, p *decide.Pull) {
 	standings := lists.Map(p.Marker.Targets, func(t bump.Target) bump.Standing { return r.job.Source.Assess(ctx, t) })
 	p.Standing, p.Remaining = decide.Combine(p.Marker, standings)
 	p.Outside = p.Filtered && !slices.ContainsFunc(standings, func(s bump.Standing) bool { return !s.Filtered })
@@ -89,14 +85,14 @@ func (r pullReader) readStanding(ctx context.Context, p *snapshot.Pull) {
 }
 
 // readHead reports false while the pull request and its branch disagree.
-func (r pullReader) readHead(ctx context.Context, p *snapshot.Pull) (settled bool, err error) {
+func (r pullReader) readHead(ctx context.Context, p *decide.Pull) (settled bool, err error) {
 	if r.heads[p.Branch].Hash != p.Head {
 		heads, err := fetchBranches(ctx, r.Repo)
 		if err != nil {
 			return false, err
 		}
 		r.heads = heads
-		fresh, err := r.Await(ctx, p.Number, func(now forge.Pull) bool { return now.Head == heads[p.Branch].Hash })
+		fresh, err := r.Await(ctx, p.Number, func(now github.Pull) bool { return now.Head == heads[p.Branch].Hash })
 		if err != nil || !fresh.Open {
 			return false, unlessLagging(err)
 		}
@@ -113,14 +109,14 @@ func (r pullReader) readHead(ctx context.Context, p *snapshot.Pull) (settled boo
 }
 
 func unlessLagging(err error) error {
-	if errors.Is(err, remote.ErrLagging) {
+	if errors.Is(err, ErrLagging) {
 		return nil
 	}
 	return err
 }
 
 // readPreflight checks an open pull request's own targets, which need not be the plan's.
-func (r pullReader) readPreflight(ctx context.Context, p *snapshot.Pull) {
+func (r pullReader) readPreflight(ctx context.Context, p *decide.Pull) {
 	if p.Unknown || p.Filtered || p.MarkerLost || p.HumanCommits {
 		return
 	}
@@ -130,7 +126,7 @@ func (r pullReader) readPreflight(ctx context.Context, p *snapshot.Pull) {
 		p.Held, p.Suspects = p.Held || found.Holds, lists.Add(p.Suspects, found.Suspects...)
 		p.Checked = p.Checked && !found.Unchecked
 		for _, line := range found.Renames {
-			p.LacksRepair = p.LacksRepair || !p.Manual && !strings.Contains(p.Commit.Message, markdown.Inert(line))
+			p.LacksRepair = p.LacksRepair || !p.Manual && !strings.Contains(p.Commit.Message, text.Inert(line))
 		}
 		for _, f := range found.Findings {
 			if !f.IsToldIn(p.Body) {

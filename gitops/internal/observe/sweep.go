@@ -8,31 +8,29 @@ import (
 	"strings"
 	"time"
 
+	"github.com/imagebump/imagebump/gitops/internal/decide"
 	"github.com/imagebump/imagebump/gitops/internal/marker"
-	"github.com/imagebump/imagebump/gitops/internal/policy"
-	"github.com/imagebump/imagebump/gitops/internal/remote"
-	"github.com/imagebump/imagebump/gitops/internal/snapshot"
 	"github.com/imagebump/imagebump/gitops/internal/sweep"
-	"github.com/imagebump/imagebump/internal/base/forge"
-	"github.com/imagebump/imagebump/internal/base/lists"
+	"github.com/imagebump/imagebump/internal/github"
+	"github.com/imagebump/imagebump/internal/lists"
 )
 
 // A SweepReader reads how the sweep of a pull request stands.
 type SweepReader struct {
-	*remote.Repo
-	policy     policy.Policy
+	*Repo
+	policy     decide.Policy
 	noStatuses bool // The token may not read them.
 }
 
 // A Sighting is how a sweep stands, and what else was read to learn that.
 type Sighting struct {
 	sweep.Reading
-	Events   []forge.Event
+	Events   []github.Event
 	Comments marker.Comments
 }
 
 // Read reads the checks, and then the events that may announce more of them.
-func (s *SweepReader) Read(ctx context.Context, p snapshot.Pull) (seen Sighting, err error) {
+func (s *SweepReader) Read(ctx context.Context, p decide.Pull) (seen Sighting, err error) {
 	reading, checks, err := s.readChecks(ctx, p)
 	if seen.Reading = reading; err != nil || seen.State == sweep.Running {
 		return seen, err
@@ -46,16 +44,16 @@ func (s *SweepReader) Read(ctx context.Context, p snapshot.Pull) (seen Sighting,
 		seen.Reading = sweep.Reading{State: sweep.Running}
 	case seen.State == sweep.Never && (len(label.Added) > 0 || s.policy.SweepLabel == ""):
 		seen.Comments, err = s.Comments(ctx, p.Pull)
-		hasTrace := slices.ContainsFunc(checks, func(c forge.Check) bool { return s.policy.Checks.Counts(c.Name) })
+		hasTrace := slices.ContainsFunc(checks, func(c github.Check) bool { return s.policy.Checks.Counts(c.Name) })
 		seen.Reading = recall(p, seen.Comments, !hasTrace && !p.Dormant && label.MayHaveExpired(s.Clock.Now()))
 	}
 	return seen, err
 }
 
-func (s *SweepReader) labelHistory(p snapshot.Pull, events []forge.Event) sweep.Label {
+func (s *SweepReader) labelHistory(p decide.Pull, events []github.Event) sweep.Label {
 	label := sweep.Label{Pushed: p.Commit.Time}
 	for _, e := range events {
-		if e.Kind == forge.Labelled && s.policy.IsLabelled([]string{e.Label}) {
+		if e.Kind == github.Labelled && s.policy.IsLabelled([]string{e.Label}) {
 			label.Added = append(label.Added, e.At)
 		}
 	}
@@ -66,7 +64,7 @@ func (s *SweepReader) labelHistory(p snapshot.Pull, events []forge.Event) sweep.
 }
 
 // recall says whether a pull request that shows no sweep has had one all the same.
-func recall(p snapshot.Pull, ours marker.Comments, mayHaveExpired bool) sweep.Reading {
+func recall(p decide.Pull, ours marker.Comments, mayHaveExpired bool) sweep.Reading {
 	isOfHead := func(c marker.Comment) bool {
 		return c.Exists() && (p.HumanCommits || c.Head == p.Head || c.Head == "" && !c.Updated.Before(p.Commit.Time))
 	}
@@ -86,7 +84,7 @@ func recall(p snapshot.Pull, ours marker.Comments, mayHaveExpired bool) sweep.Re
 
 // readChecks looks below the head too when people have added commits, since the
 // swept commit need not be the head.
-func (s *SweepReader) readChecks(ctx context.Context, p snapshot.Pull) (sweep.Reading, []forge.Check, error) {
+func (s *SweepReader) readChecks(ctx context.Context, p decide.Pull) (sweep.Reading, []github.Check, error) {
 	const commitsRead = 10
 	reading, checks, err := s.readCommit(ctx, p, p.Head)
 	if err != nil || reading.State != sweep.Never || !p.HumanCommits {
@@ -102,7 +100,7 @@ func (s *SweepReader) readChecks(ctx context.Context, p snapshot.Pull) (sweep.Re
 	return reading, checks, err
 }
 
-func (s *SweepReader) readCommit(ctx context.Context, p snapshot.Pull, commit string) (sweep.Reading, []forge.Check, error) {
+func (s *SweepReader) readCommit(ctx context.Context, p decide.Pull, commit string) (sweep.Reading, []github.Check, error) {
 	rules, labels := s.policy.Checks, s.policy.SweepLabels(p.Labels)
 	checks, err := s.Forge.Checks(ctx, commit)
 	reading := rules.Read(checks, labels)
@@ -110,9 +108,9 @@ func (s *SweepReader) readCommit(ctx context.Context, p snapshot.Pull, commit st
 		reading.State, err = s.stateWithoutChecks(ctx, commit, labels)
 	}
 	if err == nil && (reading.State == sweep.Green || reading.State == sweep.Never) {
-		var statuses []forge.Check
+		var statuses []github.Check
 		statuses, err = s.statuses(ctx, commit)
-		checks = append(checks, lists.Where(statuses, func(status forge.Check) bool { return rules.Counts(status.Name) })...)
+		checks = append(checks, lists.Where(statuses, func(status github.Check) bool { return rules.Counts(status.Name) })...)
 		reading = rules.Read(checks, labels)
 	}
 	if p.LinkPending && len(labels) == 0 && reading.State != sweep.Running { // CI only objects to the placeholder.
@@ -123,12 +121,12 @@ func (s *SweepReader) readCommit(ctx context.Context, p snapshot.Pull, commit st
 }
 
 // statuses goes on without them if the token may not read them, as one that was made for an earlier release may not.
-func (s *SweepReader) statuses(ctx context.Context, commit string) ([]forge.Check, error) {
+func (s *SweepReader) statuses(ctx context.Context, commit string) ([]github.Check, error) {
 	if s.noStatuses {
 		return nil, nil
 	}
 	statuses, err := s.Forge.Statuses(ctx, commit)
-	if s.noStatuses = forge.IsLasting(err); s.noStatuses {
+	if s.noStatuses = github.IsLasting(err); s.noStatuses {
 		s.Log.Warn("commit statuses are not read, so a failing one goes unseen; give the token read access to them, in a workflow with `permission-statuses: read`")
 		return nil, nil
 	}
@@ -141,12 +139,12 @@ var errChecksLeftOut = errors.New("GitHub lists no check runs for a commit on wh
 func (s *SweepReader) stateWithoutChecks(ctx context.Context, commit string, sweepLabels []string) (sweep.State, error) {
 	runs, err := s.Forge.Runs(ctx, commit)
 	switch {
-	case forge.IsLasting(err): // The checks will have to do.
+	case github.IsLasting(err): // The checks will have to do.
 		return sweep.Never, nil
 	case err != nil:
 		return sweep.Unreadable, err
 	}
-	runs = lists.Where(runs, func(r forge.Run) bool { return r.Commit == commit })
+	runs = lists.Where(runs, func(r github.Run) bool { return r.Commit == commit })
 	if state := sweep.WithoutChecks(runs, sweepLabels); state != sweep.Unreadable {
 		return state, nil
 	}
@@ -161,19 +159,19 @@ func (s *SweepReader) stateWithoutChecks(ctx context.Context, commit string, swe
 var errRunsLeftOut = errors.New("GitHub lists no workflow run for a commit on which a job has failed; run again later")
 
 // Run returns the workflow run that swept. It is zero if the token may not read Actions.
-func (s *SweepReader) Run(ctx context.Context, reading sweep.Reading) (forge.Run, error) {
+func (s *SweepReader) Run(ctx context.Context, reading sweep.Reading) (github.Run, error) {
 	if reading.Remembered {
-		return forge.Run{}, nil
+		return github.Run{}, nil
 	}
 	runs, err := s.Forge.Runs(ctx, reading.Commit)
-	if forge.IsLasting(err) {
-		return forge.Run{}, nil
+	if github.IsLasting(err) {
+		return github.Run{}, nil
 	}
-	isJob := func(c forge.Check) bool { return strings.Contains(c.URL, "/actions/runs/") }
+	isJob := func(c github.Check) bool { return strings.Contains(c.URL, "/actions/runs/") }
 	if err == nil && len(runs) == 0 && slices.ContainsFunc(reading.Failed, isJob) {
-		return forge.Run{}, errRunsLeftOut
+		return github.Run{}, errRunsLeftOut
 	}
-	run, found := lists.Find(runs, func(r forge.Run) bool { return r.Suite == reading.Suite })
+	run, found := lists.Find(runs, func(r github.Run) bool { return r.Suite == reading.Suite })
 	if !found && len(runs) == 1 {
 		run = runs[0]
 	}

@@ -5,14 +5,12 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/imagebump/imagebump/gitops/internal/admit"
 	"github.com/imagebump/imagebump/gitops/internal/decide"
 	"github.com/imagebump/imagebump/gitops/internal/marker"
-	"github.com/imagebump/imagebump/gitops/internal/snapshot"
 	"github.com/imagebump/imagebump/gitops/internal/sweep"
-	"github.com/imagebump/imagebump/internal/base/bump"
-	"github.com/imagebump/imagebump/internal/base/forge"
-	"github.com/imagebump/imagebump/internal/base/reason"
+	"github.com/imagebump/imagebump/internal/bump"
+	"github.com/imagebump/imagebump/internal/github"
+	"github.com/imagebump/imagebump/internal/reason"
 )
 
 // weigh decides whether a change may open now. The step may have another in its
@@ -22,7 +20,7 @@ func (d *draft) weigh(change bump.Change) Step {
 		if err := d.Closers[closed.Number]; err != nil {
 			return failure(change, err)
 		}
-		d.ask(snapshot.Question{Topic: snapshot.Closer, Closed: *closed})
+		d.ask(decide.Question{Topic: decide.WhoClosed, Closed: *closed})
 	}
 	admission, box := d.admit(change)
 	step := d.follow(change, admission)
@@ -32,7 +30,7 @@ func (d *draft) weigh(change bump.Change) Step {
 	return d.inItsTime(step)
 }
 
-func (d *draft) follow(change bump.Change, admission admit.Admission) Step {
+func (d *draft) follow(change bump.Change, admission decide.Admission) Step {
 	if !slices.Equal(admission.Targets, change.Targets) {
 		adjusted, err := d.retarget(admission.Targets)
 		switch {
@@ -57,15 +55,15 @@ func (d *draft) isUsable(t bump.Target, image string) bool {
 	t.To = image
 	usable, known := d.Usable[t]
 	if !known {
-		d.ask(snapshot.Question{Topic: snapshot.Usable, Change: bump.Change{Targets: []bump.Target{t}}})
+		d.ask(decide.Question{Topic: decide.Usable, Change: bump.Change{Targets: []bump.Target{t}}})
 	}
 	return usable
 }
 
 func (d *draft) retarget(targets []bump.Target) (bump.Change, error) {
-	answer, known := d.Retargeted[snapshot.Name(targets)]
+	answer, known := d.Retargeted[decide.Name(targets)]
 	if !known {
-		d.ask(snapshot.Question{Topic: snapshot.Retarget, Change: bump.Change{Targets: targets}})
+		d.ask(decide.Question{Topic: decide.Retarget, Change: bump.Change{Targets: targets}})
 	}
 	return answer.Value, answer.Err
 }
@@ -74,7 +72,7 @@ func (d *draft) retarget(targets []bump.Target) (bump.Change, error) {
 func (d *draft) openUnlessInTheWay(change bump.Change, opening decide.Decision) Step {
 	change.Branch = d.branchInScope(change.Branch)
 	if d.Claims == nil {
-		d.ask(snapshot.Question{Topic: snapshot.Claims})
+		d.ask(decide.Question{Topic: decide.Claims})
 		return Step{}
 	}
 	if yielding, blocked := d.ledger.InTheWay(change, d.Heads, d.Claims.Value); blocked {
@@ -83,13 +81,13 @@ func (d *draft) openUnlessInTheWay(change bump.Change, opening decide.Decision) 
 	if d.Claims.Err != nil {
 		return failure(change, d.Claims.Err)
 	}
-	entry := admit.Entry{
-		Pull:    forge.Pull{Branch: change.Branch, Title: change.Title, Draft: d.Policy.Draft},
+	entry := decide.Entry{
+		Pull:    github.Pull{Branch: change.Branch, Title: change.Title, Draft: d.Policy.Draft},
 		Facts:   decide.Facts{Sweep: sweep.Never},
 		Marker:  marker.Marker{Family: change.Family, Targets: change.Targets, Manual: opening.Reason == reason.Requested, Scope: d.Scope},
 		Dormant: d.limits.OpensDormant,
 	}
-	return Step{Change: change, Decision: opening, Pull: &snapshot.Pull{Entry: entry}}
+	return Step{Change: change, Decision: opening, Pull: &decide.Pull{Entry: entry}}
 }
 
 // branchInScope gives a branch another name when a pull request for another

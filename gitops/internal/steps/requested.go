@@ -4,22 +4,20 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/imagebump/imagebump/gitops/internal/admit"
 	"github.com/imagebump/imagebump/gitops/internal/decide"
-	"github.com/imagebump/imagebump/gitops/internal/snapshot"
-	"github.com/imagebump/imagebump/internal/base/bump"
-	"github.com/imagebump/imagebump/internal/base/lists"
-	"github.com/imagebump/imagebump/internal/base/reason"
+	"github.com/imagebump/imagebump/internal/bump"
+	"github.com/imagebump/imagebump/internal/lists"
+	"github.com/imagebump/imagebump/internal/reason"
 )
 
 // Requested returns the steps for changes that a person has asked for. It knows no
 // budget, canary or earlier decline, but never opens the same pull request twice.
-func Requested(s snapshot.Snapshot, wishes Wishes) ([]Step, *snapshot.Question) {
+func Requested(s decide.Snapshot, wishes Wishes) ([]Step, *decide.Question) {
 	d := newDraft(s, wishes)
 	for i, change := range wishes.Changes {
 		var fresh []bump.Target
 		for _, t := range change.Targets {
-			existing, exists := lists.Find(s.Pulls, func(p snapshot.Pull) bool { return p.Offers(t) })
+			existing, exists := lists.Find(s.Pulls, func(p decide.Pull) bool { return p.Offers(t) })
 			switch {
 			case !exists:
 				fresh = append(fresh, t)
@@ -37,7 +35,7 @@ func Requested(s snapshot.Snapshot, wishes Wishes) ([]Step, *snapshot.Question) 
 }
 
 // resume finishes a pull request that an interrupted bump left, and else only names it.
-func resume(p snapshot.Pull) Step {
+func resume(p decide.Pull) Step {
 	step := Step{ID: ID{Pull: p.Number}, Pull: &p, Decision: decide.Fate(p.Facts), Err: p.Err}
 	if p.Err != nil || step.Action != decide.Finish {
 		step.Decision = decide.Because(decide.None, reason.Exists)
@@ -70,6 +68,6 @@ func (d *draft) request(change bump.Change, targets []bump.Target) Step {
 func (d *draft) isTaken(branch string) bool {
 	head, exists := d.Heads[branch]
 	return exists && !head.Ours ||
-		slices.ContainsFunc(d.ledger.Open, func(ours *admit.Entry) bool { return ours.Branch == branch }) ||
+		slices.ContainsFunc(d.ledger.Open, func(ours *decide.Entry) bool { return ours.Branch == branch }) ||
 		slices.ContainsFunc(d.steps, func(step Step) bool { return step.Change.Branch == branch })
 }

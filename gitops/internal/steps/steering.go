@@ -3,27 +3,25 @@ package steps
 import (
 	"slices"
 
-	"github.com/imagebump/imagebump/gitops/internal/admit"
 	"github.com/imagebump/imagebump/gitops/internal/decide"
-	"github.com/imagebump/imagebump/gitops/internal/snapshot"
 	"github.com/imagebump/imagebump/gitops/internal/sweep"
-	"github.com/imagebump/imagebump/internal/base/bump"
-	"github.com/imagebump/imagebump/internal/base/lists"
-	"github.com/imagebump/imagebump/internal/base/reason"
-	"github.com/imagebump/imagebump/internal/base/steer"
+	"github.com/imagebump/imagebump/internal/bump"
+	"github.com/imagebump/imagebump/internal/dashboard"
+	"github.com/imagebump/imagebump/internal/lists"
+	"github.com/imagebump/imagebump/internal/reason"
 )
 
 func (d *draft) isTicked(box string) bool { return slices.Contains(d.Ticked, box) }
 
 // admit weighs a change under the boxes that are ticked for it, and returns the box that it has.
-func (d *draft) admit(change bump.Change) (admission admit.Admission, box string) {
-	base := admit.Base{Has: d.Has, Model: d.Known.Model, Passes: d.Known.Passes, Usable: d.isUsable}
+func (d *draft) admit(change bump.Change) (admission decide.Admission, box string) {
+	base := decide.Base{Has: d.Has, Model: d.Known.Model, Passes: d.Known.Passes, Usable: d.isUsable}
 	admission = d.ledger.Admit(change, d.limits, base)
 	ledger := d.ledger
-	box = steer.Open(change.Family, lists.Map(change.Targets, func(t bump.Target) string { return t.From }))
+	box = dashboard.OpenBox(change.Family, lists.Map(change.Targets, func(t bump.Target) string { return t.From }))
 	switch admission.Reason {
 	case reason.Declined, reason.Expired, reason.Resting:
-		box, ledger = steer.Again(admission.WaitsFor+" "+change.Family), d.ledger.WithoutClosed()
+		box, ledger = dashboard.AgainBox(admission.WaitsFor+" "+change.Family), d.ledger.WithoutClosed()
 	default:
 	}
 	if !d.isTicked(box) {
@@ -36,11 +34,11 @@ func (d *draft) admit(change bump.Change) (admission admit.Admission, box string
 }
 
 // rerun follows the box of a failed sweep. What would waste the sweep still keeps it back.
-func (d *draft) rerun(p snapshot.Pull, step Step) Step {
+func (d *draft) rerun(p decide.Pull, step Step) Step {
 	if p.Sweep != sweep.Failed || p.Run.ID == 0 || p.MarkerLost { // Without its marker, nothing proves its image.
 		return step
 	}
-	step.Box = steer.Rerun(p.Run.ID, p.Run.Attempt)
+	step.Box = dashboard.RerunBox(p.Run.ID, p.Run.Attempt)
 	switch {
 	case !d.isTicked(step.Box) || step.Action.Closes() || p.Unknown || p.Filtered:
 	case p.Pruned:
@@ -69,14 +67,14 @@ func (d *draft) inItsTime(step Step) Step {
 		return step
 	}
 	switch {
-	case d.isTicked(steer.Pause) && (startsSweep || step.Action.Closes()):
+	case d.isTicked(dashboard.PauseBox) && (startsSweep || step.Action.Closes()):
 		return later(reason.Paused)
 	case !startsSweep || isDormant || d.isTicked(step.Box) || d.Now.IsZero(): // A preview has no time.
 	case !d.limits.Schedule.Allows(d.Now):
 		return later(reason.Schedule)
 	case d.limits.MaxQueue == nil:
 	case d.Queued == nil:
-		d.ask(snapshot.Question{Topic: snapshot.Queue})
+		d.ask(decide.Question{Topic: decide.Queue})
 	case d.Queued.Err != nil:
 		step.Err = d.Queued.Err
 		return later(reason.ClusterBusy)

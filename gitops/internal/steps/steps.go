@@ -5,12 +5,9 @@ package steps
 import (
 	"slices"
 
-	"github.com/imagebump/imagebump/gitops/internal/admit"
 	"github.com/imagebump/imagebump/gitops/internal/decide"
-	"github.com/imagebump/imagebump/gitops/internal/policy"
-	"github.com/imagebump/imagebump/gitops/internal/snapshot"
 	"github.com/imagebump/imagebump/gitops/internal/sweep"
-	"github.com/imagebump/imagebump/internal/base/bump"
+	"github.com/imagebump/imagebump/internal/bump"
 )
 
 // A Step is what is done about one pull request or one wanted change, and why.
@@ -18,7 +15,7 @@ type Step struct {
 	ID ID
 	decide.Decision
 	// Pull is the pull request that the step is about, or that it opens. It is nil for a change that waits.
-	Pull   *snapshot.Pull
+	Pull   *decide.Pull
 	Change bump.Change
 
 	Box      string // The dashboard's, that acts on it or has.
@@ -37,7 +34,7 @@ type ID struct {
 func (s Step) IsWait() bool { return s.Pull == nil && s.Err == nil }
 
 // Effect returns the pull request as it stands once the step has gone well, if that differs for the ledger.
-func (s Step) Effect() (entry admit.Entry, differs bool) {
+func (s Step) Effect() (entry decide.Entry, differs bool) {
 	switch {
 	case s.Pull == nil:
 		return entry, false
@@ -58,7 +55,7 @@ func (s Step) Effect() (entry admit.Entry, differs bool) {
 // Wishes are what the base branch's plan wants, under which rules.
 type Wishes struct {
 	Changes []bump.Change // The most urgent first.
-	Policy  policy.Policy
+	Policy  decide.Policy
 	Has     func(image, sku string) bool
 	Known   bump.Benchmarks
 	Ticked  []string // Boxes of the dashboard.
@@ -67,7 +64,7 @@ type Wishes struct {
 // Scheduled returns the steps of a scheduled run: first for each open pull request,
 // then for each change. Those that are done are given as they ended; the snapshot
 // has their effects. With a question, the list ends where its answer is needed.
-func Scheduled(s snapshot.Snapshot, wishes Wishes, done map[ID]Step) ([]Step, *snapshot.Question) {
+func Scheduled(s decide.Snapshot, wishes Wishes, done map[ID]Step) ([]Step, *decide.Question) {
 	d := newDraft(s, wishes)
 	for _, p := range s.Pulls {
 		if step, isDone := done[ID{Pull: p.Number}]; isDone {
@@ -81,7 +78,7 @@ func Scheduled(s snapshot.Snapshot, wishes Wishes, done map[ID]Step) ([]Step, *s
 		}
 	}
 	if !s.ClosedRead && slices.ContainsFunc(wishes.Changes, func(c bump.Change) bool { return d.ledger.Covering(c) == nil }) {
-		return d.steps, &snapshot.Question{Topic: snapshot.ClosedPulls}
+		return d.steps, &decide.Question{Topic: decide.ClosedPulls}
 	}
 
 	for _, i := range d.ledger.Turns(wishes.Changes) {
@@ -99,8 +96,8 @@ func Scheduled(s snapshot.Snapshot, wishes Wishes, done map[ID]Step) ([]Step, *s
 		default:
 			step = d.weigh(wanted)
 		}
-		if step.Action == decide.Open && !s.Confirmed[snapshot.Name(step.Change.Targets)] {
-			d.ask(snapshot.Question{Topic: snapshot.Doubts, Change: step.Change, Place: id.Change})
+		if step.Action == decide.Open && !s.Confirmed[decide.Name(step.Change.Targets)] {
+			d.ask(decide.Question{Topic: decide.Doubts, Change: step.Change, Place: id.Change})
 		}
 		if d.question != nil {
 			return d.steps, d.question
@@ -114,15 +111,15 @@ func Scheduled(s snapshot.Snapshot, wishes Wishes, done map[ID]Step) ([]Step, *s
 
 // A draft is a list of steps that is being made, and the ledger as they would leave it.
 type draft struct {
-	snapshot.Snapshot
+	decide.Snapshot
 	Wishes
-	limits   admit.Limits
-	ledger   *admit.Ledger
+	limits   decide.Limits
+	ledger   *decide.Ledger
 	steps    []Step
-	question *snapshot.Question // The first that the snapshot could not answer.
+	question *decide.Question // The first that the snapshot could not answer.
 }
 
-func newDraft(s snapshot.Snapshot, wishes Wishes) *draft {
+func newDraft(s decide.Snapshot, wishes Wishes) *draft {
 	d := &draft{Snapshot: s, Wishes: wishes, limits: wishes.Policy.Limits, ledger: s.Ledger}
 	d.limits.Now = s.Now
 	return d
@@ -136,17 +133,17 @@ func (d *draft) add(step Step) {
 }
 
 func (d *draft) isOutside(number int) bool {
-	return slices.ContainsFunc(d.Pulls, func(p snapshot.Pull) bool { return p.Number == number && (p.Outside || p.Filtered) })
+	return slices.ContainsFunc(d.Pulls, func(p decide.Pull) bool { return p.Number == number && (p.Outside || p.Filtered) })
 }
 
 // ask notes a question. What is decided without its answer is thrown away.
-func (d *draft) ask(question snapshot.Question) {
+func (d *draft) ask(question decide.Question) {
 	if d.question == nil {
 		d.question = &question
 	}
 }
 
-func (d *draft) lookAfter(p snapshot.Pull) Step {
+func (d *draft) lookAfter(p decide.Pull) Step {
 	step := Step{ID: ID{Pull: p.Number}, Pull: &p, Err: p.Err}
 	step.Decision = d.ledger.WithinBudget(&p.Entry, decide.Fate(p.Facts), d.limits)
 	for _, other := range d.Pulls {

@@ -6,46 +6,43 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/imagebump/imagebump/gitops/internal/admit"
 	"github.com/imagebump/imagebump/gitops/internal/decide"
 	"github.com/imagebump/imagebump/gitops/internal/marker"
-	"github.com/imagebump/imagebump/gitops/internal/policy"
-	"github.com/imagebump/imagebump/gitops/internal/snapshot"
 	"github.com/imagebump/imagebump/gitops/internal/sweep"
-	"github.com/imagebump/imagebump/internal/base/bump"
-	"github.com/imagebump/imagebump/internal/base/forge"
-	"github.com/imagebump/imagebump/internal/base/git"
-	"github.com/imagebump/imagebump/internal/base/lists"
+	"github.com/imagebump/imagebump/internal/bump"
+	"github.com/imagebump/imagebump/internal/git"
+	"github.com/imagebump/imagebump/internal/github"
+	"github.com/imagebump/imagebump/internal/lists"
 	"github.com/imagebump/imagebump/internal/sandbox/sandboxtest"
 )
 
 // ours is an open pull request for a family.
-func ours(number int, family string, facts decide.Facts) snapshot.Pull {
+func ours(number int, family string, facts decide.Facts) decide.Pull {
 	change := sandboxtest.Change(family)
-	return snapshot.Pull{Entry: admit.Entry{
-		Pull: forge.Pull{Number: number, Branch: change.Branch, Open: true}, Facts: facts,
+	return decide.Pull{Entry: decide.Entry{
+		Pull: github.Pull{Number: number, Branch: change.Branch, Open: true}, Facts: facts,
 		Marker: marker.Marker{Family: family, Targets: change.Targets},
 	}}
 }
 
 // answered is a snapshot in which nothing is left to ask about the families a, b and c.
-func answered(pulls ...snapshot.Pull) snapshot.Snapshot {
-	s := snapshot.Snapshot{Ledger: &admit.Ledger{}, Pulls: pulls, ClosedRead: true, Claims: &snapshot.Answer[map[string]int]{}, Confirmed: map[string]bool{}}
+func answered(pulls ...decide.Pull) decide.Snapshot {
+	s := decide.Snapshot{Ledger: &decide.Ledger{}, Pulls: pulls, ClosedRead: true, Claims: &decide.Answer[map[string]int]{}, Confirmed: map[string]bool{}}
 	for _, p := range pulls {
 		s.Ledger = s.Ledger.With(p.Entry)
 	}
 	for _, family := range []string{"a", "b", "c"} {
-		s.Confirmed[snapshot.Name(sandboxtest.Change(family).Targets)] = true
+		s.Confirmed[decide.Name(sandboxtest.Change(family).Targets)] = true
 	}
 	return s
 }
 
-func wishing(families string, limits admit.Limits) Wishes {
+func wishing(families string, limits decide.Limits) Wishes {
 	source := sandboxtest.Source{Wanted: lists.Map(strings.Fields(families), sandboxtest.Change)}
-	return Wishes{Changes: source.Wanted, Policy: policy.Policy{Limits: limits}, Has: source.Has, Known: source}
+	return Wishes{Changes: source.Wanted, Policy: decide.Policy{Limits: limits}, Has: source.Has, Known: source}
 }
 
-func spell(list []Step, question *snapshot.Question) string {
+func spell(list []Step, question *decide.Question) string {
 	words := lists.Map(list, func(step Step) string {
 		family := step.Change.Family
 		if step.Pull != nil {
@@ -60,23 +57,23 @@ func spell(list []Step, question *snapshot.Question) string {
 }
 
 func TestScheduled(t *testing.T) {
-	roomy, single := admit.Limits{MaxOpen: 9, MaxPerSKU: 9}, admit.Limits{MaxOpen: 1, MaxPerSKU: 9}
-	canary, oneSweep := admit.Limits{MaxOpen: 9, MaxPerSKU: 9, Canary: true}, admit.Limits{MaxOpen: 9, MaxPerSKU: 9, MaxSweeps: new(1)}
+	roomy, single := decide.Limits{MaxOpen: 9, MaxPerSKU: 9}, decide.Limits{MaxOpen: 1, MaxPerSKU: 9}
+	canary, oneSweep := decide.Limits{MaxOpen: 9, MaxPerSKU: 9, Canary: true}, decide.Limits{MaxOpen: 9, MaxPerSKU: 9, MaxSweeps: new(1)}
 	running, green := decide.Facts{Sweep: sweep.Running}, decide.Facts{Sweep: sweep.Green}
 	outdated := decide.Facts{Sweep: sweep.Never, Standing: bump.Standing{NewerRelease: true}}
 	clusterFault := decide.Facts{Sweep: sweep.Failed, MayRetry: true}
-	with := func(change func(*snapshot.Snapshot)) snapshot.Snapshot {
+	with := func(change func(*decide.Snapshot)) decide.Snapshot {
 		s := answered()
 		change(&s)
 		return s
 	}
-	declined := func(closer admit.Closer) snapshot.Snapshot {
+	declined := func(closer decide.Closer) decide.Snapshot {
 		closed := ours(1, "a", green).Entry
 		closed.Open, closed.Closer = false, closer
-		return with(func(s *snapshot.Snapshot) { s.Ledger = s.Ledger.With(closed) })
+		return with(func(s *decide.Snapshot) { s.Ledger = s.Ledger.With(closed) })
 	}
 	for name, c := range map[string]struct {
-		snapshot snapshot.Snapshot
+		snapshot decide.Snapshot
 		wishes   Wishes
 		want     string
 	}{
@@ -86,18 +83,18 @@ func TestScheduled(t *testing.T) {
 		"a canary is green":         {answered(ours(1, "a", green)), wishing("a b c", canary), "a none sweep-green; b open newer-image; c open newer-image"},
 		"a replacement goes first":  {answered(ours(1, "b", outdated)), wishing("a b", single), "b replace newer-release; b open newer-image; a wait budget"},
 		"a retry takes the cluster": {answered(ours(1, "a", clusterFault), ours(2, "b", clusterFault)), wishing("c", oneSweep), "a retry cluster-fault; b none sweep-limit; c wait sweep-limit"},
-		"a person declined":         {declined(admit.Person), wishing("a", roomy), "a wait declined #1"},
-		"a bot closed":              {declined(admit.OtherBot), wishing("a", roomy), "a wait expired #1"},
-		"somebody has a claim":      {with(func(s *snapshot.Snapshot) { s.Claims.Value = map[string]int{"a": 7} }), wishing("a b", single), "a wait budget; b open newer-image"},
-		"claims cannot be read":     {with(func(s *snapshot.Snapshot) { s.Claims.Err = errors.New("down") }), wishing("a", roomy), "a wait unknown"},
+		"a person declined":         {declined(decide.Person), wishing("a", roomy), "a wait declined #1"},
+		"a bot closed":              {declined(decide.OtherBot), wishing("a", roomy), "a wait expired #1"},
+		"somebody has a claim":      {with(func(s *decide.Snapshot) { s.Claims.Value = map[string]int{"a": 7} }), wishing("a b", single), "a wait budget; b open newer-image"},
+		"claims cannot be read":     {with(func(s *decide.Snapshot) { s.Claims.Err = errors.New("down") }), wishing("a", roomy), "a wait unknown"},
 
-		"a quiet run asks nothing": {snapshot.Snapshot{Ledger: answered(ours(1, "a", green)).Ledger}, wishing("a", roomy), ""},
-		"what was closed?":         {with(func(s *snapshot.Snapshot) { s.ClosedRead = false }), wishing("a", roomy), "closed?"},
-		"who closed it?":           {declined(admit.NotAsked), wishing("b a", roomy), "b open newer-image; closer?"},
-		"who claims it?":           {with(func(s *snapshot.Snapshot) { s.Claims = nil }), wishing("a", roomy), "claims?"},
-		"a wait needs no claims":   {with(func(s *snapshot.Snapshot) { s.Claims = nil }), wishing("a", admit.Limits{}), "a wait budget"},
-		"are the lists true?":      {with(func(s *snapshot.Snapshot) { s.Confirmed = nil }), wishing("a", roomy), "doubts?"},
-		"a list is false": {with(func(s *snapshot.Snapshot) {
+		"a quiet run asks nothing": {decide.Snapshot{Ledger: answered(ours(1, "a", green)).Ledger}, wishing("a", roomy), ""},
+		"what was closed?":         {with(func(s *decide.Snapshot) { s.ClosedRead = false }), wishing("a", roomy), "closed?"},
+		"who closed it?":           {declined(decide.NotAsked), wishing("b a", roomy), "b open newer-image; closer?"},
+		"who claims it?":           {with(func(s *decide.Snapshot) { s.Claims = nil }), wishing("a", roomy), "claims?"},
+		"a wait needs no claims":   {with(func(s *decide.Snapshot) { s.Claims = nil }), wishing("a", decide.Limits{}), "a wait budget"},
+		"are the lists true?":      {with(func(s *decide.Snapshot) { s.Confirmed = nil }), wishing("a", roomy), "doubts?"},
+		"a list is false": {with(func(s *decide.Snapshot) {
 			*s = answered(ours(1, "a", green))
 			s.Pulls, s.Refuted = nil, map[int]error{1: errors.New("left out")}
 		}), wishing("a", roomy), "a wait unknown"},
@@ -112,7 +109,7 @@ func TestScheduled(t *testing.T) {
 }
 
 func TestAStepThatFailedLeavesItsTurnToTheNext(t *testing.T) {
-	wishes := wishing("a b", admit.Limits{MaxOpen: 1, MaxPerSKU: 1})
+	wishes := wishing("a b", decide.Limits{MaxOpen: 1, MaxPerSKU: 1})
 	list, _ := Scheduled(answered(), wishes, nil)
 	list[0].Err = errors.New("refused")
 	if got := spell(Scheduled(answered(), wishes, map[ID]Step{list[0].ID: list[0]})); got != "a open newer-image; b open newer-image" {
@@ -123,7 +120,7 @@ func TestAStepThatFailedLeavesItsTurnToTheNext(t *testing.T) {
 func TestRequested(t *testing.T) {
 	s := answered(ours(1, "a", decide.Facts{Sweep: sweep.Green}), ours(2, "b", decide.Facts{Sweep: sweep.Never, Unfinished: true}))
 	s.Heads = map[string]git.Commit{"imagebump/c-v2": {}} // A person's.
-	list, question := Requested(s, wishing("a b c", admit.Limits{}))
+	list, question := Requested(s, wishing("a b c", decide.Limits{}))
 	if got := spell(list, question); got != "a none exists; b finish unfinished; c open requested" || list[2].Pull.Branch != "imagebump/c-v2-2" {
 		t.Error(got, list[2].Pull.Branch)
 	}

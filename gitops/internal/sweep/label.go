@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/imagebump/imagebump/internal/base/forge"
+	"github.com/imagebump/imagebump/internal/github"
 )
 
 // Grace is how long a sweep counts as running after what starts it, though no check shows.
@@ -18,12 +18,12 @@ type Label struct {
 
 // Awaited reports whether a labelled pull request's sweep may have begun without
 // showing: the first, or one that a new label has started after an earlier one.
-func (l Label) Awaited(state State, checks []forge.Check, now time.Time) bool {
+func (l Label) Awaited(state State, checks []github.Check, now time.Time) bool {
 	last := l.Added[len(l.Added)-1]
 	if state == Never {
 		return now.Sub(last) < Grace || now.Sub(l.Pushed) < Grace
 	}
-	shown := slices.ContainsFunc(checks, func(c forge.Check) bool { return !c.Started.Before(last) })
+	shown := slices.ContainsFunc(checks, func(c github.Check) bool { return !c.Started.Before(last) })
 	return len(l.Added) > 1 && now.Sub(last) < Grace && !shown
 }
 

@@ -4,8 +4,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/imagebump/imagebump/internal/base/forge"
-	"github.com/imagebump/imagebump/internal/base/lists"
+	"github.com/imagebump/imagebump/internal/github"
+	"github.com/imagebump/imagebump/internal/lists"
 )
 
 func TestAwaited(t *testing.T) {
@@ -21,7 +21,7 @@ func TestAwaited(t *testing.T) {
 		{Green, []int{5}, 60, 60, false},
 		{Failed, []int{60, 5}, 60, 60, true}, {Failed, []int{60, 5}, 60, 5, false}, {Failed, []int{60, 10}, 60, 60, false},
 	} {
-		if (Label{lists.Map(c.labelled, ago), ago(c.pushed)}).Awaited(c.state, []forge.Check{{Started: ago(c.checked)}}, now) != c.want {
+		if (Label{lists.Map(c.labelled, ago), ago(c.pushed)}).Awaited(c.state, []github.Check{{Started: ago(c.checked)}}, now) != c.want {
 			t.Errorf("%+v is wrong", c)
 		}
 	}

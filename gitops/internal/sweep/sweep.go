@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/imagebump/imagebump/internal/base/forge"
+	"github.com/imagebump/imagebump/internal/github"
 )
 
 // A State is how a sweep stands.
@@ -34,7 +34,7 @@ type Rules struct {
 // A Reading is what the checks of one commit say.
 type Reading struct {
 	State     State
-	Failed    []forge.Check
+	Failed    []github.Check
 	Suite     int64  // Of the workflow run that swept.
 	Cancelled bool   // Some of its jobs were.
 	Commit    string // Whose checks these were.
@@ -53,7 +53,7 @@ func (r Rules) Counts(name string) bool { return r.IsJob(name) || slices.Contain
 
 // Read classifies the checks of a pull request with the given labels, of which
 // it gets only those that start a sweep.
-func (r Rules) Read(checks []forge.Check, sweepLabels []string) Reading {
+func (r Rules) Read(checks []github.Check, sweepLabels []string) Reading {
 	var reading Reading
 	var passed bool
 	for _, check := range latest(r.counted(checks)) {
@@ -89,9 +89,9 @@ func (r Rules) Read(checks []forge.Check, sweepLabels []string) Reading {
 }
 
 // WithoutChecks classifies a commit whose list of checks is empty by its workflow runs.
-func WithoutChecks(runs []forge.Run, sweepLabels []string) State {
+func WithoutChecks(runs []github.Run, sweepLabels []string) State {
 	switch {
-	case slices.ContainsFunc(runs, func(r forge.Run) bool { return !r.Finished() }):
+	case slices.ContainsFunc(runs, func(r github.Run) bool { return !r.Finished() }):
 		if len(sweepLabels) > 0 {
 			return Running
 		}
@@ -102,14 +102,14 @@ func WithoutChecks(runs []forge.Run, sweepLabels []string) State {
 }
 
 // MayHaveJobs reports whether a run has ended in a way that one with jobs could.
-func MayHaveJobs(r forge.Run) bool {
+func MayHaveJobs(r github.Run) bool {
 	return slices.Contains([]string{"success", "failure", "timed_out", "cancelled"}, r.Conclusion)
 }
 
 // counted drops the workflow runs that were no sweep, and the cancelled jobs of
 // a run that a later sweep took the place of. Our label cancels the run that
 // the push before it started, on the same commit as the sweep.
-func (r Rules) counted(checks []forge.Check) []forge.Check {
+func (r Rules) counted(checks []github.Check) []github.Check {
 	var runs []int64 // Of the sweep's workflow.
 	started := map[int64]bool{}
 	var lastSweep int64
@@ -125,7 +125,7 @@ func (r Rules) counted(checks []forge.Check) []forge.Check {
 		return checks
 	}
 	first, last := slices.Min(runs), slices.Max(runs)
-	return slices.DeleteFunc(slices.Clone(checks), func(c forge.Check) bool {
+	return slices.DeleteFunc(slices.Clone(checks), func(c github.Check) bool {
 		cancelled := c.Conclusion == "cancelled"
 		switch {
 		case c.Pending || !slices.Contains(runs, c.Suite):
@@ -146,11 +146,11 @@ func isUnexpanded(name string) bool {
 }
 
 // latest drops skipped checks, and finished ones that a later workflow run repeated.
-func latest(checks []forge.Check) []forge.Check {
-	checks = slices.DeleteFunc(slices.Clone(checks), func(c forge.Check) bool { return c.Conclusion == "skipped" })
+func latest(checks []github.Check) []github.Check {
+	checks = slices.DeleteFunc(slices.Clone(checks), func(c github.Check) bool { return c.Conclusion == "skipped" })
 	newest := map[string]int64{}
 	for _, c := range checks {
 		newest[c.Name] = max(newest[c.Name], c.Suite)
 	}
-	return slices.DeleteFunc(checks, func(c forge.Check) bool { return !c.Pending && c.Suite < newest[c.Name] })
+	return slices.DeleteFunc(checks, func(c github.Check) bool { return !c.Pending && c.Suite < newest[c.Name] })
 }

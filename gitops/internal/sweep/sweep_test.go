@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/imagebump/imagebump/internal/base/forge"
+	"github.com/imagebump/imagebump/internal/github"
 )
 
 func TestRead(t *testing.T) {
@@ -44,11 +44,11 @@ func TestRead(t *testing.T) {
 		{checks: "lint=success", plain: true, want: Green},
 		{checks: "lint=failure;test=success", plain: true, want: Failed},
 	} {
-		var checks []forge.Check
+		var checks []github.Check
 		for suite, run := range strings.Split(c.checks, ";") {
 			for check := range strings.SplitSeq(run, ",") {
 				if name, conclusion, ok := strings.Cut(check, "="); ok {
-					checks = append(checks, forge.Check{Suite: int64(suite + 1), Name: name, Conclusion: conclusion, Pending: conclusion == ""})
+					checks = append(checks, github.Check{Suite: int64(suite + 1), Name: name, Conclusion: conclusion, Pending: conclusion == ""})
 				}
 			}
 		}
@@ -64,7 +64,7 @@ func TestRead(t *testing.T) {
 }
 
 func TestAReadingNamesTheRunThatSwept(t *testing.T) {
-	checks := []forge.Check{
+	checks := []github.Check{
 		{Suite: 1, Name: "gpu /", Conclusion: "cancelled"}, {Suite: 2, Name: "gpu / a", Conclusion: "failure"},
 		{Suite: 2, Name: "gpu / b", Conclusion: "cancelled"}, {Suite: 3, Name: "lint", Conclusion: "failure"},
 	}
@@ -74,21 +74,21 @@ func TestAReadingNamesTheRunThatSwept(t *testing.T) {
 }
 
 func TestWithoutChecks(t *testing.T) {
-	ended := func(conclusion string) forge.Run { return forge.Run{Status: "completed", Conclusion: conclusion} }
-	queued, label := forge.Run{Status: "queued"}, []string{"sweep"}
+	ended := func(conclusion string) github.Run { return github.Run{Status: "completed", Conclusion: conclusion} }
+	queued, label := github.Run{Status: "queued"}, []string{"sweep"}
 	for _, c := range []struct {
-		runs   []forge.Run
+		runs   []github.Run
 		labels []string
 		want   State
 	}{
 		{nil, label, Never},
-		{[]forge.Run{queued}, label, Running},
-		{[]forge.Run{queued, ended("cancelled")}, label, Running},
-		{[]forge.Run{queued}, nil, Never},
-		{[]forge.Run{ended("success")}, label, Unreadable},
-		{[]forge.Run{ended("failure")}, nil, Unreadable},
-		{[]forge.Run{ended("cancelled")}, label, Unreadable},
-		{[]forge.Run{ended("action_required"), ended("startup_failure")}, label, Never},
+		{[]github.Run{queued}, label, Running},
+		{[]github.Run{queued, ended("cancelled")}, label, Running},
+		{[]github.Run{queued}, nil, Never},
+		{[]github.Run{ended("success")}, label, Unreadable},
+		{[]github.Run{ended("failure")}, nil, Unreadable},
+		{[]github.Run{ended("cancelled")}, label, Unreadable},
+		{[]github.Run{ended("action_required"), ended("startup_failure")}, label, Never},
 	} {
 		if got := WithoutChecks(c.runs, c.labels); got != c.want {
 			t.Errorf("%+v with the labels %q is %s, want %s", c.runs, c.labels, got, c.want)

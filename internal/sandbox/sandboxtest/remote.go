@@ -6,8 +6,8 @@ import (
 	"log/slog"
 	"testing"
 
-	"github.com/imagebump/imagebump/internal/base/bump"
-	"github.com/imagebump/imagebump/internal/base/clock"
+	"github.com/imagebump/imagebump/internal/bump"
+	"github.com/imagebump/imagebump/internal/clock"
 	"github.com/imagebump/imagebump/internal/sandbox"
 )
 
@@ -30,7 +30,6 @@ func Checkout(t testing.TB) (*sandbox.Sandbox, Access) {
 
 // A Source wants some changes, and finds nothing to say against any.
 type Source struct {
-	bump.Nothing
 	Wanted  []bump.Change
 	Earlier []int // The pull requests that have swept its keys.
 }
@@ -52,7 +51,7 @@ func (s Source) Changes() []bump.Change                          { return s.Want
 func (s Source) SweptIn([]string) []int                          { return s.Earlier }
 func (Source) Assess(context.Context, bump.Target) bump.Standing { return bump.Standing{} }
 func (Source) Has(string, string) bool                           { return false }
-func (Source) Changed(_, _ fs.FS, paths []string) []string       { return paths }
+func (Source) Moved(_, _ fs.FS, paths []string) []string         { return paths }
 func (Source) Model(key string) string                           { return key }
 func (Source) Points(string) int                                 { return 0 }
 func (Source) Passes(string, string) bool                        { return false }
@@ -65,6 +64,13 @@ func (s Source) RetargetAnyway(ctx context.Context, targets []bump.Target) (bump
 	return s.Retarget(ctx, targets)
 }
 
-func (Source) Recheck(context.Context, bump.LaterBase) (func(bump.Target) bool, error) {
+func (Source) Demands(fs.FS, string) []bump.Demand                       { return nil }
+func (Source) Retuned(fs.FS, string) (string, error)                     { return "", nil }
+func (Source) Preflight(context.Context, string, string) bump.Preflight  { return bump.Preflight{} }
+func (Source) IsNewest(context.Context, bump.Target, []bump.Target) bool { return true }
+func (Source) Images(fs.FS, []string) map[string]string                  { return nil }
+func (Source) Riders([]string) []string                                  { return nil }
+
+func (Source) Recheck(_, _ fs.FS) (func(bump.Target) bool, error) {
 	return func(bump.Target) bool { return false }, nil
 }

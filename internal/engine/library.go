@@ -1,0 +1,76 @@
+// Package engine finds out facts about a version of an engine, from its source.
+// Each fact is read and cached on its own, and only when it is asked for.
+package engine
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/imagebump/imagebump/internal/tag"
+	"github.com/imagebump/imagebump/internal/text"
+)
+
+// A Source reads the engines' git repositories, which are named as owner/name.
+// Its methods are called concurrently. An error means that nothing is known.
+type Source interface {
+	// Tags lists the names of the tags.
+	Tags(ctx context.Context, repository string) ([]string, error)
+	// Resolve returns the commit of a tag, of a hash that may be short, or of the
+	// main branch on a day such as 2026-08-18.
+	Resolve(ctx context.Context, repository, revision string) (string, error)
+	// Contains reports whether a commit descends from another.
+	Contains(ctx context.Context, repository, commit, ancestor string) (bool, error)
+	// Extract returns what extract makes of the wanted files below some folders of a
+	// commit. It may keep the result under the commit and the name.
+	Extract(ctx context.Context, repository, commit, name string, folders []string, wants func(path string) bool, extract func(files map[string][]byte) []byte) ([]byte, error)
+}
+
+// A Library knows the facts of each version, and reads each once. It is safe for concurrent use.
+type Library struct {
+	source Source // Nil when off.
+	images Images // Nil when none is asked.
+
+	flags     known[Accepts]
+	variables known[Variables]
+	readers   known[Readers]
+	names     known[Names]
+	models    known[Models]
+	builds    known[Builds]
+	packages  known[Packages]
+}
+
+// NewLibrary takes nil for no source, or for no images.
+func NewLibrary(source Source, images Images) *Library {
+	return &Library{source: source, images: images}
+}
+
+// Version returns the version that a tag of a product was built from.
+func (l *Library) Version(p *Product, t tag.Tag) Version {
+	return Version{Tag: t, Product: p, library: l}
+}
+
+// Contains reports whether a release is proven to have a nightly's commit.
+func (l *Library) Contains(ctx context.Context, p *Product, release, nightly tag.Tag) bool {
+	if l.source == nil || p.Upstream == "" || nightly.Hash == "" {
+		return false
+	}
+	contains, _ := l.Has(ctx, l.Version(p, release), l.Version(p, nightly)) // What is not known is not proven.
+	return contains
+}
+
+// Has reports whether a release has another version's commit. It fails if upstream lacks that commit.
+func (l *Library) Has(ctx context.Context, release, other Version) (bool, error) {
+	if other.Revision() == "" {
+		return false, text.NoVersion(other.Tag.Name, other.built.doubt)
+	}
+	commit, err := l.source.Resolve(ctx, release.Product.Upstream, release.Revision())
+	ancestor, otherErr := l.source.Resolve(ctx, release.Product.Upstream, other.Revision())
+	if err := cmp.Or(err, otherErr); err != nil {
+		return false, err
+	}
+	contains, err := l.source.Contains(ctx, release.Product.Upstream, commit, ancestor)
+	return contains && err == nil, err
+}
+
+// HasSource reports whether anything can be read.
+func (l *Library) HasSource() bool { return l.source != nil }

@@ -1,0 +1,80 @@
+package job
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/imagebump/imagebump/bumper"
+	"github.com/imagebump/imagebump/internal/config"
+	"github.com/imagebump/imagebump/internal/git"
+	"github.com/imagebump/imagebump/internal/scaffold"
+	"github.com/imagebump/imagebump/internal/text"
+)
+
+// PrepareInit fills in what init must know of the repository, and returns its root.
+// It fails where there is nothing to track.
+func PrepareInit(ctx context.Context, j Job, o *scaffold.Options) (root string, err error) {
+	folder, err := j.folder(ctx)
+	if err != nil {
+		return "", err
+	}
+	root = j.Dir
+	if checkout, err := git.OpenCheckout(ctx, j.Dir); err == nil {
+		root = checkout.Top()
+	}
+	o.Folder, o.Include = strings.TrimSuffix(folder.Prefix, "/"), j.Include
+	if o.Preset, err = config.Load(folder); err != nil {
+		return "", err
+	}
+	inForce, err := j.readConfig(folder, folder)
+	if err != nil { // It is kept or overwritten like any other file.
+		inForce = o.Preset
+	}
+	tree, err := bumper.Load(folder.Files, inForce.Rules)
+	if err != nil {
+		return "", fmt.Errorf("nothing was written: %w", err)
+	}
+	pins := tree.Pins()
+	o.Found = found(pins, inForce)
+	o.PinsInWorkflows = slices.ContainsFunc(pins, func(p bumper.Result) bool { return strings.HasPrefix(o.Folder+p.File, ".github/workflows/") })
+	o.Retries = !inForce.Rules.Plain || inForce.Policy.Retries > 0
+	if bare, err := bumper.Load(folder.Files, o.Preset.Rules); err == nil && o.Preset.Rules.Plain {
+		o.Images = bare.Untracked()
+	}
+	if !o.Preset.Rules.Plain {
+		proposeForInferenceX(j, folder.Files, pins[0].File, o)
+	}
+	o.TeamReviewers = slices.ContainsFunc(inForce.Policy.Reviewers, func(name string) bool { return strings.Contains(name, "/") })
+	return root, nil
+}
+
+func found(pins []bumper.Result, c config.Config) string {
+	files, counts := map[string]bool{}, map[string]int{}
+	for _, p := range pins {
+		files[p.File] = true
+		counts[p.Repository()]++
+	}
+	lines := []string{fmt.Sprintf("Found %s in %s. The preset is %s.", text.Count(len(pins), text.Noun(c.Rules.Plain)), text.Count(len(files), "file"), c.Preset)}
+	for _, repository := range slices.Sorted(maps.Keys(counts)) {
+		lines = append(lines, fmt.Sprintf("%5d  %s", counts[repository], text.Plain(repository)))
+	}
+	return strings.Join(lines, "\n") + "\n"
+}
+
+// proposeForInferenceX recognises that repository by the file of priorities beside a master.
+func proposeForInferenceX(j Job, files fs.FS, master string, o *scaffold.Options) {
+	name := path.Join(path.Dir(master), "ci-priority.yaml")
+	data, err := fs.ReadFile(files, name)
+	if err != nil {
+		return
+	}
+	o.Published = "https://inferencex.semianalysis.com/api/v1/benchmarks"
+	if o.Priority, err = scaffold.PriorityFrom(data); err != nil {
+		j.Log.Warn("no priority is proposed", "file", name, "error", err)
+	}
+}

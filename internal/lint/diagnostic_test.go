@@ -1,0 +1,20 @@
+package lint
+
+import (
+	"testing"
+)
+
+func TestWhatFollowsFromASeverity(t *testing.T) {
+	// Holds the pin, holds its pull request, shows in check, fails check.
+	for s, want := range map[Severity][4]bool{
+		Note:    {false, false, false, false},
+		Warning: {false, false, true, false},
+		Wait:    {true, false, false, false},
+		Block:   {true, true, true, false},
+		Error:   {true, true, true, true},
+	} {
+		if got := [4]bool{s.HoldsPin(), s.HoldsPull(), s.IsChecked(), s.FailsCheck()}; got != want {
+			t.Errorf("severity %d: %v", s, got)
+		}
+	}
+}

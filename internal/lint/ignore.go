@@ -1,0 +1,28 @@
+package lint
+
+import (
+	"bytes"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+var ignoreComment = regexp.MustCompile(`(?i)#.*\bimagebump:\s*ignore\s+([\w, -]+)`)
+
+// isIgnored reports whether `# imagebump: ignore RULE` stands on a diagnostic's line, or on a line of its own above.
+// A command that is continued with backslashes can have no comment inside, so one above its first line counts.
+func isIgnored(d Diagnostic) bool {
+	file := d.Site.File
+	if file == nil || !bytes.Contains(file.Data, []byte("imagebump:")) {
+		return false
+	}
+	ignores := func(line string) bool {
+		comment := ignoreComment.FindStringSubmatch(line)
+		return comment != nil && slices.Contains(strings.Fields(strings.ReplaceAll(comment[1], ",", " ")), string(d.Rule))
+	}
+	above := d.Site.Line - 1
+	for strings.HasSuffix(file.Text(above), `\`) {
+		above--
+	}
+	return ignores(file.Text(d.Site.Line)) || strings.HasPrefix(strings.TrimSpace(file.Text(above)), "#") && ignores(file.Text(above))
+}

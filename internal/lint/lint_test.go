@@ -1,0 +1,140 @@
+package lint
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"testing/fstest"
+
+	"github.com/rogpeppe/go-internal/txtar"
+
+	"github.com/imagebump/imagebump/internal/engine"
+	"github.com/imagebump/imagebump/internal/lists"
+	"github.com/imagebump/imagebump/internal/repo/launch"
+	"github.com/imagebump/imagebump/internal/repo/shell"
+	"github.com/imagebump/imagebump/internal/repo/site"
+	"github.com/imagebump/imagebump/internal/repo/tree"
+	"github.com/imagebump/imagebump/internal/tag"
+	"github.com/imagebump/imagebump/internal/text"
+)
+
+// A source has the files of a fixture whose paths begin with a version. A later version inherits what it does not replace.
+type source []txtar.File
+
+var versions = []string{"v1.0.0", "v2.0.0"}
+
+func (source) Tags(context.Context, string) ([]string, error)                 { return versions, nil }
+func (source) Resolve(_ context.Context, _, revision string) (string, error)  { return revision, nil }
+func (source) Contains(context.Context, string, string, string) (bool, error) { return false, nil }
+
+func (s source) Extract(_ context.Context, _, commit, _ string, folders []string, wants func(string) bool, extract func(map[string][]byte) []byte) ([]byte, error) {
+	files := map[string][]byte{}
+	for _, file := range s {
+		version, name, _ := strings.Cut(file.Name, "/")
+		isAsked := slices.ContainsFunc(folders, func(folder string) bool { return strings.HasPrefix(name+"/", folder+"/") })
+		if slices.Contains(versions, version) && version <= commit && isAsked && wants(name) {
+			files[name] = file.Data
+		}
+	}
+	return extract(files), nil
+}
+
+// byName is a hub on which org/NAME has the architecture NAME.
+type byName struct{}
+
+func (byName) Architectures(_ context.Context, model, _ string) ([]string, error) {
+	return []string{path.Base(model)}, nil
+}
+
+// A fixture has an engine's source at v1.0.0 and v2.0.0. Above it, each line is a case:
+//
+//	a script, with \n for a line end | what the move finds | what lint finds on v2.0.0
+//
+// A finding is "error" or "note" and a part of its message. A script may set GPU and DRIVER.
+func TestEachAnalyzerOnItsFixtures(t *testing.T) {
+	for _, analyzer := range Analyzers {
+		names, _ := filepath.Glob(filepath.Join("testdata", analyzer.Name, "*.txtar"))
+		if len(names) == 0 {
+			t.Errorf("%s has no fixture", analyzer.Name)
+		}
+		for _, name := range names {
+			archive, err := txtar.ParseFile(name)
+			if err != nil {
+				t.Fatal(err)
+			}
+			for line := range strings.Lines(string(archive.Comment)) {
+				columns := strings.Split(strings.TrimSpace(line), " | ")
+				for i, lints := range []bool{false, true} {
+					pass := Pass{Subject: subjectOf(archive, strings.TrimSuffix(filepath.Base(name), ".txtar"), columns[0], lints)}
+					skipped := analyzer.run(t.Context(), &pass, launch.Full)
+					if got := summary(pass.found, skipped); !text.Matches(strings.Replace(columns[1+i], " ", " *", 1)+"*", got) {
+						t.Errorf("%s: %s\nlint: %v\n got: %s\nwant: %s", name, columns[0], lints, got, columns[1+i])
+					}
+					hurried := Pass{Subject: pass.Subject}
+					hurried.OnlyHolds = true
+					_ = analyzer.run(t.Context(), &hurried, launch.Full)
+					if got, want := holds(hurried.found), holds(pass.found); !lints && got != want {
+						t.Errorf("%s: %s\nwithout notes: %s\nwant: %s", name, columns[0], got, want)
+					}
+				}
+			}
+		}
+	}
+}
+
+func holds(found []Diagnostic) string {
+	return summary(lists.Where(found, func(d Diagnostic) bool { return d.Severity.HoldsPin() }), nil)
+}
+
+func summary(found []Diagnostic, skipped error) string {
+	if len(found) == 0 && skipped != nil {
+		return "skipped " + skipped.Error()
+	}
+	return cmp.Or(strings.Join(lists.Map(found, func(d Diagnostic) string {
+		return map[bool]string{true: "error ", false: "note "}[d.Severity.HoldsPin()] + d.Message
+	}), " + "), "nothing")
+}
+
+func subjectOf(archive *txtar.Archive, engineName, script string, lints bool) Subject {
+	files := tree.New(fstest.MapFS{"a.sh": {Data: []byte(strings.ReplaceAll(script, `\n`, "\n"))}}, func(string) string { return engineName })
+	file, _ := files.Read("a.sh")
+	home, _ := lists.Find(engine.Tracked(), func(p *engine.Product) bool { return p.Engine == engineName })
+	library := engine.NewLibrary(source(archive.Files), nil)
+	setting := func(name string) string {
+		return append(regexp.MustCompile(name+`=(\S+)`).FindStringSubmatch(script), "", "")[1]
+	}
+	launches := shell.NewReader(files).Inside(launch.Container{}, file).Launches
+	s := Subject{
+		Key: "a", Launches: func() []*launch.Launch { return launches }, Sites: []site.Site{{File: file, Line: 99}},
+		Scripts:  func(wanted func(*site.File) bool) []*site.File { return lists.Where([]*site.File{file}, wanted) },
+		Hardware: Hardware{GPU: setting("GPU"), Driver: setting("DRIVER")}, Models: byName{}, Lints: lints,
+		Pinned: library.Version(home, tag.Parse(versions[0])), Target: library.Version(home, tag.Parse(versions[1]+setting("VARIANT"))),
+	}
+	if lints {
+		s.Pinned = s.Target
+	}
+	return s
+}
+
+func TestSearchFindsTheFirstThatHasIt(t *testing.T) {
+	all := make([]engine.Version, 40)
+	for i := range all {
+		all[i].Tag.Name = fmt.Sprintf("%02d", i)
+	}
+	for first := range 41 {
+		looks := 0
+		got := search(all, func(v engine.Version) bool {
+			looks++
+			return v.Tag.Name >= fmt.Sprintf("%02d", first)
+		})
+		if want := map[bool]int{true: first, false: -1}[first < 40]; got != want || looks > 11 {
+			t.Errorf("got %d after %d looks, want %d", got, looks, want)
+		}
+	}
+}

@@ -1,0 +1,42 @@
+package lists
+
+import (
+	"cmp"
+	"fmt"
+	"runtime/debug"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// Unlimited starts all steps at once.
+const Unlimited = -1
+
+// Parallel calls step for 0 to n-1, at most limit at a time, and waits for all. It
+// returns the failure with the lowest index, so that the same input always gives
+// the same error. A step's panic is raised again in the caller, which can recover.
+func Parallel(n, limit int, step func(i int) error) error {
+	if limit == Unlimited {
+		limit = n
+	}
+	failures := make([]error, n)
+	var next atomic.Int64
+	var group errgroup.Group
+	for range min(n, limit) { // Workers, so that a deep step grows its stack only once.
+		group.Go(func() (panicked error) {
+			defer func() {
+				if r := recover(); r != nil {
+					panicked = fmt.Errorf("%v\n%s", r, debug.Stack())
+				}
+			}()
+			for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
+				failures[i] = step(i)
+			}
+			return nil
+		})
+	}
+	if panicked := group.Wait(); panicked != nil {
+		panic(panicked)
+	}
+	return cmp.Or(failures...)
+}

@@ -1,0 +1,143 @@
+// Package compose reads the services of Compose projects.
+package compose
+
+import (
+	"cmp"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/imagebump/imagebump/internal/lists"
+	"github.com/imagebump/imagebump/internal/repo/dockerfile"
+	"github.com/imagebump/imagebump/internal/repo/launch"
+	"github.com/imagebump/imagebump/internal/repo/shell"
+	"github.com/imagebump/imagebump/internal/repo/site"
+	"github.com/imagebump/imagebump/internal/repo/tree"
+)
+
+var (
+	defaultNames = []string{"compose.yaml", "compose.yml", "docker-compose.yaml", "docker-compose.yml"}
+	// layerName is that of a file which is meant to lie over another, such as compose.prod.yaml.
+	layerName = regexp.MustCompile(`^(docker-)?compose\.[\w.-]+\.ya?ml$`)
+)
+
+// IsNamed reports whether a path looks like that of a Compose file.
+func IsNamed(name string) bool {
+	return strings.Contains(path.Base(name), "compose") && tree.IsYAML(name)
+}
+
+// Has reports whether a document is a Compose file.
+func Has(root *tree.Node) bool {
+	return root.Get("services").IsMapping() && root.Get("kind") == nil && root.Get("jobs") == nil
+}
+
+// Read returns the project that a file belongs to: with the base that it lies over, or the override that lies over it.
+func Read(r *shell.Reader, file *site.File, dotEnvName string) launch.Unit {
+	p := project{Reader: r, folder: path.Dir(file.Path)}
+	layers := p.layers(file)
+	p.unit.Files = slices.Clone(layers)
+	if dotEnv, err := r.Read(path.Join(p.folder, dotEnvName)); err == nil {
+		p.variables, p.unit.Files = tree.DotEnv(dotEnv, nil), append(p.unit.Files, dotEnv)
+	}
+	var names []string
+	for _, layer := range layers {
+		p.unit.Gaps = append(p.unit.Gaps, r.YAML(layer).Gaps()...)
+		names = append(names, lists.Map(p.services(layer).Pairs(), func(e tree.Entry) string { return e.Key.Value })...)
+	}
+	started := map[string]bool{}
+	for _, name := range names {
+		if started[name] {
+			continue
+		}
+		started[name] = true
+		s := service{Container: launch.Container{Name: name, Files: slices.Clone(p.unit.Files[:len(layers)])}}
+		for _, layer := range layers {
+			p.apply(&s, definition{file: layer, folder: p.folder, name: name}, nil)
+		}
+		p.unit.Runs = append(p.unit.Runs, p.start(s))
+	}
+	return p.unit
+}
+
+// A project is the files that are run together.
+type project struct {
+	*shell.Reader
+	folder    string
+	variables []launch.Assignment // Those of .env.
+	unit      launch.Unit
+}
+
+func (p *project) services(file *site.File) *tree.Node { return p.YAML(file).First().Get("services") }
+
+func (p *project) first(names []string) *site.File {
+	for _, name := range names {
+		if file, err := p.Read(path.Join(p.folder, name)); err == nil {
+			return file
+		}
+	}
+	return nil
+}
+
+func (p *project) layers(file *site.File) []*site.File {
+	base := p.first(defaultNames)
+	if base == nil {
+		return []*site.File{file}
+	}
+	if base == file {
+		override := p.first(lists.Map(defaultNames, func(name string) string { return strings.Replace(name, ".", ".override.", 1) }))
+		return lists.Where([]*site.File{base, override}, func(f *site.File) bool { return f != nil })
+	}
+	isLayer := slices.ContainsFunc(p.services(file).Pairs(), func(e tree.Entry) bool {
+		standsAlone := cmp.Or(e.Value.Get("image"), e.Value.Get("build"), e.Value.Get("extends")) != nil
+		return p.services(base).Get(e.Key.Value) != nil && (!standsAlone || layerName.MatchString(path.Base(file.Path)))
+	})
+	if isLayer || p.services(file) == nil && layerName.MatchString(path.Base(file.Path)) {
+		return []*site.File{base, file}
+	}
+	return []*site.File{file}
+}
+
+func (p *project) text(n *tree.Node) launch.Text {
+	return tree.Interpolate(n.AsText(), tree.In(p.variables))
+}
+
+// start follows a service, on top of the Dockerfile that it is built from.
+func (p *project) start(s service) launch.Run {
+	c := s.Container
+	c.Env = slices.Concat(s.fromFiles, c.Env)
+	stage := p.build(s)
+	if stage != nil {
+		c.Image, c.Build, c.WorkDir = stage.Image, stage.Build, cmp.Or(c.WorkDir, stage.WorkDir)
+		c.Env, c.Mounts = slices.Concat(stage.Env, c.Env), slices.Concat(stage.Mounts, c.Mounts)
+		c.Files, c.Gaps = slices.Concat(stage.Files, c.Files), slices.Concat(stage.Gaps, c.Gaps)
+		if !c.HasEntrypoint && !s.hasCommand {
+			c.Arguments = stage.Arguments
+		}
+		if !c.HasEntrypoint {
+			c.Entrypoint, c.HasEntrypoint = stage.Entrypoint, stage.HasEntrypoint
+		}
+	}
+	p.unit.Files = lists.Add(p.unit.Files, c.Files...)
+	if stage != nil {
+		return (&dockerfile.Stage{Container: c}).Start(p.Reader)
+	}
+	return p.Start(c)
+}
+
+// build returns nil for a service that is not built here.
+func (p *project) build(s service) *dockerfile.Stage {
+	if s.context == "" {
+		return nil
+	}
+	file, err := p.Read(tree.Beside(s.context, cmp.Or(s.dockerfile, "Dockerfile")))
+	if err != nil {
+		return nil
+	}
+	for _, stage := range slices.Backward(dockerfile.Stages(file, s.buildArguments)) {
+		if s.target == "" || s.target == stage.Name {
+			return stage
+		}
+	}
+	return nil
+}

@@ -1,0 +1,9 @@
+package kustomize_test
+
+import (
+	"testing"
+
+	"github.com/imagebump/imagebump/internal/repo/repotest"
+)
+
+func TestFixtures(t *testing.T) { repotest.Fixtures(t) }
