@@ -146,6 +146,14 @@ func TestRunsAtOnceAskForOneRerun(t *testing.T) {
 	t.Parallel()
 	w := ticked["a failed sweep"](t)
 	w.Requests()
+	// The sandbox's clock makes no run wait, so here each claim waits for the other two.
+	var claims sync.WaitGroup
+	claims.Add(3)
+	w.Inject(sandbox.Fault(func(rw http.ResponseWriter, r *http.Request, next http.Handler) {
+		next.ServeHTTP(rw, r)
+		claims.Done()
+		claims.Wait()
+	}).Times(3).On("PATCH", "/comments/"), sandbox.GitHubAPI)
 	var runs sync.WaitGroup
 	for range 3 {
 		runs.Go(func() { w.execute(t.Context(), "run") })
