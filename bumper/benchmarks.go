@@ -23,10 +23,7 @@ func (t *Tree) Points(key string) int { return cmp.Or(t.byKey[key], &repo.Pin{})
 // Passes reports whether a pin's launch files give the engine a flag.
 func (t *Tree) Passes(key, flag string) bool {
 	p := t.byKey[key]
-	dashed := func(name string) string { return strings.ReplaceAll(name, "_", "-") }
-	return p != nil && slices.ContainsFunc(p.Launches(), func(l *launch.Launch) bool {
-		return slices.ContainsFunc(l.Flags, func(f launch.Flag) bool { return dashed(f.Name) == dashed(flag) })
-	})
+	return p != nil && slices.ContainsFunc(p.Launches(), func(l *launch.Launch) bool { return l.Passes(strings.ReplaceAll(flag, "_", "-")) })
 }
 
 var pullLink = regexp.MustCompile(`/pulls?/(\d{1,9})\b`)

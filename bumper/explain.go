@@ -76,7 +76,7 @@ func (t *Tree) Explain(ctx context.Context, reg Registry, now time.Time, key str
 			e.Launches = append(e.Launches, launchOf(l))
 		}
 	}
-	e.Recipe, e.Details = resultOf(m), plan.Details(subject.Key)
+	e.Recipe, e.Details = resultOf(m), plan.WithCoverage(subject.Key)
 	return e, nil
 }
 

@@ -111,10 +111,9 @@ func (i inspector) Preflight(ctx context.Context, key, image string) bump.Prefli
 		}
 	}
 	for _, r := range v.Repairs {
-		path := r.Edit.File.Path
-		found.Findings = append(found.Findings, bump.Finding{Subject: r.From, Words: text.NeedsRename(r.From, r.To, path, r.Edit.Line)})
+		found.Findings = append(found.Findings, bump.Finding{Subject: r.From, Words: text.NeedsRepair(r.Told(), r.Site.Line)})
 		if isPlanned && m.Moves() && len(r.Needs) == 0 {
-			found.Renames = append(found.Renames, text.Rename{From: r.From, To: r.To, Path: path}.String())
+			found.Repairs = append(found.Repairs, r.Told().String())
 		}
 	}
 	return found

@@ -30,7 +30,7 @@ func (r Rules) withLaunches(fsys fs.FS, pins []*repo.Pin) *repo.Finder {
 				listed = append(listed, listing.Files...)
 			}
 		}
-		p.Launches = finder.Later(repo.Wanted{Image: p.Image.String(), Sites: p.Sites, Recipe: p.Start, Listed: listed})
+		finder.Attach(p, listed)
 	}
 	return finder
 }
@@ -72,8 +72,8 @@ func launchOf(l *launch.Launch) Launch {
 	shown := Launch{Name: l.Name, Engine: l.Engine, Model: settingOf(l.Model), GPU: settingOf(l.GPU), Arguments: []Value{}, Variables: []Value{}}
 	for _, flag := range l.Flags {
 		name := flag.Name
-		if len(flag.Values) == 0 && len(flag.Keys) == 1 {
-			name += "." + flag.Keys[0]
+		if len(flag.Values) == 0 && len(flag.Members) == 1 {
+			name += "." + flag.Members[0].Key
 		}
 		shown.Arguments = append(shown.Arguments, valueOf(name, strings.Join(flag.Values, " | "), flag.Site, flag.Conditional))
 	}

@@ -33,12 +33,12 @@ type Linted struct {
 
 	// Failure is that of an engine's source, for which some pins were not checked.
 	Failure error `json:"-"`
-	renames []site.Edit
+	repairs []site.Edit
 }
 
-// Fixed returns the files in which the safe renames are made.
+// Fixed returns the files in which the safe repairs are made.
 func (l Linted) Fixed() ([]File, error) {
-	rewrites, err := site.Apply(l.renames)
+	rewrites, err := site.Apply(l.repairs)
 	return lists.Map(rewrites, fileOf), err
 }
 
@@ -72,8 +72,12 @@ func (t *Tree) Lint(ctx context.Context, request Lint) (Linted, error) {
 			linted.Whole++
 		}
 		for j, d := range found[i] {
-			if d.Fix != nil && takesRename(ctx, env, p, *d.Fix) {
-				linted.renames = append(linted.renames, d.Fix.Edit)
+			if d.Fix == nil {
+				continue
+			}
+			// The launch must still start on the versions that are pinned now.
+			if r, err := env.Repair(ctx, p, *d.Fix); err == nil && len(r.Needs) == 0 && env.Suits(ctx, r.Fix, p) && !env.Preflight.NoRepair {
+				linted.repairs = append(linted.repairs, r.Edit)
 			} else {
 				found[i][j].Fix = nil
 			}
@@ -81,13 +85,6 @@ func (t *Tree) Lint(ctx context.Context, request Lint) (Linted, error) {
 	}
 	linted.Findings = lists.Map(lint.Distinct(slices.Concat(found...)), findingOf)
 	return linted, nil
-}
-
-// takesRename reports whether a launch would still start on the versions that are pinned now.
-func takesRename(ctx context.Context, env gate.Env, p *repo.Pin, fix lint.Fix) bool {
-	pinned, _ := env.Preflight.VersionOf(p)
-	accepts, err := pinned.Flags(ctx)
-	return err == nil && accepts.Has(fix.To) && env.CanRename(ctx, p, fix)
 }
 
 func (t *Tree) toLint(env gate.Env, request Lint) ([]*repo.Pin, error) {

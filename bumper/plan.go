@@ -76,6 +76,7 @@ type Request struct {
 	OnePR          bool
 	Digest         bool // Pin the target's digest too.
 	SkipPreflight  bool // Move recipes that the preflight would hold.
+	DropRejected   bool // Drop what the target rejects, even if it did something.
 }
 
 // Bump plans a request for the recipes on its engine. It replaces only the
@@ -109,7 +110,7 @@ func (t *Tree) Bump(ctx context.Context, reg Registry, now time.Time, request Re
 		return nil, repo.NoMatch(engine+" "+t.rules.noun(), request.Filter, repo.Keys(onEngine))
 	}
 	p := t.planner(reg, now)
-	p.gates.Waivers, p.oneChange = gate.Waivers{IgnoreHolds: request.OverridePins, OptedIn: f.Named, SkipPreflight: request.SkipPreflight}, request.OnePR
+	p.gates.Waivers, p.oneChange = gate.Waivers{IgnoreHolds: request.OverridePins, OptedIn: f.Named, SkipPreflight: request.SkipPreflight, DropRejected: request.DropRejected}, request.OnePR
 	p.addDigest = request.Digest
 	return p.plan(ctx, pins, strategy)
 }

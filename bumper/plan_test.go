@@ -248,12 +248,10 @@ func TestThePreflightHoldsAnEarlierProposalAndAReportAgrees(t *testing.T) {
 		tree := files("r: {image: '" + vllm + ":v0.20.0', runner: h200, model-prefix: m, precision: fp8}\n")
 		tree["benchmarks/single_node/fixed_seq_len/m_fp8_h200.sh"] = &fstest.MapFile{Data: []byte("source ../../../.hidden/helper\nvllm serve m\n")}
 		tree[".hidden/helper"] = &fstest.MapFile{Data: []byte(helper)}
-		for _, b.rules.Preflight.OnlyHolds = range []bool{false, true} {
-			plan := b.plan(tree)
-			standing := plan.Assess(t.Context(), bump.Target{Key: "r", From: vllm + ":v0.20.0", To: vllm + ":v0.21.0"})
-			if standing.Held != held || (plan.Recipes[0].Reason == string(reason.PatchedEngine)) != held {
-				t.Errorf("with %q and %+v, it is %s and %+v", helper, b.rules.Preflight, plan.Recipes[0].Reason, standing)
-			}
+		plan := b.plan(tree)
+		standing := plan.Assess(t.Context(), bump.Target{Key: "r", From: vllm + ":v0.20.0", To: vllm + ":v0.21.0"})
+		if standing.Held != held || (plan.Recipes[0].Reason == string(reason.PatchedEngine)) != held {
+			t.Errorf("with %q, it is %s and %+v", helper, plan.Recipes[0].Reason, standing)
 		}
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"github.com/imagebump/imagebump/internal/engine"
 	"github.com/imagebump/imagebump/internal/lint"
 	"github.com/imagebump/imagebump/internal/lists"
-	"github.com/imagebump/imagebump/internal/reason"
 	"github.com/imagebump/imagebump/internal/repo/launch"
 	"github.com/imagebump/imagebump/internal/text"
 )
@@ -18,8 +17,6 @@ type Preflight struct {
 	Required bool          // A pin whose flags could not be checked waits.
 	NoRepair bool          // A flag that was renamed holds its pin too.
 	Graduate bool          // A nightly moves to the release that has its commit.
-	// OnlyHolds finds every hold and repair, and spares the work for notes. Such a plan is for reports, not for pull requests.
-	OnlyHolds bool
 }
 
 // Hardware says what some pins run on.
@@ -67,12 +64,9 @@ type Note struct {
 	Evidence string `json:"evidence,omitempty"` // As path@version in the engine's source.
 }
 
-// NoteRenamed is the kind of a note that states a repair. The manual lists the others.
-const NoteRenamed = string(reason.FlagRenamed)
-
-// Details returns nothing for a key that is not in the plan.
-func (p *Plan) Details(key string) Details {
-	m, details := p.moves[key], p.Brief(key)
+// WithCoverage is [Plan.Details] with the coverage of a pin that had no preflight, for which it reads the launches.
+func (p *Plan) WithCoverage(key string) Details {
+	m, details := p.moves[key], p.Details(key)
 	if m.Coverage != "" || m.Pin == nil {
 		return details
 	}
@@ -85,8 +79,8 @@ func (p *Plan) Details(key string) Details {
 	return details
 }
 
-// Brief is [Plan.Details] without the coverage of a pin that had no preflight, for which its launches must be read.
-func (p *Plan) Brief(key string) Details {
+// Details returns nothing for a key that is not in the plan.
+func (p *Plan) Details(key string) Details {
 	m := p.moves[key]
 	details := Details{
 		Preflight: text.Bare(m.Checked), Unchecked: m.Unchecked, Coverage: string(m.Coverage),

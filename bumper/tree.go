@@ -38,9 +38,10 @@ type Tree struct {
 	byTag    map[string][]*repo.Pin
 	doubts   []string // Of the scan.
 
-	changelog         func() (*inferencex.Changelog, error) // Read only when a change needs it.
-	scripts, patchers func() []*site.File
-	entries           func() []inferencex.Listed
+	changelog func() (*inferencex.Changelog, error) // Read only when a change needs it.
+	scripts   func() []*site.File
+	queries   func() map[*repo.Pin][]site.Site
+	entries   func() []inferencex.Listed
 }
 
 // Load reads the pins of a repository. An error names the file to mend.
@@ -68,7 +69,8 @@ func Load(fsys fs.FS, rules Rules) (*Tree, error) {
 	t.doubts = doubts
 	assignGroups(t)
 	finder := rules.withLaunches(fsys, pins)
-	t.scripts, t.patchers, t.entries = sync.OnceValue(finder.Scripts), sync.OnceValue(finder.Patchers), sync.OnceValue(t.readEntries)
+	t.scripts, t.entries = sync.OnceValue(finder.Scripts), sync.OnceValue(t.readEntries)
+	t.queries = sync.OnceValue(func() map[*repo.Pin][]site.Site { return t.byNearestPin(finder.Queries()) })
 	var users memo.Once[*site.File, []string]
 	t.users = func(file *site.File) []string { return users.Get(file, finder.Users) }
 	t.changelog, t.byTag = sync.OnceValues(t.openChangelog), map[string][]*repo.Pin{}
@@ -170,9 +172,22 @@ func (t *Tree) gates() gate.Env {
 	})
 	return gate.Env{Pins: t.pins, Include: t.rules.Include, Together: lists.Map(t.rules.Together, t.filter), Preflight: gate.Preflight{
 		Off: settings.Off, Required: settings.Required, NoRepair: settings.NoRepair, Library: engine.NewLibrary(settings.Source, settings.Images), Products: t.products,
-		OnlyHolds: settings.OnlyHolds, Patchers: t.patchers, Models: settings.Models, Hardware: t.hardwareOf,
+		Queries: func(p *repo.Pin) []site.Site { return t.queries()[p] }, Models: settings.Models, Hardware: t.hardwareOf,
 		Scripts: t.scripts, Users: t.users, Launched: func(path string) bool { return slices.Contains(launched(), path) },
 	}}
+}
+
+// byNearestPin gives each query for a metric to the nearest pins of its engine.
+func (t *Tree) byNearestPin(queries []site.Site) map[*repo.Pin][]site.Site {
+	byPin := map[*repo.Pin][]site.Site{}
+	for _, query := range queries {
+		engineName, _, _ := strings.Cut(query.Text, ":")
+		ofEngine := lists.Where(t.pins, func(p *repo.Pin) bool { return t.products.EngineOf(p.Image) == engineName })
+		for _, p := range repo.NearestTo(ofEngine, query.File.Path) {
+			byPin[p] = append(byPin[p], query)
+		}
+	}
+	return byPin
 }
 
 // Moved returns the keys whose image differs between two other states of the

@@ -56,6 +56,7 @@ The target is one of:
 	flags.BoolVar(&o.OverridePins, "override-pins", false, "also move pins on hold, on a custom or floating tag, or on another kind of tag")
 	flags.BoolVar(&o.AllowDowngrade, "allow-downgrade", false, "allow going back to an older image")
 	flags.BoolVar(&o.SkipPreflight, "skip-preflight", false, "also move pins whose flags the target rejects, or that patch the engine")
+	flags.BoolVar(&o.DropRejected, "drop-rejected", false, "drop the flags that the target rejects, even if they did something")
 	flags.BoolVar(&o.Alongside, "alongside", false, "open a pull request even where somebody else's changes the same image")
 	a.addGitHubFlags(cmd)
 	return cmd

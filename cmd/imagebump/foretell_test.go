@@ -21,7 +21,7 @@ func vllmWorld(t *testing.T, config string, files sandbox.Files) engineWorld {
 	var err error
 	w.commits, err = sandbox.Publish(w.source, "vllm-project/vllm",
 		sandbox.Version{Tag: "v0.20.0", At: w.Clock.Now(), Files: sandbox.Files{
-			flags: "p.add_argument('--gone')\np.add_argument('--share', default=0.9)\n", "vllm/entrypoints/cli_args.py": "pass",
+			flags: "p.add_argument('--gone', action='store_true')\np.add_argument('--share', default=0.9)\n", "vllm/entrypoints/cli_args.py": "pass",
 			models: `_MODELS = {"Old": 1, "Kept": 1}`, requirements: "torch==2.10.0", "docker/Dockerfile": "ARG CUDA_VERSION=12.4.1",
 		}},
 		sandbox.Version{At: w.Clock.Now(), Files: sandbox.Files{"between": "1"}},

@@ -34,6 +34,9 @@ judges only the launches that they are a part of.`,
 			if _, failed := errors.AsType[job.Failure](err); err != nil && !failed {
 				return err
 			}
+			if lint.Diff && a.format != string(render.JSON) {
+				return cmp.Or(a.print(a.printer(a.stdout).Patches(result.Files)), err)
+			}
 			prefix := ""
 			if a.format == string(render.SARIF) {
 				prefix = a.job.Prefix(cmd.Context())
@@ -45,6 +48,7 @@ judges only the launches that they are a part of.`,
 	flags := cmd.Flags()
 	flags.StringVar(&lint.Against, "against", "", "a `version`, or latest, in place of each pin's own")
 	flags.StringVar(&lint.Engine, "engine", "", "only the pins of this `engine`: vllm or sglang")
-	flags.BoolVar(&lint.Fix, "fix", false, "rename the flags whose new name is a true alias")
+	flags.BoolVar(&lint.Fix, "fix", false, "rename true aliases, and drop what provably does nothing")
+	flags.BoolVar(&lint.Diff, "diff", false, "print what --fix would change, and write nothing")
 	return cmd
 }

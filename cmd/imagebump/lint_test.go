@@ -70,7 +70,7 @@ func TestLintReadsLikeACompiler(t *testing.T) {
     = fix:   rename it to --graph-size-decode, or stay on v0.5.14
     = see:   python/sglang/srt/server_args.py@v0.5.18
 
-1 error, 0 warnings. Checked in full: 1 of 1 pin. imagebump lint --fix makes 1 rename.
+1 error, 0 warnings. Checked in full: 1 of 1 pin. imagebump lint --fix makes 1 repair.
 `, w.execute(t.Context(), "lint").stdout)
 
 	w.Requests()
@@ -105,7 +105,7 @@ func TestCheckLintsWhatAChangeTouches(t *testing.T) {
 	t.Parallel()
 	w := plainEngineWorld(t, "", sandbox.Files{composeFile: service("v0.5.18", "sglang serve --gone $A"), "deploy/.env": "A=--tp=1\n"})
 	same(t, "", w.call(0, "check --base origin/main").findings())
-	writeFiles(t, w.dir, sandbox.Files{"deploy/.env": "A=--tp=2\n"})
+	writeFiles(t, w.dir, sandbox.Files{"deploy/.env": "A=--tp=1\nB=2\n"})
 	same(t, "", w.call(0, "check --base origin/main").findings())
 	writeFiles(t, w.dir, sandbox.Files{"deploy/.env": "\nA=--graph-size=2\n"})
 	same(t, "error flag-rejected:2", w.call(1, "check --base origin/main").findings())

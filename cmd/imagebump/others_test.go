@@ -94,7 +94,7 @@ func TestAVendorsVersionIsNotTheEngines(t *testing.T) {
 	w := vllmWorld(t, config, sandbox.Files{"a.sh": script})
 	o := w.call(0, "report")
 	same(t, []string{"a.sh:1 newer-release", "a.sh:2 flag-rejected", "a.sh:3 up-to-date"}, o.pins())
-	contains(t, o.stdout, "not checked: v0.20.0 names no version")
+	contains(t, o.stdout, "not checked: v0.21.0 names no version")
 	same(t, "warning not-checked:1, warning flag-rejected:3", w.call(0, "lint").findings())
 }
 

@@ -44,8 +44,8 @@ func newEngineWorld(t *testing.T, config string, files sandbox.Files, last ...st
 	w := engineWorld{world: worldOf(t, sandboxtest.New(t, sglang+":v0.5.12 60\n"+sglang+":v0.5.14 40\n"+sglang+":v0.5.18 20\n"), all), source: t.TempDir()}
 	var err error
 	w.commits, err = sandbox.Publish(w.source, "sgl-project/sglang",
-		sandbox.Version{Tag: "v0.5.12", At: w.Clock.Now(), Files: sandbox.Files{path: add("'--tp-size'", "'--gone'", "'--graph-size'"), variables: "class Envs:\n  SGLANG_OLD = EnvInt(0)\n"}},
-		sandbox.Version{Tag: "v0.5.14", At: w.Clock.Now(), Files: sandbox.Files{path: add("'--tp-size'", "'--gone'", "'--graph-size-decode'", "'--graph-size', action=DeprecatedAliasStoreAction, new_flag='--graph-size-decode'")}},
+		sandbox.Version{Tag: "v0.5.12", At: w.Clock.Now(), Files: sandbox.Files{path: add("'--tp-size'", "'--gone', action='store_true'", "'--graph-size'"), variables: "class Envs:\n  SGLANG_OLD = EnvInt(0)\n"}},
+		sandbox.Version{Tag: "v0.5.14", At: w.Clock.Now(), Files: sandbox.Files{path: add("'--tp-size'", "'--gone', action='store_true'", "'--graph-size-decode'", "'--graph-size', action=DeprecatedAliasStoreAction, new_flag='--graph-size-decode'")}},
 		sandbox.Version{Tag: "v0.5.18", At: w.Clock.Now(), Files: sandbox.Files{path: add("'--tp-size'", "'--graph-size-decode'", "'--graph-size-prefill'") + strings.Join(last, ""), variables: "class Envs:\n  SGLANG_NEW = EnvInt(0)\n"}})
 	must(t, err)
 	must(t, w.HostSource(w.source))

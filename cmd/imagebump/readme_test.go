@@ -20,7 +20,7 @@ func lintAChart(t *testing.T) string {
 	})
 	release := func(tag, flag string) sandbox.Version {
 		return sandbox.Version{Tag: tag, At: sandboxtest.Today, Files: sandbox.Files{
-			"vllm/engine/arg_utils.py": "p.add_argument('" + flag + "') # " + tag, "vllm/entrypoints/cli_args.py": "pass",
+			"vllm/engine/arg_utils.py": "p.add_argument('" + flag + "', action='store_true') # " + tag, "vllm/entrypoints/cli_args.py": "pass",
 		}}
 	}
 	_, err := sandbox.Publish(source, "vllm-project/vllm", release("v0.16.0", "--disable-log-requests"), release("v0.17.0", "--x"), release("v0.19.1", "--x"))

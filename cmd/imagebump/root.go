@@ -136,7 +136,6 @@ func (a *app) prepare(command string) error {
 	g.Repository, g.APIURL, g.ServerURL = cmp.Or(g.Repository, a.getenv("GITHUB_REPOSITORY")), a.getenv("GITHUB_API_URL"), a.getenv("GITHUB_SERVER_URL")
 	g.Token = strings.TrimSpace(cmp.Or(a.getenv("GITHUB_TOKEN"), a.getenv("GH_TOKEN")))
 	a.job.Progress, a.job.Watched = a.stderr, a.stderr.terminal
-	a.job.Brief = a.format != "json"
 	a.job.Log, a.job.Clock = a.logger(slog.LevelWarn), a.clock
 	if a.stderr.terminal { // Somebody is watching the progress.
 		a.job.Log = a.logger(slog.LevelInfo)

@@ -41,7 +41,7 @@ type Preflight struct {
 	Holds     bool // A finding would keep the move from opening.
 	Findings  []Finding
 	Suspects  []text.Phrase // The dependencies and defaults that change.
-	Renames   []string      // The lines of a commit message that state the repairs that the move needs.
+	Repairs   []string      // The lines of a commit message that state the repairs that the move needs.
 }
 
 // A Finding is something that could make a sweep fail.

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"unicode"
@@ -14,27 +15,28 @@ import (
 type reader struct {
 	python.Module
 	Accepts
-	grown         map[string][]string // What is added to lists of choices after their definition.
-	configForbids bool                // vLLM's @config makes an unknown key an error.
+	size  Type                // What this engine's human_readable_int reads.
+	grown map[string][]string // What is added to lists of choices after their definition.
 }
 
 var flagsFact = fact[Accepts]{
-	format:  "flags-7",
+	format:  "flags-8",
 	readers: map[string]factReader[Accepts]{"sglang": sglangFlags, "vllm": vllmFlags},
 	prepare: (*Accepts).index,
 }
 
 // readFlags lets an engine's own rules find the flags in its files.
-func readFlags(rules func(*reader, map[string][]byte)) func(map[string][]byte) (Accepts, error) {
+func readFlags(rules func(*reader, map[string][]byte) error) func(map[string][]byte) (Accepts, error) {
 	return func(files map[string][]byte) (Accepts, error) {
-		// That one has the parsers of other commands.
-		module, err := parse(files, sglangCommand)
+		module, err := parse(files, slices.Concat(vllmParserFiles, []string{sglangCommand, sglangConfig, vllmChat})...) // These are read apart.
 		if err != nil {
 			return Accepts{}, err
 		}
 		r := reader{Module: module}
 		r.noteGrownLists()
-		rules(&r, files)
+		if err := rules(&r, files); err != nil {
+			return Accepts{}, err
+		}
 		r.noteReplacedChoices()
 		if len(r.Flags) == 0 || len(r.Parts) == 0 {
 			return Accepts{}, text.ErrNoFlags
@@ -73,23 +75,22 @@ func (r *reader) noteReplacedChoices() {
 	}
 }
 
-// addArguments reads every add_argument call whose names are written out. refine
-// may add what only one engine knows.
-func (r *reader) addArguments(refine func(*Flag, python.Call)) {
+// addArguments reads every add_argument call whose names are written out. start
+// returns the flag as far as the call's own keywords do not say.
+func (r *reader) addArguments(start func(python.Call) Flag) {
 	for i, s := range r.Statements {
 		if s.Tokens.Starts("for") {
 			r.addLooped(i)
 		}
 		for call := range s.Tokens.CallsOf("add_argument") {
-			flag := r.flagOf(call)
+			flag := r.withKeywords(start(call), call.Keywords)
 			for _, argument := range call.Positional {
 				if name, ok := argument.Text(); ok && strings.HasPrefix(name, "-") {
 					flag.Names = append(flag.Names, name)
 				}
 			}
 			if len(flag.Names) > 0 {
-				refine(&flag, call)
-				r.add(flag, call)
+				r.add(flag)
 			}
 		}
 		r.noteDelegation(s.Tokens)
@@ -116,7 +117,7 @@ func (r *reader) addLooped(at int) {
 	}
 	for _, name := range names {
 		if strings.HasPrefix(name, "--") && !strings.Contains(name, " ") {
-			r.Flags = append(r.Flags, Flag{Names: []string{name}})
+			r.Flags = append(r.Flags, Flag{Names: []string{name}, Count: AnyNumber, Value: Value{Type: Unread}, HasAction: true})
 		}
 	}
 }
@@ -137,57 +138,122 @@ func (r *reader) noteDelegation(t python.Tokens) {
 	}
 }
 
-// flagOf reads the keywords that add_argument and SGLang's Arg share.
-func (r *reader) flagOf(call python.Call) Flag {
-	action := call.Keywords["action"]
-	actionName, _ := action.Text()
-	if len(action) > 0 && actionName == "" {
-		actionName = action[len(action)-1].Text
+// withKeywords applies those that add_argument and SGLang's Arg share.
+func (r *reader) withKeywords(flag Flag, keywords map[string]python.Tokens) Flag {
+	if parser := slices.Concat(keywords["type"], keywords["type_parser"]); len(parser) > 0 {
+		flag.Type, flag.Optional = r.typeOf(parser), parser.Has("optional_type") || parser.Has("nullable_str")
 	}
-	flag := Flag{
-		Switch:     strings.HasPrefix(actionName, "store_") || strings.Contains(actionName, "StoreTrue") || strings.Contains(actionName, "StoreConst") || actionName == "BooleanOptionalAction",
-		Deprecated: strings.HasPrefix(actionName, "Deprecated") || call.Keywords["deprecated"].Has("True"),
+	if choices, isSet := keywords["choices"]; isSet {
+		flag.Choices = r.literals(choices, 0)
 	}
-	parser := slices.Concat(call.Keywords["type"], call.Keywords["type_parser"])
-	if len(parser) == 0 || len(parser) == 1 && (parser.Has("str") || parser.Has("int")) { // Any other may turn a value into a choice.
-		flag.Choices = r.literals(call.Keywords["choices"], 0)
+	if flag.Type == Unread { // It may turn any value into a choice.
+		flag.Choices = nil
 	}
-	if flag.Default = r.valueOf(call.Keywords["default"], 0); actionName == "store_true" && call.Keywords["default"] == nil {
-		flag.Default = "False"
+	if stated, isSet := keywords["default"]; isSet {
+		flag.Default = r.valueOf(stated, 0)
 	}
-	flag.TakesPairs = parser.Has("nullable_kvs")
-	flag.Successor = strings.Join(call.Keywords["new_flag"].Strings(), "")
-	flag.IsAlias = flag.Successor != "" && strings.Contains(actionName, "Alias")
-	if field, stated := call.Keywords["dest"].Text(); stated { // A flag with a field of its own may do more than its successor.
-		storesItsValue := flag.IsAlias || strings.Contains(actionName, "StoreTrue")
+	if action := keywords["action"]; len(action) > 0 {
+		flag = r.withAction(flag, action[len(action)-1].Text, keywords)
+	}
+	if count, isSet := keywords["nargs"]; isSet {
+		flag.Count = countOf(count)
+	}
+	flag.Field, _ = keywords["dest"].Text()
+	flag.IsRequired = keywords["required"].Has("True")
+	flag.Deprecated = flag.Deprecated || keywords["deprecated"].Has("True")
+	return flag
+}
+
+func countOf(nargs python.Tokens) Count {
+	switch count := Count(literal(nargs)); {
+	case nargs.Has("None") || count == "1":
+		return One
+	case count == None || count == AtMostOne || count == AtLeastOne:
+		return count
+	}
+	return AnyNumber
+}
+
+// typeOf reads the function that argparse calls on a value.
+func (r *reader) typeOf(function python.Tokens) Type {
+	if function.Starts("optional_type", "(") || function.Starts("parse_type", "(") {
+		if inner := r.typeOf(function[1:].Within()); inner != JSON || !r.Bodies("optional_type", "parse_type").Has("nullable_kvs") {
+			return inner
+		}
+		return Pairs
+	}
+	if class := r.Classes[function.First()]; class != nil && (function.Has("from_cli") || function.Has("from_json")) {
+		return typeOfClass(class)
+	}
+	known := map[string]Type{
+		"str": AnyText, "nullable_str": AnyText, "int": Integer, "float": Number, "json.loads": JSON, "json_list_type": JSON, "nullable_kvs": Pairs,
+		"union_dict_and_str": ObjectOrText, "human_readable_int": r.size, "human_readable_int_or_auto": SizeOrAuto, "parse_cuda_graph_config_arg": Object,
+		`lambda s:s.lower().replace("-","_")`: LooseName,
+	}
+	if t, isKnown := known[function.String()]; isKnown {
+		return t
+	}
+	return Unread
+}
+
+// typeOfClass says how a config class is read from a word.
+func typeOfClass(class *python.Class) Type {
+	switch {
+	case class.Body.Has("literal_eval"):
+		return Literal
+	case class.Body.Says(`["0","1","2","3"]`):
+		return Level
+	}
+	return Object
+}
+
+func (r *reader) withAction(flag Flag, action string, keywords map[string]python.Tokens) Flag {
+	var body python.Body
+	if class := r.Classes[action]; class != nil {
+		body = class.Body
+	}
+	flag.HasAction = action != "store" && action != "store_true"
+	switch {
+	case action == "BooleanOptionalAction":
+		flag.Count, flag.isNegatable = None, true
+	case action == "store_true":
+		flag.Count, flag.Default = None, cmp.Or(flag.Default, "False")
+	case strings.HasPrefix(action, "store_") || strings.Contains(action, "StoreTrue") || strings.Contains(action, "StoreConst") || body.Says("nargs=0"):
+		flag.Count = None
+	case action == "LoRAParserAction" && body.Has("LoRAModulePath"):
+		flag.Type = Adapters
+	case action != "store" && action != "append" && body == nil:
+		flag.Count, flag.Type = AnyNumber, Unread
+	}
+	flag.Deprecated = strings.HasPrefix(action, "Deprecated")
+	flag.Successor = strings.Join(keywords["new_flag"].Strings(), "")
+	flag.IsAlias = flag.Successor != "" && strings.Contains(action, "Alias")
+	if field, stated := keywords["dest"].Text(); stated { // A flag with a field of its own may do more than its successor.
+		storesItsValue := flag.IsAlias || strings.Contains(action, "StoreTrue")
 		flag.IsAlias = storesItsValue && dashed(field) == flag.Successor
 	}
-	if class := r.Classes[actionName]; flag.Deprecated && class != nil {
-		has := func(name string) bool {
-			return slices.ContainsFunc(class.Body, func(s python.Statement) bool { return s.Tokens.Has(name) })
-		}
-		flag.Raises = (has("raise") || has("error")) && (!has("error_message") || call.Keywords["error_message"] != nil)
+	if flag.Deprecated && body != nil {
+		flag.Raises = (body.Has("raise") || body.Has("error")) && (!body.Has("error_message") || keywords["error_message"] != nil)
+		flag.OnlyWarns = !flag.Raises && !body.Has("setattr")
 	}
 	return flag
 }
 
-// add enters a flag that a call describes.
-func (r *reader) add(flag Flag, call python.Call) {
+// add enters a flag, and its --no- form as a flag of its own.
+func (r *reader) add(flag Flag) {
 	r.Flags = append(r.Flags, flag)
-	if call.Keywords["action"].Has("BooleanOptionalAction") {
-		r.addNegated(flag)
+	if !flag.isNegatable {
+		return
 	}
-}
-
-// addNegated enters the --no- form, which is a flag of its own.
-func (r *reader) addNegated(flag Flag) {
-	negated := Flag{Switch: true, Deprecated: flag.Deprecated}
+	negated := Flag{Count: None, Field: flag.FieldName(), HasAction: true, Deprecated: flag.Deprecated, OnlyServe: flag.OnlyServe}
 	for _, name := range flag.Names {
 		if rest, long := strings.CutPrefix(name, "--"); long {
 			negated.Names = append(negated.Names, "--no-"+rest)
 		}
 	}
-	r.Flags = append(r.Flags, negated)
+	if len(negated.Names) > 0 {
+		r.Flags = append(r.Flags, negated)
+	}
 }
 
 // maxDepth bounds how far names are followed, since they can name each other.
@@ -203,6 +269,13 @@ func (r *reader) literals(t python.Tokens, depth int) (values []string) {
 			if more = r.literals(r.Constants[term[0].Text], depth+1); more != nil {
 				more = append(more, r.grown[term[0].Text]...)
 			}
+		case term.Starts("list", "(") || term.Starts("sorted", "("):
+			more = r.literals(term[1:].Within(), depth+1)
+		case term.Starts("get_args", "("):
+			more = r.literalsIn(r.hintsOf(term[1:].Within(), 0), 0)
+		case term[0].Kind == python.Operator && term.Has("for"):
+		case term[0].Kind == python.Operator && slices.ContainsFunc(term.Within().Split(","), func(item python.Tokens) bool { return item.Starts("*") }):
+			more = r.spread(term.Within(), depth)
 		case term[0].Kind == python.Operator && len(term.Within()) == len(term)-2:
 			more = items(term.Within())
 		}
@@ -225,35 +298,14 @@ func items(t python.Tokens) (values []string) {
 	return values
 }
 
-// choicesOf returns the values of a type, or nil unless it is made of Literals.
-func (r *reader) choicesOf(annotation python.Tokens, depth int) (values []string) {
-	for _, member := range annotation.Split("|") {
-		var more []string
-		switch {
-		case depth > maxDepth:
-		case member.Starts("None"):
-			continue
-		case member.Starts("Literal", "["):
-			more = r.literalsOf(member[1:].Within(), depth)
-		case member.Starts("Optional", "["):
-			more = r.choicesOf(member[1:].Within(), depth+1)
-		case len(member) == 1:
-			more = r.choicesOf(r.Constants[member[0].Text], depth+1)
-		}
-		if more == nil {
-			return nil
-		}
-		values = lists.Add(values, more...)
-	}
-	return values
-}
+func dashed(field string) string { return "--" + strings.ReplaceAll(field, "_", "-") }
 
-// literalsOf reads the inside of a Literal, which may name further ones.
-func (r *reader) literalsOf(t python.Tokens, depth int) (values []string) {
+// spread reads a list such as [*CHOICES, "auto"].
+func (r *reader) spread(t python.Tokens, depth int) (values []string) {
 	for _, item := range t.Split(",") {
 		more := items(item)
-		if more == nil {
-			more = r.choicesOf(item, depth+1)
+		if item.Starts("*") {
+			more = r.literals(item[1:], depth+1)
 		}
 		if more == nil {
 			return nil
@@ -262,5 +314,3 @@ func (r *reader) literalsOf(t python.Tokens, depth int) (values []string) {
 	}
 	return values
 }
-
-func dashed(field string) string { return "--" + strings.ReplaceAll(field, "_", "-") }

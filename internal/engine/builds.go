@@ -20,6 +20,8 @@ type Builds struct {
 	CUDA    string   // Of a tag without a token, as in 12.9.
 	All     []Build  // For CUDA.
 	Targets []string `json:",omitempty"` // For ROCm, as in gfx942.
+	// Entries has what each toolkit's image runs by itself, where the source says.
+	Entries map[string]Entry `json:",omitempty"`
 }
 
 // A Build is the image for one CUDA version and CPU.
@@ -58,7 +60,7 @@ func number(spelt string) float64 {
 
 const vllmPipeline = ".buildkite/release-pipeline.yaml"
 
-var buildsFact = fact[Builds]{format: "builds-1", readers: map[string]factReader[Builds]{
+var buildsFact = fact[Builds]{format: "builds-2", readers: map[string]factReader[Builds]{
 	"sglang": {
 		paths: []string{"docker/Dockerfile", ".github/workflows", "sgl-kernel/CMakeLists.txt", "python/sglang/kernels"},
 		wants: func(name string) bool {
@@ -66,7 +68,7 @@ var buildsFact = fact[Builds]{format: "builds-1", readers: map[string]factReader
 		},
 		read: readSGLangBuilds,
 	},
-	"vllm": {paths: []string{"Dockerfile", "docker/Dockerfile", "docker/Dockerfile.rocm_base", vllmPipeline, "CMakeLists.txt"}, wants: isAny, read: readVLLMBuilds},
+	"vllm": {paths: []string{"Dockerfile", "docker/Dockerfile", "docker/Dockerfile.rocm_base", "docker/Dockerfile.rocm", "docker/Dockerfile.cpu", vllmPipeline, "CMakeLists.txt"}, wants: isAny, read: readVLLMBuilds},
 }}
 
 func isAny(string) bool { return true }
@@ -121,6 +123,12 @@ func readVLLMBuilds(files map[string][]byte) (Builds, error) {
 		}
 	}
 	add("", "amd64")
+	found.Entries = map[string]Entry{}
+	for toolkit, name := range map[string]string{CUDA: dockerfileOf(files), ROCm: "docker/Dockerfile.rocm", CPU: "docker/Dockerfile.cpu"} {
+		if entry := entryOf(finalStage(files[name], "vllm-openai")); entry == Serve || entry == Module {
+			found.Entries[toolkit] = entry
+		}
+	}
 	if found.CUDA == "" {
 		return found, text.NotDeclared("builds")
 	}
@@ -144,6 +152,9 @@ func lowestSupported(cmake, cuda string) float64 {
 // readSGLangBuilds takes every GPU that the kernels may be built for, under any condition.
 func readSGLangBuilds(files map[string][]byte) (Builds, error) {
 	found := Builds{CUDA: firstGroup(cudaVersion, string(files["docker/Dockerfile"]))}
+	if entry := entryOf(finalStage(files["docker/Dockerfile"])); entry != SomeServer {
+		found.Entries = map[string]Entry{CUDA: entry, ROCm: entry}
+	}
 	var kernels Build
 	var versions []string
 	for _, name := range slices.Sorted(maps.Keys(files)) {

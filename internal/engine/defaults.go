@@ -20,7 +20,8 @@ func (r *reader) valueOf(t python.Tokens, depth int) string {
 	case depth > maxDepth || len(t) == 0:
 		return ""
 	case t.Starts("Field", "("), t.Starts("field", "("), t.Starts("dataclasses", ".", "field", "("):
-		return r.valueOf(t[slices.IndexFunc(t, func(token python.Token) bool { return token.Text == "(" }):].Arguments().Keywords["default"], depth+1)
+		call := t[slices.IndexFunc(t, func(token python.Token) bool { return token.Text == "(" }):].Arguments()
+		return r.valueOf(slices.Concat(append(lists.First(call.Positional, 1), call.Keywords["default"])...), depth+1)
 	case len(t) == 3 && t.Starts("", ".", "") && r.Classes[t[0].Text] != nil:
 		fields, _ := r.Fields(t[0].Text)
 		field, _ := lists.Find(fields, func(f python.Field) bool { return f.Name == t[2].Text })
@@ -74,9 +75,13 @@ func (a *Accepts) DefaultsSince(earlier *Accepts) (changed []Default) {
 		if differs(before.Default, flag.Default) {
 			changed = append(changed, Default{Name: name, From: before.Default, To: flag.Default, Keep: a.spell(flag, before.Default), Path: a.PathOf(name)})
 		}
-		for _, key := range slices.Sorted(maps.Keys(flag.KeyDefaults)) {
-			if from, to := before.KeyDefaults[key], flag.KeyDefaults[key]; differs(from, to) {
-				changed = append(changed, Default{Name: name, Key: key, From: from, To: to, Keep: fmt.Sprintf("%q: %s", key, asJSON(from)), Path: a.PathOf(name)})
+		for _, key := range slices.Sorted(maps.Keys(flag.Keys)) {
+			if from, to := before.Keys[key].Default, flag.Keys[key].Default; differs(from, to) {
+				d := Default{Name: name, Key: key, From: from, To: to, Path: a.PathOf(name)}
+				if flag.judgeMember(Member{Key: key, JSON: asJSON(from)}) == NoFault {
+					d.Keep = fmt.Sprintf("%q: %s", key, asJSON(from))
+				}
+				changed = append(changed, d)
 			}
 		}
 	}
@@ -87,11 +92,11 @@ func (a *Accepts) DefaultsSince(earlier *Accepts) (changed []Default) {
 func (a *Accepts) spell(flag Flag, value string) string {
 	negated := "--no-" + strings.TrimPrefix(flag.Name(), "--")
 	switch {
-	case !flag.Switch && (len(flag.Choices) == 0 || slices.Contains(flag.Choices, value)):
+	case !flag.IsSwitch() && flag.judge(value) == NoFault:
 		return flag.Name() + " " + value
-	case flag.Switch && value == "True":
+	case flag.IsSwitch() && value == "True":
 		return flag.Name()
-	case flag.Switch && a.Has(negated):
+	case flag.IsSwitch() && a.Has(negated):
 		return negated
 	}
 	return ""
@@ -108,7 +113,11 @@ func asJSON(value string) string {
 func (v *Variables) DefaultsSince(earlier *Variables) (changed []Default) {
 	for _, name := range slices.Sorted(maps.Keys(v.Declared)) {
 		if from, to := earlier.Declared[name].Default, v.Declared[name].Default; differs(from, to) {
-			changed = append(changed, Default{Name: name, From: from, To: to, Keep: name + "=" + from, Path: v.Path})
+			d := Default{Name: name, From: from, To: to, Path: v.Path}
+			if v.Refuses(name, from) == "" {
+				d.Keep = name + "=" + from
+			}
+			changed = append(changed, d)
 		}
 	}
 	return changed

@@ -109,30 +109,30 @@ func (c *comparison) flag(before, after *Accepts, name string) {
 		add(Silent, "", "is removed, and is now taken as short for "+now.Name())
 	case now.Deprecated && !old.Deprecated:
 		add(Other, "", strings.TrimSuffix("is deprecated in favour of "+now.Successor, " in favour of "))
-	case now.OnlyJSON && old.TakesPairs:
+	case now.Type == Object && old.Type == Pairs:
 		add(Breaks, "", "takes only JSON, and no key=value")
 	}
 	if now == nil || name != old.Name() { // The rest is the same under each of its names.
 		return
 	}
-	uses := lists.Map(old.Choices, func(choice string) Use { return Use{Name: name, Values: []string{choice}} })
-	for _, key := range old.Keys {
-		if parent, _, isNested := strings.Cut(key, "."); !isNested || slices.Contains(now.Keys, parent) {
-			uses = append(uses, Use{Name: name, Keys: []string{key}})
-		}
-		for _, choice := range old.KeyChoices[key] {
-			if slices.Contains(now.Keys, key) {
-				uses = append(uses, Use{Name: name, Keys: []string{key}, Fields: map[string]string{key: choice}})
-			}
+	for _, choice := range old.Choices {
+		if now.judge(choice) == NoSuchChoice && choice != "None" {
+			add(Breaks, choice, "no longer takes "+choice)
+		} else if now.Replaced[choice] != "" && old.Replaced[choice] == "" {
+			add(Silent, choice, "now ignores "+choice)
 		}
 	}
-	for _, use := range uses {
-		part := func(what string) string { return strings.TrimLeft(strings.TrimPrefix(what, name), " .") }
-		if lost := Lost(before, after, use); lost != "" && part(lost) != "None" {
-			add(Breaks, part(lost), "no longer takes "+part(lost))
+	for _, key := range slices.Sorted(maps.Keys(old.Keys)) {
+		switch now.judgeMember(Member{Key: key, JSON: unknownNumber}) {
+		case NoSuchKey:
+			add(Breaks, key, "no longer takes "+key)
+		case IgnoredKey:
+			add(Silent, key, "now ignores "+key)
 		}
-		for _, ignored := range without(after.Ignores(use), before.Ignores(use)) {
-			add(Silent, part(ignored), "now ignores "+part(ignored))
+		for _, choice := range without(old.Keys[key].Choices, now.Keys[key].Choices) {
+			if len(now.Keys[key].Choices) > 0 {
+				add(Breaks, key+" "+choice, "no longer takes "+key+" "+choice)
+			}
 		}
 	}
 }

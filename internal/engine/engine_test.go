@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/imagebump/imagebump/internal/lists"
 )
 
 // The four layouts of SGLang, and vLLM's, each with made-up flags.
@@ -115,21 +117,21 @@ func TestOnlyADifferenceCounts(t *testing.T) {
 	calls, fields, groups, vllm := read("sglang", sglangCalls), read("sglang", sglangFields), read("sglang", sglangGroups), read("vllm", vllmFiles)
 	for _, c := range []struct {
 		before, after *Accepts
-		use           Use
+		use           string
 		want          string
 	}{
-		{calls, fields, Use{Name: "--graph-size"}, ""},
-		{calls, groups, Use{Name: "--graph-size"}, "--graph-size"},
-		{calls, groups, Use{Name: "--never-known"}, ""},
-		{read("sglang", sglangStructs), read("sglang", sglangStructs, `"rows"`, `"lines"`), Use{Name: "--layout", Values: []string{"rows"}}, "--layout rows"},
-		{read("sglang", sglangStructs), read("sglang", sglangStructs, `"b"`, `"c"`), Use{Name: "--mode", Values: []string{"b"}}, "--mode b"},
-		{calls, groups, Use{Name: "--backend", Values: []string{"slow"}}, "--backend slow"},
-		{calls, groups, Use{Name: "--backend", Values: []string{"fast", "never-known"}}, ""},
-		{calls, read("sglang", sglangCalls, "=BACKENDS", "=found()"), Use{Name: "--backend", Values: []string{"slow"}}, ""},
-		{vllm, read("vllm", vllmFiles, "level", "height"), Use{Name: "-cc", Keys: []string{"mode", "level"}}, "-cc.level"},
-		{vllm, read("vllm", vllmFiles, `, "half"`, ""), Use{Name: "--dtype", Values: []string{"half"}}, "--dtype half"},
+		{calls, fields, "--graph-size", ""},
+		{calls, groups, "--graph-size", "--graph-size"},
+		{calls, groups, "--never-known", ""},
+		{read("sglang", sglangStructs), read("sglang", sglangStructs, `"rows"`, `"lines"`), "--layout rows", "--layout rows"},
+		{read("sglang", sglangStructs), read("sglang", sglangStructs, `"b"`, `"c"`), "--mode b", "--mode b"},
+		{calls, groups, "--backend slow", "--backend slow"},
+		{calls, groups, "--backend fast", ""},
+		{calls, read("sglang", sglangCalls, "=BACKENDS", "=found()"), "--backend slow", ""},
+		{vllm, read("vllm", vllmFiles, "level", "height"), "-cc {\"level\":1}", "-cc.level"},
+		{vllm, read("vllm", vllmFiles, `, "half"`, ""), "--dtype half", "--dtype half"},
 	} {
-		if got := Lost(c.before, c.after, c.use); got != c.want {
+		if got := lost(c.before, c.after, c.use); got != c.want {
 			t.Errorf("%+v: %q is rejected, want %q", c.use, got, c.want)
 		}
 	}
@@ -174,7 +176,7 @@ func FuzzRead(f *testing.F) {
 			a := read(engine, map[string]string{path: string(source)})
 			for _, flag := range a.Flags {
 				for _, name := range flag.Names {
-					if got := Lost(a, a, Use{Name: name, Values: flag.Choices, Keys: flag.Keys}); got != "" {
+					if got := lost(a, a, strings.Join(append([]string{name}, flag.Choices...), " ")); got != "" {
 						t.Errorf("a version rejects its own %s", got)
 					}
 				}
@@ -201,4 +203,13 @@ func readAll[T any](f fact[T], source []byte) {
 		}
 		reader.encode(files)
 	}
+}
+
+// lost returns the first thing of some words that one version takes and another refuses.
+func lost(before, after *Accepts, words string) string {
+	refused := func(a *Accepts) []string {
+		parsed := a.Parse(Command{Words: lists.Map(strings.Fields(words), func(text string) Word { return Word{Text: text} })})
+		return lists.Map(lists.Where(parsed.Faults, func(f Fault) bool { return f.Kind.Stops() && f.Kind != ValueMissing }), Fault.Subject)
+	}
+	return strings.Join(lists.First(without(refused(after), refused(before)), 1), "")
 }

@@ -51,8 +51,7 @@ func (f fact[T]) of(ctx context.Context, v Version, memory *known[T]) (*T, error
 		if err != nil {
 			return nil, err
 		}
-		reader := f.readers[v.Product.Engine]
-		data, err := source.Extract(ctx, v.Product.Upstream, commit, f.format, reader.paths, reader.wants, reader.encode)
+		_, data, err := f.stored(ctx, source, *v.Product, commit)
 		var found stored[T]
 		if err := cmp.Or(err, json.Unmarshal(data, &found)); err != nil {
 			return nil, err
@@ -65,6 +64,12 @@ func (f fact[T]) of(ctx context.Context, v Version, memory *known[T]) (*T, error
 		}
 		return &found.Value, nil
 	})
+}
+
+func (f fact[T]) stored(ctx context.Context, source Source, p Product, commit string) (format string, data []byte, err error) {
+	reader := f.readers[p.Engine]
+	data, err = source.Extract(ctx, p.Upstream, commit, f.format, reader.paths, reader.wants, reader.encode)
+	return f.format, data, err
 }
 
 func (r factReader[T]) encode(files map[string][]byte) []byte {
@@ -92,4 +97,9 @@ func parse(files map[string][]byte, except ...string) (module python.Module, err
 		}
 	}
 	return module, nil
+}
+
+// parseOnly reads those of some files that are there.
+func parseOnly(files map[string][]byte, paths ...string) (python.Module, error) {
+	return parse(files, without(slices.Collect(maps.Keys(files)), paths)...)
 }

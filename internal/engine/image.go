@@ -32,14 +32,29 @@ func (v Version) Asked(ctx context.Context, identifier string) Version {
 	if v.Revision() != "" || v.library.images == nil || !v.HasSource() {
 		return v
 	}
+	v.isDigest = v.Tag.Name == "" && identifier != ""
 	config, err := v.library.images.Config(ctx, v.Product.Repository, cmp.Or(identifier, "latest"))
 	if err != nil {
 		v.built.doubt = text.ImageUnreadable(err)
-		return v
+		return v.byLead(ctx)
 	}
 	v.built = builtFrom(config, v.Product.Engine)
 	// A floating tag without a digest may be another image where it runs.
 	v.standsIn = v.Tag.Kind == tag.Floating && !strings.Contains(identifier, ":")
+	return v.byLead(ctx)
+}
+
+var hashInTag = regexp.MustCompile(`(?:^|[-_.])g?([0-9a-f]{7,40})(?:$|[-_.])`)
+
+// byLead takes a commit in a custom tag for the version, roughly, if upstream has that commit.
+func (v Version) byLead(ctx context.Context) Version {
+	hash := firstGroup(hashInTag, v.Tag.Name)
+	if v.Revision() != "" || !strings.ContainsAny(hash, "abcdef") {
+		return v
+	}
+	if _, err := v.library.source.Resolve(ctx, v.Product.Upstream, hash); err == nil {
+		v.built.commit, v.standsIn = hash, true
+	}
 	return v
 }
 
@@ -68,7 +83,7 @@ func builtFrom(config ImageConfig, engine string) (b built) {
 func (v Version) CUDA(ctx context.Context) (string, error) {
 	token, isNamed := strings.CutPrefix(v.Tag.Variant.Toolkit, "cu")
 	switch {
-	case v.Toolkit() == ROCm:
+	case v.Toolkit() == ROCm || v.Toolkit() == CPU:
 		return "", text.ErrNotCUDA
 	case v.built.cuda != "":
 		return v.built.cuda, nil
@@ -112,4 +127,16 @@ func (v Version) IsStock() bool { return v.IsUnchanged() && (!v.Product.IsOther 
 func (v Version) IsUnchanged() bool {
 	isCommit := v.built.commit != "" && v.Tag.Name == v.built.commit
 	return isCommit || v.Tag.Kind != tag.Custom && !v.Tag.IsGeneric
+}
+
+// Entry returns what the image runs by itself, or [SomeServer] if that is not known.
+func (v Version) Entry(ctx context.Context) Entry {
+	if !v.IsStock() {
+		return SomeServer
+	}
+	builds, err := v.Builds(ctx)
+	if err != nil {
+		return SomeServer
+	}
+	return builds.Entries[v.Toolkit()]
 }

@@ -37,6 +37,7 @@ type Library struct {
 	models    known[Models]
 	builds    known[Builds]
 	packages  known[Packages]
+	idle      known[Idle]
 }
 
 // NewLibrary takes nil for no source, or for no images.

@@ -10,6 +10,7 @@ import (
 const (
 	CUDA = "cuda"
 	ROCm = "rocm"
+	CPU  = "cpu" // Of an image that uses none.
 )
 
 // A Machine is what an image has to run on.

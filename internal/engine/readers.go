@@ -17,6 +17,7 @@ import (
 type Readers struct {
 	Paths    map[string]string // A file that reads each.
 	Prefixes []string          `json:",omitempty"` // Of names that are put together.
+	Metrics  []string          `json:",omitempty"` // One that ends in { is put together, and begins so.
 }
 
 // Reads reports whether setting a variable can have an effect. declared may be nil.
@@ -31,9 +32,9 @@ func (r *Readers) Reads(name string, declared *Variables) bool {
 	})
 }
 
-var readersFact = fact[Readers]{format: "readers-2", readers: map[string]factReader[Readers]{
-	"sglang": {paths: []string{"python/sglang", "sgl-kernel/csrc", "sgl-kernel/include", "sgl-kernel/python", "rust"}, wants: mayReadVariables, read: findReaders("SGL")},
-	"vllm":   {paths: []string{"vllm", "csrc", "rust"}, wants: mayReadVariables, read: findReaders("VLLM_")},
+var readersFact = fact[Readers]{format: "readers-3", readers: map[string]factReader[Readers]{
+	"sglang": {paths: []string{"python/sglang", "sgl-kernel/csrc", "sgl-kernel/include", "sgl-kernel/python", "rust"}, wants: mayReadVariables, read: findReaders("SGL", "sglang:")},
+	"vllm":   {paths: []string{"vllm", "csrc", "rust"}, wants: mayReadVariables, read: findReaders("VLLM_", "vllm:")},
 }}
 
 func mayReadVariables(name string) bool {
@@ -44,11 +45,16 @@ func mayReadVariables(name string) bool {
 }
 
 // findReaders looks only at the lines around each name, since the source is too large to parse for this.
-func findReaders(prefix string) func(map[string][]byte) (Readers, error) {
+func findReaders(prefix, metricPrefix string) func(map[string][]byte) (Readers, error) {
 	return func(files map[string][]byte) (Readers, error) {
 		found := Readers{Paths: map[string]string{}}
 		for _, name := range slices.Sorted(maps.Keys(files)) {
 			source := files[name]
+			for _, rest := range bytes.Split(source, []byte(`"`+metricPrefix))[1:] {
+				if metric := metricName.Find(rest); len(metric) > 1 {
+					found.Metrics = lists.Add(found.Metrics, metricPrefix+strings.TrimSuffix(string(metric), `"`))
+				}
+			}
 			for at := 0; ; {
 				next := bytes.Index(source[at:], []byte(prefix))
 				if next < 0 {
@@ -119,4 +125,18 @@ func (m mention) onlyWarns(rest []byte) bool {
 	block := strings.Join(lines, "\n")
 	statements, err := python.Parse(block)
 	return err == nil && len(statements) == 1 && warning.MatchString(block) && saysGone.MatchString(block)
+}
+
+var (
+	metricName   = regexp.MustCompile(`^\w+["{]`)
+	seriesSuffix = regexp.MustCompile(`_(total|bucket|sum|count|created|info)$`)
+)
+
+// Exports reports whether the version has a metric, or one of which it is a series.
+func (r *Readers) Exports(series string) bool {
+	base := seriesSuffix.ReplaceAllString(series, "")
+	return slices.ContainsFunc(r.Metrics, func(metric string) bool {
+		start, isComposed := strings.CutSuffix(metric, "{")
+		return metric == series || metric == base || metric == base+"_total" || isComposed && strings.HasPrefix(series, start)
+	})
 }

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"encoding/json"
 	"regexp"
 	"slices"
 	"strings"
@@ -42,4 +43,19 @@ func finalStage(dockerfile []byte, names ...string) (final stage) {
 		}
 	}
 	return final
+}
+
+// entryOf returns [SomeServer] for an entry point that we do not know.
+func entryOf(s stage) Entry {
+	var words []string
+	_ = json.Unmarshal([]byte(s.entrypoint), &words) // The engines write it as a list.
+	switch spelt := strings.Join(words, " "); {
+	case s.entrypoint == "":
+		return NoServer
+	case spelt == "vllm serve" || spelt == "sglang serve":
+		return Serve
+	case strings.HasSuffix(spelt, " -m vllm.entrypoints.openai.api_server") || strings.HasSuffix(spelt, " -m sglang.launch_server"):
+		return Module
+	}
+	return SomeServer
 }

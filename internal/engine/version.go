@@ -5,6 +5,7 @@ import (
 	"context"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -19,6 +20,7 @@ type Version struct {
 	Product  *Product
 	library  *Library
 	built    built // What is known from elsewhere than the tag.
+	isDigest bool  // It has no tag, and so says nothing of its age.
 	standsIn bool  // For a floating tag, which may mean another by now.
 }
 
@@ -65,7 +67,7 @@ func (v Version) IsAfter(other Version) bool {
 
 // OrNewest lets the newest release stand in for the tag "latest".
 func (v Version) OrNewest(ctx context.Context) Version {
-	if v.Revision() != "" || v.Tag.IsGeneric || v.Tag.Name != "" && !strings.HasPrefix(v.Tag.Name, "latest") {
+	if v.Revision() != "" || v.Tag.IsGeneric || v.isDigest || v.Tag.Name != "" && !strings.HasPrefix(v.Tag.Name, "latest") {
 		return v
 	}
 	newest, err := v.Other(ctx, "latest")
@@ -84,8 +86,11 @@ func (v Version) Other(ctx context.Context, name string) (Version, error) {
 		return v, text.ErrSourceOff
 	}
 	if name == "latest" {
-		if releases := v.Releases(ctx); len(releases) > 0 {
-			name = releases[0].Tag.Name
+		if _, err := v.library.source.Tags(ctx, v.Product.Upstream); err != nil {
+			return v, err
+		}
+		if known := v.Releases(ctx); len(known) > 0 {
+			name = known[0].Tag.Name
 		}
 	}
 	other := v.library.Version(v.Product, tag.Parse(name))
@@ -138,6 +143,20 @@ func (v Version) Packages(ctx context.Context) (*Packages, error) {
 	return packagesFact.of(ctx, v, &v.library.packages)
 }
 
+// Idle returns the flags that the version takes and does not act on.
+func (v Version) Idle(ctx context.Context) (*Idle, error) {
+	return idleFact.of(ctx, v, &v.library.idle)
+}
+
+// IsBuiltIn reports whether a look at the version costs next to nothing.
+func (v Version) IsBuiltIn() bool {
+	if v.library == nil {
+		return false
+	}
+	_, hasTable := v.library.source.(Builtin)
+	return hasTable && releases()[v.Product.Upstream][v.Revision()] != ""
+}
+
 // Releases returns the final releases of the version's engine, newest first. After
 // a failure they are those that its source last had, or none.
 func (v Version) Releases(ctx context.Context) []Version {
@@ -145,9 +164,24 @@ func (v Version) Releases(ctx context.Context) []Version {
 		return nil
 	}
 	names, _ := v.library.source.Tags(ctx, v.Product.Upstream)
-	releases := lists.Where(lists.Map(names, tag.Parse), func(t tag.Tag) bool {
-		return t.Kind == tag.Release && t.Name == t.Version.Text && !t.Version.IsRC()
+	final := lists.Where(lists.Map(names, tag.Parse), IsFinal)
+	slices.SortFunc(final, func(a, b tag.Tag) int { return b.Compare(a) })
+	return lists.Map(final, func(t tag.Tag) Version {
+		t.Variant = v.Tag.Variant
+		return v.library.Version(v.Product, t)
 	})
-	slices.SortFunc(releases, func(a, b tag.Tag) int { return b.Compare(a) })
-	return lists.Map(releases, func(t tag.Tag) Version { return v.library.Version(v.Product, t) })
+}
+
+// IsFinal reports whether a git tag is that of a release, and of no candidate for one.
+func IsFinal(t tag.Tag) bool {
+	return t.Kind == tag.Release && t.Name == t.Version.Text && !t.Version.IsRC()
+}
+
+// Follows reports whether both are releases, and no whole minor version lies between them.
+func (v Version) Follows(earlier Version) bool {
+	minor := func(t tag.Tag) int {
+		number, _ := strconv.Atoi(append(strings.Split(t.Version.Text, "."), "", "")[1])
+		return number
+	}
+	return v.IsAfter(earlier) && minor(v.Tag)-minor(earlier.Tag) <= 1
 }

@@ -1,147 +1,107 @@
 package engine
 
 import (
+	"cmp"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/imagebump/imagebump/internal/engine/python"
-	"github.com/imagebump/imagebump/internal/lists"
 )
 
+const vllmCommand, vllmChat = "vllm/entrypoints/cli/serve.py", "vllm/entrypoints/chat_utils.py"
+
 var vllmFlags = factReader[Accepts]{
-	paths: []string{"vllm/engine/arg_utils.py", "vllm/config.py", "vllm/config", "vllm/entrypoints", "vllm/scripts.py"},
+	paths: append([]string{"vllm/engine/arg_utils.py", "vllm/config.py", "vllm/config", "vllm/entrypoints"}, vllmParserFiles...),
 	wants: func(path string) bool {
-		return isPython(path) && !strings.HasPrefix(path, "vllm/entrypoints/") || path == "vllm/entrypoints/cli/serve.py" || strings.HasSuffix(path, "/cli_args.py")
+		return isPython(path) && !strings.HasPrefix(path, "vllm/entrypoints/") || path == vllmCommand || path == vllmChat || strings.HasSuffix(path, "/cli_args.py")
 	},
 	read: readFlags(readVLLM),
 }
 
-func readVLLM(r *reader, files map[string][]byte) {
-	r.Underscores = true
-	for path := range files {
-		if name := path[strings.LastIndex(path, "/")+1:]; name == "arg_utils.py" || name == "cli_args.py" {
-			r.Parts = lists.Add(r.Parts, name)
+func readVLLM(r *reader, files map[string][]byte) error {
+	r.Home, r.size = "vllm/engine/arg_utils.py", Size
+	for _, part := range []string{"arg_utils.py", "cli_args.py"} {
+		if slices.ContainsFunc(slices.Collect(maps.Keys(files)), func(path string) bool { return strings.HasSuffix(path, "/"+part) }) {
+			r.Parts = append(r.Parts, part)
+		} else {
+			r.Missing = append(r.Missing, part)
 		}
 	}
-	r.Home = "vllm/engine/arg_utils.py"
-	r.Missing = lists.Where([]string{"arg_utils.py", "cli_args.py"}, func(part string) bool { return !slices.Contains(r.Parts, part) })
-	classes, changed := map[string]string{}, map[string]bool{} // x_kwargs = get_kwargs(Class); x_kwargs["field"]["type"] = …
-	for i, s := range r.Statements {
-		switch t := s.Tokens; {
-		case t.Starts("def", "config", "("):
-			r.configForbids = r.configForbids || slices.ContainsFunc(r.Block(i), func(s python.Statement) bool { return slices.Contains(s.Tokens.Strings(), "forbid") })
-		case t.Starts("", "=", "get_kwargs", "(", ""):
-			classes[t[0].Text] = t[4].Text
-		case t.Starts("", "[") && len(t) > 2 && classes[t[0].Text] != "":
-			changed[t[2].Text] = true
-		}
+	parser, parserErr := parseOnly(files, vllmParserFiles...)
+	chat, chatErr := parseOnly(files, vllmChat)
+	command, _ := parseOnly(files, vllmCommand) // It has been parsed with the rest.
+	if format := "ChatTemplateContentFormatOption"; chat.Constants[format] != nil {
+		r.Constants[format] = chat.Constants[format]
 	}
 
-	var negatable []Flag
-	r.addArguments(func(flag *Flag, call python.Call) {
-		for _, spread := range call.Spread {
-			name := strings.Join(spread.Strings(), "")
-			fields, _ := r.Fields(classes[spread.First()])
-			field, found := lists.Find(fields, func(f python.Field) bool { return f.Name == name })
-			r.refine(flag, field)
-			if changed[name] {
-				flag.Choices, flag.Default, flag.OnlyJSON = nil, "", false
-			}
-			if flag.Switch || !found { // In doubt it has a --no- form, so that none is called removed.
-				negatable = append(negatable, *flag)
-			}
+	configs := newConfigReader(r)
+	r.Grammar = readVLLMGrammar(parser, python.Body(r.Statements).Has("FlexibleArgumentParser"))
+	r.Grammar.SizesInJSON = configs.making.Has("_expand_json_human_readable_numbers")
+	r.addArguments(configs.flagOf)
+	configs.addFrontend()
+	r.noteServeOnly(command)
+	r.noteNeeds()
+	parallel := r.Classes["ParallelConfig"]
+	r.ChoosesRay = parallel == nil || !parallel.Body.Says("larger than the number of")
+	return cmp.Or(parserErr, chatErr)
+}
+
+// noteServeOnly marks what `vllm serve` adds to the server's own parser, and reads where the model may stand alone.
+func (r *reader) noteServeOnly(command python.Module) {
+	modelIn := func(body python.Body) Taking {
+		switch {
+		case body.Says(`add_argument("model_tag",type=str,nargs="?"`):
+			return Allowed
+		case body.Says(`add_argument("model_tag"`):
+			return Needed
 		}
-	})
-	for _, flag := range negatable {
-		r.addNegated(flag)
+		return NotTaken
 	}
-	for _, name := range slices.Sorted(maps.Keys(r.Classes)) {
-		if !strings.HasSuffix(name, "FrontendArgs") {
-			continue
+	r.Grammar.ModuleModel = modelIn(r.Bodies("make_arg_parser"))
+	// Early versions have the command in a file that we do not read.
+	r.Grammar.ServeModel = cmp.Or(modelIn(command.Statements), r.Grammar.ModuleModel, Allowed)
+	if len(command.Statements) == 0 && r.Grammar.Config.IsRead {
+		r.Flags = append(r.Flags, Flag{Names: []string{"--config"}, OnlyServe: true})
+	}
+	for i, flag := range r.Flags {
+		r.Flags[i].OnlyServe = flag.OnlyServe || python.Body(command.Statements).Says(`add_argument("`+flag.Names[0]+`"`)
+	}
+}
+
+var needsAnother = regexp.MustCompile(`^if[ (](?:args|self)\.(\w+) and not (?:args|self)\.(\w+)\)?:$`)
+
+// noteNeeds reads `if args.a and not args.b: raise` where the server checks its arguments.
+func (r *reader) noteNeeds() {
+	r.Needs = map[string]string{}
+	checks := r.Bodies("validate_parsed_serve_args")
+	for i, s := range checks {
+		if fields := needsAnother.FindStringSubmatch(s.Tokens.String()); fields != nil && i+1 < len(checks) && checks[i+1].Tokens.Starts("raise") {
+			r.Needs[dashed(fields[1])] = dashed(fields[2])
 		}
-		r.Parts = lists.Add(r.Parts, "FrontendArgs")
-		for _, field := range r.Classes[name].Fields {
-			flag := Flag{Names: []string{dashed(field.Name)}}
-			r.refine(&flag, field)
-			r.Flags = append(r.Flags, flag)
-			if flag.Switch {
-				r.addNegated(flag)
-			}
+	}
+	r.AtLeast = map[string]string{}
+	messages := strings.Join(python.Body(r.Statements).Strings(), "")
+	for _, check := range laterChecks {
+		if strings.Contains(messages, check.message) && check.isBound {
+			r.AtLeast[check.setting] = check.other
+		} else if strings.Contains(messages, check.message) {
+			r.Needs[check.setting] = check.other
 		}
 	}
 }
 
-// refine adds what a config's field says of its flag.
-func (r *reader) refine(flag *Flag, field python.Field) {
-	flag.Switch, flag.Choices, flag.Default = isSwitch(field.Annotation), r.choicesOf(field.Annotation, 0), r.valueOf(field.Default, 0)
-	flag.Path = field.Path
-	if r.isDictionary(field.Annotation, 0) {
-		flag.TakesPairs, flag.OnlyJSON = r.Functions["nullable_kvs"], !r.Functions["nullable_kvs"]
-	}
-	if config := r.configOf(field.Annotation); config != nil {
-		flag.Path, flag.KeyChoices, flag.KeyDefaults = config.Path, map[string][]string{}, map[string]string{}
-		r.addKeys(flag, config, "")
-	}
-}
-
-func isSwitch(annotation python.Tokens) bool {
-	return annotation.Has("bool") && !annotation.Has("dict")
-}
-
-// addKeys adds the fields of a config class, and those of the classes in it.
-func (r *reader) addKeys(flag *Flag, config *python.Class, parent string) {
-	if r.forbidsUnknownKeys(config) {
-		flag.Strict = append(flag.Strict, parent)
-	}
-	fields, _ := r.Fields(config.Name)
-	for _, field := range fields {
-		key := strings.TrimPrefix(parent+"."+field.Name, ".")
-		flag.Keys = append(flag.Keys, key)
-		// A validator may turn another value into a choice.
-		isValidated := slices.ContainsFunc(config.Body, func(s python.Statement) bool {
-			return s.Tokens.Starts("@") && slices.Contains(s.Tokens.Strings(), field.Name)
-		})
-		if choices := r.choicesOf(field.Annotation, 0); len(choices) > 0 && !isValidated {
-			flag.KeyChoices[key] = choices
-		}
-		if value := r.valueOf(field.Default, 0); value != "" {
-			flag.KeyDefaults[key] = value
-		}
-		if nested := r.configOf(field.Annotation); nested != nil && parent == "" && !field.Annotation.Has("SkipValidation") {
-			r.addKeys(flag, nested, key)
-		}
-	}
-}
-
-// forbidsUnknownKeys looks at the class's decorators, and at what @config does in this version.
-func (r *reader) forbidsUnknownKeys(config *python.Class) bool {
-	said := config.Decorators.Strings()
-	if slices.Contains(said, "ignore") || slices.Contains(said, "allow") {
-		return false
-	}
-	return slices.Contains(said, "forbid") || config.Decorators.Has("config") && r.configForbids
-}
-
-func (r *reader) isDictionary(annotation python.Tokens, depth int) bool {
-	members := lists.Where(annotation.Split("|"), func(member python.Tokens) bool { return !member.Starts("None") })
-	switch {
-	case len(members) != 1 || depth > maxDepth:
-		return false
-	case members[0].Starts("Optional", "["):
-		return r.isDictionary(members[0][1:].Within(), depth+1)
-	case len(members[0]) == 1:
-		return r.isDictionary(r.Constants[members[0].First()], depth+1)
-	}
-	return members[0].Starts("dict", "[")
-}
-
-// configOf returns the config class that a type names, if all its fields are known.
-func (r *reader) configOf(annotation python.Tokens) *python.Class {
-	for _, token := range annotation {
-		if _, whole := r.Fields(token.Text); whole && strings.HasSuffix(token.Text, "Config") && !annotation.Has("dict") {
-			return r.Classes[token.Text]
-		}
-	}
-	return nil
+// laterChecks are those of the config classes that real launches meet, and that need no model.
+// A version makes one if its source has the message.
+var laterChecks = []struct {
+	message, setting, other string
+	isBound                 bool
+}{
+	{message: "enable_expert_parallel must be True to use EPLB", setting: "--enable-eplb", other: "--enable-expert-parallel"},
+	{message: "data_parallel_size_local must be set to use data_parallel_hybrid_lb", setting: "--data-parallel-hybrid-lb", other: "--data-parallel-size"},
+	{message: "when kv_connector is set", setting: "--kv-transfer-config.kv_connector", other: "--kv-transfer-config.kv_role"},
+	{message: "num_speculative_tokens must be provided with", setting: "--speculative-config.method ngram", other: "--speculative-config.num_speculative_tokens"},
+	{message: "must be >= max_loras", setting: "--max-cpu-loras", other: "--max-loras", isBound: true},
+	{message: "must be greater than or equal to max_num_seqs", setting: "--max-num-batched-tokens", other: "--max-num-seqs", isBound: true},
 }

@@ -40,7 +40,6 @@ type Doctor struct {
 
 // Do returns one line for each assumption.
 func (d Doctor) Do(ctx context.Context, j Job) ([]Examination, error) {
-	j.Brief = false // It counts the coverage.
 	if _, err := j.folder(ctx); err != nil {
 		return nil, err
 	}
@@ -98,7 +97,7 @@ func examinePins(ctx context.Context, j Job) (session, *bumper.Plan, []Examinati
 func examineCoverage(r Result, isRequired bool) Examination {
 	counts := map[string]int{}
 	for _, recipe := range r.Recipes {
-		if details := r.Details[recipe.Key]; details.Engine == "vllm" || details.Engine == "sglang" {
+		if details := r.WithCoverage(recipe.Key); details.Engine == "vllm" || details.Engine == "sglang" {
 			counts[details.Coverage]++
 		}
 	}

@@ -26,9 +26,7 @@ type Job struct {
 
 	Progress         io.Writer // Of slow fetches; may be nil.
 	Watched          bool      // That is a terminal.
-	Brief            bool      // The output has no room for the coverage of pins that stay.
 	trustsCachedTags bool      // The source's newest tags do not matter.
-	onlyHolds        bool      // Its output has no notes.
 }
 
 // Now is the time on the job's clock.

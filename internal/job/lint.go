@@ -16,13 +16,14 @@ import (
 type Lint struct {
 	Arguments       []string // Terms of a filter, or paths of files.
 	Against, Engine string
-	Fix             bool
+	Fix, Diff       bool
 }
 
 // Linted is what a lint has found, and the files that it has mended.
 type Linted struct {
 	bumper.Linted
-	Renamed []bumper.Finding
+	Mended []bumper.Finding
+	Files  []bumper.File // What --fix would write, if only the diff was asked for.
 }
 
 // Do returns a [Failure] if an error remains.
@@ -30,7 +31,9 @@ func (l Lint) Do(ctx context.Context, j Job) (Linted, error) {
 	j.trustsCachedTags = l.Against != "latest"
 	found, err := l.Find(ctx, j)
 	result := Linted{Linted: found}
-	if err == nil && l.Fix {
+	if err == nil && l.Diff {
+		result.Files, err = found.Fixed()
+	} else if err == nil && l.Fix {
 		result, err = l.mend(ctx, j, found)
 	}
 	if errs := Errors(result.Findings); errs > 0 {
@@ -64,7 +67,7 @@ func (l Lint) Find(ctx context.Context, j Job) (bumper.Linted, error) {
 	return found, err
 }
 
-// mend writes the renames, and looks again, since a new name may have faults of its own.
+// mend writes the repairs, and looks again, since a new name may have faults of its own.
 func (l Lint) mend(ctx context.Context, j Job, found bumper.Linted) (Linted, error) {
 	files, err := found.Fixed()
 	if err != nil || len(files) == 0 {
@@ -79,5 +82,5 @@ func (l Lint) mend(ctx context.Context, j Job, found bumper.Linted) (Linted, err
 		return Linted{Linted: found}, Failure{err}
 	}
 	after, err := l.Find(ctx, j)
-	return Linted{Linted: after, Renamed: lists.Where(found.Findings, func(f bumper.Finding) bool { return f.Fixable })}, err
+	return Linted{Linted: after, Mended: lists.Where(found.Findings, func(f bumper.Finding) bool { return f.Fixable })}, err
 }

@@ -14,7 +14,6 @@ type Report struct {
 
 // Do plans the work tree, as if it had no pull requests yet.
 func (r Report) Do(ctx context.Context, j Job) (Result, error) {
-	j.onlyHolds = j.Brief && !r.WithFiles
 	s, err := j.openWorkTree(ctx)
 	if err != nil {
 		return Result{}, err

@@ -14,10 +14,12 @@ import (
 
 // A Result is what was found, and what was done about it or would be.
 type Result struct {
-	Preset       string
-	Plain        bool                      // Its pins are no recipes.
-	SourceOff    bool                      // No flag was checked.
-	Details      map[string]bumper.Details // By key.
+	Preset    string
+	Plain     bool                      // Its pins are no recipes.
+	SourceOff bool                      // No flag was checked.
+	Details   map[string]bumper.Details // By key.
+	// WithCoverage has a key's details and its coverage, for which it may read the launches.
+	WithCoverage func(key string) bumper.Details
 	Recipes      []bumper.Result
 	PullRequests []gitops.Outcome
 	Dashboard    string        // Its URL.
@@ -27,12 +29,9 @@ type Result struct {
 
 func (s session) result(plan *bumper.Plan) Result {
 	r := Result{Preset: s.Preset, Plain: s.Rules.Plain, SourceOff: s.Rules.Preflight.Source == nil, Recipes: plan.Recipes, Details: map[string]bumper.Details{}}
-	details := plan.Details
-	if s.brief {
-		details = plan.Brief
-	}
+	r.WithCoverage = plan.WithCoverage
 	for _, recipe := range plan.Recipes {
-		r.Details[recipe.Key] = details(recipe.Key)
+		r.Details[recipe.Key] = plan.Details(recipe.Key)
 	}
 	return r
 }

@@ -1,6 +1,7 @@
 package job
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -9,6 +10,7 @@ import (
 	"github.com/imagebump/imagebump/bumper"
 	"github.com/imagebump/imagebump/internal/clock"
 	"github.com/imagebump/imagebump/internal/config"
+	"github.com/imagebump/imagebump/internal/engine"
 	"github.com/imagebump/imagebump/internal/engine/upstream"
 	"github.com/imagebump/imagebump/internal/git"
 	"github.com/imagebump/imagebump/registry"
@@ -20,14 +22,12 @@ type session struct {
 	tree     *bumper.Tree
 	registry *registry.Client
 	close    func()
-	brief    bool
 	// reload reads a later state of the base branch. Nil for a work tree.
 	reload func(base, root fs.FS) (*bumper.Tree, error)
 }
 
 func (j Job) newSession(fsys fs.FS, c config.Config) (s session, err error) {
-	s.Config, s.brief = c, j.Brief
-	s.Rules.Preflight.OnlyHolds = j.onlyHolds
+	s.Config = c
 	if s.registry, err = j.newRegistry(); err == nil {
 		s.close, err = j.withSource(&s.Rules, s.registry)
 	}
@@ -48,11 +48,6 @@ func (j Job) withSource(rules *bumper.Rules, client *registry.Client) (done func
 	if j.SourceURL == "off" {
 		return func() {}, nil
 	}
-	reader, err := upstream.New(j.SourceURL, j.CacheDir, clock.OrSystem(j.Clock))
-	if err != nil {
-		return nil, err
-	}
-	reader.SignIn(j.GitHub.server(), j.GitHub.Token)
 	if j.ModelURL != "off" {
 		hub, err := upstream.NewHub(j.ModelURL, j.ModelToken, j.CacheDir, j.Log, clock.OrSystem(j.Clock))
 		if err != nil {
@@ -61,7 +56,18 @@ func (j Job) withSource(rules *bumper.Rules, client *registry.Client) (done func
 		rules.Preflight.Models = hub
 	}
 	rules.Preflight.Images = rememberedImages{client: client, memory: upstream.NewImages(j.CacheDir)}
-	reader.TrustsCachedTags, rules.Preflight.Source = j.trustsCachedTags, reader
+	if j.SourceURL == "builtin" {
+		rules.Preflight.Source = engine.Builtin{}
+		return func() {}, nil
+	}
+	reader, err := upstream.New(j.SourceURL, j.CacheDir, clock.OrSystem(j.Clock))
+	if err != nil {
+		return nil, err
+	}
+	reader.SignIn(j.GitHub.server(), j.GitHub.Token)
+	reader.TrustsCachedTags = j.trustsCachedTags
+	isUpstream := strings.TrimSuffix(cmp.Or(j.SourceURL, upstream.DefaultURL), "/") == upstream.DefaultURL
+	rules.Preflight.Source = engine.Builtin{Live: reader, IsUpstream: isUpstream, WantsNewest: !j.trustsCachedTags}
 	reader.Progress.To, reader.Progress.Terminal = j.Progress, j.Watched
 	return reader.Close, nil
 }

@@ -11,9 +11,9 @@ import (
 )
 
 // Concerns reports whether a difference between two versions bears on the subject, as far as its launches tell.
-func (s Subject) Concerns(ctx context.Context, d engine.Difference) bool {
-	accepts, _ := s.Pinned.Flags(ctx) // Without them there is no difference in a flag.
-	return slices.ContainsFunc(s.Launches(), func(l *launch.Launch) bool {
+func (s Subject) Concerns(ctx context.Context, since engine.Version, d engine.Difference) bool {
+	accepts, _ := since.Flags(ctx) // Without them there is no difference in a flag.
+	return slices.ContainsFunc(s.Launches, func(l *launch.Launch) bool {
 		switch d.Kind {
 		case "flag", "name":
 			name, key, _ := strings.Cut(d.Name, ".")
@@ -33,11 +33,11 @@ func (s Subject) Concerns(ctx context.Context, d engine.Difference) bool {
 			other, _ := engine.GPUNamed(d.Name)
 			return d.Weight == engine.Breaks && (!isKnown || own.Architecture() == other.Architecture())
 		case "package":
-			return d.Value == s.Pinned.Toolkit() && slices.ContainsFunc(needsOf(l), func(n need) bool { return n.name == d.Name })
+			return d.Value == since.Toolkit() && slices.ContainsFunc(needsOf(l), func(n need) bool { return n.name == d.Name })
 		case "dependency":
-			return d.Value == s.Pinned.Toolkit() && d.Weight != engine.Other
+			return d.Value == since.Toolkit() && d.Weight != engine.Other
 		}
-		return s.Pinned.Toolkit() == engine.CUDA && s.Pinned.Tag.Variant.Toolkit == ""
+		return since.Toolkit() == engine.CUDA && since.Tag.Variant.Toolkit == ""
 	})
 }
 
@@ -46,5 +46,6 @@ func hasPart(f launch.Flag, key, part string) bool {
 	if key == "" {
 		key, part, _ = strings.Cut(part, " ")
 	}
-	return part == "" && (slices.Contains(f.Values, key) || slices.Contains(f.Keys, key)) || part != "" && f.Fields[key] == part
+	return part == "" && slices.Contains(f.Values, key) ||
+		slices.ContainsFunc(f.Members, func(m engine.Member) bool { return m.Key == key && (part == "" || m.Text() == part) })
 }

@@ -47,18 +47,14 @@ type Diagnostic struct {
 	Words      text.Phrase   // The same for GitHub; empty if it is never posted.
 	Suggestion string        // What to write at the site.
 	Evidence   text.Evidence // Zero unless the engine's source shows it.
-	Fix        *Fix          // Nil unless an edit mends it.
+	Fix        *Fix          // Nil unless an edit mends it, and changes nothing else.
+	Drop       *Fix          // One that mends it at the price of what the setting did; may be nil.
+	Cause      string        // The same for the findings that one sentence explains.
 
 	Excerpt string // The site's line, if it may be shown. See [Diagnostic.Guarded].
 	// Subject is the flag, variable or file that could make a sweep fail. An open
 	// pull request whose description does not name it gets a comment.
 	Subject string
-}
-
-// A Fix gives a flag another name.
-type Fix struct {
-	Edit     site.Edit
-	From, To string // With their dashes.
 }
 
 // Found makes a diagnostic that is never posted.

@@ -1,50 +1,169 @@
 package lint
 
 import (
+	"cmp"
+	"fmt"
 	"strings"
 
+	"github.com/imagebump/imagebump/internal/engine"
+	"github.com/imagebump/imagebump/internal/lists"
 	"github.com/imagebump/imagebump/internal/reason"
+	"github.com/imagebump/imagebump/internal/repo/launch"
 	"github.com/imagebump/imagebump/internal/repo/site"
+	"github.com/imagebump/imagebump/internal/tag"
 	"github.com/imagebump/imagebump/internal/text"
 )
 
-// A Fault is something that would stop a launch on the target.
+// A Fault is what a rule has found, before it is known who asks.
 type Fault struct {
 	Rule    reason.Code
 	Site    site.Site
-	Subject string
+	Subject string // The flag, variable or package.
+	Detail  string // The same with its key or its value, if one of those is at fault.
 	Path    string // Of the engine's source that shows it.
 
-	What, Advice string // What follows the target's name, as in "has no ray".
-	Words        text.Phrase
-	// IsProven lets it hold a pin and fail a check. A false hold is worse than a miss.
-	IsProven bool
+	What, Advice string      // What follows the version's name, as in "has no ray".
+	Words        text.Phrase // The same for a pull request.
+	Stops        bool        // The engine would not start.
+	Doubt        Doubt
+
+	launch  *launch.Launch
+	refused *engine.Fault    // Nil unless the parser found it.
+	others  []*launch.Launch // The further launches that have it in the same place.
+
+	history history
+	mending mending
 }
 
-// ReportFault makes a note of a fault that is not proven.
-func (p *Pass) ReportFault(f Fault) {
-	where := ""
-	if !p.Lints { // Lint shows the place itself.
-		where = " (" + f.Site.Place().String() + ")"
+// A Doubt is why a fault may do no harm. A false error is worse than a miss, so one with a doubt is a warning.
+type Doubt int
+
+// The doubts.
+const (
+	Certain Doubt = iota
+	Conditional
+	Wrapped
+	CustomBuild
+	Unfamiliar
+	Unproven
+	Incomplete
+	Approximate
+	Likely
+)
+
+func (d Doubt) String() string {
+	return map[Doubt]string{
+		Conditional: "it is passed only under a condition", Wrapped: "another program gets it first", CustomBuild: "a custom build may differ",
+		Unfamiliar: "its source has changed in a way that we cannot follow", Incomplete: "a part of the launch was not read",
+		Approximate: "the pin names no exact version",
+	}[d]
+}
+
+// isLiftedByMove is true of the doubts that two versions have alike: if one seems to take a launch and the other does not, that is the version's doing.
+func (d Doubt) isLiftedByMove() bool { return d <= Unproven }
+
+type identity struct {
+	site.Place
+	offset int
+	rule   reason.Code
+	detail string
+}
+
+func (f Fault) identity() identity {
+	return identity{Place: f.Site.Place(), offset: f.Site.Offset, rule: f.Rule, detail: cmp.Or(f.Detail, f.Subject)}
+}
+
+func (f Fault) isSameAs(other Fault) bool {
+	kindOf := func(f Fault) engine.Kind { return cmp.Or(f.refused, &engine.Fault{}).Kind }
+	return f.identity() == other.identity() && f.Stops == other.Stops && kindOf(f) == kindOf(other)
+}
+
+// distinct keeps the surest of what several launches have in one place.
+func distinct(all []Fault) (kept []Fault) {
+	places := map[identity]int{}
+	for _, f := range all {
+		switch i, isKnown := places[f.identity()]; {
+		case !isKnown:
+			places[f.identity()], kept = len(kept), append(kept, f)
+		case f.Doubt < kept[i].Doubt:
+			f.others, kept[i] = append(kept[i].others, kept[i].launch), f
+			kept[i].others = f.others
+		default:
+			kept[i].others = append(kept[i].others, f.launch)
+		}
 	}
-	d := Found(f.Rule, Error, f.Site, "%s %s%s; %s", p.Target.Name(), f.What, where, f.Advice)
-	d.Words = f.Words
-	if !f.IsProven || p.Target.IsApproximate() || !p.Lints && p.Pinned.IsApproximate() {
-		d.Severity, d.Words = Note, text.NotProven(f.Words)
+	return kept
+}
+
+func (f Fault) diagnostic(version engine.Version, message string) Diagnostic {
+	d := Diagnostic{
+		Rule: f.Rule, Severity: Warning, Site: f.Site, Subject: f.Subject, Message: strings.ReplaceAll(message, launch.Unknown, "…"), Words: f.Words,
+		Evidence: version.Evidence(f.Path), Suggestion: f.mending.rename, Fix: f.mending.fix, Drop: f.mending.offer,
 	}
-	p.Report(d.About(f.Subject).Shown(p.Target.Evidence(f.Path)))
+	if f.Stops && f.Doubt == Certain {
+		d.Severity = Error
+	}
+	return d
+}
+
+func (f Fault) inLint(version engine.Version) Diagnostic {
+	what, why, _ := strings.Cut(f.What, ": ")
+	if rest, rejects := strings.CutPrefix(what, "rejects "); rejects && (f.Doubt == Unfamiliar || f.Doubt == Approximate) {
+		what, f.mending.fix = "seems to reject "+rest, nil
+	}
+	d := f.diagnostic(version, version.Name()+" "+what+f.history.since+cure(why, ": %s")+cure(f.Doubt.String(), " (%s)")+cure(f.Advice, "; %s")+cure(f.history.stayOn, ", or stay on %s"))
+	d.Cause = string(f.Rule) + " " + cmp.Or(f.Detail, f.Subject)
+	return d
+}
+
+func (f Fault) inMove(m Move) Diagnostic {
+	at := f.Site.Place()
+	switch {
+	case !f.Stops:
+		return f.asNote(f.Words, m.To)
+	case f.Doubt != Certain && f.refused != nil:
+		return f.asNote(text.MayBeRejected(f.Detail, at.Path, at.Line), m.To)
+	case f.Doubt != Certain:
+		return f.asNote(text.NotProven(f.Words), m.To)
+	case f.refused == nil:
+		return f.diagnostic(m.To, fmt.Sprintf("%s %s (%s); %s", m.To.Name(), f.What, at, f.Advice))
+	}
+	advice := f.Advice
+	if last := f.history.stayOn; last != "" && last != m.From.Revision() && m.From.Tag.Kind == tag.Release && !m.From.Tag.IsGeneric { // Nothing says that a release is newer than a nightly.
+		advice += fmt.Sprintf(", or go to the last release that takes it: imagebump bump %s %s %s", m.To.Product.Engine, last, m.Key)
+	}
+	what, why, hasWhy := strings.Cut(f.What, ": ")
+	if hasWhy {
+		advice = why + "; " + advice
+	}
+	return f.diagnostic(m.To, fmt.Sprintf("%s %s, which %s passes; %s", m.To.Revision(), what, at, advice))
+}
+
+func (f Fault) asNote(words text.Phrase, version engine.Version) Diagnostic {
+	return Said(f.Rule, Note, f.Site, words).About(f.Subject).Shown(version.Evidence(f.Path))
+}
+
+// cure returns nothing for an empty value.
+func cure(value, format string) string {
+	if value == "" {
+		return ""
+	}
+	return fmt.Sprintf(format, value)
 }
 
 // alternatives says what to write in the place of a value that is refused.
 func alternatives(written string, instead []string) string {
 	const fewChoices = 8
-	for _, near := range text.Nearest(written, instead, 1) {
-		if text.Distance(written, near) <= max(1, len(written)/10) {
-			return "write " + near + " if you meant that"
-		}
+	if near := nearest(written, instead); near != "" {
+		return "write " + near + " if you meant that"
 	}
 	if len(instead) > 0 && len(instead) <= fewChoices {
 		return "use one of " + strings.Join(instead, ", ")
 	}
 	return "change it"
+}
+
+func nearest(written string, among []string) string {
+	near, _ := lists.Find(text.Nearest(written, among, 1), func(near string) bool { return text.Distance(written, near) <= max(1, len(written)/10) })
+	return near
 }

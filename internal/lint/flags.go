@@ -11,174 +11,184 @@ import (
 	"github.com/imagebump/imagebump/internal/lists"
 	"github.com/imagebump/imagebump/internal/reason"
 	"github.com/imagebump/imagebump/internal/repo/launch"
-	"github.com/imagebump/imagebump/internal/tag"
+	"github.com/imagebump/imagebump/internal/secret"
 	"github.com/imagebump/imagebump/internal/text"
 )
 
-// flags compares what is passed with what the target accepts. In a move only what the pinned version
-// took can hold the pin, so a flag that we fail to find in both raises no alarm.
-var flags = Analyzer{Name: "flags", NeedsLaunch: true, CanHold: withSource, Run: func(ctx context.Context, p *Pass) error {
-	if len(launch.FlagsOf(p.Launches(), p.engine())) == 0 {
+// flags parses a launch's words as the engine does.
+var flags = Rule{Name: "flags", Judge: func(ctx context.Context, p *Pass) error {
+	if len(p.Launch.Words) == 0 && (p.Launch.Entry == engine.OfImage || p.Launch.Entry == engine.SomeServer) {
 		return nil
 	}
-	before, after, err := ofBoth(ctx, p, engine.Version.Flags)
+	read, err := p.Parsed()
 	if err != nil {
 		return err
 	}
-	j := flagJudge{Pass: p, before: before, after: after}
-	var refused []refusedFlag
-	for _, l := range launch.Of(p.Launches(), p.engine()) {
-		for _, flag := range l.Flags {
-			j.noteAccepted(flag)
-			if refusal := after.Refuses(use(flag)); refusal.What != "" && strings.HasPrefix(flag.Name, "--") || j.isLost(flag) {
-				refused = append(refused, refusedFlag{Flag: flag, launch: l, refusal: refusal})
-			}
+	for _, word := range read.Unplaced {
+		if part := read.parts[word.Origin]; strings.Trim(part.Value, "-"+launch.Unknown) == "" && !part.IsKnown() {
+			p.gaps = append(p.gaps, launch.UnknownGap(part))
 		}
 	}
-	if p.Lints {
-		for _, flag := range refused {
-			j.lint(ctx, flag)
+	for _, refused := range read.Faults {
+		if isOurs(ctx, p, read, refused) {
+			p.Report(faultOf(read, refused))
 		}
-		return nil
 	}
-	return j.compare(ctx, refused)
-}}
-
-// A flagJudge is a pass, with what its two versions accept.
-type flagJudge struct {
-	*Pass
-	before, after *engine.Accepts
-}
-
-// A refusedFlag is one that the target does not take as it is passed.
-type refusedFlag struct {
-	launch.Flag
-	launch  *launch.Launch
-	refusal engine.Refusal
-}
-
-func use(flag launch.Flag) engine.Use {
-	return engine.Use{Name: flag.Name, Values: flag.Values, Keys: flag.Keys, Fields: flag.Fields}
-}
-
-func takes(accepts *engine.Accepts, flag launch.Flag) bool {
-	return accepts.Refuses(use(flag)).What == ""
-}
-
-func (j flagJudge) isLost(flag launch.Flag) bool {
-	return engine.Lost(j.before, j.after, use(flag)) != ""
-}
-
-// noteAccepted reports what is amiss with a flag that the target takes.
-func (j flagJudge) noteAccepted(flag launch.Flag) {
-	accepted := j.after.Lookup(flag.Name)
-	if accepted == nil {
-		return
-	}
-	if accepted.Switch && flag.Loose != nil {
-		j.AddGap(launch.Gap{Site: *flag.Loose, Why: text.UnknownArguments(flag.Loose.Text)})
-	}
-	for _, what := range j.after.Ignores(use(flag)) {
-		d := Said(reason.SettingIgnored, Note, flag.Site, text.SettingIgnored(what, flag.File.Path, flag.Line))
-		if j.Lints {
-			d.Message = j.Target.Name() + " silently ignores " + what + "; remove it, or look for the setting that has replaced it"
-		} else if slices.Contains(j.before.Ignores(use(flag)), what) {
-			continue
-		}
-		j.Report(d.About(what).Shown(j.Target.Evidence(j.after.PathOf(flag.Name))))
-	}
-	if accepted.Deprecated {
-		words := text.Deprecated(flag.Name, accepted.Successor, flag.File.Path, flag.Line)
-		d := Said(reason.FlagDeprecated, Note, flag.Site, words).About(flag.Name)
-		if j.Lints {
-			d.Message = j.Target.Name() + " has deprecated " + flag.Name + cure(accepted.Successor, "; use %s")
-		}
-		j.Report(d.Shown(j.Target.Evidence(j.after.PathOf(flag.Name))))
-	}
-}
-
-// cure returns nothing for an empty value.
-func cure(value, format string) string {
-	if value == "" {
-		return ""
-	}
-	return fmt.Sprintf(format, value)
-}
-
-// compare reports the flags that a move loses.
-func (j flagJudge) compare(ctx context.Context, refused []refusedFlag) error {
-	lost := lists.Where(refused, func(flag refusedFlag) bool { return j.isLost(flag.Flag) })
-	if doubt := j.doubt(); doubt != nil && len(lost) > 0 {
-		return text.InVersion(j.Target.Revision(), doubt)
-	}
-	last := j.lastTaking(ctx, lost)
-	for _, flag := range refused {
-		what, path := flag.refusal.What, flag.File.Path
-		d := Said(reason.FlagRejected, Note, flag.Site, text.MayBeRejected(what, path, flag.Line))
-		switch {
-		case !j.isLost(flag.Flag) && (flag.launch.Wrapped || j.after.Doubt() != nil):
-			continue
-		case !j.isLost(flag.Flag):
-			d = Said(reason.FlagRejected, Note, flag.Site, text.RejectedByBoth(what, path, flag.Line))
-		case !j.Pinned.IsApproximate() && !j.Target.IsApproximate():
-			d = j.rejection(ctx, flag, last)
-		}
-		j.Report(d.About(flag.Name).Shown(j.Target.Evidence(flag.refusal.Path)))
+	for _, use := range read.Uses {
+		reportDeprecated(p, read, use)
+		reportCaptured(ctx, p, read, use)
 	}
 	return nil
+}}
+
+// isOurs reports false for a word that may be meant for a program in front of the engine, or that only one branch of a script has.
+func isOurs(ctx context.Context, p *Pass, read parsed, f engine.Fault) bool {
+	switch {
+	case f.Kind == engine.StrayWord:
+		return read.command.Entry != engine.SomeServer && !strings.Contains(f.Word.Text, launch.Unknown) && read.doubtOf(f.Word) == Certain
+	case !p.Launch.Wrapped || f.Kind != engine.NoSuchFlag && f.Kind != engine.Ambiguous:
+		return true
+	}
+	isFlagOf := func(v engine.Version) bool {
+		accepts, err := v.Flags(ctx)
+		return err == nil && accepts.Lookup(f.Word.Text) != nil
+	}
+	return isFlagOf(p.Since) || search(earlier(ctx, p.Version), isFlagOf) >= 0
 }
 
-func (j flagJudge) doubt() error {
-	if j.Pinned.IsAfter(j.Target) { // An older version has fewer flags, and has them in fewer places.
-		return j.after.Doubt()
+func faultOf(read parsed, refused engine.Fault) Fault {
+	at := read.siteOf(refused.Word)
+	f := Fault{
+		Rule: reason.FlagRejected, Site: at, Subject: refused.Word.Text, Detail: text.Clip(refused.Subject(), longestDetail), Path: refused.Path,
+		Stops: refused.Kind.Stops(), Doubt: read.doubtOf(refused.Word), refused: &refused,
 	}
-	return j.after.DoubtAfter(j.before)
+	if refused.Value.Text != "" {
+		f.Doubt = read.doubtOf(refused.Word, refused.Value)
+	}
+	if secret.IsName(f.Subject) && refused.Value.Text != "" {
+		f.Detail = f.Subject + " ***"
+	}
+	f.What, f.Advice = explain(refused, f.Detail)
+	f.Words = text.Rejected(f.Detail, at.Place().Path, at.Line)
+
+	switch refused.Kind {
+	case engine.IgnoredKey, engine.IgnoredChoice, engine.IgnoredConfig:
+		f.Rule, f.Subject, f.Words, f.Doubt = reason.SettingIgnored, f.Detail, text.SettingIgnored(f.Detail, at.Place().Path, at.Line), Certain
+	case engine.StrayWord, engine.ModelMissing, engine.ModelAsOption:
+		f.Rule = reason.ArgumentsRejected
+	}
+	if refused.Kind == engine.ModelMissing {
+		f.Subject, f.Detail, f.Words = "the model", "the model", text.ModelMissing(at.Place().Path, at.Line)
+	}
+
+	dependsOnTheRest := slices.Contains([]engine.Kind{engine.StrayWord, engine.ModelMissing, engine.NeedsAnother, engine.BelowAnother}, refused.Kind)
+	if refused.Kind == engine.BelowAnother && slices.ContainsFunc(read.launch.Flags, func(flag launch.Flag) bool { return flag.Conditional }) {
+		f.Doubt = Conditional // The two may come from different branches.
+	}
+	switch {
+	case read.accepts.Doubt() != nil && (refused.Kind == engine.NoSuchFlag || dependsOnTheRest):
+		f.Doubt = Unfamiliar
+	case read.accepts.Grammar.IsUnfamiliar && (refused.Kind != engine.NoSuchFlag || !strings.HasPrefix(f.Subject, "--")):
+		f.Doubt = Unfamiliar
+	case dependsOnTheRest && !read.isWhole():
+		f.Doubt = Incomplete
+	}
+	return f
 }
 
-// lastTaking names the last release of a move that takes all of some flags, or returns "".
-func (j flagJudge) lastTaking(ctx context.Context, lost []refusedFlag) string {
-	if len(lost) == 0 || j.Pinned.Tag.Kind != tag.Release || j.Pinned.Tag.IsGeneric { // Nothing says that a release is newer than a nightly.
-		return ""
-	}
-	between := lists.Where(earlier(ctx, j.Pass), func(v engine.Version) bool { return v.IsAfter(j.Pinned) })
-	last, _ := firstTaking(ctx, between, lists.Map(lost, func(flag refusedFlag) launch.Flag { return flag.Flag })...)
-	if last < 0 {
-		return ""
-	}
-	return between[last].Tag.Name
-}
+const longestDetail = 80
 
-func (j flagJudge) rejection(ctx context.Context, flag refusedFlag, last string) Diagnostic {
-	replacement := j.before.Replacement(j.after, flag.Name)
-	if flag.refusal.IsName {
-		between := lists.Where(earlier(ctx, j.Pass), func(v engine.Version) bool { return !j.Pinned.IsAfter(v) })
-		if _, accepts := firstTaking(ctx, between, flag.Flag); accepts != nil {
-			replacement = cmp.Or(accepts.Replacement(j.after, flag.Name), replacement)
+// explain words a fault of the parser.
+func explain(f engine.Fault, detail string) (what, advice string) {
+	rejects := "rejects " + detail
+	switch f.Kind {
+	case engine.NoSuchFlag:
+		return rejects, spelling(f)
+	case engine.Ambiguous:
+		return rejects + ": it is short for several flags", "write one of " + strings.Join(lists.First(f.Instead, 5), ", ")
+	case engine.ValueMissing:
+		return rejects + ": it has no value", "give it " + cmp.Or(f.Wanted, "one")
+	case engine.ValueAfterSwitch:
+		return rejects + ": that flag takes no value", "pass it by itself, or leave it out"
+	case engine.WrongType, engine.OutOfBounds:
+		return rejects, "write its value as " + f.Wanted
+	case engine.NoSuchChoice:
+		if key, isDotted := strings.CutPrefix(detail, "-O."); isDotted && f.Key == "" {
+			return rejects, "write -cc." + key
 		}
+		return rejects, alternatives(f.Value.Text, f.Instead)
+	case engine.NoSuchKey:
+		return rejects, cmp.Or(cure(nearest(f.Key, f.Instead), "write %s if you meant that"), "remove that key")
+	case engine.NeedsAnother:
+		return rejects + ": it needs " + f.Wanted, "add that"
+	case engine.BelowAnother:
+		return rejects + ": it is below " + f.Wanted, "raise the one, or lower the other"
+	case engine.NotInConfig:
+		return rejects + ": a config file may not have it", "pass it on the command line"
+	case engine.BadConfig:
+		return rejects, "it must be " + f.Wanted
+	case engine.StrayWord:
+		return fmt.Sprintf("rejects the word %q: it is no flag, no flag's value and not the model", detail), strayAdvice(f.Word.Text)
+	case engine.ModelMissing:
+		return "rejects a launch without a model", cmp.Or(cure(f.Wanted, "name it with %s"), "name it as the first word after serve")
+	case engine.ModelAsOption:
+		return "rejects --model after vllm serve", "name the model as the first word, without --model"
+	case engine.IgnoredConfig:
+		return "does not load the file of --config=FILE", "write --config FILE, as two words"
 	}
-	advice := cmp.Or(cure(replacement, "rename it to %s"), "change it there")
-	if flag.refusal.WantsJSON {
-		advice = "write its value as JSON"
-	}
-	if last != "" {
-		advice += fmt.Sprintf(", or go to the last release that takes it: imagebump bump %s %s %s", j.engine(), last, j.Key)
-	}
-	what := flag.refusal.What
-	d := Found(reason.FlagRejected, Error, flag.Site, "%s rejects %s, which %s passes; %s", j.Target.Revision(), what, flag.Place(), advice)
-	d.Words = text.Rejected(what, flag.File.Path, flag.Line)
-	return j.withRename(d, flag, replacement)
+	return "silently ignores " + detail, "remove it, or look for the setting that has replaced it"
 }
 
-// withRename adds a fix where that is safe: the bytes reach only this engine, the
-// values fit the new name, and the launch does not have that name yet.
-func (j flagJudge) withRename(d Diagnostic, flag refusedFlag, name string) Diagnostic {
-	d.Suggestion = name
-	renamed := flag.Flag
-	renamed.Name = name
-	hasName := slices.ContainsFunc(flag.launch.Flags, func(other launch.Flag) bool { return other.Name == name })
-	// The engine rewrites a short flag's value before it parses it, so the long name does not mean the same.
-	if name != "" && strings.HasPrefix(flag.Name, "--") && flag.IsWord() && !flag.Shared && !hasName && takes(j.after, renamed) {
-		d.Fix = &Fix{Edit: flag.Renamed(name), From: flag.Name, To: name}
+// spelling guesses what was meant by a flag that does not exist.
+func spelling(f engine.Fault) string {
+	meant := "--" + strings.ReplaceAll(strings.TrimLeft(f.Word.Text, "-"), "_", "-")
+	if !slices.Contains(f.Instead, meant) {
+		meant = nearest(f.Word.Text, f.Instead)
 	}
-	return d
+	if meant == "" || meant == f.Word.Text {
+		return "remove it"
+	}
+	return "write " + meant + " if you meant that"
+}
+
+func strayAdvice(word string) string {
+	switch trimmed := strings.TrimSpace(word); {
+	case strings.HasPrefix(word, "-") && strings.Contains(word, " "):
+		return "make the flag and its value two items"
+	case trimmed != word || trimmed == `\`:
+		return "remove the backslash before it, since no shell reads this command"
+	}
+	return "remove it, or put its flag in front"
+}
+
+func reportDeprecated(p *Pass, read parsed, use engine.Use) {
+	if !use.Flag.Deprecated {
+		return
+	}
+	at, name := read.siteOf(use.Name), use.Name.Text
+	p.Report(Fault{
+		Rule: reason.FlagDeprecated, Site: at, Subject: name, Path: read.accepts.PathOf(name),
+		What: "has deprecated " + name, Advice: cure(use.Flag.Successor, "use %s"), Words: text.Deprecated(name, use.Flag.Successor, at.Place().Path, at.Line),
+	})
+}
+
+// reportCaptured finds a flag that the version has lost, and that argparse now takes as short for another.
+func reportCaptured(ctx context.Context, p *Pass, read parsed, use engine.Use) {
+	const shortForm, releasesBack = len("--ep-size"), 12
+	name, now := use.Name.Text, use.Flag.Name()
+	if read.accepts.Has(name) || !strings.HasPrefix(name, "--") {
+		return
+	}
+	wasAnother := func(v engine.Version) bool {
+		accepts, err := v.Flags(ctx)
+		return err == nil && accepts.Has(name) && accepts.Lookup(name).FieldName() != use.Flag.FieldName() && accepts.Replacement(read.accepts, name) != now
+	}
+	if wasAnother(p.Since) || len(name) > shortForm && search(lists.First(earlier(ctx, p.Version), releasesBack), wasAnother) >= 0 {
+		at := read.siteOf(use.Name)
+		p.Report(Fault{
+			Rule: reason.FlagCaptured, Site: at, Subject: name, Path: read.accepts.PathOf(now), Stops: true, Doubt: Unproven,
+			What: "no longer has " + name + ", and takes it as short for " + now, Advice: "remove it, or write that name if you mean it",
+			Words: text.Captured(name, now, at.Place().Path, at.Line),
+		})
+	}
 }

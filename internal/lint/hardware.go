@@ -11,7 +11,6 @@ import (
 	"github.com/imagebump/imagebump/internal/engine"
 	"github.com/imagebump/imagebump/internal/reason"
 	"github.com/imagebump/imagebump/internal/repo/launch"
-	"github.com/imagebump/imagebump/internal/repo/site"
 	"github.com/imagebump/imagebump/internal/text"
 )
 
@@ -21,19 +20,30 @@ type Hardware struct {
 	SKU, CPU    string
 }
 
-// gpu finds one that the target's image has no kernels for.
-var gpu = Analyzer{Name: "gpu", CanHold: withSource, Run: func(ctx context.Context, p *Pass) error {
-	skipped := text.ErrNoGPU
-	for _, l := range p.Launches() {
-		named, at := p.Hardware.GPU, p.Sites[0]
-		if _, isKnown := engine.GPUNamed(l.GPU.Value); named == "" && isKnown {
-			named, at = l.GPU.Value, l.GPU.Site
-		}
-		if g, isKnown := engine.GPUNamed(cmp.Or(named, p.Hardware.SKU)); isKnown {
-			skipped = judgeGPU(ctx, p, g, at)
-		}
+// gpu finds one that the image has no kernels for.
+var gpu = Rule{Name: "gpu", TakesAny: true, Judge: func(ctx context.Context, p *Pass) error {
+	named, at := p.Hardware.GPU, p.Sites[0]
+	if _, isKnown := engine.GPUNamed(p.Launch.GPU.Value); named == "" && isKnown {
+		named, at = p.Launch.GPU.Value, p.Launch.GPU.Site
 	}
-	return skipped
+	g, isKnown := engine.GPUNamed(cmp.Or(named, p.Hardware.SKU))
+	if !isKnown {
+		return text.ErrNoGPU
+	}
+	built, err := supportOf(ctx, p.Version, g, p.Hardware.CPU)
+	if err != nil || built.isBuilt {
+		return err
+	}
+	f := Fault{
+		Rule: reason.GPUUnsupported, Site: at, Subject: g.Name, Path: built.path, Stops: true,
+		What:   fmt.Sprintf("is not built for the %s (%s), only for %s", g.Name, g.Architecture(), built.builtFor),
+		Advice: "stay on an earlier version, or use another GPU", Words: text.GPUUnsupported(g.Name, g.Architecture(), built.builtFor),
+	}
+	if !built.isTooOld { // Our reading of the build may miss a newer one.
+		f.Doubt = Unproven
+	}
+	p.Report(f)
+	return nil
 }}
 
 // A support is whether an image is built for a GPU.
@@ -57,24 +67,6 @@ func supportOf(ctx context.Context, v engine.Version, g engine.GPU, cpu string) 
 	return support{isBuilt: build.Runs(g.Capability), isTooOld: g.Capability < build.Oldest(), builtFor: strings.Join(build.GPUs, " "), path: build.Path}, nil
 }
 
-func judgeGPU(ctx context.Context, p *Pass, g engine.GPU, at site.Site) error {
-	after, err := supportOf(ctx, p.Target, g, p.Hardware.CPU)
-	if err != nil || after.isBuilt {
-		return err
-	}
-	before, unknown := supportOf(ctx, p.Pinned, g, p.Hardware.CPU)
-	if !p.Lints && unknown == nil && !before.isBuilt { // It runs without, so our reading must miss something.
-		return text.ErrGPUInNeither
-	}
-	p.ReportFault(Fault{
-		Rule: reason.GPUUnsupported, Site: at, Subject: g.Name, Path: after.path,
-		What:   fmt.Sprintf("is not built for the %s (%s), only for %s", g.Name, g.Architecture(), after.builtFor),
-		Advice: "stay on an earlier version, or use another GPU", Words: text.GPUUnsupported(g.Name, g.Architecture(), after.builtFor),
-		IsProven: before.isBuilt || p.Lints && after.isTooOld,
-	})
-	return nil
-}
-
 // leastDriver has the oldest driver for each major version of CUDA.
 var leastDriver = map[int]int{11: 450, 12: 525, 13: 580}
 
@@ -85,22 +77,22 @@ func major(version string) int {
 }
 
 // driver finds one that is too old for the target's CUDA.
-var driver = Analyzer{Name: "driver", CanHold: hasDriver, Run: func(ctx context.Context, p *Pass) error {
-	if !hasDriver(p.Subject) {
+var driver = Rule{Name: "driver", TakesAny: true, Judge: func(ctx context.Context, p *Pass) error {
+	if p.Hardware.Driver == "" {
 		return text.ErrNoDriver
 	}
-	cuda, err := p.Target.CUDA(ctx)
+	cuda, err := p.Version.CUDA(ctx)
 	suffices := func(cuda string) bool { return major(p.Hardware.Driver) >= leastDriver[major(cuda)] }
 	switch {
 	case err != nil:
 		return err
 	case leastDriver[major(cuda)] == 0:
 		return text.DriverNotKnown(cuda)
-	case suffices(cuda) || slices.ContainsFunc(p.Launches(), isForwardCompatible):
+	case suffices(cuda) || slices.ContainsFunc(p.Launches, isForwardCompatible):
 		return nil
 	}
 	advice, variant, path := "update the driver", "", ""
-	if builds, err := p.Target.Builds(ctx); err == nil && p.Target.IsStock() {
+	if builds, err := p.Version.Builds(ctx); err == nil && p.Version.IsStock() {
 		path = builds.For(cuda, "amd64").Path
 		for _, build := range builds.All {
 			if suffices(build.CUDA) {
@@ -109,20 +101,17 @@ var driver = Analyzer{Name: "driver", CanHold: hasDriver, Run: func(ctx context.
 		}
 	}
 	if variant != "" {
-		advice += fmt.Sprintf(", or take the variant that would run, %s-%s: imagebump bump %s %[1]s %[4]s --variant %[2]s", p.Target.Revision(), variant, p.engine(), p.Key)
+		advice += fmt.Sprintf(", or take the variant that would run, %s-%s: imagebump bump %s %[1]s %[4]s --variant %[2]s", p.Version.Revision(), variant, p.Version.Product.Engine, p.Key)
 	}
-	before, unknown := p.Pinned.CUDA(ctx)
 	least := leastDriver[major(cuda)]
-	p.ReportFault(Fault{
+	p.Report(Fault{
 		Rule: reason.DriverTooOld, Site: p.Sites[0], Subject: "CUDA " + cuda, Path: path, Advice: advice,
-		What:     fmt.Sprintf("has CUDA %s, which needs driver %d or later, and this one is %s", cuda, least, p.Hardware.Driver),
-		Words:    text.DriverTooOld(cuda, least, p.Hardware.Driver, variant),
-		IsProven: p.Lints || unknown != nil || suffices(before), // Else it has run with too old a driver before.
+		What:   fmt.Sprintf("has CUDA %s, which needs driver %d or later, and this one is %s", cuda, least, p.Hardware.Driver),
+		Words:  text.DriverTooOld(cuda, least, p.Hardware.Driver, variant),
+		Detail: "driver", Stops: true,
 	})
 	return nil
 }}
-
-func hasDriver(s Subject) bool { return s.Hardware.Driver != "" }
 
 func isForwardCompatible(l *launch.Launch) bool {
 	return slices.ContainsFunc(l.Variables, func(v launch.Variable) bool {

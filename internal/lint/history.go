@@ -3,133 +3,100 @@ package lint
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"sort"
-	"strings"
 
 	"github.com/imagebump/imagebump/internal/engine"
 	"github.com/imagebump/imagebump/internal/lists"
-	"github.com/imagebump/imagebump/internal/reason"
-	"github.com/imagebump/imagebump/internal/repo/launch"
 	"github.com/imagebump/imagebump/internal/tag"
 )
 
-// lint reports a flag that the target refuses, and since which release. It is an
-// error only if it is passed always, to the engine itself, and all the target's flags were read.
-func (j flagJudge) lint(ctx context.Context, flag refusedFlag) {
-	earlier := earlier(ctx, j.Pass)
-	last, accepts := firstTaking(ctx, earlier, flag.Flag)
-	if flag.launch.Wrapped && flag.refusal.IsName && last < 0 { // It is the wrapper's own.
-		return
+// A history is what other releases make of a word that one refuses.
+type history struct {
+	since  string // As in ", which is gone since v0.17.0".
+	stayOn string // The last release that takes the word, if it refuses nothing new.
+	taker  *engine.Version
+}
+
+// advised adds what is known of a fault from other versions, and how it can be mended. Each piece of advice is tried first.
+func (f Fault) advised(ctx context.Context, pinned, version engine.Version) Fault {
+	if f.refused != nil && f.Stops && f.refused.Word.Origin >= 0 {
+		f.history = f.historyOn(ctx, pinned, version)
 	}
-	var since, advice, replacement string
-	if last >= 0 {
-		replacement = accepts.Replacement(j.after, flag.Name)
-		since = fmt.Sprintf(", which was last taken by %s", earlier[last].Tag.Name)
-		if last == 0 && j.Target.Tag.Kind == tag.Release {
-			since = ", which is gone since " + j.Target.Revision()
-		} else if last > 0 {
-			since = fmt.Sprintf(", which is gone since %s", earlier[last-1].Tag.Name)
+	if f.history.taker != nil && f.refused.Kind == engine.Ambiguous { // It was a name of its own.
+		f.What, f.Advice = "rejects "+f.Detail, "remove it"
+	}
+	f.mending = f.mendingOn(ctx, pinned, version)
+	f.Advice = cmp.Or(f.mending.advice, f.Advice)
+	return f
+}
+
+// isTakenBy reports whether a version acts on the word that another refuses.
+func (f Fault) isTakenBy(ctx context.Context, v engine.Version) bool {
+	read, err := parse(ctx, v, f.launch)
+	if err != nil {
+		return false
+	}
+	use, isUsed := read.useAt(f.refused.Word.Origin)
+	isUnread := isUsed && (use.Flag.Type == engine.Unread && f.refused.Value.Text != "" || f.refused.Key != "" && !declares(use.Flag, *f.refused))
+	if f.refused.Kind == engine.NoSuchFlag {
+		return isUsed
+	}
+	return isUsed && !isUnread && !slices.ContainsFunc(read.faultsAt(f.refused.Word.Origin), func(other engine.Fault) bool { return other.Key == "" || other.Key == f.refused.Key })
+}
+
+// declares is false where a version's source does not show that it takes a key, or its value.
+func declares(flag *engine.Flag, f engine.Fault) bool {
+	key, isDeclared := flag.Keys[f.Key]
+	return isDeclared && (f.Kind != engine.NoSuchChoice || len(key.Choices) > 0)
+}
+
+func (f Fault) historyOn(ctx context.Context, pinned, version engine.Version) (h history) {
+	takes := func(v engine.Version) bool { return f.isTakenBy(ctx, v) }
+	// A slip of the hand has no history.
+	if slices.Contains([]engine.Kind{engine.StrayWord, engine.NeedsAnother, engine.BelowAnother, engine.BadConfig, engine.OutOfBounds, engine.ValueMissing}, f.refused.Kind) {
+		return h
+	}
+	before := earlier(ctx, version)
+	last := search(before, takes)
+	if last < 0 {
+		later := lists.Where(version.Releases(ctx), func(v engine.Version) bool { return v.IsAfter(version) })
+		slices.Reverse(later)
+		if first := search(later, takes); first >= 0 {
+			h.since = ", which came with " + later[first].Tag.Name
 		}
-		advice = cmp.Or(cure(replacement, "rename it to %s"), cure(successorOf(accepts, flag.Name), "upstream names %s as its successor"), j.alternatives(flag))
-		advice += ", or stay on " + earlier[last].Tag.Name
-	} else if first := j.firstLater(ctx, flag.Flag); first != "" {
-		since, advice = ", which came with "+first, j.alternatives(flag)+", or move to that release"
-	} else {
-		advice = j.alternatives(flag)
+		return h
 	}
 
-	severity, verb := Error, "rejects"
-	doubt := j.uncertainty(flag)
-	if doubt != "" {
-		severity, since = Warning, since+" ("+doubt+")"
+	h.taker, h.since = &before[last], ", which "+before[last].Tag.Name+" still took"
+	if next := append([]engine.Version{version}, before...)[last]; next.Follows(before[last]) {
+		h.since = ", which is gone since " + next.Revision()
 	}
-	if j.after.Doubt() != nil || j.Target.IsApproximate() {
-		verb = "seems to reject"
+	there, _ := parse(ctx, before[last], f.launch) // It has been read.
+	today, err := parse(ctx, pinned, f.launch)
+	isMended := pinned.Revision() != version.Revision() || len(there.faultsAt(f.refused.Word.Origin)) == 0
+	if err == nil && isMended && there.isNoWorseThan(today) {
+		h.stayOn = before[last].Tag.Name
 	}
-	d := Found(reason.FlagRejected, severity, flag.Site, "%s %s %s%s; %s", j.Target.Name(), verb, flag.refusal.What, since, advice)
-	if verb == "rejects" {
-		d = j.withRename(d, flag, replacement)
-	}
-	j.Report(d.About(flag.refusal.What).Shown(j.Target.Evidence(flag.refusal.Path)))
+	return h
 }
 
-// uncertainty says why a refused flag may do no harm, or returns "".
-func (j flagJudge) uncertainty(flag refusedFlag) string {
-	switch {
-	case j.after.Doubt() != nil:
-		return j.after.Doubt().Error()
-	case j.Target.IsApproximate():
-		return "the pin names no exact version"
-	case !j.Target.IsUnchanged():
-		return "a custom build may have added it"
-	case flag.launch.Wrapped:
-		return "another program gets it first"
-	case flag.Conditional || len(flag.Values) > 1 && !flag.refusal.IsName:
-		return "it is passed only under a condition"
-	}
-	return ""
-}
-
-func successorOf(accepts *engine.Accepts, name string) string {
-	if flag := accepts.Lookup(name); flag != nil {
-		return flag.Successor
-	}
-	return ""
-}
-
-// alternatives says what to write in a refused flag's place.
-func (j flagJudge) alternatives(flag refusedFlag) string {
-	if flag.refusal.WantsJSON {
-		return "write its value as JSON"
-	}
-	written := strings.TrimLeft(strings.TrimPrefix(flag.refusal.What, flag.Name), " .")
-	if !flag.refusal.IsName {
-		return alternatives(written[strings.LastIndex(written, " ")+1:], flag.refusal.Instead)
-	}
-	if advice := alternatives(flag.Name, flag.refusal.Instead); strings.HasPrefix(advice, "write") {
-		return advice
-	}
-	return "remove it"
-}
-
-// earlier returns the releases before the target, the newest first.
-func earlier(ctx context.Context, p *Pass) []engine.Version {
-	return lists.Where(p.Target.Releases(ctx), func(v engine.Version) bool {
-		return p.Target.Tag.Kind != tag.Release || p.Target.Tag.IsGeneric || p.Target.IsAfter(v)
+// earlier returns the releases before a version, the newest first.
+func earlier(ctx context.Context, version engine.Version) []engine.Version {
+	return lists.Where(version.Releases(ctx), func(v engine.Version) bool {
+		return version.Tag.Kind != tag.Release || version.Tag.IsGeneric || version.IsAfter(v)
 	})
 }
 
-// firstLater names the first release after the target that takes a flag, or returns "".
-func (j flagJudge) firstLater(ctx context.Context, flag launch.Flag) string {
-	later := lists.Where(j.Target.Releases(ctx), func(v engine.Version) bool { return v.IsAfter(j.Target) })
-	slices.Reverse(later)
-	if first, _ := firstTaking(ctx, later, flag); first >= 0 {
-		return later[first].Tag.Name
-	}
-	return ""
-}
-
-// firstTaking returns the place of the first version that takes some flags, and what it accepts, or -1.
-func firstTaking(ctx context.Context, versions []engine.Version, flags ...launch.Flag) (int, *engine.Accepts) {
-	at := search(versions, func(v engine.Version) bool {
-		accepts, err := v.Flags(ctx)
-		return err == nil && !slices.ContainsFunc(flags, func(flag launch.Flag) bool { return !takes(accepts, flag) })
-	})
-	if at < 0 {
-		return at, nil
-	}
-	accepts, _ := versions[at].Flags(ctx) // They have been read.
-	return at, accepts
-}
-
-// search returns the place of the first version that has something, or -1. Each look costs a fetch, so its
-// steps grow until one has it, and then it halves the rest. It can miss what only a few versions had.
+// search returns the place of the first version that has something, or -1. It looks at each that is built in. A look at
+// another costs a fetch, so there its steps grow until one has it, and then it halves the rest. That can miss what only a few had.
 func search(versions []engine.Version, has func(engine.Version) bool) int {
 	const longestStep = 8
 	lacks := -1
 	for step := 1; lacks < len(versions)-1; step = min(step*2, longestStep) {
+		if versions[lacks+1].IsBuiltIn() {
+			step = 1
+		}
 		next := min(lacks+step, len(versions)-1)
 		if has(versions[next]) {
 			return lacks + 1 + sort.Search(next-lacks-1, func(i int) bool { return has(versions[lacks+1+i]) })

@@ -1,15 +1,15 @@
-// Package lint foretells what would go wrong if a launch ran on some version
-// of its engine. It knows nothing of moves: an analyzer gets launches and versions,
-// and reports diagnostics.
+// Package lint says what would go wrong if a launch ran on some version of its engine.
 //
-// To add an analyzer, write its file, list it in [Analyzers], and give it a folder in testdata.
+// A [Rule] judges one launch against one version. [Judge] runs them all. [Foretell] is the
+// difference of two such judgements, with what only a comparison of two versions shows.
+//
+// To add a rule, write its file, list it in [Rules], and give it a folder in testdata.
 package lint
 
 import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 	"sync"
 
 	"github.com/imagebump/imagebump/internal/engine"
@@ -20,90 +20,67 @@ import (
 	"github.com/imagebump/imagebump/internal/text"
 )
 
-// An Analyzer looks for one kind of trouble.
-type Analyzer struct {
+// A Rule looks for one kind of trouble.
+type Rule struct {
 	Name string
-	// NeedsLaunch skips it where none could be read, and NeedsMove where the version stays.
-	NeedsLaunch, NeedsMove bool
-	// CanHold says when it could hold a pin. Nil for one that only makes notes.
-	CanHold func(Subject) bool
-	// Run reports through the pass. Its error says why it could not tell.
-	Run func(context.Context, *Pass) error
+	// Judge reports through the pass. Its error says why it could not tell.
+	Judge func(context.Context, *Pass) error
+	// TakesAny lets it see launches that start no engine, such as one that only joins a cluster.
+	TakesAny bool
 }
 
-func withSource(s Subject) bool { return s.Target.HasSource() }
+// Rules are in the order in which their findings matter.
+var Rules = []Rule{flags, entryPoint, names, variables, model, gpu, driver, packages, ranks, sharedMemory, services, metrics}
 
-// Analyzers are in the order in which their findings matter.
-var Analyzers = []Analyzer{flags, names, variables, model, gpu, driver, packages, patches, mentions, defaults, dependencies}
-
-// A Subject is what is analysed.
+// A Subject is a pin, as far as rules need it.
 type Subject struct {
 	Key      string
-	Launches func() []*launch.Launch // The first call reads them.
-	Sites    []site.Site             // Where the image is pinned.
-	// Scripts returns the repository's scripts that are the pin's own, or no other pin's.
-	Scripts func(mentions func(*site.File) bool) []*site.File
-	// Patchers returns all that could patch the engine for the pin, without reading its launches. May be nil.
-	Patchers func() []*site.File
-
+	Launches []*launch.Launch
+	Sites    []site.Site // Where the image is pinned.
 	Hardware Hardware
 	Models   Models // Nil for none.
-
-	Pinned, Target engine.Version
-	// Lints asks for all that is wrong on the target. Otherwise only what a move to it would break counts.
-	Lints bool
-	// OnlyHolds spares the work for notes that nobody will see.
-	OnlyHolds bool
+	// Scripts returns the repository's scripts that are the pin's own, or no other pin's.
+	Scripts func(wanted func(*site.File) bool) []*site.File
+	// Queries are the names of the engine's metrics, where the repository asks for them near this pin.
+	Queries []site.Site
 }
 
-// IsWorthReading reports whether a look at the launches could tell anything that is asked for.
-func (s Subject) IsWorthReading() bool {
-	return slices.ContainsFunc(Analyzers, s.asksFor)
-}
-
-func (s Subject) asksFor(a Analyzer) bool { return !s.OnlyHolds || a.CanHold != nil && a.CanHold(s) }
-
-// A Pass is one analyzer's look at a subject.
+// A Pass is one rule's look at one launch on one version.
 type Pass struct {
-	Subject
-	found []Diagnostic
-	gaps  []launch.Gap
+	*Subject
+	Launch  *launch.Launch
+	Version engine.Version
+	// Since is a version on which the launch is taken to have run. It may be the same one.
+	Since engine.Version
+	// Parsed reads the launch's words as the version does.
+	Parsed func() (parsed, error)
+
+	faults []Fault
+	gaps   []launch.Gap
 }
 
-// Report adds a diagnostic.
-func (p *Pass) Report(d Diagnostic) { p.found = append(p.found, d) }
-
-// AddGap adds one that only the engine's source shows.
-func (p *Pass) AddGap(gap launch.Gap) { p.gaps = lists.Add(p.gaps, gap) }
-
-func (p *Pass) engine() string { return p.Target.Product.Engine }
-
-// ChangesVersion is false where only the digest moves, unless the images name other commits.
-func (s Subject) ChangesVersion() bool {
-	from, to := s.Pinned.Revision(), s.Target.Revision()
-	return s.Pinned.Tag.Name != s.Target.Tag.Name || from != to && from != "" && to != ""
+// Report adds a fault.
+func (p *Pass) Report(f Fault) {
+	f.launch = p.Launch
+	switch {
+	case p.Version.IsApproximate():
+		f.Doubt = Approximate
+	case f.Doubt == Certain && !p.Version.IsUnchanged() && f.Rule != reason.DriverTooOld && f.Rule != reason.GPUUnsupported:
+		f.Doubt = CustomBuild
+	}
+	if !isIgnored(f.Rule, f.Site) {
+		p.faults = append(p.faults, f)
+	}
 }
 
-// An Outcome is what one analyzer came to.
+// An Outcome is what one rule or comparison came to.
 type Outcome struct {
 	Name    string
 	Found   bool
 	Skipped error // Why it could not tell; nil if it could.
 }
 
-func (a Analyzer) run(ctx context.Context, p *Pass, coverage launch.Coverage) error {
-	switch {
-	case a.NeedsLaunch && coverage == launch.None:
-		return text.ErrNoLaunch
-	case (a.NeedsMove || a.NeedsLaunch && !p.Lints) && !p.ChangesVersion():
-		return text.ErrNoMove
-	case !p.asksFor(a):
-		return text.ErrOnlyHolds
-	}
-	return a.Run(ctx, p)
-}
-
-// A Result is what all analyzers have found.
+// A Result is what all have found.
 type Result struct {
 	Diagnostics []Diagnostic
 	Coverage    launch.Coverage
@@ -118,82 +95,91 @@ func (r Result) FlagsSkipped() error {
 	return nil
 }
 
-// Run runs every analyzer. They run side by side, so that their facts come in one fetch.
-func Run(ctx context.Context, subject Subject) Result {
-	result := Result{Coverage: launch.CoverageOf(subject.Launches()), Outcomes: make([]Outcome, len(Analyzers))}
-	passes := make([]Pass, len(Analyzers))
-	_ = lists.Parallel(len(Analyzers), lists.Unlimited, func(i int) error { // A failure is an outcome.
-		analyzer, pass := Analyzers[i], &passes[i]
-		pass.Subject = subject
-		skipped := analyzer.run(ctx, pass, result.Coverage)
-		pass.found = slices.DeleteFunc(pass.found, isIgnored)
-		result.Outcomes[i] = Outcome{Name: analyzer.Name, Found: len(pass.found) > 0, Skipped: skipped}
-		return nil
-	})
-	gaps := launch.Gaps(subject.Launches())
-	for _, pass := range passes {
-		result.Diagnostics = append(result.Diagnostics, distinct(pass.found)...)
-		gaps = lists.Add(gaps, pass.gaps...)
-	}
-	if len(gaps) > 0 && result.Coverage == launch.Full {
-		result.Coverage = launch.Partial
-	}
-	result.Diagnostics = append(result.Diagnostics, NotRead(gaps)...)
-	guard := launch.Guard(subject.Launches())
-	for i, d := range result.Diagnostics {
-		result.Diagnostics[i] = d.Guarded(guard)
-	}
-	return result
-}
-
-// distinct keeps the gravest of what several launches have in one place.
-func distinct(all []Diagnostic) (kept []Diagnostic) {
-	type identity struct {
-		site.Place
-		offset  int
-		rule    reason.Code
-		subject string
-	}
-	places := map[identity]int{}
-	for _, d := range all {
-		id := identity{Place: d.Site.Place(), offset: d.Site.Offset, rule: d.Rule, subject: cmp.Or(d.Subject, d.Message)}
-		switch i, isKnown := places[id]; {
-		case !isKnown:
-			places[id], kept = len(kept), append(kept, d)
-		case d.Severity > kept[i].Severity:
-			kept[i] = d
-		case d.Fix == nil: // It must be safe for each launch.
-			kept[i].Fix = nil
-		}
-	}
-	return kept
-}
-
-// NotRead returns a note for each gap.
-func NotRead(gaps []launch.Gap) []Diagnostic {
-	return slices.DeleteFunc(lists.Map(gaps, func(gap launch.Gap) Diagnostic {
-		at := gap.Site.Place()
-		return Said(reason.NotRead, Note, gap.Site, text.NotRead(gap.Why, at.Path, at.Line))
-	}), isIgnored)
-}
-
-// ofBoth reads one fact of the pinned version and of the target, side by side.
-func ofBoth[T any](ctx context.Context, p *Pass, fact func(engine.Version, context.Context) (*T, error)) (pinned, target *T, err error) {
-	if p.Lints { // The pin's own version only adds what has changed.
-		target, err = fact(p.Target, ctx)
-		pinned, _ = fact(p.Pinned, ctx)
-		return cmp.Or(pinned, target), target, err
-	}
-	var pinnedErr error
-	var reading sync.WaitGroup
-	reading.Go(func() { pinned, pinnedErr = fact(p.Pinned, ctx) })
-	target, err = fact(p.Target, ctx)
-	reading.Wait()
-	return pinned, target, cmp.Or(pinnedErr, err)
-}
-
 // SourceFailure returns the first failure of the engine's source, or nil.
 func (r Result) SourceFailure() error {
 	failed, _ := lists.Find(r.Outcomes, func(o Outcome) bool { return errors.Is(o.Skipped, text.ErrSourceFailed) })
 	return failed.Skipped
+}
+
+// Judge runs every rule. since is the version that is pinned, which may be the one that is judged.
+func Judge(ctx context.Context, s Subject, since, version engine.Version) Result {
+	on := newTrial(ctx, &s, since, version)
+	return s.result(len(Rules), func(i int) report {
+		found := on.run(ctx, Rules[i])
+		return report{name: Rules[i].Name, skipped: found.skipped, gaps: found.gaps, diagnostics: lists.Map(found.faults, func(f Fault) Diagnostic {
+			return f.advised(ctx, since, version).inLint(version)
+		})}
+	})
+}
+
+// A trial is a subject on one version. Its rules share what is parsed.
+type trial struct {
+	subject        *Subject
+	since, version engine.Version
+	parsed         []func() (parsed, error) // For each launch.
+}
+
+func newTrial(ctx context.Context, s *Subject, since, version engine.Version) trial {
+	return trial{subject: s, since: since, version: version, parsed: lists.Map(s.Launches, func(l *launch.Launch) func() (parsed, error) {
+		return sync.OnceValues(func() (parsed, error) { return parse(ctx, version, l) })
+	})}
+}
+
+// findings are what one rule has found in all launches.
+type findings struct {
+	faults  []Fault
+	gaps    []launch.Gap
+	skipped error
+}
+
+func (t trial) run(ctx context.Context, rule Rule) (all findings) {
+	if launch.CoverageOf(t.subject.Launches) == launch.None && !rule.TakesAny {
+		return findings{skipped: text.ErrNoLaunch}
+	}
+	for i, l := range t.subject.Launches {
+		if l.Engine == t.version.Product.Engine || rule.TakesAny {
+			pass := Pass{Subject: t.subject, Launch: l, Version: t.version, Since: t.since, Parsed: t.parsed[i]}
+			all.skipped = cmp.Or(all.skipped, rule.Judge(ctx, &pass))
+			all.faults, all.gaps = append(all.faults, pass.faults...), append(all.gaps, pass.gaps...)
+		}
+	}
+	all.faults = distinct(all.faults)
+	return all
+}
+
+// A report is what one rule or comparison has to say.
+type report struct {
+	name        string
+	diagnostics []Diagnostic
+	gaps        []launch.Gap
+	skipped     error
+}
+
+// result gathers some reports. They are made side by side, so that their facts come in one fetch.
+func (s *Subject) result(count int, of func(i int) report) Result {
+	reports := make([]report, count)
+	_ = lists.Parallel(count, lists.Unlimited, func(i int) error { // A failure is an outcome.
+		reports[i] = of(i)
+		return nil
+	})
+
+	result, gaps := Result{Coverage: launch.CoverageOf(s.Launches)}, launch.Gaps(s.Launches)
+	for _, r := range reports {
+		result.Outcomes = append(result.Outcomes, Outcome{Name: r.name, Found: len(r.diagnostics) > 0, Skipped: r.skipped})
+		result.Diagnostics, gaps = append(result.Diagnostics, r.diagnostics...), lists.Add(gaps, r.gaps...)
+	}
+	if len(gaps) > 0 && result.Coverage == launch.Full {
+		result.Coverage = launch.Partial
+	}
+	guard := launch.Guard(s.Launches)
+	result.Diagnostics = lists.Map(append(result.Diagnostics, NotRead(gaps)...), func(d Diagnostic) Diagnostic { return d.Guarded(guard) })
+	return result
+}
+
+// NotRead returns a note for each gap.
+func NotRead(gaps []launch.Gap) []Diagnostic {
+	return lists.Map(lists.Where(gaps, func(gap launch.Gap) bool { return !isIgnored(reason.NotRead, gap.Site) }), func(gap launch.Gap) Diagnostic {
+		at := gap.Site.Place()
+		return Said(reason.NotRead, Note, gap.Site, text.NotRead(gap.Why, at.Path, at.Line))
+	})
 }

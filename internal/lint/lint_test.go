@@ -56,12 +56,13 @@ func (byName) Architectures(_ context.Context, model, _ string) ([]string, error
 //
 //	a script, with \n for a line end | what the move finds | what lint finds on v2.0.0
 //
-// A finding is "error" or "note" and a part of its message. A script may set GPU and DRIVER.
-func TestEachAnalyzerOnItsFixtures(t *testing.T) {
-	for _, analyzer := range Analyzers {
-		names, _ := filepath.Glob(filepath.Join("testdata", analyzer.Name, "*.txtar"))
+// A finding is "error" or "note" and a part of its message. A script may set GPU, DRIVER, SERVICE and QUERY.
+func TestEachRuleOnItsFixtures(t *testing.T) {
+	all := slices.Concat(lists.Map(Rules, func(r Rule) string { return r.Name }), lists.Map(comparisons, func(c comparison) string { return c.name }))
+	for i, rule := range all {
+		names, _ := filepath.Glob(filepath.Join("testdata", rule, "*.txtar"))
 		if len(names) == 0 {
-			t.Errorf("%s has no fixture", analyzer.Name)
+			t.Errorf("%s has no fixture", rule)
 		}
 		for _, name := range names {
 			archive, err := txtar.ParseFile(name)
@@ -70,26 +71,24 @@ func TestEachAnalyzerOnItsFixtures(t *testing.T) {
 			}
 			for line := range strings.Lines(string(archive.Comment)) {
 				columns := strings.Split(strings.TrimSpace(line), " | ")
-				for i, lints := range []bool{false, true} {
-					pass := Pass{Subject: subjectOf(archive, strings.TrimSuffix(filepath.Base(name), ".txtar"), columns[0], lints)}
-					skipped := analyzer.run(t.Context(), &pass, launch.Full)
-					if got := summary(pass.found, skipped); !text.Matches(strings.Replace(columns[1+i], " ", " *", 1)+"*", got) {
-						t.Errorf("%s: %s\nlint: %v\n got: %s\nwant: %s", name, columns[0], lints, got, columns[1+i])
-					}
-					hurried := Pass{Subject: pass.Subject}
-					hurried.OnlyHolds = true
-					_ = analyzer.run(t.Context(), &hurried, launch.Full)
-					if got, want := holds(hurried.found), holds(pass.found); !lints && got != want {
-						t.Errorf("%s: %s\nwithout notes: %s\nwant: %s", name, columns[0], got, want)
+				m := moveOf(archive, strings.TrimSuffix(filepath.Base(name), ".txtar"), columns[0])
+				got := []string{"", "nothing"}
+				if after := newTrial(t.Context(), &m.Subject, m.To, m.To); i < len(Rules) {
+					moved := m.difference(t.Context(), Rules[i], newTrial(t.Context(), &m.Subject, m.From, m.From), newTrial(t.Context(), &m.Subject, m.From, m.To))
+					found := after.run(t.Context(), Rules[i])
+					linted := lists.Map(found.faults, func(f Fault) Diagnostic { return f.advised(t.Context(), m.To, m.To).inLint(m.To) })
+					got = []string{summary(moved.diagnostics, moved.skipped), summary(linted, found.skipped)}
+				} else {
+					got[0], columns = summary(comparisons[i-len(Rules)].compare(t.Context(), m)), columns[:2]
+				}
+				for j, want := range columns[1:] {
+					if !text.Matches(strings.NewReplacer("[", `\[`, "{", `\{`).Replace(strings.Replace(want, " ", " *", 1))+"*", got[j]) {
+						t.Errorf("%s: %s\n got: %s\nwant: %s", name, columns[0], got[j], want)
 					}
 				}
 			}
 		}
 	}
-}
-
-func holds(found []Diagnostic) string {
-	return summary(lists.Where(found, func(d Diagnostic) bool { return d.Severity.HoldsPin() }), nil)
 }
 
 func summary(found []Diagnostic, skipped error) string {
@@ -101,25 +100,27 @@ func summary(found []Diagnostic, skipped error) string {
 	}), " + "), "nothing")
 }
 
-func subjectOf(archive *txtar.Archive, engineName, script string, lints bool) Subject {
-	files := tree.New(fstest.MapFS{"a.sh": {Data: []byte(strings.ReplaceAll(script, `\n`, "\n"))}}, func(string) string { return engineName })
+func moveOf(archive *txtar.Archive, engineName, script string) Move {
+	files := tree.New(fstest.MapFS{"a.sh": {Data: []byte(strings.ReplaceAll(script, `\n`, "\n"))}}, func(image string) string { return map[string]string{"img": engineName}[image] })
 	file, _ := files.Read("a.sh")
 	home, _ := lists.Find(engine.Tracked(), func(p *engine.Product) bool { return p.Engine == engineName })
 	library := engine.NewLibrary(source(archive.Files), nil)
 	setting := func(name string) string {
 		return append(regexp.MustCompile(name+`=(\S+)`).FindStringSubmatch(script), "", "")[1]
 	}
-	launches := shell.NewReader(files).Inside(launch.Container{}, file).Launches
-	s := Subject{
-		Key: "a", Launches: func() []*launch.Launch { return launches }, Sites: []site.Site{{File: file, Line: 99}},
+	runs := shell.NewReader(files).Host(file, launch.OfFile(file), nil).Runs
+	m := Move{From: library.Version(home, tag.Parse(versions[0])), To: library.Version(home, tag.Parse(versions[1]+setting("VARIANT"))), Subject: Subject{
+		Key: "a", Launches: runs[len(runs)-1].Launches, Sites: []site.Site{{File: file, Line: 99}},
 		Scripts:  func(wanted func(*site.File) bool) []*site.File { return lists.Where([]*site.File{file}, wanted) },
-		Hardware: Hardware{GPU: setting("GPU"), Driver: setting("DRIVER")}, Models: byName{}, Lints: lints,
-		Pinned: library.Version(home, tag.Parse(versions[0])), Target: library.Version(home, tag.Parse(versions[1]+setting("VARIANT"))),
+		Hardware: Hardware{GPU: setting("GPU"), Driver: setting("DRIVER")}, Models: byName{},
+	}}
+	if name := setting("SERVICE"); name != "" {
+		m.Launches[0].Machine.Services = []launch.Setting{{Value: name}}
 	}
-	if lints {
-		s.Pinned = s.Target
+	if metric := setting("QUERY"); metric != "" {
+		m.Queries = []site.Site{file.At(0, metric)}
 	}
-	return s
+	return m
 }
 
 func TestSearchFindsTheFirstThatHasIt(t *testing.T) {

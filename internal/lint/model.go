@@ -15,17 +15,47 @@ import (
 	"github.com/imagebump/imagebump/internal/text"
 )
 
-// Models tells the architectures of a model. It mirrors bumper.Models.
+// Models tells the architectures of a model. It is called concurrently, and often with the same arguments.
 type Models interface {
 	Architectures(ctx context.Context, model, revision string) ([]string, error)
 }
 
-// model finds one whose architecture the target has dropped. It asks the hub only if the target has dropped any.
-var model = Analyzer{Name: "model", NeedsLaunch: true, CanHold: withSource, Run: func(ctx context.Context, p *Pass) (skipped error) {
-	for _, l := range launch.Of(p.Launches(), p.engine()) {
-		skipped = cmp.Or(skipped, judgeModel(ctx, p, l))
+// model finds one whose architecture the version has dropped. It asks the hub only if the version has dropped any.
+var model = Rule{Name: "model", Judge: func(ctx context.Context, p *Pass) error {
+	l := p.Launch
+	if err := askable(p.Models, l); err != nil {
+		return err
 	}
-	return skipped
+	before, after, err := ofBoth(ctx, p.Since, p.Version, engine.Version.Models)
+	if after == nil {
+		return err
+	}
+	lost := after.LostSince(cmp.Or(before, after))
+	if len(lost)+len(after.Dropped) == 0 {
+		return nil
+	}
+	architectures, err := ArchitecturesOf(ctx, p.Models, l)
+	if err != nil || slices.ContainsFunc(architectures, after.Has) {
+		return err
+	}
+	for _, name := range architectures {
+		last, isDropped := after.Dropped[name]
+		if !slices.Contains(lost, name) && !isDropped {
+			continue
+		}
+		last = cmp.Or(last, lastWith(ctx, p, name))
+		f := Fault{
+			Rule: reason.ModelUnsupported, Site: l.Model.Site, Subject: name, Path: after.Path, Stops: true,
+			What:   fmt.Sprintf("no longer supports %s, the architecture of %s", name, l.Model.Value),
+			Advice: cmp.Or(cure(last, "%s is the last release that does"), "stay on the pinned version"),
+			Words:  text.ModelUnsupported(name, l.Model.Value, last),
+		}
+		if !isDropped && len(after.Dropped) > 0 { // Where the source lists what it has dropped, one that is merely absent may run through Transformers.
+			f.Doubt = Likely
+		}
+		p.Report(f)
+	}
+	return nil
 }}
 
 var onHub = regexp.MustCompile(`^\w[\w.-]*/[\w.-]+$`)
@@ -52,43 +82,9 @@ func ArchitecturesOf(ctx context.Context, hub Models, l *launch.Launch) ([]strin
 	return hub.Architectures(ctx, l.Model.Value, strings.Join(lists.First(revision.Values, 1), ""))
 }
 
-func judgeModel(ctx context.Context, p *Pass, l *launch.Launch) error {
-	if err := askable(p.Models, l); err != nil {
-		return err
-	}
-	before, after, err := ofBoth(ctx, p, engine.Version.Models)
-	if err != nil {
-		return err
-	}
-	lost := after.LostSince(before)
-	if len(lost) == 0 && (!p.Lints || len(after.Dropped) == 0) {
-		return nil
-	}
-	architectures, err := ArchitecturesOf(ctx, p.Models, l)
-	if err != nil || slices.ContainsFunc(architectures, after.Has) {
-		return err
-	}
-	for _, name := range architectures {
-		last, isDropped := after.Dropped[name]
-		if !slices.Contains(lost, name) && (!isDropped || !p.Lints && !before.Has(name)) {
-			continue
-		}
-		last = cmp.Or(last, lastWith(ctx, p, name))
-		p.ReportFault(Fault{
-			Rule: reason.ModelUnsupported, Site: l.Model.Site, Subject: name, Path: after.Path,
-			What:   fmt.Sprintf("no longer supports %s, the architecture of %s", name, l.Model.Value),
-			Advice: cmp.Or(cure(last, "%s is the last release that does"), "stay on the pinned version"),
-			Words:  text.ModelUnsupported(name, l.Model.Value, last),
-			// Where the source lists what it has dropped, one that is merely absent may run through Transformers.
-			IsProven: isDropped || len(after.Dropped) == 0,
-		})
-	}
-	return nil
-}
-
 // lastWith names the last release since the pinned version that has an architecture, or returns "".
 func lastWith(ctx context.Context, p *Pass, architecture string) string {
-	between := lists.Where(earlier(ctx, p), func(v engine.Version) bool { return !p.Pinned.IsAfter(v) })
+	between := lists.Where(earlier(ctx, p.Version), func(v engine.Version) bool { return !p.Since.IsAfter(v) })
 	at := search(between, func(v engine.Version) bool {
 		models, err := v.Models(ctx)
 		return err == nil && models.Has(architecture)
@@ -104,8 +100,8 @@ func Takes(ctx context.Context, v engine.Version, hub Models, l *launch.Launch) 
 	if askable(hub, l) != nil {
 		return false
 	}
-	accepts, err := v.Flags(ctx)
-	if err != nil || slices.ContainsFunc(l.Flags, func(flag launch.Flag) bool { return !takes(accepts, flag) }) {
+	read, err := parse(ctx, v, l)
+	if err != nil || slices.ContainsFunc(read.Faults, func(f engine.Fault) bool { return f.Kind.Stops() }) {
 		return false
 	}
 	models, err := v.Models(ctx)

@@ -8,69 +8,67 @@ import (
 	"github.com/imagebump/imagebump/internal/engine"
 	"github.com/imagebump/imagebump/internal/lists"
 	"github.com/imagebump/imagebump/internal/reason"
-	"github.com/imagebump/imagebump/internal/repo/launch"
 	"github.com/imagebump/imagebump/internal/text"
 )
 
 // names looks up what a launch chooses in the engine's registries: parsers, quantization, backends and connectors.
-var names = Analyzer{Name: "names", NeedsLaunch: true, CanHold: withSource, Run: func(ctx context.Context, p *Pass) error {
-	for _, l := range launch.Of(p.Launches(), p.engine()) {
-		for _, c := range choicesOf(l) {
-			if err := judgeName(ctx, p, l, c); err != nil {
-				return err
-			}
+var names = Rule{Name: "names", Judge: func(ctx context.Context, p *Pass) error {
+	if len(p.Launch.Flags) == 0 {
+		return nil
+	}
+	read, err := p.Parsed()
+	if err != nil {
+		return err
+	}
+	for _, c := range choicesOf(read) {
+		registries, err := p.Version.Names(ctx)
+		if err != nil {
+			return err
+		}
+		if registry := (*registries)[c.setting]; registry.Refuses(c.name.Text, read.Passes) {
+			p.Report(c.fault(read, registry))
 		}
 	}
 	return nil
 }}
 
-func judgeName(ctx context.Context, p *Pass, l *launch.Launch, c choice) error {
-	after, err := p.Target.Names(ctx)
-	if err != nil || !(*after)[c.setting].Refuses(c.name, l.Passes) {
-		return err
-	}
-	if !p.Lints { // A name that the pinned version seems to refuse too must be registered elsewhere.
-		before, err := p.Pinned.Names(ctx)
-		if err != nil || (*before)[c.setting].Refuses(c.name, l.Passes) {
-			return err
-		}
-	}
-	reportName(p, l, c, (*after)[c.setting])
-	return nil
-}
-
 // A choice is a name that a flag, or a key of its JSON, picks from a registry.
 type choice struct {
-	launch.Flag
-	setting, name string
+	flag, name engine.Word
+	setting    string
 }
 
-func choicesOf(l *launch.Launch) (all []choice) {
-	for _, flag := range l.Flags {
-		dashed := strings.ReplaceAll(flag.Name, "_", "-")
-		if dashed == "-q" {
-			dashed = "--quantization"
+func choicesOf(read parsed) (all []choice) {
+	for _, use := range read.Uses {
+		if len(read.faultsAt(use.Name.Origin)) > 0 { // The parser has told of it.
+			continue
 		}
-		for _, name := range flag.Values {
-			all = append(all, choice{Flag: flag, setting: dashed, name: name})
+		for _, value := range use.Values {
+			for _, option := range append([]string{value.Text}, value.Options...) {
+				all = append(all, choice{flag: use.Name, setting: use.Flag.Name(), name: engine.Word{Text: option, Options: value.Options, Origin: value.Origin}})
+			}
 		}
-		for _, key := range flag.Keys {
-			all = append(all, choice{Flag: flag, setting: dashed + "." + key, name: flag.Fields[key]})
+		for _, member := range use.Members {
+			if member.JSON != "null" {
+				all = append(all, choice{flag: use.Name, setting: use.Flag.Name() + "." + member.Key, name: engine.Word{Text: member.Text(), Options: use.Values[0].Options, Origin: use.Values[0].Origin}})
+			}
 		}
 	}
 	return lists.Where(all, func(c choice) bool { return slices.Contains(engine.Registered, c.setting) })
 }
 
-func reportName(p *Pass, l *launch.Launch, c choice, registry engine.Registry) {
-	what := c.setting + " " + c.name
-	advice := alternatives(c.name, registry.Names)
-	if slices.Contains(registry.Retired, c.name) {
-		advice = "it is deprecated, and starts only with " + registry.Revive
+func (c choice) fault(read parsed, registry engine.Registry) Fault {
+	what, at := c.setting+" "+c.name.Text, read.siteOf(c.flag)
+	f := Fault{
+		Rule: reason.FlagRejected, Site: at, Subject: c.flag.Text, Detail: what, Path: registry.Path, Stops: true, Doubt: read.doubtOf(c.flag, c.name),
+		What: "rejects " + what, Advice: alternatives(c.name.Text, registry.Names), Words: text.Rejected(what, at.Place().Path, at.Line),
 	}
-	isSure := !c.Conditional && len(c.Values) <= 1 && !l.Wrapped
-	p.ReportFault(Fault{
-		Rule: reason.FlagRejected, Site: c.Site, Subject: c.Name, Path: registry.Path, Advice: advice,
-		What: "rejects " + what, Words: text.Rejected(what, c.File.Path, c.Line),
-		IsProven: p.Target.IsUnchanged() && (isSure || !p.Lints),
-	})
+	if slices.Contains(registry.Retired, c.name.Text) {
+		f.Advice = "it is deprecated, and starts only with " + registry.Revive
+	}
+	// A checkpoint that names its own method can replace this one before it is checked.
+	if dashed := strings.ReplaceAll(c.name.Text, "_", "-"); c.setting == "--quantization" && dashed != c.name.Text && slices.Contains(registry.Names, dashed) {
+		f.Doubt = Likely
+	}
+	return f
 }

@@ -16,50 +16,55 @@ import (
 	"github.com/imagebump/imagebump/internal/text"
 )
 
-// packages finds a program or a package that a launch uses, does not install, and the target's image has lost.
-var packages = Analyzer{Name: "packages", NeedsLaunch: true, CanHold: withSource, Run: func(ctx context.Context, p *Pass) error {
-	for _, l := range p.Launches() {
-		for _, need := range needsOf(l) {
-			if p.OnlyHolds && !slices.Contains(engine.Programs, need.name) {
-				continue
-			}
-			before, after, err := installed(ctx, p)
-			if err != nil {
-				return err
-			}
-			had, wasThere := before[need.name]
-			_, isThere := after[need.name]
-			// Without a move there is no earlier image to go by, but vLLM's are known to have had these.
-			isKnownLoss := p.Lints && p.engine() == "vllm" && p.Target.Toolkit() == engine.CUDA && (need.name == "ray" || need.name == "git")
-			if isThere || !wasThere && !isKnownLoss || installs(l, need.name) {
-				continue
-			}
-			installer := "pip"
-			if had.IsSystem || need.name == "git" {
-				installer = "apt-get"
-			}
-			p.ReportFault(Fault{
-				Rule: reason.PackageMissing, Site: need.site, Subject: need.name, Path: cmp.Or(had.Path, after["torch"].Path),
-				What:     fmt.Sprintf("no longer has %s in its image, and the launch uses it", need.name),
-				Advice:   fmt.Sprintf("run `%s install %s` before that, or build an image with it", installer, need.name),
-				Words:    text.PackageMissing(need.name, need.site.File.Path, need.site.Line),
-				IsProven: !installsUnseen(l) && (need.name == "ray" && !p.Lints || !need.conditional && slices.Contains(engine.Programs, need.name)),
-			})
+// packages finds a program or a package that a launch uses, does not install, and the image has lost.
+var packages = Rule{Name: "packages", TakesAny: true, Judge: func(ctx context.Context, p *Pass) error {
+	for _, need := range needsOf(p.Launch) {
+		before, after, err := installed(ctx, p.Since, p.Version)
+		if after == nil {
+			return err
 		}
+		had, wasThere := before[need.name]
+		_, isThere := after[need.name]
+		isKnownLoss := p.Version.Product.Engine == "vllm" && p.Version.Toolkit() == engine.CUDA && (need.name == "ray" || need.name == "git") // Its images once had these.
+		if isThere || !wasThere && !isKnownLoss || installs(p.Launch, need.name) {
+			continue
+		}
+		installer := "pip"
+		if had.IsSystem || need.name == "git" {
+			installer = "apt-get"
+		}
+		f := Fault{
+			Rule: reason.PackageMissing, Site: need.site, Subject: need.name, Path: cmp.Or(had.Path, after["torch"].Path), Stops: true,
+			What:   fmt.Sprintf("no longer has %s in its image, and the launch uses it", need.name),
+			Advice: fmt.Sprintf("run `%s install %s` before that, or build an image with it", installer, need.name),
+			Words:  text.PackageMissing(need.name, need.site.File.Path, need.site.Line),
+		}
+		switch {
+		case installsUnseen(p.Launch) || !slices.Contains(engine.Programs, need.name) || need.conditional && need.name != "ray":
+			f.Doubt = Likely
+		case need.conditional:
+			f.Doubt = Conditional
+		}
+		p.Report(f)
 	}
 	return nil
 }}
 
-// installed returns the packages of both images.
-func installed(ctx context.Context, p *Pass) (before, after map[string]engine.Package, err error) {
-	if !p.Target.IsStock() || !p.Pinned.IsStock() && !p.Lints {
-		return nil, nil, text.ErrNotStock
+// installed returns the packages of two images. Those of one that is not known are nil.
+func installed(ctx context.Context, from, to engine.Version) (before, after map[string]engine.Package, err error) {
+	of := func(v engine.Version) (map[string]engine.Package, error) {
+		if !v.IsStock() {
+			return nil, text.ErrNotStock
+		}
+		all, err := v.Packages(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return (*all)[v.Toolkit()], nil
 	}
-	pinned, target, err := ofBoth(ctx, p, engine.Version.Packages)
-	if err != nil {
-		return nil, nil, err
-	}
-	return (*pinned)[p.Pinned.Toolkit()], (*target)[p.Target.Toolkit()], nil
+	before, beforeErr := of(from)
+	after, err = of(to)
+	return before, after, cmp.Or(err, beforeErr)
 }
 
 // A need is a package that a launch uses.
@@ -114,20 +119,3 @@ func installsUnseen(l *launch.Launch) bool {
 		return word == "-r" || word == "-e" || word == "." || strings.Contains(word, launch.Unknown)
 	})
 }
-
-// dependencies notes the pinned ones that a move changes.
-var dependencies = Analyzer{Name: "dependencies", NeedsMove: true, Run: func(ctx context.Context, p *Pass) error {
-	note := func(name, from, to, path string) {
-		if from != "" && to != "" && from != to {
-			p.Report(Said(reason.DependencyChanged, Note, p.Sites[0], text.DependencyChanged(name, from, to)).Shown(p.Target.Evidence(path)))
-		}
-	}
-	before, after, err := installed(ctx, p)
-	for _, name := range engine.Notable {
-		note(name, before[name].Version, after[name].Version, after[name].Path)
-	}
-	from, _ := p.Pinned.CUDA(ctx) // One that is not known has not changed.
-	to, _ := p.Target.CUDA(ctx)
-	note("CUDA", from, to, "")
-	return err
-}}

@@ -15,77 +15,75 @@ import (
 	"github.com/imagebump/imagebump/internal/text"
 )
 
-// variables finds one that the target does not read, or whose value it refuses.
-var variables = Analyzer{Name: "variables", NeedsLaunch: true, CanHold: withSource, Run: func(ctx context.Context, p *Pass) error {
-	for _, l := range launch.Of(p.Launches(), p.engine()) {
-		for _, v := range l.Variables {
-			if strings.HasPrefix(v.Name, "VLLM_") != (p.engine() == "vllm") {
-				continue
-			}
-			if err := judgeVariable(ctx, p, l, v); err != nil {
-				return err
-			}
+// variables finds one that the version does not read, or whose value it refuses.
+var variables = Rule{Name: "variables", Judge: func(ctx context.Context, p *Pass) error {
+	for _, v := range p.Launch.Variables {
+		if strings.HasPrefix(v.Name, "VLLM_") != (p.Launch.Engine == "vllm") {
+			continue
+		}
+		if err := judgeVariable(ctx, p, v); err != nil {
+			return err
 		}
 	}
 	return nil
 }}
 
-func judgeVariable(ctx context.Context, p *Pass, l *launch.Launch, v launch.Variable) error {
-	// Early versions have no list, and then their readers alone decide.
-	after, unlisted := p.Target.Variables(ctx)
-	if p.OnlyHolds && unlisted == nil && after.Refuses(v.Name, v.Value) == "" && !l.Passes(strictVariables) {
-		return nil // The rest takes the whole source.
-	}
-	readers, err := p.Target.Readers(ctx)
-	if err != nil {
-		return err
-	}
-	before, _ := p.Pinned.Variables(ctx)
-	if unlisted != nil && len(readers.Paths) == 0 {
-		return unlisted
-	}
-	before, after = cmp.Or(before, &engine.Variables{}), cmp.Or(after, &engine.Variables{})
+const strictVariables = "--fail-on-environ-validation"
 
-	fault := Fault{Rule: reason.FlagRejected, Site: v.Site, Subject: v.Name, Path: after.Path, IsProven: !p.Lints || !v.Conditional}
-	wanted := after.Refuses(v.Name, v.Value)
-	switch isRead := readers.Reads(v.Name, after); {
-	case isRead && wanted != "" && (p.Lints || before.Refuses(v.Name, v.Value) == ""):
-		setting := v.Name + "=" + v.Value
-		fault.What, fault.Advice, fault.Words = "rejects "+setting, "it must be "+wanted, text.Rejected(setting, v.File.Path, v.Line)
-		fault.IsProven = fault.IsProven && before.Refuses(v.Name, v.Value) == "" // Else it has run so, and may be read too seldom to matter.
-		p.ReportFault(fault)
-	case l.Passes(strictVariables) && unlisted == nil && !after.Declares(v.Name) && (p.Lints || before.Declares(v.Name)):
-		fault.What, fault.Advice, fault.Words = "rejects "+v.Name, "remove it, or "+strictVariables, text.Rejected(v.Name, v.File.Path, v.Line)
-		p.ReportFault(fault)
-	case isRead:
-	case p.Lints && !isUsedBy(l, v):
-		d := Found(reason.VariableUnread, Note, v.Site, "%s does not read %s; remove it, or look for the setting that has replaced it", p.Target.Name(), v.Name)
-		p.Report(d.About(v.Name).Shown(p.Target.Evidence(after.Path)))
-	case !p.Lints && wasRead(ctx, p, v.Name, before, after):
-		d := Said(reason.VariableUnread, Note, v.Site, text.DeadVariable(v.Name, v.File.Path, v.Line))
-		p.Report(d.About(v.Name).Shown(p.Target.Evidence(after.Path)))
+func judgeVariable(ctx context.Context, p *Pass, v launch.Variable) error {
+	// Early versions have no list, and then their readers alone decide.
+	declared, unlisted := p.Version.Variables(ctx)
+	readers, err := p.Version.Readers(ctx)
+	if err != nil || unlisted != nil && len(readers.Paths) == 0 {
+		return cmp.Or(err, unlisted)
 	}
+	declared = cmp.Or(declared, &engine.Variables{})
+
+	f := Fault{Rule: reason.FlagRejected, Site: v.Site, Subject: v.Name, Path: declared.Path, Stops: true}
+	if v.Conditional {
+		f.Doubt = Conditional
+	}
+	switch isRead, wanted := readers.Reads(v.Name, declared), declared.Refuses(v.Name, v.Value); {
+	case isRead && wanted != "":
+		f.Detail = v.Name + "=" + v.Value
+		f.What, f.Advice, f.Words = "rejects "+f.Detail, "it must be "+wanted, text.Rejected(f.Detail, v.File.Path, v.Line)
+		f.Doubt = Unproven // It may be read too seldom to matter.
+	case p.Launch.Passes(strictVariables) && unlisted == nil && !declared.Declares(v.Name):
+		f.What, f.Advice, f.Words = "rejects "+v.Name, "remove it, or "+strictVariables, text.Rejected(v.Name, v.File.Path, v.Line)
+	case isRead || isUsedBy(p.Launch, v):
+		return nil
+	default:
+		f.Rule, f.Stops, f.Doubt, f.Words = reason.VariableUnread, false, Certain, text.DeadVariable(v.Name, v.File.Path, v.Line)
+		f.What, f.Advice = "does not read "+v.Name, "remove it, or look for the setting that has replaced it"
+	}
+	p.Report(f)
 	return nil
 }
 
-const strictVariables = "--fail-on-environ-validation"
-
-// wasRead spares the pinned version's whole source where its list tells enough.
-func wasRead(ctx context.Context, p *Pass, name string, before, after *engine.Variables) bool {
-	if before.Declares(name) && !after.Declares(name) {
-		return true
-	}
-	readers, err := p.Pinned.Readers(ctx)
-	return err == nil && readers.Reads(name, before)
-}
-
 // isUsedBy reports whether a variable is the launch's own, such as a VLLM_IMAGE that its script expands.
+// A script that only prints what it has set itself does not use it.
 func isUsedBy(l *launch.Launch, v launch.Variable) bool {
-	use := regexp.MustCompile(`\$[{(]?` + regexp.QuoteMeta(v.Name) + `\b`)
 	return slices.ContainsFunc(l.Files, func(file *site.File) bool {
-		return bytes.Contains(file.Data, []byte(v.Name)) && slices.ContainsFunc(use.FindAllIndex(file.Data, -1), func(at []int) bool {
-			line := file.Text(file.LineAt(at[0]))
-			return !strings.Contains(line, v.Name+"=") && !strings.Contains(line, v.Name+": ") && !strings.Contains(line, "echo ")
-		})
+		for offset := 0; ; {
+			next := bytes.Index(file.Data[offset:], []byte(v.Name))
+			if next < 0 {
+				return false
+			}
+			start := offset + next
+			offset = start + len(v.Name)
+			if !expands.Match(file.Data[max(start-2, 0):start]) || continuesName.Match(file.Data[offset:min(offset+1, len(file.Data))]) {
+				continue
+			}
+			line := file.Text(file.LineAt(start))
+			isPrinted := strings.Contains(line, "echo ") && file.Path == v.Place().Path
+			if !strings.Contains(line, v.Name+"=") && !strings.Contains(line, v.Name+": ") && !isPrinted {
+				return true
+			}
+		}
 	})
 }
+
+var (
+	expands       = regexp.MustCompile(`\$[{(]?$`)
+	continuesName = regexp.MustCompile(`^\w`)
+)

@@ -50,6 +50,10 @@ const (
 	PackageMissing    Code = "package-missing"
 	PatchedEngine     Code = "patched-engine"
 	NotChecked        Code = "not-checked"
+	ArgumentsRejected Code = "arguments-rejected"
+	FlagCaptured      Code = "flag-captured"
+	GPUsTooFew        Code = "gpus-too-few"
+	VariableClash     Code = "variable-clash"
 	TagNotFound       Code = "tag-not-found"
 	OtherKind         Code = "other-kind"
 	Downgrade         Code = "downgrade"
@@ -58,6 +62,9 @@ const (
 // The kinds of note, beside those that can also hold a pin.
 const (
 	FlagRenamed       Code = "flag-renamed"
+	FlagDropped       Code = "flag-dropped"
+	SharedMemory      Code = "shared-memory"
+	MetricGone        Code = "metric-gone"
 	FlagDeprecated    Code = "flag-deprecated"
 	VariableUnread    Code = "variable-unread"
 	SettingIgnored    Code = "setting-ignored"

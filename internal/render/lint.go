@@ -26,8 +26,12 @@ func Linted(p Printer, result job.Linted, prefix, version string) string {
 	default:
 	}
 	page := &page{palette: p.palette(), width: p.Width}
-	for _, f := range result.Renamed {
-		page.put(fmt.Sprintf("%s: renamed to %s", place(f), f.Suggestion), page.tones[good], 0, 0, 0)
+	for _, f := range result.Mended {
+		done := "renamed to " + f.Suggestion
+		if f.Suggestion == "" {
+			done = "dropped " + f.Subject
+		}
+		page.put(place(f)+": "+done, page.tones[good], 0, 0, 0)
 		page.end()
 	}
 	further := map[string][]string{} // The places of each warning, by its message.
@@ -60,7 +64,7 @@ func lintTally(result job.Linted) string {
 	}
 	line += fmt.Sprintf(" Checked in full: %d of %s.", result.Whole, text.Count(result.Pins, "pin"))
 	if fixable := len(lists.Where(result.Findings, func(f bumper.Finding) bool { return f.Fixable })); fixable > 0 {
-		line += fmt.Sprintf(" imagebump lint --fix makes %s.", text.Count(fixable, "rename"))
+		line += fmt.Sprintf(" imagebump lint --fix makes %s.", text.Count(fixable, "repair"))
 	}
 	return line
 }

@@ -17,7 +17,9 @@ func preflight(r job.Result, verbose bool) (lines []string) {
 	var unchecked, partly []string
 	for _, recipe := range r.Recipes {
 		details := r.Details[recipe.Key]
-		if slices.ContainsFunc(details.Notes, func(n bumper.Note) bool { return n.Kind == bumper.NoteRenamed }) {
+		if slices.ContainsFunc(details.Notes, func(n bumper.Note) bool {
+			return n.Kind == string(reason.FlagRenamed) || n.Kind == string(reason.FlagDropped)
+		}) {
 			renamed++
 		}
 		if details.Release != "" && recipe.Reason == string(reason.CustomBuild) {
@@ -34,7 +36,7 @@ func preflight(r job.Result, verbose bool) (lines []string) {
 		}
 	}
 	if renamed > 0 {
-		lines = append(lines, fmt.Sprintf("Flags renamed: in the launch files of %s. imagebump explain KEY shows which.", text.Count(renamed, "pin")))
+		lines = append(lines, fmt.Sprintf("Flags renamed or dropped: in the launch files of %s. imagebump explain KEY shows which.", text.Count(renamed, "pin")))
 	}
 	if len(unchecked) > 0 && r.SourceOff {
 		lines = append(lines, "Flags not checked: reading the engines' source is off.")

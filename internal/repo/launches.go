@@ -25,14 +25,31 @@ type Finder struct {
 	resources *kubernetes.Reader
 	overlays  *kustomize.Reader
 	charts    *helm.Reader
+	survey    func() *survey
 	indexes   memo.Once[string, *index] // By the path of a pin's file.
 }
 
 // NewFinder reads nothing yet. engineOf names the engine that an image has, or returns "".
 func NewFinder(fsys fs.FS, engineOf func(image string) string) *Finder {
-	commands := shell.NewReader(tree.New(fsys, engineOf))
+	files := tree.New(fsys, engineOf)
+	return newFinder(files, sync.OnceValue(func() *survey { return surveyOf(files) }))
+}
+
+func newFinder(files *tree.Files, surveyed func() *survey) *Finder {
+	commands := shell.NewReader(files)
 	resources := kubernetes.NewReader(commands)
-	return &Finder{Reader: commands, resources: resources, overlays: kustomize.NewReader(resources), charts: helm.NewReader(resources)}
+	return &Finder{Reader: commands, resources: resources, overlays: kustomize.NewReader(resources), charts: helm.NewReader(resources), survey: surveyed}
+}
+
+// Attach lets a pin read its launches when they are first asked for. listed are the patterns that `launches` in the config gives it.
+func (f *Finder) Attach(p *Pin, listed []string) {
+	wanted := Wanted{Image: p.Image.String(), Sites: p.Sites, Recipe: p.Start, Listed: listed}
+	p.Launches = sync.OnceValue(func() []*launch.Launch { return f.Launches(wanted) })
+	p.LaunchesAfter = func(r site.Rewrite) []*launch.Launch {
+		moved := wanted
+		moved.Sites = lists.Map(wanted.Sites, r.After)
+		return newFinder(f.With(r.Changed()), f.survey).Launches(moved)
+	}
 }
 
 // A Wanted is what the finder needs to know of one.
@@ -41,11 +58,6 @@ type Wanted struct {
 	Sites  []site.Site
 	Recipe *launch.Recipe // Nil outside recipes.
 	Listed []string       // The patterns that `launches` in the config gives it.
-}
-
-// Later returns a function that reads the launches when it is first called.
-func (f *Finder) Later(p Wanted) func() []*launch.Launch {
-	return sync.OnceValue(func() []*launch.Launch { return f.Launches(p) })
 }
 
 // Launches returns at least one, which may have nothing but a gap.

@@ -35,6 +35,8 @@ type Pin struct {
 	Links        []Link
 	Start        *launch.Recipe          // Nil outside recipes.
 	Launches     func() []*launch.Launch // Read on demand.
+	// LaunchesAfter reads them as they would be after a file has been rewritten.
+	LaunchesAfter func(site.Rewrite) []*launch.Launch
 }
 
 // The opt-in kinds.

@@ -6,6 +6,7 @@ import (
 	"github.com/imagebump/imagebump/internal/lists"
 	"github.com/imagebump/imagebump/internal/repo/launch"
 	"github.com/imagebump/imagebump/internal/repo/site"
+	"github.com/imagebump/imagebump/internal/repo/tree"
 )
 
 // Using returns the pins that one of some files has, or helps to start.
@@ -34,4 +35,18 @@ func (p *Pin) Sets(variable site.Site) bool {
 	return slices.ContainsFunc(p.Launches(), func(l *launch.Launch) bool {
 		return slices.ContainsFunc(l.Variables, func(v launch.Variable) bool { return v.Overlaps(variable) })
 	})
+}
+
+// NearestTo returns the pins that share the most folders with a path.
+func NearestTo(pins []*Pin, path string) (nearest []*Pin) {
+	best := -1
+	for _, p := range pins {
+		switch closeness := tree.Closeness(p.Place().Path, path); {
+		case closeness > best:
+			best, nearest = closeness, []*Pin{p}
+		case closeness == best:
+			nearest = append(nearest, p)
+		}
+	}
+	return nearest
 }

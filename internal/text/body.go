@@ -9,6 +9,9 @@ import (
 // Body returns the description, one section for each language.
 func (p Pull) Body() []string {
 	var body Page
+	for _, lead := range p.Lead {
+		body.Line(Same("> %s\n"), lead)
+	}
 	if p.Style == Classic {
 		body.Heading(Phrase{"Summary", "概述"})
 	}
@@ -30,7 +33,7 @@ func (p Pull) Body() []string {
 		body.Heading(verification)
 		p.verify(&body)
 		body.Heading(Phrase{"Test plan", "测试计划"})
-		body.Line(p.voice().Either(Phrase{"- [ ] The benchmark sweep passes on the new image", "- [ ] 新镜像通过基准测试扫描"}, Phrase{"- [ ] The checks pass", "- [ ] 各项检查通过"}))
+		body.Line(p.voice().Either(Phrase{"The benchmark sweep on the new image is the test.", "以新镜像上的基准测试扫描作为验证。"}, Phrase{"The checks are the test.", "以各项检查作为验证。"}))
 	} else {
 		var proofs Page
 		p.verify(&proofs)

@@ -109,3 +109,8 @@ func FileUnreadable(path string, cause error) error {
 
 // SourceAdvice says what to do about [ErrSourceFailed].
 const SourceAdvice = "try again later, set GITHUB_TOKEN if GitHub refuses anonymous git, or check no flags with --source-url off"
+
+// NotBuiltIn says that the built-in table, which is the only source, lacks a version.
+func NotBuiltIn(revision string) error {
+	return doubt(Phrase{"the built-in table has only releases, and no %s", "内置数据表只收录正式版，其中没有 %s"}, ShortRevision(revision))
+}

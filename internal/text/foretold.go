@@ -9,14 +9,12 @@ import (
 // Why one of them cannot tell.
 var (
 	ErrNoLaunch        = doubt(Phrase{"no launch could be read", "未能读取到启动命令"})
-	ErrOnlyHolds       = doubt(Phrase{"only what holds a pin was asked for", "本次只检查会阻止升级的问题"})
 	ErrNoMove          = doubt(Phrase{"the version does not change", "版本没有变化"})
 	ErrHubOff          = doubt(Phrase{"the model hub is off", "已关闭模型仓库查询"})
 	ErrModelNotNamed   = doubt(Phrase{"the launch names no model of the hub", "启动命令没有指定模型仓库中的模型"})
 	ErrModelOverridden = doubt(Phrase{"the launch chooses the model's implementation itself", "启动命令自行指定了模型实现"})
 	ErrNoGPU           = doubt(Phrase{"the GPU is not known; name it under `hardware` in the config", "GPU 型号未知，请在配置的 `hardware` 中指定"})
 	ErrNoDriver        = doubt(Phrase{"the driver is not known; name it under `hardware` in the config", "驱动版本未知，请在配置的 `hardware` 中指定"})
-	ErrGPUInNeither    = doubt(Phrase{"neither version's source lists this GPU", "新旧版本的源码都没有列出该 GPU"})
 )
 
 // DriverNotKnown is for a CUDA that is newer than our table.
@@ -102,15 +100,15 @@ func LaunchInRelease(release string) Phrase {
 }
 
 // Changes folds what else is new in an image.
-func (p *Page) Changes(summary Phrase, Changes []Phrase) {
-	if len(Changes) == 0 {
+func (p *Page) Changes(summary Phrase, changes []Phrase) {
+	if len(changes) == 0 {
 		return
 	}
 	var content Page
-	for _, change := range Changes {
+	for _, change := range changes {
 		content.bullet(Same("%s"), change)
 	}
-	p.fold(summary.With(len(Changes)), &content)
+	p.fold(summary.With(len(changes)), &content)
 }
 
 var Suspects = Phrase{"Suspects: dependencies and defaults that this version changes (%d)", "可能的原因：该版本变更的依赖和默认值（%d 项）"}

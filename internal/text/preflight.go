@@ -53,9 +53,12 @@ func Rejected(what, path string, line int) Phrase {
 	return Phrase{"**The new version rejects %s**, which %s passes.", "**新版本不再接受 %s**，而 %s 处仍在使用。"}.With(Code(what), place(path, line))
 }
 
-// NeedsRename is a repair that a pull request lacks.
-func NeedsRename(from, to, path string, line int) Phrase {
-	return Rejected(from, path, line).Then(Phrase{"Rename it to %s.", "请将其改为 %s。"}.With(Code(to)))
+// NeedsRepair is one that a pull request lacks.
+func NeedsRepair(r Repair, line int) Phrase {
+	if r.To == "" {
+		return Rejected(r.From, r.Path, line).Then(Phrase{"Remove it.", "请将其删除。"})
+	}
+	return Rejected(r.From, r.Path, line).Then(Phrase{"Rename it to %s.", "请将其改为 %s。"}.With(Code(r.To)))
 }
 
 // LaterFindings is the comment on a pull request that has gained findings.

@@ -16,7 +16,8 @@ type Pull struct {
 	Notes   []Phrase // Of all moves together.
 	Changes []Phrase // Of dependencies and defaults.
 	Checked []Phrase // What the preflight says.
-	Renames []Rename
+	Repairs []Repair
+	Lead    []Phrase // What a reviewer must read first.
 	Conventions
 	Now time.Time
 }
@@ -168,7 +169,7 @@ func (p Pull) Descriptions() []string {
 			lines = append(lines, line)
 		}
 	}
-	for _, r := range p.Renames {
+	for _, r := range p.Repairs {
 		lines = append(lines, r.String())
 	}
 	return lines
@@ -193,11 +194,17 @@ func (i Image) day() string {
 
 func (i Image) name() string { return Code(strings.TrimSuffix(i.Repository+":"+i.Tag, ":")) }
 
-// A Rename is a flag that the pull request repairs.
-type Rename struct{ From, To, Path string }
+// A Repair is a setting that the pull request renames, or without a new name drops.
+type Repair struct {
+	From, To, Path string
+	IsAsked        bool // It did something, and a person has said to drop it.
+}
 
 // String is the repair's line in the changelog and in the commit message.
-func (r Rename) String() string {
+func (r Repair) String() string {
+	if r.To == "" {
+		return fmt.Sprintf("Drop %s from %s, since the new version rejects it", Plain(r.From), Plain(r.Path))
+	}
 	return Plain(fmt.Sprintf("Rename %s to %s in %s, since the new version removes the old name", r.From, r.To, r.Path))
 }
 

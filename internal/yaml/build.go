@@ -1,6 +1,7 @@
 package yaml
 
 import (
+"github.com/goccy/go-yaml/token"
 	"github.com/goccy/go-yaml/ast"
 )
 
@@ -50,6 +51,7 @@ func (b *builder) build(source ast.Node, depth int) *Node {
 		n.Kind, n.Value, n.literal = Scalar, s.Value.Value, true
 	default:
 		n.Kind, n.Value = Scalar, source.GetToken().Value
+		n.IsPlain = source.GetToken().Type != token.SingleQuoteType && source.GetToken().Type != token.DoubleQuoteType
 	}
 	return n
 }

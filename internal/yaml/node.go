@@ -24,12 +24,13 @@ const (
 // be followed without a check at each step. An alias is a pointer to its
 // anchor's Node: nothing is ever expanded.
 type Node struct {
-	Kind   Kind
-	Anchor string
-	Line   int
-	Value  string
-	Pairs  []Pair
-	Items  []*Node
+	Kind    Kind
+	IsPlain bool // A scalar without quotes, which may be a number or a truth value.
+	Anchor  string
+	Line    int
+	Value   string
+	Pairs   []Pair
+	Items   []*Node
 
 	position
 	literal bool // A block scalar.

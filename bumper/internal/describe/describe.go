@@ -83,7 +83,10 @@ func (c Change) pull(notesOf func(gate.Move) []text.Phrase) text.Pull {
 			pull.Checked = lists.Add(pull.Checked, m.Checked)
 		}
 		for _, r := range m.Repairs {
-			pull.Renames = lists.Add(pull.Renames, text.Rename{From: r.From, To: r.To, Path: r.Edit.File.Path})
+			pull.Repairs = lists.Add(pull.Repairs, r.Told())
+			if r.Told().IsAsked {
+				pull.Lead = lists.Add(pull.Lead, r.Note().Words)
+			}
 		}
 	}
 	return pull

@@ -12,7 +12,6 @@ import (
 	"unicode"
 
 	"github.com/imagebump/imagebump/bumper/internal/choose"
-	"github.com/imagebump/imagebump/internal/engine"
 	"github.com/imagebump/imagebump/internal/lint"
 	"github.com/imagebump/imagebump/internal/lists"
 	"github.com/imagebump/imagebump/internal/reason"
@@ -80,12 +79,15 @@ type Verdict struct {
 	Unchecked        bool   // The source could not be had or understood.
 	Failure          error  // Of the source, for which the move waits.
 
-	target *engine.Accepts // Nil unless the flags were checked.
+	suits func(lint.Fix) bool // On the target. Nil unless the preflight ran.
 }
 
 func found(all ...lint.Diagnostic) Verdict { return Verdict{Diagnostics: all} }
 
 func (v Verdict) and(more Verdict) Verdict {
+	if v.suits == nil {
+		v.suits = more.suits
+	}
 	return Verdict{
 		Diagnostics: append(v.Diagnostics, more.Diagnostics...),
 		Edits:       append(v.Edits, more.Edits...),
@@ -97,7 +99,7 @@ func (v Verdict) and(more Verdict) Verdict {
 		ToCUDA:      cmp.Or(v.ToCUDA, more.ToCUDA),
 		Unchecked:   v.Unchecked || more.Unchecked,
 		Failure:     cmp.Or(v.Failure, more.Failure),
-		target:      cmp.Or(v.target, more.target),
+		suits:       v.suits,
 	}
 }
 
@@ -116,6 +118,7 @@ type Env struct {
 type Waivers struct {
 	IgnoreHolds   bool
 	SkipPreflight bool     // Its objections become notes.
+	DropRejected  bool     // What the target rejects goes, even if it did something.
 	OptedIn       []string // Keys.
 }
 
@@ -156,10 +159,10 @@ func optIn(_ context.Context, env Env, m Move) Verdict {
 	return found(lint.Found(reason.OptIn, lint.Wait, site.Site{}, "%s recipes are opt-in; add --include %s, or `include` in the config", strings.Join(kinds, " and "), strings.Join(kinds, ",")))
 }
 
-// held keeps the pin where it is, and so renames nothing.
+// held keeps the pin where it is, and so repairs nothing.
 func (m Move) held(why lint.Diagnostic) Move {
 	m.Choice = m.Hold(why.Rule, why.Message+further(m.Diagnostics, why))
-	m.Diagnostics = lists.Where(m.Diagnostics, func(d lint.Diagnostic) bool { return d.Rule != reason.FlagRenamed })
+	m.Diagnostics = lists.Where(m.Diagnostics, func(d lint.Diagnostic) bool { return d.Rule != reason.FlagRenamed && d.Rule != reason.FlagDropped })
 	m.Diagnostics = lists.Add(m.Diagnostics, why)
 	return m
 }

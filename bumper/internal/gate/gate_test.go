@@ -87,7 +87,7 @@ func (s situation) judge(t *testing.T) (said string, groups int) {
 	}
 	finder := repo.NewFinder(fsys, func(image string) string { return engine.Tracked().EngineOf(tag.ParseReference(image)) })
 	for _, p := range env.Pins {
-		p.Launches = finder.Later(repo.Wanted{Image: p.Image.String(), Sites: p.Sites, Recipe: p.Start})
+		finder.Attach(p, nil)
 	}
 	p := &env.Preflight
 	p.Users = func(*site.File) []string { return nil }
@@ -145,10 +145,10 @@ func TestGates(t *testing.T) {
 		"a deprecated flag":                {situation{recipes: recipes{"a v1.1 v1.2"}, script: old + " --old 1"}, "moves[flag-deprecated] [v1.2]*", 1},
 		"a repair":                         {situation{recipes: a, script: old}, "moves[flag-renamed] [v1.3 --new]*", 1},
 		"a repair from the alias":          {situation{recipes: recipes{"a v1.2 v1.3"}, script: old}, "moves[flag-renamed]*", 1},
-		"a value that does not fit":        {situation{recipes: a, script: "sglang serve --old 2"}, "flag-rejected*rename it to --new, or go*v1.2 a", 0},
-		"the new name is there":            {situation{recipes: recipes{"a v1.2 v1.3"}, script: old + " --new 1"}, "flag-rejected*rename it to --new", 0},
+		"a value that does not fit":        {situation{recipes: a, script: "sglang serve --old 2"}, "flag-rejected*that alone would not mend it*", 0},
+		"the new name is there":            {situation{recipes: recipes{"a v1.2 v1.3"}, script: old + " --new 1"}, "flag-rejected*that alone would not mend it*", 0},
 		"in another command":               {situation{recipes: recipes{"a v1.2 v1.3"}, script: old + "\nsglang serve --new 1"}, "moves[flag-renamed]*", 1},
-		"no successor":                     {situation{recipes: a, script: "sglang serve --gone"}, "flag-rejected*change it there, or go*v1.2 a", 0},
+		"no successor":                     {situation{recipes: a, script: "sglang serve --gone"}, "flag-rejected*remove it, or go*v1.2 a*drop-rejected*", 0},
 		"skipped":                          {situation{recipes: a, script: "sglang serve --gone", env: Env{Waivers: Waivers{SkipPreflight: true}}}, "moves[flag-rejected]*", 1},
 		"skipped, and repairable":          {situation{recipes: a, script: old, env: Env{Waivers: Waivers{SkipPreflight: true}}}, "moves[flag-renamed]*", 1},
 		"another engine's flag":            {situation{recipes: a, script: "sglang serve --tp 1\nvllm serve --gone"}, "moves[] *", 1},
@@ -169,7 +169,7 @@ func TestGates(t *testing.T) {
 		"an unknown value":                 {situation{recipes: a, script: "sglang serve --tp $X"}, "moves[] *Checked 1 flag*", 1},
 		"a gap, and required":              {situation{recipes: a, script: "sglang serve --tp 1 $MORE_ARGS", env: Env{Preflight: Preflight{Required: true}}}, "not-checked*$MORE_ARGS*", 0},
 		"a client gets it too":             {situation{recipes: a, script: "A='--old 1'\nsglang serve $A\nclient $A"}, "flag-rejected*rename it to --new*", 0},
-		"two are rejected":                 {situation{recipes: a, script: "sglang serve --gone --old 2"}, "flag-rejected*rejects --gone*v1.2 a. Also: v1.3 rejects --old*", 0},
+		"two are rejected":                 {situation{recipes: a, script: "sglang serve --gone --old 2"}, "flag-rejected*rejects --gone*v1.2 a*. Also: v1.3 rejects --old*", 0},
 		"ignored":                          {situation{recipes: a, script: "# imagebump: ignore flag-rejected\nsglang serve \\\n --gone"}, "moves[] *", 1},
 		"required":                         {situation{recipes: recipes{"a v1.1 v9.0"}, script: old, env: Env{Preflight: Preflight{Required: true}}}, "not-checked*", 0},
 

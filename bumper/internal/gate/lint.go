@@ -11,10 +11,9 @@ import (
 )
 
 // Lint judges the launches of a pin against one version: its own, or one that it might move to.
+// The error is a failure of the engine's source.
 func (p Preflight) Lint(ctx context.Context, of *repo.Pin, pinned, target engine.Version) ([]lint.Diagnostic, error) {
-	subject := p.subjectOf(of)
-	subject.Pinned, subject.Target, subject.Lints = pinned, target, true
-	result := lint.Run(ctx, subject)
+	result := lint.Judge(ctx, p.SubjectOf(of), pinned, target)
 	found := result.Diagnostics
 	if why := result.FlagsSkipped(); why != nil {
 		found = append(found, lint.Found(reason.NotChecked, lint.Note, of.Sites[0], "its flags were not checked: %v", why))
@@ -46,15 +45,9 @@ func (p Preflight) Identify(ctx context.Context, of *repo.Pin) engine.Version {
 	return version.Asked(ctx, cmp.Or(of.Image.Digest, of.Image.Tag))
 }
 
-// CanRename reports whether every other pin that passes a flag would take its new name.
-func (env Env) CanRename(ctx context.Context, of *repo.Pin, fix lint.Fix) bool {
-	return len(env.dependants(ctx, of, fix)) == 0 && env.stranger(fix) == ""
-}
-
 // Concerns reports whether a difference since some version of its engine bears on a pin.
 func (p Preflight) Concerns(ctx context.Context, of *repo.Pin, since string, d engine.Difference) bool {
 	own, _ := p.VersionOf(of)
-	subject := p.subjectOf(of)
-	subject.Pinned, _ = own.Other(ctx, since) // It has been compared.
-	return subject.Concerns(ctx, d)
+	earlier, _ := own.Other(ctx, since) // It has been compared.
+	return p.SubjectOf(of).Concerns(ctx, earlier, d)
 }

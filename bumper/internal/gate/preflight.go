@@ -18,22 +18,22 @@ import (
 
 // Preflight is what the gates need to look beyond the image.
 type Preflight struct {
-	Off, Required, NoRepair, OnlyHolds bool
-	Library                            *engine.Library
-	Products                           engine.Products
-	Models                             lint.Models                   // Nil for none.
-	Hardware                           func(*repo.Pin) lint.Hardware // May be nil.
-	Scripts                            func() []*site.File           // All that the repository has.
-	Patchers                           func() []*site.File           // Those of its scripts and programs that change an engine's files.
-	Launched                           func(path string) bool        // Whether a script is some pin's launch file.
-	Users                              func(*site.File) []string     // The files that may run, source or render one.
+	Off, Required, NoRepair bool
+	Library                 *engine.Library
+	Products                engine.Products
+	Models                  lint.Models                   // Nil for none.
+	Hardware                func(*repo.Pin) lint.Hardware // May be nil.
+	Scripts                 func() []*site.File           // All that the repository has.
+	Queries                 func(*repo.Pin) []site.Site   // For the engine's metrics, near a pin. May be nil.
+	Launched                func(path string) bool        // Whether a script is some pin's launch file.
+	Users                   func(*site.File) []string     // The files that may run, source or render one.
 }
 
 func (p Preflight) applies(m Move) bool {
 	return !p.Off && m.Moves() && m.From.Product != nil && m.To.Product.Upstream != "" && m.From.Product.Upstream == m.To.Product.Upstream
 }
 
-// Foretell runs the analyzers on a move, and turns what they find into repairs and holds.
+// Foretell lints a move, and turns what it finds into repairs and holds.
 func Foretell(ctx context.Context, env Env, m Move) (v Verdict) {
 	if !env.Preflight.applies(m) {
 		if m.Moves() && !m.Pin.Plain && m.To.Product.Upstream == "" {
@@ -41,13 +41,13 @@ func Foretell(ctx context.Context, env Env, m Move) (v Verdict) {
 		}
 		return v
 	}
-	library, subject := env.Preflight.Library, env.Preflight.subjectOf(m.Pin)
-	subject.Pinned = library.Version(m.From.Product, m.From.Tag).Asked(ctx, cmp.Or(m.From.Image.Digest, m.From.Name))
-	subject.Target = library.Version(m.To.Product, m.To.Tag).Asked(ctx, cmp.Or(m.To.Record.Digest, m.To.Name))
-	if !subject.IsWorthReading() {
-		return env.notChecked(text.ErrSourceOff)
+	library := env.Preflight.Library
+	move := lint.Move{
+		Subject: env.Preflight.SubjectOf(m.Pin),
+		From:    library.Version(m.From.Product, m.From.Tag).Asked(ctx, cmp.Or(m.From.Image.Digest, m.From.Name)),
+		To:      library.Version(m.To.Product, m.To.Tag).Asked(ctx, cmp.Or(m.To.Record.Digest, m.To.Name)),
 	}
-	result := lint.Run(ctx, subject)
+	result := lint.Foretell(ctx, move)
 	if failure := result.SourceFailure(); failure != nil && !env.SkipPreflight {
 		return Verdict{Failure: failure, Unchecked: true, Checked: text.FlagsNotChecked(failure), Coverage: result.Coverage, Outcomes: result.Outcomes}
 	}
@@ -55,26 +55,26 @@ func Foretell(ctx context.Context, env Env, m Move) (v Verdict) {
 		v = v.and(env.settle(ctx, m, d))
 	}
 	v.Diagnostics, v.Coverage, v.Outcomes = firstOfEach(v.Diagnostics), result.Coverage, result.Outcomes
-	if !subject.OnlyHolds {
-		v.FromCUDA, _ = subject.Pinned.CUDA(ctx) // Where they are not known, a table stands in.
-		v.ToCUDA, _ = subject.Target.CUDA(ctx)
-	}
-	if !subject.ChangesVersion() {
+	v.FromCUDA, _ = move.From.CUDA(ctx) // Where they are not known, a table stands in.
+	v.ToCUDA, _ = move.To.CUDA(ctx)
+	v.suits = func(fix lint.Fix) bool { return fix.Suits(ctx, move.Launches, move.To) }
+	if !move.ChangesVersion() {
 		return v
 	}
-	return v.and(env.checked(ctx, subject, result))
+	return v.and(env.checked(move, result))
 }
 
-func (p Preflight) subjectOf(of *repo.Pin) lint.Subject {
+// SubjectOf reads a pin's launches.
+func (p Preflight) SubjectOf(of *repo.Pin) lint.Subject {
 	subject := lint.Subject{
-		Key: of.Key, Launches: of.Launches, Sites: of.Sites, Models: p.Models, OnlyHolds: p.OnlyHolds && !p.Required,
+		Key: of.Key, Launches: of.Launches(), Sites: of.Sites, Models: p.Models,
 		Scripts: func(wanted func(*site.File) bool) []*site.File { return p.scriptsOf(of, wanted) },
-	}
-	if of.Start != nil { // Elsewhere any file may have commands.
-		subject.Patchers = p.Patchers
 	}
 	if p.Hardware != nil {
 		subject.Hardware = p.Hardware(of)
+	}
+	if p.Queries != nil {
+		subject.Queries = p.Queries(of)
 	}
 	return subject
 }
@@ -91,17 +91,25 @@ func (p Preflight) scriptsOf(owner *repo.Pin, wanted func(*site.File) bool) []*s
 
 // settle repairs what can be, and waives what a person has asked to.
 func (env Env) settle(ctx context.Context, m Move, d lint.Diagnostic) Verdict {
-	if d.Fix != nil {
-		if stranger := env.stranger(*d.Fix); stranger != "" {
-			d.Fix, d.Message = nil, d.Message+" (it is not renamed for you, since "+stranger+" may use that file with another image)"
-		}
+	fix := d.Fix
+	if env.DropRejected {
+		fix = cmp.Or(fix, d.Drop)
 	}
-	if d.Fix != nil && !env.Preflight.NoRepair {
-		r := Repair{Fix: *d.Fix, Needs: env.dependants(ctx, m.Pin, *d.Fix)}
-		if len(r.Needs) == 0 || !env.SkipPreflight {
-			v := found(lint.Said(reason.FlagRenamed, lint.Note, d.Site, text.Renamed(r.From, r.To, d.Site.File.Path, d.Site.Line)))
-			v.Repairs, v.Edits = []Repair{r}, []site.Edit{r.Edit}
-			return v
+	switch {
+	case !d.Severity.HoldsPin():
+	case fix != nil && (!env.Preflight.NoRepair || env.DropRejected):
+		r, err := env.Repair(ctx, m.Pin, *fix)
+		if err != nil {
+			d.Message += " (that is left to you, since " + err.Error() + ")"
+		} else if len(r.Needs) == 0 || !env.SkipPreflight {
+			return Verdict{Diagnostics: []lint.Diagnostic{r.Note()}, Repairs: []Repair{r}, Edits: []site.Edit{r.Edit}}
+		}
+		d.Drop = nil
+	case d.Drop != nil:
+		if _, err := env.Repair(ctx, m.Pin, *d.Drop); err != nil || env.Preflight.NoRepair {
+			d.Drop = nil
+		} else {
+			d.Message += "; imagebump bump --drop-rejected drops it"
 		}
 	}
 	switch {
@@ -114,29 +122,26 @@ func (env Env) settle(ctx context.Context, m Move, d lint.Diagnostic) Verdict {
 }
 
 // checked says what was compared with the engine's source, or why nothing was.
-func (env Env) checked(ctx context.Context, s lint.Subject, result lint.Result) (v Verdict) {
+func (env Env) checked(s lint.Move, result lint.Result) (v Verdict) {
 	var names []string
-	for _, flag := range launch.FlagsOf(s.Launches(), s.Target.Product.Engine) {
+	for _, flag := range launch.FlagsOf(s.Launches, s.To.Product.Engine) {
 		names = lists.Add(names, flag.Name)
 	}
 	switch skipped := result.FlagsSkipped(); {
 	case skipped != nil:
 		return env.notChecked(skipped)
 	case result.Coverage == launch.None:
-		v.Checked = text.NothingRead(launch.Gaps(s.Launches())[0].Why)
-	case !s.Target.HasSource():
+		v.Checked = text.NothingRead(launch.Gaps(s.Launches)[0].Why)
+	case !s.To.HasSource():
 		return env.notChecked(text.ErrSourceOff)
 	case result.Coverage == launch.Partial:
-		v.Checked = text.FlagsPartlyRead(len(names), s.Target.Revision())
+		v.Checked = text.FlagsPartlyRead(len(names), s.To.Revision())
 	case len(names) == 0:
 		v.Checked = text.NoFlagsPassed
-	case s.Pinned.IsApproximate() || s.Target.IsApproximate():
-		v.Checked = text.FlagsRoughlyChecked(len(names), s.Target.Revision())
+	case s.From.IsApproximate() || s.To.IsApproximate():
+		v.Checked = text.FlagsRoughlyChecked(len(names), s.To.Revision())
 	default:
-		v.Checked = text.FlagsChecked(len(names), s.Target.Revision())
-	}
-	if len(names) > 0 {
-		v.target, _ = s.Target.Flags(ctx) // The analyzer has read them.
+		v.Checked = text.FlagsChecked(len(names), s.To.Revision())
 	}
 	if result.Coverage != launch.Full {
 		gap, _ := lists.Find(result.Diagnostics, func(d lint.Diagnostic) bool { return d.Rule == reason.NotRead })

@@ -125,7 +125,7 @@ func (r pullReader) readPreflight(ctx context.Context, p *decide.Pull) {
 		found := r.job.Source.Preflight(ctx, t.Key, t.To)
 		p.Held, p.Suspects = p.Held || found.Holds, lists.Add(p.Suspects, found.Suspects...)
 		p.Checked = p.Checked && !found.Unchecked
-		for _, line := range found.Renames {
+		for _, line := range found.Repairs {
 			p.LacksRepair = p.LacksRepair || !p.Manual && !strings.Contains(p.Commit.Message, text.Inert(line))
 		}
 		for _, f := range found.Findings {

@@ -2,6 +2,7 @@ package python
 
 import (
 	"slices"
+	"strings"
 )
 
 // A Module is the definitions of some files together.
@@ -18,7 +19,7 @@ type Class struct {
 	Decorators Tokens
 	Bases      []string
 	Fields     []Field
-	Body       []Statement
+	Body       Body
 }
 
 // A Field is `name: annotation = default`.
@@ -90,4 +91,39 @@ func (m *Module) Block(at int) []Statement {
 		return rest[:end]
 	}
 	return rest
+}
+
+// Bodies returns the statements of every function or method that has one of some names.
+func (m *Module) Bodies(names ...string) (body Body) {
+	for i, s := range m.Statements {
+		if s.Tokens.Starts("def", "") && slices.Contains(names, s.Tokens[1].Text) {
+			body = append(body, m.Block(i)...)
+		}
+	}
+	return body
+}
+
+// A Body is the statements of a function or a class.
+type Body []Statement
+
+// Has reports whether a name occurs.
+func (b Body) Has(name string) bool {
+	return slices.ContainsFunc(b, func(s Statement) bool { return s.Tokens.Has(name) })
+}
+
+// Strings returns every string that occurs, and the text of each f-string.
+func (b Body) Strings() (all []string) {
+	for _, s := range b {
+		for _, token := range s.Tokens {
+			if token.Kind == String || token.Kind == Formatted {
+				all = append(all, token.Text)
+			}
+		}
+	}
+	return all
+}
+
+// Says reports whether the code has a part, as [Tokens.String] spells it.
+func (b Body) Says(code string) bool {
+	return slices.ContainsFunc(b, func(s Statement) bool { return strings.Contains(s.Tokens.String(), code) })
 }

@@ -3,6 +3,7 @@ package python
 import (
 	"iter"
 	"slices"
+	"strings"
 
 	"github.com/imagebump/imagebump/internal/lists"
 )
@@ -136,4 +137,20 @@ func (t Tokens) First() string {
 		return ""
 	}
 	return t[0].Text
+}
+
+// String spells the tokens with double quotes, and with a space only between two words.
+func (t Tokens) String() string {
+	var spelt strings.Builder
+	for i, token := range t {
+		switch {
+		case token.Kind == String || token.Kind == Formatted:
+			spelt.WriteString(`"` + token.Text + `"`)
+		case token.Kind == Name && i > 0 && t[i-1].Kind == Name:
+			spelt.WriteString(" " + token.Text)
+		default:
+			spelt.WriteString(token.Text)
+		}
+	}
+	return spelt.String()
 }

@@ -106,6 +106,7 @@ func (p *project) text(n *tree.Node) launch.Text {
 func (p *project) start(s service) launch.Run {
 	c := s.Container
 	c.Env = slices.Concat(s.fromFiles, c.Env)
+	c.Machine.HasDefaultMemory = !s.hasOwnMemory && !slices.ContainsFunc(c.Mounts, func(m launch.Mount) bool { return m.Target == "/dev/shm" })
 	stage := p.build(s)
 	if stage != nil {
 		c.Image, c.Build, c.WorkDir = stage.Image, stage.Build, cmp.Or(c.WorkDir, stage.WorkDir)

@@ -3,6 +3,7 @@ package compose
 import (
 	"cmp"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -17,8 +18,9 @@ import (
 // A service is what its definitions say together.
 type service struct {
 	launch.Container
-	hasCommand bool
-	fromFiles  []launch.Assignment // Those of env_file, which `environment` overrides.
+	hasCommand   bool
+	hasOwnMemory bool                // It sizes /dev/shm, or shares another's.
+	fromFiles    []launch.Assignment // Those of env_file, which `environment` overrides.
 
 	context, dockerfile, target string
 	buildArguments              []launch.Assignment
@@ -55,6 +57,13 @@ func (p *project) apply(s *service, d definition, within []definition) {
 		}
 	}
 	p.mount(s, d, n)
+	s.hasOwnMemory = s.hasOwnMemory || cmp.Or(n.Get("ipc"), n.Get("shm_size"), n.Get("tmpfs")) != nil
+	for _, device := range n.Get("deploy", "resources", "reservations", "devices").List() {
+		s.Machine.GPUs = cmp.Or(len(device.Get("device_ids").List()), shell.CountOfGPUs(p.text(device.Get("count")).Value))
+		if slices.ContainsFunc(device.Get("device_ids").List(), func(id *tree.Node) bool { return !oneDevice.MatchString(p.text(id).Value) }) {
+			s.Machine.GPUs = 0
+		}
+	}
 	if build := n.Get("build"); !build.IsNull() {
 		s.context = tree.Beside(d.folder, p.text(cmp.Or(build.Get("context"), build)).Value)
 		s.dockerfile = cmp.Or(p.text(build.Get("dockerfile")).Value, s.dockerfile)
@@ -130,3 +139,5 @@ func (p *project) mount(s *service, d definition, n *tree.Node) {
 		s.Mounts = append(s.Mounts, mount)
 	}
 }
+
+var oneDevice = regexp.MustCompile(`^(\d+|GPU-[\w-]+)$`)

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/imagebump/imagebump/internal/lists"
 	"github.com/imagebump/imagebump/internal/memo"
@@ -19,6 +20,7 @@ import (
 type Reader struct {
 	*shell.Reader
 	configMaps memo.Once[string, map[string][]*site.File] // By folder, and then by name.
+	services   memo.Once[string, []*tree.Node]            // By folder.
 }
 
 // NewReader reads nothing yet.
@@ -33,8 +35,9 @@ type Resources struct {
 
 // Runs returns one for each container, and for each mapping that looks like one.
 func (r *Reader) Runs(resources Resources) (runs []launch.Run) {
+	ownServices := sync.OnceValue(func() []*tree.Node { return lists.Where(resources.Roots, isEnginesService) })
 	for _, root := range resources.Roots {
-		w := walk{Reader: r, resources: resources, root: root, seen: map[*tree.Node]bool{}, templates: map[*tree.Node]bool{}}
+		w := walk{Reader: r, ownServices: ownServices, resources: resources, root: root, seen: map[*tree.Node]bool{}, templates: map[*tree.Node]bool{}}
 		w.visit("", root, nil)
 		runs = append(runs, w.runs...)
 	}
@@ -44,11 +47,12 @@ func (r *Reader) Runs(resources Resources) (runs []launch.Run) {
 // A walk finds the containers of one resource.
 type walk struct {
 	*Reader
-	resources Resources
-	root      *tree.Node
-	seen      map[*tree.Node]bool // Aliases must not multiply the work.
-	templates map[*tree.Node]bool // The specs of pod templates.
-	runs      []launch.Run
+	resources   Resources
+	ownServices func() []*tree.Node
+	root        *tree.Node
+	seen        map[*tree.Node]bool // Aliases must not multiply the work.
+	templates   map[*tree.Node]bool // The specs of pod templates.
+	runs        []launch.Run
 }
 
 // visit takes the key that a node or its list stands under, and the nearest mapping that describes a pod.
@@ -87,12 +91,18 @@ func (w *walk) start(key string, n, pod *tree.Node) {
 		Files: slices.Clone(w.resources.Files), Gaps: w.resources.Gaps,
 	}}
 	c.spelt = strings.Join(launch.Values(slices.Concat(command.Texts(), arguments.Texts())), " ")
+	if c.IsGuess = !isListed || !slices.Contains(workloads, w.root.Get("kind").String()); !c.IsGuess {
+		c.readMachine()
+	}
 	c.readEnvironment()
 	c.readMounts()
 	c.Entrypoint, c.HasEntrypoint = lists.Map(command.Texts(), c.expand), len(command.List()) > 0
 	c.Arguments = lists.Map(arguments.Texts(), c.expand)
 	w.runs = append(w.runs, w.Start(c.Container))
 }
+
+// workloads are the kinds whose containers run as they are written. An operator may change any other's.
+var workloads = strings.Fields("Pod Deployment StatefulSet DaemonSet ReplicaSet Job CronJob JobSet LeaderWorkerSet Rollout")
 
 var gpuLabel = regexp.MustCompile(`(?i)accelerator|gpu[.\-/_](product|name|type|model|class)|instance-type`)
 

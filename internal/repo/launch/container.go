@@ -19,10 +19,19 @@ type Container struct {
 	Mounts  []Mount
 	WorkDir string
 	GPU     Text
+	Machine Machine
+	// IsGuess marks one that only looks like a container. What starts it may add or replace words.
+	IsGuess bool
+	Build   []Text // The commands that ran when the image was built.
+	Files   []*site.File
+	Gaps    []Gap
+}
 
-	Build []Text // The commands that ran when the image was built.
-	Files []*site.File
-	Gaps  []Gap
+// A Machine is what a container is known to get. Its zero value says nothing.
+type Machine struct {
+	GPUs             int
+	HasDefaultMemory bool      // Its /dev/shm has 64 MiB.
+	Services         []Setting // Those for which Kubernetes gives it variables.
 }
 
 // An Assignment gives a variable its value.

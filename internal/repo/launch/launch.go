@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/imagebump/imagebump/internal/engine"
 	"github.com/imagebump/imagebump/internal/lists"
 	"github.com/imagebump/imagebump/internal/repo/site"
 	"github.com/imagebump/imagebump/internal/secret"
@@ -23,7 +24,15 @@ type Launch struct {
 	Command     site.Site // Where the engine is started.
 	Conditional bool      // It is not started always.
 
-	Flags     []Flag
+	Entry  engine.Entry
+	Words  []Word  // Those after the entry.
+	Config *Config // The file that follows --config; nil if there is none, or it was not read.
+	// Intruder is a program that is named where the image's own entry point gets it as an argument.
+	// The rest of the launch is what was meant.
+	Intruder *Setting
+	Machine  Machine
+
+	Flags     []Flag     // The words as they look without an engine. See [Launch.Outline].
 	Variables []Variable // Those with an engine's prefix.
 	Model     Setting
 	GPU       Setting
@@ -39,7 +48,7 @@ type Launch struct {
 func (l *Launch) Passes(setting string) bool {
 	name, key, hasKey := strings.Cut(setting, ".")
 	return slices.ContainsFunc(l.Flags, func(f Flag) bool {
-		return strings.ReplaceAll(f.Name, "_", "-") == name && (!hasKey || slices.Contains(f.Keys, key))
+		return strings.ReplaceAll(f.Name, "_", "-") == name && (!hasKey || f.HasKey(key))
 	})
 }
 
@@ -61,13 +70,17 @@ type Flag struct {
 	site.Site // Its name as it is written, which in YAML has no dashes in front.
 
 	Name        string
-	Values      []string          // What it may be given. Parts that are not known are [Unknown].
-	Keys        []string          // Of its JSON, with dots.
-	Fields      map[string]string // The values of those keys, where they are strings.
-	Conditional bool              // It is not passed always.
-	Shared      bool              // Its bytes reach another program too.
-	// Loose is an expansion after it, which may be its value or further arguments. It may be nil.
-	Loose *site.Site
+	Values      []string        // What it may be given. Parts that are not known are [Unknown].
+	Members     []engine.Member // Of its JSON.
+	Conditional bool            // It is not passed always.
+	Shared      bool            // Its bytes reach another program too.
+
+	origin int // Its place among the launch's parts.
+}
+
+// HasKey reports whether the flag's JSON has a key.
+func (f Flag) HasKey(key string) bool {
+	return slices.ContainsFunc(f.Members, func(m engine.Member) bool { return m.Key == key })
 }
 
 // Renamed spells another name in the style of the flag's own.
@@ -171,7 +184,11 @@ func Summary(launches []*Launch) string {
 	for _, l := range launches {
 		fmt.Fprintln(&all, l.Engine, l.Model.Value, l.GPU.Value, len(l.Patches))
 		for _, flag := range l.Flags {
-			fmt.Fprintln(&all, flag.Name, flag.Values, flag.Keys, flag.Conditional)
+			fmt.Fprintln(&all, flag.Name, flag.Values, flag.Members, flag.Conditional)
+		}
+		fmt.Fprintln(&all, l.Entry, l.Intruder != nil, l.Machine.GPUs, l.Machine.HasDefaultMemory, len(l.Machine.Services))
+		for _, part := range l.Parts() {
+			fmt.Fprintln(&all, part.Value)
 		}
 		for _, variable := range l.Variables {
 			fmt.Fprintln(&all, variable.Name, variable.Value)

@@ -5,12 +5,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/imagebump/imagebump/internal/engine"
 	"github.com/imagebump/imagebump/internal/lists"
 	"github.com/imagebump/imagebump/internal/repo/site"
 )
 
 // Unknown stands in a text for a part that cannot be known, such as a command's output.
-const Unknown = "\x00"
+const Unknown = engine.Unknown
 
 // A Text is a string that remembers where each part of it is written. Texts can be
 // cut and joined, so that a flag keeps its site through variables and templates.

@@ -19,7 +19,7 @@ import (
 // Read returns the launches of an image that a file of any kind has.
 func Read(r *shell.Reader, image launch.Text, file *site.File) (launches []*launch.Launch) {
 	engine := r.EngineOf(image.Value)
-	base := launch.Container{Image: image, Files: []*site.File{file}}
+	base := launch.Container{IsGuess: true, Image: image, Files: []*site.File{file}}
 	switch {
 	case shell.IsScript(file):
 		unit := r.Host(file, launch.OfFile(file), nil)
@@ -45,8 +45,10 @@ func Read(r *shell.Reader, image launch.Text, file *site.File) (launches []*laun
 				launches = append(launches, withContext(r.Start(c), n).Launches...)
 			}
 		}
-		if flags := tree.Flags(root); entries == 0 && len(flags) > 0 && isConfig(root) {
-			launches = append(launches, &launch.Launch{Engine: engine, Command: file.Line(1), Flags: flags, Files: base.Files})
+		if words := tree.Words(root); entries == 0 && len(words) > 0 && isConfig(root) {
+			l := &launch.Launch{Engine: engine, Command: file.Line(1), Words: words, Files: base.Files}
+			l.Outline()
+			launches = append(launches, l)
 		}
 	}
 	return append(launches, &launch.Launch{Gaps: documents.Gaps()})
@@ -67,7 +69,7 @@ func Beside(r *shell.Reader, file *site.File, roots []*tree.Node) (runs []launch
 			if image.Value == "" {
 				continue
 			}
-			base := launch.Container{Name: n.Get("name").String(), Image: image, Files: []*site.File{file}}
+			base := launch.Container{IsGuess: true, Name: n.Get("name").String(), Image: image, Files: []*site.File{file}}
 			base.Gaps = []launch.Gap{{Site: image.Site(), Why: text.NoChart}}
 			if roots[0].Get("kind") != nil {
 				base.Gaps[0].Why = text.NoCommand
@@ -132,12 +134,8 @@ func containerOf(c launch.Container, n *tree.Node) (_ launch.Container, isEntry 
 }
 
 // asArguments spells out a mapping of flags.
-func asArguments(mapping *tree.Node) (words []launch.Text) {
-	for _, flag := range tree.Flags(mapping) {
-		words = append(words, launch.NewText(flag.Name, func(int, string) site.Site { return flag.Site }))
-		words = append(words, lists.Map(lists.Where(flag.Values, func(value string) bool { return value != "true" }), launch.Plain)...)
-	}
-	return words
+func asArguments(mapping *tree.Node) []launch.Text {
+	return lists.Map(tree.Words(mapping), func(w launch.Word) launch.Text { return w.Text })
 }
 
 // withContext adds the model that an entry names beside its arguments.

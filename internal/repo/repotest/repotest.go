@@ -38,7 +38,7 @@ func Pins(t *testing.T, files fstest.MapFS, listed ...string) (pins []*repo.Pin)
 	}
 	finder := repo.NewFinder(files, func(image string) string { return products.EngineOf(tag.ParseReference(image)) })
 	for _, p := range pins {
-		p.Launches = finder.Later(repo.Wanted{Image: p.Image.String(), Sites: p.Sites, Listed: listed})
+		finder.Attach(p, listed)
 	}
 	return pins
 }

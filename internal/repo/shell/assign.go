@@ -48,6 +48,10 @@ func (m *machine) declare(c *syntax.DeclClause) {
 				f.outer[a.Name.Value], _ = m.scope.get(a.Name.Value)
 			}
 		}
+		if a.Naked && c.Variant.Value == "local" { // It hides the outer one.
+			m.scope.set(a.Name.Value, variable{name: m.text(a.Name), values: []launch.Text{{}}})
+			continue
+		}
 		m.assign(a, exports)
 	}
 }
@@ -70,6 +74,8 @@ func (m *machine) assign(a *syntax.Assign, exports bool) {
 	}
 	v.isArray = a.Array != nil || a.Index != nil || v.isArray && (a.Append || a.Naked)
 	switch {
+	case a.Index != nil && len(v.values) > 0: // It may take an element's place.
+		values = lists.First(lists.Map(slices.Concat(v.values, values), launch.Text.Sometimes), mostFlags)
 	case a.Index != nil || a.Append && a.Array != nil:
 		values = lists.First(slices.Concat(v.values, values), mostFlags)
 	case a.Append:
@@ -106,11 +112,8 @@ func (m *machine) callFunction(f *function, given []launch.Text, known bool) {
 	m.scope.set(arguments, variable{values: given, isArray: true, unset: !known})
 	m.source, m.script, m.current = f.source, f.script, f.name
 	m.depth++
-	m.statements([]*syntax.Stmt{f.body})
+	m.until(returned, func() { m.statements([]*syntax.Stmt{f.body}) })
 	m.depth--
 	m.source, m.script, m.current, f.running = outerSource, outerScript, outerName, false
 	maps.Copy(m.scope.variables, f.outer)
-	if m.scope.ended == returned {
-		m.scope.ended = notEnded
-	}
 }

@@ -19,12 +19,24 @@ func (c caller) builtin(name string, rest []word) bool {
 		c.scope.ended = exited
 	case "return":
 		c.scope.ended = returned
+	case "break":
+		c.scope.ended = broke
+	case "continue":
+		c.scope.ended = continued
+	case "cd", "pushd":
+		c.changeFolder(operands)
+	case "popd":
+		c.changeFolder(nil)
 	case "source", ".":
 		if len(rest) > 0 {
 			c.runScript(rest[0], rest[1:], true)
 		}
 	case "eval":
-		c.runCommands(launch.Join(" ", texts(rest)...))
+		commands := launch.Join(" ", texts(rest)...)
+		if strings.HasPrefix(commands.Value, launch.Unknown) && !setsUpTools.MatchString(commands.Site().Text) { // It may set any variable.
+			c.gaps = lists.Add(c.gaps, launch.UnknownGap(commands))
+		}
+		c.runCommands(commands)
 	case "echo":
 		if len(rest) > 0 && slices.Contains([]string{"-n", "-e"}, rest[0].Value) {
 			rest = rest[1:]
@@ -39,8 +51,13 @@ func (c caller) builtin(name string, rest []word) bool {
 			c.copyFile(operands[0].Value, operands[1].Value)
 		}
 		return false
-	case "sed":
-		if c.input == nil || len(operands) != 1 || !deletes.MatchString(operands[0].Value) {
+	case "sed", "yq", "perl":
+		if len(operands) > 1 && slices.ContainsFunc(rest, func(w word) bool { return inPlace.MatchString(w.Value) }) {
+			for _, file := range operands[1:] {
+				c.written[path.Clean(file.Value)] = launch.UnknownAt(c.words[0].Text)
+			}
+		}
+		if name != "sed" || c.input == nil || len(operands) != 1 || !deletes.MatchString(operands[0].Value) {
 			return false
 		}
 		c.print(c.input.Sometimes())
@@ -56,6 +73,34 @@ func (c caller) builtin(name string, rest []word) bool {
 		return false
 	}
 	return true
+}
+
+var (
+	setsUpTools = regexp.MustCompile(`\b(conda|mamba|micromamba|pyenv|ssh-agent|brew|direnv|modulecmd)\b`)
+	inPlace     = regexp.MustCompile(`^(-[a-zA-Z]*i|--in-?place)`)
+)
+
+// folder is the name under which a scope has the way from a script's own folder to the present one.
+const folder = "\x00folder"
+
+// changeFolder follows a way that is written out. Any other is taken to lead near the script.
+func (c caller) changeFolder(operands []word) {
+	way := ""
+	if len(operands) == 1 {
+		way = path.Join(c.presentFolder(), operands[0].Value)
+		if at := strings.LastIndex(operands[0].Value, launch.Unknown); at >= 0 || path.IsAbs(operands[0].Value) {
+			way = operands[0].Value[at+1:]
+		}
+		if !operands[0].IsKnown() {
+			way = path.Join(".", way)
+		}
+	}
+	c.scope.set(folder, variable{values: []launch.Text{launch.Plain(way)}})
+}
+
+func (m *machine) presentFolder() string {
+	v, _ := m.scope.get(folder)
+	return launch.Join("", v.values...).Value
 }
 
 // deletes matches a script of sed that can only take arguments away.
@@ -124,6 +169,8 @@ func (c caller) setArguments(command string, rest []word) {
 	case command == "shift":
 	case option == "--":
 		c.scope.set(arguments, variable{values: texts(rest[1:]), isArray: true})
+	case !strings.HasPrefix(option, "-") && !strings.HasPrefix(option, "+") && len(rest) > 0:
+		c.scope.set(arguments, variable{values: texts(rest), isArray: true})
 	case strings.HasSuffix(option, "a") && len(option) == 2:
 		c.exportsAll = option == "-a"
 	}

@@ -32,7 +32,7 @@ func isWrapper(name string) bool {
 
 var idlePrograms = strings.Fields(`: [ test true false sleep tail wait cd pwd ls mkdir rm cp mv ln chmod chown touch date hostname ulimit
 	trap kill pkill pgrep grep sed awk tar unzip curl wget git pip pip3 uv apt apt-get ray hf huggingface-cli nvidia-smi rocm-smi
-	dirname basename realpath readlink which seq break continue ssh-keygen service sshd lmcache_server lmcache_controller mooncake_master`)
+	dirname basename realpath readlink which seq ssh-keygen service sshd lmcache_server lmcache_controller mooncake_master`)
 
 // isIdle recognises a program that starts no engine.
 func isIdle(name string) bool { return slices.Contains(idlePrograms, name) }
@@ -53,6 +53,8 @@ func (c caller) follow() {
 		c.unwrap()
 	case isShell(name):
 		c.shell(rest)
+	case name == "ssh":
+		c.ssh(rest)
 	case c.startsContainer(name):
 	case !isIdle(name) && c.startsEngine():
 	case strings.HasSuffix(name, ".sh") || strings.Contains(c.words[0].Value, "/") && c.isScript(c.words[0].Value):
@@ -108,6 +110,21 @@ func (c caller) shell(words []word) {
 	}
 }
 
+// ssh follows the command for another machine, whose shell reads it once more.
+func (c caller) ssh(words []word) {
+	for len(words) > 1 && strings.HasPrefix(words[0].Value, "-") {
+		if takesValue := len(words[0].Value) == 2 && strings.Contains("bcDEeFIiJLlmOopQRSWw", words[0].Value[1:]); takesValue {
+			words = words[1:]
+		}
+		words = words[1:]
+	}
+	command := launch.Join(" ", texts(words[min(1, len(words)):])...)
+	if fields := command.Fields(); c.input != nil && (len(fields) == 0 || isShell(path.Base(fields[0].Value))) {
+		command = *c.input
+	}
+	c.inChild(nil, func() { c.runCommands(command) })
+}
+
 // inChild follows commands in another process, which has arguments of its own.
 func (c caller) inChild(given []launch.Text, commands func()) {
 	c.subshell(func() {
@@ -155,12 +172,9 @@ func (c caller) runScript(name word, given []word, sourced bool) {
 		c.script, c.running = file.Path, append(slices.Clone(c.running), file.Path)
 	}
 	if sourced {
-		c.runCommands(content)
+		c.until(returned, func() { c.runCommands(content) })
 	} else {
 		c.inChild(texts(given), func() { c.runCommands(content) })
-	}
-	if c.scope.ended == returned {
-		c.scope.ended = notEnded
 	}
 	c.script, c.running = outerScript, outerRunning
 }
@@ -171,6 +185,9 @@ var profile = regexp.MustCompile(`^(/(etc|opt|usr|root|home)/|~)|/(activate|\.ba
 func isOfImage(name string) bool { return profile.MatchString(name) }
 
 var joinsCluster = regexp.MustCompile(`multi-node-serving\.sh (worker|leader)|KUBERAY_GEN_RAY_START_CMD`)
+
+// enginesTool matches the engines' programs that are no server of a model.
+var enginesTool = regexp.MustCompile(`^(vllm|sglang) [a-z]|-m (sglang\.bench|sglang_router|vllm\.benchmarks)`)
 
 // program notes a command that is no engine's.
 func (c caller) program(name string) {
@@ -192,7 +209,7 @@ func (c caller) program(name string) {
 	if name == launch.Unknown {
 		name = at.Text
 	}
-	if c.doubt == nil && !isIdle(name) && !joinsCluster.MatchString(name+" "+strings.Join(launch.Values(texts(c.words)), " ")) {
+	if c.doubt == nil && !isIdle(name) && !enginesTool.MatchString(strings.Join(spelt, " ")) && !joinsCluster.MatchString(name+" "+strings.Join(launch.Values(texts(c.words)), " ")) {
 		if script, found := lists.Find(spelt, func(w string) bool { return strings.HasSuffix(w, ".py") || strings.HasSuffix(w, ".sh") }); found {
 			name = script
 		}
@@ -203,7 +220,7 @@ func (c caller) program(name string) {
 // noteOthers records the flags of a command that is no engine's.
 func (c caller) noteOthers() {
 	for _, w := range c.words[1:] {
-		if flag, isFlag := flagName(w.Text); isFlag {
+		if flag, isFlag := launch.FlagName(w.Text); isFlag {
 			c.others = append(c.others, flag.Site())
 		}
 	}

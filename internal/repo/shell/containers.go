@@ -6,8 +6,10 @@ import (
 	"path"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
+	"github.com/imagebump/imagebump/internal/lists"
 	"github.com/imagebump/imagebump/internal/repo/launch"
 	"github.com/imagebump/imagebump/internal/repo/site"
 )
@@ -43,8 +45,8 @@ type option struct {
 }
 
 // switches are the options of docker, srun, enroot and apptainer that take no value.
-var switches = regexp.MustCompile(`^(-[ditPlu]*[ditP]|-l|--(rm|detach|interactive|tty|privileged|init|read-only|publish-all|replace|quiet|oom-kill-disable|` +
-	`exclusive|overlap|pty|unbuffered|label|overcommit|oversubscribe|exact|kill-on-bad-exit|(no-)?container-(mount-home|remap-root|writable|readonly|entrypoint)|` +
+var switches = regexp.MustCompile(`^(-[ditPlu]*[ditP]|--(rm|detach|interactive|tty|privileged|init|read-only|publish-all|replace|quiet|oom-kill-disable|` +
+	`exclusive|overlap|pty|unbuffered|overcommit|oversubscribe|exact|kill-on-bad-exit|(no-)?container-(mount-home|remap-root|writable|readonly|entrypoint)|` +
 	`root|rw|nv|rocm|cleanenv|containall|fakeroot|writable(-tmpfs)?|no-[\w-]+))$`)
 
 // options cuts a command into its options and what follows them.
@@ -53,7 +55,7 @@ func options(words []word) (all []option, operands []word) {
 		w := words[0]
 		name, value, hasValue := w.Cut("=")
 		switch {
-		case w.Value == launch.Unknown && holdsArguments(w, ""): // Further options, most likely.
+		case w.HoldsArguments(""): // Further options, most likely.
 		case !strings.HasPrefix(w.Value, "-"):
 			return all, words
 		case len(w.Value) > 2 && w.Value[1] != '-' && !switches.MatchString(w.Value): // As in -p8000:8000.
@@ -79,8 +81,16 @@ func (c caller) dockerRun(words []word) {
 		return
 	}
 	container := launch.Container{Image: operands[0].Text}
+	// An option that is not known may set anything.
+	container.IsGuess = slices.ContainsFunc(words[:len(words)-len(operands)], func(w word) bool { return w.HoldsArguments("") }) ||
+		slices.ContainsFunc(given, func(o option) bool { return o.name == "--entrypoint" && o.value.IsConditional() })
+	container.Machine.HasDefaultMemory = !container.IsGuess
 	for _, o := range given {
 		switch o.name {
+		case "--ipc", "--shm-size", "--pod":
+			container.Machine.HasDefaultMemory = false
+		case "--gpus":
+			container.Machine.GPUs = CountOfGPUs(o.value.Value)
 		case "--name":
 			container.Name = o.value.Setting().Value
 		case "-e", "--env":
@@ -95,7 +105,21 @@ func (c caller) dockerRun(words []word) {
 			container.HasEntrypoint, container.Entrypoint = true, o.value.Fields()
 		}
 	}
+	if slices.ContainsFunc(given, func(o option) bool { return strings.Contains(o.value.Value, "/dev/shm") }) {
+		container.Machine.HasDefaultMemory = false
+	}
 	c.start(container, operands[1:])
+}
+
+var devices = regexp.MustCompile(`^"?device=[\w-]+(,\d+|,GPU-[\w-]+)*"?$`)
+
+// CountOfGPUs reads Docker's `2` or `device=0,1`, and returns 0 for anything else.
+func CountOfGPUs(spelt string) int {
+	if devices.MatchString(spelt) && !strings.Contains(spelt, "all") {
+		return 1 + strings.Count(spelt, ",")
+	}
+	count, _ := strconv.Atoi(spelt)
+	return max(count, 0)
 }
 
 // passed reads NAME=value, or a NAME that is handed on.
@@ -146,7 +170,7 @@ func (c caller) addMount(container *launch.Container, spelt string) {
 }
 
 func (c caller) srun(words []word) {
-	given, command := options(words)
+	given, command := options(lists.Where(words, func(w word) bool { return w.Value != "-l" && w.Value != "--label" })) // Docker's take a value, and these do not.
 	container := launch.Container{HasEntrypoint: true, Env: c.scope.environment()}
 	for _, o := range given {
 		switch o.name {

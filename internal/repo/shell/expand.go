@@ -2,6 +2,7 @@ package shell
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,18 +13,14 @@ import (
 	"github.com/imagebump/imagebump/internal/repo/launch"
 )
 
-// A word is one of a command, after expansion.
-type word struct {
-	launch.Text
-	loose bool // It is an expansion outside quotes whose value is not known, and may be several words.
-}
+type word = launch.Word
 
 func texts(words []word) []launch.Text {
 	return lists.Map(words, func(w word) launch.Text { return w.Text })
 }
 
 func asWords(all []launch.Text) []word {
-	return lists.Map(all, func(t launch.Text) word { return word{Text: t, loose: t.Value == launch.Unknown} })
+	return lists.Map(all, func(t launch.Text) word { return word{Text: t, IsLoose: t.Value == launch.Unknown} })
 }
 
 // A builder collects the words that the parts of one expand to.
@@ -44,7 +41,7 @@ func (b *builder) add(t launch.Text) {
 func (b *builder) end() {
 	if b.isOpen {
 		joined := launch.Join("", b.parts...)
-		b.words = append(b.words, word{Text: joined, loose: b.loose && joined.Value == launch.Unknown})
+		b.words = append(b.words, word{Text: joined, IsLoose: b.loose && joined.Value == launch.Unknown})
 	}
 	b.parts, b.isOpen, b.loose = b.parts[:0], false, false
 }
@@ -132,6 +129,8 @@ func (m *machine) contentOf(name launch.Text) launch.Text {
 	return content
 }
 
+const bytesPerStep = 64
+
 func (e expander) parts(b *builder, parts []syntax.WordPart, quoted bool) {
 	for _, part := range parts {
 		if !e.spend(e.text(part)) {
@@ -149,7 +148,11 @@ func (e expander) parts(b *builder, parts []syntax.WordPart, quoted bool) {
 			}
 			e.parts(b, part.Parts, true)
 		case *syntax.ParamExp:
-			b.expanded(e.parameter(part), quoted)
+			values := e.parameter(part)
+			for _, value := range values { // Variables can double each other.
+				e.steps += 1 + len(value.Value)/bytesPerStep
+			}
+			b.expanded(values, quoted)
 		case *syntax.CmdSubst:
 			b.expanded([]launch.Text{e.substitute(part)}, quoted)
 		case *syntax.ArithmExp:
@@ -208,10 +211,10 @@ func (e expander) knownParameter(p *syntax.ParamExp) (values []launch.Text, isKn
 	joined := launch.Join(" ", values...)
 	isEmpty := !isSet || joined.Value == ""
 	if p.Exp == nil || p.Exp.Op == syntax.ErrorUnset || p.Exp.Op == syntax.ErrorUnsetOrNull {
-		if !isSet || p.Repl != nil && !hasArguments(joined.Value) {
-			return nil, false
+		if p.Repl != nil && isSet {
+			return e.replaced(values, p.Repl)
 		}
-		return values, true
+		return values, isSet
 	}
 
 	switch p.Exp.Op {
@@ -237,10 +240,50 @@ func (e expander) knownParameter(p *syntax.ParamExp) (values []launch.Text, isKn
 		}
 		return alternative, true
 	}
-	if isSet && (isEmpty || hasArguments(joined.Value)) { // Trimming seldom takes an argument away.
+	if isSet && isEmpty {
 		return values, true
 	}
-	return nil, false
+	return e.trimmed(values, p.Exp, isSet)
+}
+
+// isPattern reports whether a text may match more than itself.
+func isPattern(t launch.Text) bool { return !t.IsKnown() || strings.ContainsAny(t.Value, `*?[\`) }
+
+// replaced follows ${X/old/new}, where old is plain text.
+func (e expander) replaced(values []launch.Text, r *syntax.Replace) (_ []launch.Text, isKnown bool) {
+	old, with := e.whole(r.Orig), e.whole(r.With)
+	if isPattern(old) || old.Value == "" || strings.ContainsAny(old.Value[:1], "#%") || strings.Contains(with.Value, "&") {
+		return nil, false
+	}
+	pattern := regexp.MustCompile(regexp.QuoteMeta(strings.ToValidUTF8(old.Value, "")))
+	return lists.Map(values, func(value launch.Text) launch.Text {
+		isFirst := true
+		return value.Replace(pattern, func(match launch.Text) launch.Text {
+			replaces := isFirst || r.All
+			switch isFirst = false; {
+			case !replaces:
+				return match
+			case match.IsConditional():
+				return with.Sometimes()
+			}
+			return with
+		})
+	}), !slices.ContainsFunc(values, func(value launch.Text) bool { return len(value.Options()) > 1 })
+}
+
+// trimmed follows ${X#start} and ${X%end}, where those are plain text.
+func (e expander) trimmed(values []launch.Text, x *syntax.Expansion, isSet bool) (_ []launch.Text, isKnown bool) {
+	isStart, isEnd := x.Op == syntax.RemSmallPrefix || x.Op == syntax.RemLargePrefix, x.Op == syntax.RemSmallSuffix || x.Op == syntax.RemLargeSuffix
+	part := e.whole(x.Word)
+	if !isSet || !isStart && !isEnd || isPattern(part) || slices.ContainsFunc(values, func(value launch.Text) bool { return value.Value == launch.Unknown }) {
+		return nil, false
+	}
+	return lists.Map(values, func(value launch.Text) launch.Text {
+		if isStart {
+			return value.From(len(value.Value) - len(strings.TrimPrefix(value.Value, part.Value)))
+		}
+		return value.Slice(0, len(strings.TrimSuffix(value.Value, part.Value)))
+	}), true
 }
 
 func (e expander) lookup(p *syntax.ParamExp) (values []launch.Text, isSet bool) {

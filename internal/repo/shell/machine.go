@@ -12,6 +12,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/imagebump/imagebump/internal/engine"
 	"github.com/imagebump/imagebump/internal/lists"
 	"github.com/imagebump/imagebump/internal/repo/launch"
 	"github.com/imagebump/imagebump/internal/repo/site"
@@ -50,7 +51,8 @@ type machine struct {
 	gaps       []launch.Gap
 	doubt      *launch.Gap // The first command that may have started an engine unseen.
 
-	slurmImage, gpu launch.Text // From #SBATCH.
+	intruder        *launch.Setting // A program that is named where the image may have an entry point.
+	slurmImage, gpu launch.Text     // From #SBATCH.
 }
 
 // The limits on one container's commands.
@@ -111,6 +113,7 @@ func (m *machine) finish() launch.Run {
 	settleConditions(launches)
 	for _, l := range launches {
 		l.Name, l.GPU, l.Programs = m.container.Name, m.gpu.Setting(), m.programs
+		l.Intruder, l.Machine = m.intruder, m.container.Machine
 		l.Files, l.Patches, l.Gaps = m.files, m.patches, lists.Add(l.Gaps, m.gaps...)
 	}
 	return launch.Run{Image: m.container.Image, Launches: launches, Others: m.others}
@@ -194,6 +197,9 @@ func (m *machine) open(name string) (content launch.Text, file *site.File, err e
 	if content, found := m.written[path.Clean(name)]; found {
 		return content, nil, nil
 	}
+	if way := m.presentFolder(); way != "" && way != "." && !path.IsAbs(name) && !strings.Contains(way+name, launch.Unknown) && (!m.isHost || !path.IsAbs(way)) {
+		name = path.Join(way, name)
+	}
 	inContainer := tree.Beside(cmp.Or(m.container.WorkDir, "/"), name)
 	var candidates []string
 	for _, mount := range slices.Backward(m.container.Mounts) {
@@ -259,9 +265,13 @@ func (m *machine) readDirectives(source launch.Text) {
 // followCommand follows the container's entry point with its arguments.
 func (m *machine) followCommand(given []word, input *launch.Text) {
 	c := m.container
-	if engine := m.EngineOf(c.Image.Value); !c.HasEntrypoint && takesArguments(engine, given) {
-		startEngine(m, engine, c.Image, false, given)
+	engineName := m.EngineOf(c.Image.Value)
+	if !c.HasEntrypoint && takesArguments(engineName, given) {
+		launcher{engine: engineName, entry: engine.OfImage}.start(m, c.Image, given)
 		return
+	}
+	if !c.HasEntrypoint && !c.IsGuess && engineName != "" && len(given) > 0 && given[0].IsKnown() && !given[0].IsConditional() {
+		m.intruder = new(given[0].Setting())
 	}
 	if len(c.Entrypoint) == 1 && strings.Contains(c.Entrypoint[0].Value, " ") { // An operator such as KubeRay hands it to a shell.
 		m.run(launch.Join(" ", append(c.Entrypoint, texts(given)...)...))

@@ -24,14 +24,17 @@ type scope struct {
 	parent    *scope
 	variables map[string]variable
 	ended     ending
+	left      []*scope // The states of the branches that have left early, each with all that differs from the parent.
 }
 
 // An ending is how a list of statements was left early.
 type ending int
 
 const (
-	notEnded ending = iota
-	returned        // From a function or a sourced file.
+	notEnded  ending = iota
+	continued        // To a loop's next round.
+	broke            // Out of a loop.
+	returned         // From a function or a sourced file.
 	exited
 )
 
@@ -64,27 +67,71 @@ func (s *scope) environment() (env []launch.Assignment) {
 	return env
 }
 
-// join takes over what branches have set. One that has exited leaves nothing behind.
+// join takes over what branches have set. One that has exited leaves nothing behind, and
+// one that has left early in another way waits until the end of its function or loop.
 func (s *scope) join(branches []*scope) {
-	alive := lists.Where(branches, func(b *scope) bool { return b.ended != exited })
-	names := map[string]bool{}
-	for _, b := range alive {
-		for name := range b.variables {
-			names[name] = true
+	var alive []*scope
+	for _, b := range branches {
+		for _, early := range b.leavers() {
+			s.left = append(s.left, early.over(s))
+		}
+		if b.ended == notEnded {
+			alive = append(alive, b)
 		}
 	}
-	for name := range names {
-		s.set(name, merge(lists.Map(alive, func(b *scope) variable {
-			v, _ := b.get(name)
-			return v
-		})))
+	if len(alive) == 0 {
+		s.ended = exited // No statement after this one runs.
 	}
-	switch {
-	case len(alive) == 0:
+	s.takeOver(alive)
+}
+
+// leavers returns the states in which a scope, or a branch within it, was left early.
+func (s *scope) leavers() []*scope {
+	if s.ended == notEnded || s.ended == exited {
+		return s.left
+	}
+	return append(slices.Clip(s.left), &scope{variables: s.variables, ended: s.ended})
+}
+
+// over returns a state that was left within a scope, with what that scope had set by then.
+func (s *scope) over(outer *scope) *scope {
+	variables := maps.Clone(outer.variables)
+	maps.Copy(variables, s.variables)
+	return &scope{variables: variables, ended: s.ended}
+}
+
+// resume takes over from a function or a loop, where those states go on that it is the end of.
+func (s *scope) resume(inner *scope, until ending) {
+	var alive []*scope
+	if inner.ended == notEnded {
+		alive = append(alive, inner)
+	}
+	for _, early := range inner.leavers() {
+		if early.ended <= until {
+			alive = append(alive, &scope{parent: s, variables: early.variables})
+		} else {
+			s.left = append(s.left, early.over(s))
+		}
+	}
+	if len(alive) == 0 {
 		s.ended = exited
-	case !slices.ContainsFunc(alive, func(b *scope) bool { return b.ended == notEnded }):
-		s.ended = returned
 	}
+	s.takeOver(alive)
+}
+
+func (s *scope) takeOver(alive []*scope) {
+	merged := map[string]variable{}
+	for _, b := range alive {
+		for name := range b.variables {
+			if _, isDone := merged[name]; !isDone {
+				merged[name] = merge(lists.Map(alive, func(b *scope) variable {
+					v, _ := b.get(name)
+					return v
+				}))
+			}
+		}
+	}
+	maps.Copy(s.variables, merged)
 }
 
 // merge returns a variable that has what it has in any of several branches.
@@ -92,6 +139,9 @@ func merge(options []variable) variable {
 	set := lists.Where(options, func(v variable) bool { return !v.unset })
 	if len(set) == 0 || len(options) == 1 {
 		return options[0]
+	}
+	if len(set) < len(options) && !slices.ContainsFunc(set, func(v variable) bool { return launch.Join("", v.values...).Value != "" }) {
+		return variable{unset: true} // Where no branch has cleared it, it comes from outside.
 	}
 	merged := set[0]
 	merged.exported = slices.ContainsFunc(set, func(v variable) bool { return v.exported })

@@ -115,9 +115,9 @@ func (m *machine) command(command syntax.Command, input *launch.Text) {
 		m.caseClause(c)
 	case *syntax.WhileClause:
 		m.statements(c.Cond)
-		m.branch(c.Do, nil)
+		m.until(broke, func() { m.branch(c.Do, nil) })
 	case *syntax.ForClause:
-		m.forClause(c)
+		m.until(broke, func() { m.forClause(c) })
 	}
 }
 
@@ -125,6 +125,15 @@ func (m *machine) subshell(commands func()) {
 	outer := m.scope
 	m.scope = newScope(outer)
 	commands()
+	m.scope = outer
+}
+
+// until follows a function or a loop, and goes on with each state in which it ends.
+func (m *machine) until(end ending, commands func()) {
+	outer := m.scope
+	m.scope = newScope(outer)
+	commands()
+	outer.resume(m.scope, end)
 	m.scope = outer
 }
 
@@ -181,16 +190,21 @@ func (m *machine) forClause(c *syntax.ForClause) {
 	}
 	name := m.text(loop.Name)
 	items := texts(m.fields(loop.Items))
-	if len(items) == 0 || len(items) > mostRounds {
+	if !loop.InPos.IsValid() || len(items) > mostRounds {
 		items = []launch.Text{launch.UnknownAt(name)}
 	}
 	for _, item := range items {
-		m.scope.set(name.Value, variable{name: name, values: []launch.Text{item}})
-		if item.IsKnown() {
-			m.statements(c.Do)
-		} else {
-			m.branch(c.Do, nil)
+		if m.scope.ended != notEnded {
+			return
 		}
+		m.scope.set(name.Value, variable{name: name, values: []launch.Text{item}})
+		m.until(continued, func() {
+			if item.IsKnown() && !item.IsConditional() {
+				m.statements(c.Do)
+			} else {
+				m.branch(c.Do, nil)
+			}
+		})
 	}
 }
 
@@ -201,12 +215,34 @@ func (m *machine) binary(c *syntax.BinaryCmd) {
 		m.statement(c.Y, &piped)
 		return
 	}
+	if first, isChoice := c.X.Cmd.(*syntax.BinaryCmd); isChoice && c.Op == syntax.OrStmt && first.Op == syntax.AndStmt && m.decides(first) && cannotFail(first.Y) {
+		m.statements([]*syntax.Stmt{first.X})
+		m.branch([]*syntax.Stmt{first.Y}, []*syntax.Stmt{c.Y})
+		return
+	}
 	m.statements([]*syntax.Stmt{c.X})
-	if c.Op == syntax.AndStmt && !isTest(c.X) {
+	if c.Op == syntax.AndStmt && !m.decides(c) {
 		m.statements([]*syntax.Stmt{c.Y})
 	} else {
 		m.branch([]*syntax.Stmt{c.Y}, nil)
 	}
+}
+
+// decides reports whether the first command of `a && b` is there to say if the second runs.
+func (m *machine) decides(c *syntax.BinaryCmd) bool {
+	first, isCall := c.X.Cmd.(*syntax.CallExpr)
+	isStep := !isCall || len(first.Args) == 0 || slices.Contains([]string{"cd", "source", ".", "mkdir", "echo", "set"}, first.Args[0].Lit())
+	return isTest(c.X) || c.X.Negated || !isStep && cannotFail(c.Y)
+}
+
+// cannotFail recognises an assignment, an echo, or a way out.
+func cannotFail(s *syntax.Stmt) bool {
+	call, isCall := s.Cmd.(*syntax.CallExpr)
+	if !isCall {
+		_, isDeclaration := s.Cmd.(*syntax.DeclClause)
+		return isDeclaration
+	}
+	return len(call.Args) == 0 || slices.Contains([]string{"echo", "printf", "return", "continue", "break", "exit"}, call.Args[0].Lit())
 }
 
 func isTest(s *syntax.Stmt) bool {
@@ -216,7 +252,7 @@ func isTest(s *syntax.Stmt) bool {
 	case *syntax.BinaryCmd:
 		return isTest(c.X) || isTest(c.Y)
 	case *syntax.CallExpr:
-		return len(c.Args) > 0 && slices.Contains([]string{"[", "test", "grep", "command", "which", ""}, c.Args[0].Lit())
+		return len(c.Args) > 0 && slices.Contains([]string{"[", "test", "grep", "command", "which", "true", "false", ""}, c.Args[0].Lit())
 	}
 	return false
 }

@@ -120,6 +120,8 @@ type Edit struct {
 	// IsRename marks the name of a flag. It has only letters, digits and dashes, which
 	// mean nothing else in any format, so that it is verified without the file's own.
 	IsRename bool
+	// Cut takes out the setting whose name is at the site. Whoever makes one has read the launches back.
+	Cut *Cut
 }
 
 // A Rewrite is a file with its edits made.
@@ -133,7 +135,9 @@ func Apply(edits []Edit) ([]Rewrite, error) {
 	edits = slices.SortedStableFunc(slices.Values(edits), func(a, b Edit) int {
 		return cmp.Or(cmp.Compare(a.File.Path, b.File.Path), a.Offset-b.Offset)
 	})
-	edits = slices.CompactFunc(edits, func(a, b Edit) bool { return a.File.Path == b.File.Path && a.Offset == b.Offset && a.New == b.New })
+	edits = slices.CompactFunc(edits, func(a, b Edit) bool {
+		return a.File.Path == b.File.Path && a.Offset == b.Offset && a.New == b.New && a.key() == b.key()
+	})
 	var rewrites []Rewrite
 	for _, within := range lists.Runs(edits, func(a, b Edit) bool { return a.File.Path == b.File.Path }) {
 		changed, err := splice(within)
@@ -148,17 +152,26 @@ func Apply(edits []Edit) ([]Rewrite, error) {
 	return rewrites, nil
 }
 
-// splice makes the edits of one file, which are in order.
-func splice(edits []Edit) (changed []byte, err error) {
-	data, copied := edits[0].File.Data, 0
-	for _, e := range edits {
-		if e.Offset < copied || !bytes.HasPrefix(data[e.Offset:], []byte(e.Text)) {
+func (e Edit) key() string { return cmp.Or(e.Cut, &Cut{}).Key }
+
+// splice makes the edits of one file, which are in order. It begins with the last, so that the others' offsets hold.
+func splice(edits []Edit) ([]byte, error) {
+	text := string(edits[0].File.Data)
+	untouched := len(text)
+	for _, e := range slices.Backward(edits) {
+		fits := e.Editable() && e.Offset <= len(text) && strings.HasPrefix(text[e.Offset:], e.Text) && (e.Offset+len(e.Text) <= untouched || e.key() != "")
+		switch {
+		case fits && e.Cut != nil:
+			text, fits = e.Cut.apply(text, e.Offset, e.Text)
+		case fits:
+			text = text[:e.Offset] + e.New + text[e.Offset+len(e.Text):]
+		}
+		if !fits {
 			return nil, fmt.Errorf("%s: two edits of this value disagree; give each pin a value of its own", e.Place())
 		}
-		changed = append(append(changed, data[copied:e.Offset]...), e.New...)
-		copied = e.Offset + len(e.Text)
+		untouched = e.Offset
 	}
-	return append(changed, data[copied:]...), nil
+	return []byte(text), nil
 }
 
 func verify(edits []Edit) error {
@@ -167,7 +180,7 @@ func verify(edits []Edit) error {
 			return fmt.Errorf("%s: renaming %s changes more than that flag; rename it by hand", e.Place(), e.Text)
 		}
 	}
-	values := lists.Where(edits, func(e Edit) bool { return !e.IsRename })
+	values := lists.Where(edits, func(e Edit) bool { return !e.IsRename && e.Cut == nil })
 	if len(values) == 0 {
 		return nil
 	}
@@ -189,3 +202,23 @@ func (s Site) IsWord() bool {
 }
 
 var droppedZero = regexp.MustCompile(`^\d+\.\d*0$`)
+
+// After returns a site as it lies in a rewritten file, in which all that has changed is in one place.
+func (r Rewrite) After(s Site) Site {
+	if s.File == nil || s.File.Path != r.Path {
+		return s
+	}
+	shared := 0
+	for shared < min(len(r.Data), len(r.New)) && r.Data[shared] == r.New[shared] {
+		shared++
+	}
+	if s.Offset+len(s.Text) > shared {
+		s.Offset += len(r.New) - len(r.Data)
+	}
+	s.File = r.Changed()
+	s.Line = s.File.LineAt(max(s.Offset, 0))
+	return s
+}
+
+// Changed returns the file as it is afterwards.
+func (r Rewrite) Changed() *File { return &File{Path: r.Path, Data: r.New, IsIgnored: r.IsIgnored} }

@@ -45,7 +45,8 @@ func Read(r *shell.Reader, recipe Recipe) (runs []launch.Run) {
 			l := shared
 			l.Name = strings.TrimSpace(v.name + " " + role.name.Value)
 			l.Engine = cmp.Or(role.engine, r.EngineOf(run.Image.Value), recipe.Engine)
-			l.Command, l.Flags = role.name.Site(), tree.Flags(role.arguments)
+			l.Command, l.Words = role.name.Site(), tree.Words(role.arguments)
+			l.Outline()
 			l.Variables = tree.Variables(slices.Concat(tree.Environment(v.Get("environment")), tree.Environment(role.environment)))
 			run.Launches = append(run.Launches, &l)
 		}

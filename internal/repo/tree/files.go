@@ -53,6 +53,13 @@ func New(fsys fs.FS, engineOf func(image string) string) *Files {
 	})}
 }
 
+// With returns the same files, but for one.
+func (f *Files) With(file *site.File) *Files {
+	changed := &Files{EngineOf: f.EngineOf, Paths: f.Paths, resolver: site.Resolver{Files: f.resolver.Files}}
+	changed.files.Get(file.Path, func(string) fileOrError { return fileOrError{file: file} })
+	return changed
+}
+
 // Spend reports whether some work is still within the limit. One step is about a statement or a node.
 func (f *Files) Spend(steps int) bool { return f.work.Add(int64(steps)) <= mostWork }
 
@@ -143,29 +150,34 @@ func AtOrAbove(folder, name string) (paths []string) {
 	}
 }
 
-// Nearest sorts paths by how much of their folder they share with another's.
-func Nearest(paths []string, to string) []string {
-	shared := func(name string) (count int) {
-		for count < min(len(name), len(to)) && name[count] == to[count] {
-			count++
-		}
-		return strings.Count(name[:count], "/")
+// Closeness counts the folders that two paths share.
+func Closeness(a, b string) int {
+	shared := 0
+	for shared < min(len(a), len(b)) && a[shared] == b[shared] {
+		shared++
 	}
-	return slices.SortedStableFunc(slices.Values(paths), func(a, b string) int { return shared(b) - shared(a) })
+	return strings.Count(a[:shared], "/")
 }
 
-// Search returns those of some files that pass a test. It keeps none of them, so it suits a look at very many.
-func (f *Files) Search(paths []string, passes func(*site.File) bool) (files []*site.File) {
-	for _, name := range paths {
-		if info, err := fs.Lstat(f.resolver.Files, name); err != nil || !info.Mode().IsRegular() || info.Size() > largestFile {
-			continue
-		}
-		data, _ := fs.ReadFile(f.resolver.Files, name) // What cannot be read has nothing.
-		if file := (&site.File{Path: name, Data: data}); passes(file) {
-			files = append(files, file)
-		}
+// Nearest sorts paths by how much of their folder they share with another's.
+func Nearest(paths []string, to string) []string {
+	return slices.SortedStableFunc(slices.Values(paths), func(a, b string) int { return Closeness(b, to) - Closeness(a, to) })
+}
+
+// NearestOf returns the nearest of some paths, and among equals the one that lies highest.
+func NearestOf(paths []string, to string) string {
+	return slices.MaxFunc(paths, func(a, b string) int {
+		return cmp.Or(Closeness(a, to)-Closeness(b, to), strings.Count(b, "/")-strings.Count(a, "/"))
+	})
+}
+
+// Peek returns a file without keeping it, which suits a look at very many. It returns nil for a link, and for what is too large.
+func (f *Files) Peek(name string) *site.File {
+	if info, err := fs.Lstat(f.resolver.Files, name); err != nil || !info.Mode().IsRegular() || info.Size() > largestFile {
+		return nil
 	}
-	return files
+	data, _ := fs.ReadFile(f.resolver.Files, name) // What cannot be read has nothing.
+	return &site.File{Path: name, Data: data}
 }
 
 // Having returns those of some files that contain a text.

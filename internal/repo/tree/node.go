@@ -14,6 +14,7 @@ import (
 type Node struct {
 	Kind    yaml.Kind
 	Text    launch.Text // Of a scalar.
+	IsPlain bool        // It has no quotes.
 	Items   []*Node
 	Entries []Entry
 }
@@ -162,7 +163,7 @@ func (n *Node) Map(change func(*Node) *Node) *Node {
 	visit = func(n *Node) *Node {
 		if _, isDone := changed[n]; !isDone {
 			entries := lists.Map(n.Entries, func(e Entry) Entry { return Entry{Key: e.Key, Value: visit(e.Value)} })
-			changed[n] = change(&Node{Kind: n.Kind, Text: n.Text, Items: lists.Map(n.Items, visit), Entries: entries})
+			changed[n] = change(&Node{Kind: n.Kind, Text: n.Text, IsPlain: n.IsPlain, Items: lists.Map(n.Items, visit), Entries: entries})
 		}
 		return changed[n]
 	}

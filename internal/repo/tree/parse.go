@@ -120,7 +120,7 @@ func (c converter) convert(n *yaml.Node) *Node {
 	if converted := c.nodes[n]; converted != nil {
 		return converted
 	}
-	converted := &Node{Kind: n.Kind, Items: lists.Map(n.Items, c.convert)}
+	converted := &Node{Kind: n.Kind, IsPlain: n.IsPlain, Items: lists.Map(n.Items, c.convert)}
 	if n.Kind == yaml.Scalar {
 		converted.Text = c.textOf(n)
 	}
