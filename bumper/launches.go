@@ -32,6 +32,9 @@ func (r Rules) withLaunches(fsys fs.FS, pins []*repo.Pin) *repo.Finder {
 		}
 		finder.Attach(p, listed)
 	}
+	if r.Plain {
+		finder.Cast(pins)
+	}
 	return finder
 }
 

@@ -3,7 +3,9 @@ package bumper
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -15,12 +17,15 @@ import (
 	"github.com/imagebump/imagebump/internal/repo"
 	"github.com/imagebump/imagebump/internal/repo/launch"
 	"github.com/imagebump/imagebump/internal/repo/site"
+	"github.com/imagebump/imagebump/internal/tag"
+	"github.com/imagebump/imagebump/internal/text"
 )
 
 // A Lint says which launches to judge, and against what.
 type Lint struct {
 	Filter  []string
 	Files   []string // If there are any, only the launches that one of them is a part of.
+	Input   []byte   // A file that is not the repository's, such as standard input. May be nil.
 	Against string   // A version or "latest"; empty for each pin's own.
 	Engine  string   // The only one to judge; empty for both.
 }
@@ -28,13 +33,24 @@ type Lint struct {
 // Linted is what [Tree.Lint] has found.
 type Linted struct {
 	Findings []Finding
-	// Pins counts those that were judged, and Whole those of them that were checked in full.
-	Pins, Whole int
-
+	Pins     []LintedPin
 	// Failure is that of an engine's source, for which some pins were not checked.
-	Failure error `json:"-"`
+	Failure error
 	repairs []site.Edit
 }
+
+// A LintedPin says how far one pin was judged.
+type LintedPin struct {
+	Key      string `json:"key"`
+	File     string `json:"file"`
+	Line     int    `json:"line"`
+	Image    string `json:"image,omitempty"`
+	Coverage string `json:"coverage"` // How much of its launches was read: full, partial or none.
+	Checked  bool   `json:"checked"`  // What was read was compared with its engine.
+}
+
+// IsWhole reports whether nothing of the pin is left unknown.
+func (p LintedPin) IsWhole() bool { return p.Checked && p.Coverage == string(launch.Full) }
 
 // Fixed returns the files in which the safe repairs are made.
 func (l Linted) Fixed() ([]File, error) {
@@ -45,39 +61,33 @@ func (l Linted) Fixed() ([]File, error) {
 // Lint judges launches against their engine's source.
 func (t *Tree) Lint(ctx context.Context, request Lint) (Linted, error) {
 	env := t.gates()
-	pins, err := t.toLint(env, request)
+	pins, all, err := t.toLint(env, request)
 	if err != nil {
 		return Linted{}, err
 	}
-	targets, err := lintTargets(ctx, env, pins, request.Against)
+	env.Pins = all
+	targets, err := targetsOf(ctx, env, pins, request.Against)
 	if err != nil {
 		return Linted{}, err
 	}
-	pins = lists.Where(pins, func(p *repo.Pin) bool { return targets[p].Product != nil })
-	found := make([][]lint.Diagnostic, len(pins))
-	failures := make([]error, len(pins))
+	pins = lists.Where(pins, func(p *repo.Pin) bool { return request.Against == "" || targets[env.Preflight.EngineOf(p)] })
+
+	found, failures := make([][]lint.Diagnostic, len(pins)), make([]error, len(pins))
 	const atOnce = 16
 	if err := lists.Parallel(len(pins), atOnce, func(i int) error {
-		found[i], failures[i] = env.Preflight.Lint(ctx, pins[i], env.Preflight.Identify(ctx, pins[i]).OrNewest(ctx), targets[pins[i]])
+		found[i], failures[i] = judge(ctx, env.Preflight, pins[i], request.Against)
 		return ctx.Err()
 	}); err != nil {
 		return Linted{}, err
 	}
 
-	linted := Linted{Pins: len(pins), Failure: cmp.Or(failures...)}
-	found = withoutSharedVariables(pins, found, t.pins)
+	linted := Linted{Failure: cmp.Or(failures...)}
+	keepSharedVariables(pins, found, all)
 	for i, p := range pins {
-		isUnchecked := slices.ContainsFunc(found[i], func(d lint.Diagnostic) bool { return d.Rule == reason.NotChecked || d.Rule == reason.NotRead })
-		if !isUnchecked && launch.CoverageOf(p.Launches()) == launch.Full {
-			linted.Whole++
-		}
+		linted.Pins = append(linted.Pins, lintedPin(p, found[i]))
 		for j, d := range found[i] {
-			if d.Fix == nil {
-				continue
-			}
-			// The launch must still start on the versions that are pinned now.
-			if r, err := env.Repair(ctx, p, *d.Fix); err == nil && len(r.Needs) == 0 && env.Suits(ctx, r.Fix, p) && !env.Preflight.NoRepair {
-				linted.repairs = append(linted.repairs, r.Edit)
+			if edit, isSafe := safeRepair(ctx, env, p, d.Fix); isSafe {
+				linted.repairs = append(linted.repairs, edit)
 			} else {
 				found[i][j].Fix = nil
 			}
@@ -87,47 +97,161 @@ func (t *Tree) Lint(ctx context.Context, request Lint) (Linted, error) {
 	return linted, nil
 }
 
-func (t *Tree) toLint(env gate.Env, request Lint) ([]*repo.Pin, error) {
-	terms := repo.NewFilter(request.Filter, t.keys)
-	pins := lists.Where(t.pins, func(p *repo.Pin) bool { return terms.Matches(p.Key) })
-	if len(pins) == 0 {
-		return nil, repo.NoMatch(t.rules.noun(), request.Filter, t.keys)
+// judge lints one pin on its own version, or against another.
+func judge(ctx context.Context, preflight gate.Preflight, p *repo.Pin, against string) ([]lint.Diagnostic, error) {
+	pinned, isKnown := preflight.VersionOf(p)
+	switch {
+	case isKnown && (against == "" || pinned.Revision() != ""):
+		pinned = preflight.Identify(ctx, p).OrNewest(ctx)
+	case !isKnown && against == "":
+		d := lint.Found(reason.NotChecked, lint.Warning, p.Sites[0], "its flags were not checked: %s", whyUnknown(p, preflight.EngineOf(p)))
+		d.Key = p.Key
+		return []lint.Diagnostic{d}, nil
+	case !isKnown:
+		pinned = preflight.Library.Version(engine.Unnamed(preflight.EngineOf(p)), tag.Tag{})
 	}
-	pins = lists.Where(pins, func(p *repo.Pin) bool {
-		version, hasEngine := env.Preflight.VersionOf(p)
-		return hasEngine && (request.Engine == "" || strings.EqualFold(request.Engine, version.Product.Engine))
-	})
-	if len(request.Files) == 0 {
-		return pins, nil
-	}
-	return repo.Using(pins, request.Files), nil
-}
-
-// lintTargets returns the version that each pin is judged against. A version is meant
-// for the engine whose source has it, so the pins of the other get none.
-func lintTargets(ctx context.Context, env gate.Env, pins []*repo.Pin, against string) (map[*repo.Pin]engine.Version, error) {
-	targets := map[*repo.Pin]engine.Version{}
-	var absent error
-	for _, p := range pins {
-		pinned, _ := env.Preflight.VersionOf(p)
-		if against == "" {
-			targets[p] = env.Preflight.Identify(ctx, p).OrNewest(ctx)
-		} else if target, err := pinned.Other(ctx, against); err == nil {
-			targets[p] = target
-		} else {
-			absent = err
+	target := pinned
+	if against != "" {
+		target, _ = pinned.Other(ctx, against) // It has been found.
+		if pinned.Revision() == "" {
+			pinned = target
 		}
 	}
-	if len(targets) == 0 && absent != nil {
+	return preflight.Lint(ctx, p, pinned, target)
+}
+
+func whyUnknown(p *repo.Pin, engineName string) string {
+	if p.Image.Name == "" {
+		return "no image or version is named for it; give one with --against, or pin it in requirements.txt"
+	}
+	if strings.Contains(p.Image.Name, "unknown") {
+		return "its image is not known from the repository alone; give a version with --against"
+	}
+	return fmt.Sprintf("%s is not an image of the engine's own; add `{repository: %[1]s, engine: %s}` under `images` in the config", p.Image.Repository(), engineName)
+}
+
+func lintedPin(p *repo.Pin, found []lint.Diagnostic) LintedPin {
+	has := func(rule reason.Code) bool {
+		return slices.ContainsFunc(found, func(d lint.Diagnostic) bool { return d.Rule == rule })
+	}
+	coverage := launch.CoverageOf(p.Launches())
+	if coverage == launch.Full && has(reason.NotRead) {
+		coverage = launch.Partial
+	}
+	linted := LintedPin{Key: p.Key, File: p.Place().Path, Line: p.Place().Line, Coverage: string(coverage), Checked: !has(reason.NotChecked) && coverage != launch.None}
+	if !p.IsPackage {
+		linted.Image = p.Image.String()
+	}
+	return linted
+}
+
+// safeRepair makes sure that the launch still starts on the versions that are pinned now. The fix may be nil.
+func safeRepair(ctx context.Context, env gate.Env, p *repo.Pin, fix *lint.Fix) (site.Edit, bool) {
+	if fix == nil || env.Preflight.NoRepair || fix.Site.File.Path == repo.Stdin || !env.Suits(ctx, *fix, p) {
+		return site.Edit{}, false
+	}
+	r, err := env.Repair(ctx, p, *fix)
+	return r.Edit, err == nil && len(r.Needs) == 0
+}
+
+// toLint returns the pins that are asked for, and all that there are.
+func (t *Tree) toLint(env gate.Env, request Lint) (pins, all []*repo.Pin, err error) {
+	pins, all = t.pins, t.pins
+	switch {
+	case request.Input != nil:
+		pins = repo.Loose(t.finder.WithInput(&site.File{Path: repo.Stdin, Data: request.Input}), repo.Search{Named: []string{repo.Stdin}})
+	case len(request.Files) > 0:
+		pins = repo.Using(t.pins, request.Files)
+		loose := repo.Loose(t.finder, repo.Search{Pins: pins, Named: request.Files})
+		if t.rules.Plain || len(pins) == 0 {
+			pins, all = slices.Concat(pins, repo.Using(loose, request.Files)), slices.Concat(all, loose)
+		}
+	case t.rules.Plain:
+		loose := lists.Where(repo.Loose(t.finder, repo.Search{Pins: t.pins, Everywhere: true}), func(p *repo.Pin) bool { return t.rules.selection().Has(p.Place().Path) })
+		pins = slices.Concat(pins, loose)
+		all = pins
+	}
+	if len(all) == 0 && len(request.Files) == 0 && request.Input == nil {
+		return nil, nil, t.empty
+	}
+
+	if keys := repo.Keys(pins); len(request.Filter) > 0 {
+		terms := repo.NewFilter(request.Filter, keys)
+		if pins = lists.Where(pins, func(p *repo.Pin) bool { return terms.Matches(p.Key) }); len(pins) == 0 {
+			return nil, nil, repo.NoMatch(t.rules.noun(), request.Filter, keys)
+		}
+	}
+	return lists.Where(pins, func(p *repo.Pin) bool {
+		name := env.Preflight.EngineOf(p)
+		isIdle := p.IsRecord() && launch.CoverageOf(p.Launches()) == launch.None
+		return name != "" && !isIdle && (request.Engine == "" || strings.EqualFold(request.Engine, name))
+	}), all, nil
+}
+
+// targetsOf returns the engines that have a version. It is meant for those, so the pins of the other are left out.
+func targetsOf(ctx context.Context, env gate.Env, pins []*repo.Pin, against string) (map[string]bool, error) {
+	if against == "" {
+		return nil, nil
+	}
+	has := map[string]bool{}
+	var absent error
+	for _, name := range lists.Add(nil, lists.Map(pins, env.Preflight.EngineOf)...) {
+		_, err := env.Preflight.Library.Version(engine.Unnamed(name), tag.Tag{}).Other(ctx, against)
+		if errors.Is(err, text.ErrSourceFailed) {
+			return nil, fmt.Errorf("%w; %s", err, text.SourceAdvice)
+		}
+		if absent = cmp.Or(absent, err); err == nil {
+			has[name] = true
+		}
+	}
+	if len(has) == 0 && absent != nil {
 		return nil, fmt.Errorf("there is nothing to lint against: %w; give --against a release such as v0.20.1, a commit, or latest", absent)
 	}
-	return targets, nil
+	return has, nil
+}
+
+// keepSharedVariables takes back the advice to remove a variable that another pin gets too, on which it is not found dead.
+func keepSharedVariables(pins []*repo.Pin, found [][]lint.Diagnostic, all []*repo.Pin) {
+	type setting struct {
+		site.Place
+		name string
+	}
+	deadOn := map[setting][]*repo.Pin{}
+	for i, p := range pins {
+		for _, d := range lists.Where(found[i], func(d lint.Diagnostic) bool { return d.Rule == reason.VariableUnread }) {
+			deadOn[setting{d.Site.Place(), d.Subject}] = append(deadOn[setting{d.Site.Place(), d.Subject}], p)
+		}
+	}
+	if len(deadOn) == 0 {
+		return
+	}
+	files := lists.Add(nil, lists.Map(slices.Collect(maps.Keys(deadOn)), func(s setting) string { return s.Path })...)
+	readers := map[setting]string{}
+	for _, p := range repo.Using(all, files) {
+		for _, l := range p.Launches() {
+			for _, v := range l.Variables {
+				at := setting{v.Place(), v.Name}
+				if dead := deadOn[at]; len(dead) > 0 && l.Engine != "" && !slices.ContainsFunc(dead, func(other *repo.Pin) bool { return other.Image.Same(p.Image) }) {
+					readers[at] = cmp.Or(readers[at], p.Key)
+				}
+			}
+		}
+	}
+	for i := range found {
+		for j, d := range found[i] {
+			if reader := readers[setting{d.Site.Place(), d.Subject}]; reader != "" && d.Rule == reason.VariableUnread {
+				fault, _, _ := strings.Cut(d.Message, "; ")
+				found[i][j].Message = fault + "; keep it, since " + reader + " gets it too, on another version"
+			}
+		}
+	}
 }
 
 // Concerning keeps the differences that bear on the pins of a filter, and names those pins.
 func (t *Tree) Concerning(ctx context.Context, all Differences, terms ...string) (Differences, error) {
 	env := t.gates()
-	pins, err := t.toLint(env, Lint{Filter: terms, Engine: all.Engine})
+	pins, _, err := t.toLint(env, Lint{Filter: terms, Engine: all.Engine})
+	pins = lists.Where(pins, func(p *repo.Pin) bool { return t.products.EngineOf(p.Image) != "" })
 	if err == nil && len(pins) == 0 {
 		err = fmt.Errorf("no %s that matches %q runs %s; imagebump report lists the images in use", t.rules.noun(), strings.Join(terms, " "), all.Engine)
 	}
@@ -140,25 +264,4 @@ func (t *Tree) Concerning(ctx context.Context, all Differences, terms ...string)
 	}
 	all.Changes = kept
 	return all, err
-}
-
-// withoutSharedVariables drops the advice to remove a variable that another pin, on which it is not found dead, gets too.
-func withoutSharedVariables(pins []*repo.Pin, found [][]lint.Diagnostic, all []*repo.Pin) [][]lint.Diagnostic {
-	isDeadOn := func(p *repo.Pin, at site.Site) bool {
-		i := slices.Index(pins, p)
-		return i >= 0 && slices.ContainsFunc(found[i], func(d lint.Diagnostic) bool { return d.Rule == reason.VariableUnread && d.Site.Overlaps(at) })
-	}
-	for i := range found {
-		for j, d := range found[i] {
-			if d.Rule != reason.VariableUnread {
-				continue
-			}
-			reader, isShared := lists.Find(all, func(p *repo.Pin) bool { return !p.Image.Same(pins[i].Image) && p.Sets(d.Site) && !isDeadOn(p, d.Site) })
-			if isShared {
-				fault, _, _ := strings.Cut(d.Message, "; ")
-				found[i][j].Message = fault + "; keep it, since " + reader.Key + " gets it too, on another version"
-			}
-		}
-	}
-	return found
 }

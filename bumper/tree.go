@@ -1,6 +1,7 @@
 package bumper
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -39,13 +40,24 @@ type Tree struct {
 	doubts   []string // Of the scan.
 
 	changelog func() (*inferencex.Changelog, error) // Read only when a change needs it.
-	scripts   func() []*site.File
+	empty     error                                 // Why there are no pins; nil if there are.
+	finder    *repo.Finder
+	scripts   func(having string) []*site.File
 	queries   func() map[*repo.Pin][]site.Site
 	entries   func() []inferencex.Listed
 }
 
 // Load reads the pins of a repository. An error names the file to mend.
 func Load(fsys fs.FS, rules Rules) (*Tree, error) {
+	t, err := LoadAny(fsys, rules)
+	if err == nil && t.empty != nil {
+		return nil, t.empty
+	}
+	return t, err
+}
+
+// LoadAny is [Load] for a repository that need have no pins, since [Tree.Lint] also judges launches without one.
+func LoadAny(fsys fs.FS, rules Rules) (*Tree, error) {
 	scanner := rules.finder(fsys)
 	paths, err := scanner.Paths()
 	if err != nil {
@@ -56,20 +68,19 @@ func Load(fsys fs.FS, rules Rules) (*Tree, error) {
 		return nil, err
 	}
 	doubts := scanner.Doubts()
-	if len(pins) == 0 && len(doubts) > 0 {
-		return nil, errors.New("no pins were found; " + doubts[0])
-	}
-	if len(pins) == 0 {
-		return nil, rules.nothingFound(paths)
-	}
 	t := &Tree{fsys: fsys, rules: rules, products: rules.products(), machines: rules.machines(), pins: pins, keys: repo.Keys(pins), byKey: repo.ByKey(pins)}
 	if err := t.checkImageCount(); err != nil {
 		return nil, err
 	}
 	t.doubts = doubts
+	if len(pins) == 0 && len(doubts) > 0 {
+		t.empty = errors.New("no pins were found; " + doubts[0])
+	} else if len(pins) == 0 {
+		t.empty = rules.nothingFound(paths)
+	}
 	assignGroups(t)
 	finder := rules.withLaunches(fsys, pins)
-	t.scripts, t.entries = sync.OnceValue(finder.Scripts), sync.OnceValue(t.readEntries)
+	t.finder, t.scripts, t.entries = finder, t.idleScripts(finder), sync.OnceValue(t.readEntries)
 	t.queries = sync.OnceValue(func() map[*repo.Pin][]site.Site { return t.byNearestPin(finder.Queries()) })
 	var users memo.Once[*site.File, []string]
 	t.users = func(file *site.File) []string { return users.Get(file, finder.Users) }
@@ -164,27 +175,42 @@ func (t *Tree) filter(terms string) repo.Filter { return repo.NewFilter([]string
 
 func (t *Tree) gates() gate.Env {
 	settings := t.rules.Preflight
-	launched := sync.OnceValue(func() (paths []string) {
-		for _, p := range lists.Where(t.pins, func(p *repo.Pin) bool { return len(p.Links) == 0 }) {
-			paths = append(append(paths, p.Place().Path), launch.Paths(p.Launches())...)
-		}
-		return paths
-	})
 	return gate.Env{Pins: t.pins, Include: t.rules.Include, Together: lists.Map(t.rules.Together, t.filter), Preflight: gate.Preflight{
 		Off: settings.Off, Required: settings.Required, NoRepair: settings.NoRepair, Library: engine.NewLibrary(settings.Source, settings.Images), Products: t.products,
 		Queries: func(p *repo.Pin) []site.Site { return t.queries()[p] }, Models: settings.Models, Hardware: t.hardwareOf,
-		Scripts: t.scripts, Users: t.users, Launched: func(path string) bool { return slices.Contains(launched(), path) },
+		Scripts: t.scripts, Users: t.users,
 	}}
+}
+
+// idleScripts returns a function that finds the scripts which have some text, and launch no pin.
+func (t *Tree) idleScripts(finder *repo.Finder) func(having string) []*site.File {
+	all := sync.OnceValue(finder.Scripts)
+	launched := sync.OnceValue(func() map[string]bool {
+		paths := map[string]bool{}
+		for _, p := range lists.Where(t.pins, func(p *repo.Pin) bool { return len(p.Links) == 0 }) {
+			for _, path := range append(launch.Paths(p.Read()), p.Place().Path) {
+				paths[path] = true
+			}
+		}
+		return paths
+	})
+	var found memo.Once[string, []*site.File]
+	return func(having string) []*site.File {
+		return found.Get(having, func(string) []*site.File {
+			return lists.Where(all(), func(file *site.File) bool { return bytes.Contains(file.Data, []byte(having)) && !launched()[file.Path] })
+		})
+	}
 }
 
 // byNearestPin gives each query for a metric to the nearest pins of its engine.
 func (t *Tree) byNearestPin(queries []site.Site) map[*repo.Pin][]site.Site {
 	byPin := map[*repo.Pin][]site.Site{}
-	for _, query := range queries {
-		engineName, _, _ := strings.Cut(query.Text, ":")
-		ofEngine := lists.Where(t.pins, func(p *repo.Pin) bool { return t.products.EngineOf(p.Image) == engineName })
-		for _, p := range repo.NearestTo(ofEngine, query.File.Path) {
-			byPin[p] = append(byPin[p], query)
+	for _, name := range []string{"vllm", "sglang"} {
+		neighbours := repo.NewNeighbours(lists.Where(t.pins, func(p *repo.Pin) bool { return t.products.EngineOf(p.Image) == name }))
+		for _, query := range lists.Where(queries, func(query site.Site) bool { return strings.HasPrefix(query.Text, name) }) {
+			for _, p := range neighbours.NearestTo(query.File.Path) {
+				byPin[p] = append(byPin[p], query)
+			}
 		}
 	}
 	return byPin

@@ -59,11 +59,15 @@ func TestImportsPointDown(t *testing.T) {
 	}
 }
 
-func TestTheBinaryHasOneYAMLParserAndNoTestCode(t *testing.T) {
+func TestWeUseOneYAMLParserAndShipNoTestCode(t *testing.T) {
 	t.Parallel()
-	for _, path := range goList(t, "{{.ImportPath}}", "-deps", ".") {
-		if path == "testing" || strings.Contains(path, "yaml") && !strings.Contains(path, "goccy") && path != "./internal/yaml" {
-			t.Errorf("the binary has %s", path)
+	if slices.Contains(goList(t, "{{.ImportPath}}", "-deps", "."), "testing") {
+		t.Error("the binary has the package testing")
+	}
+	for _, path := range goList(t, `{{join .Imports "\n"}}`, module+"...") {
+		isKustomizes := strings.HasPrefix(path, "sigs.k8s.io/kustomize/")
+		if strings.Contains(path, "yaml") && !strings.Contains(path, "goccy") && !isKustomizes && path != "./internal/yaml" {
+			t.Errorf("we import %s", path)
 		}
 	}
 }

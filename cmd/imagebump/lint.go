@@ -16,7 +16,7 @@ import (
 func newLint(a *app) *cobra.Command {
 	var lint job.Lint
 	cmd := &cobra.Command{
-		Use:   "lint [filter | file]...",
+		Use:   "lint [filter | file | -]...",
 		Short: "Find what is wrong with the way that vLLM and SGLang are started",
 		Long: `Lint reads how each pinned image is started, and compares that with the source
 of its engine. It needs no token and no config, and runs nothing. With files, it
@@ -29,7 +29,7 @@ judges only the launches that they are a part of.`,
 			if engines := []string{"vllm", "sglang"}; lint.Engine != "" && !slices.Contains(engines, lint.Engine) {
 				return fmt.Errorf("unknown --engine %q; %s", lint.Engine, text.DidYouMean(lint.Engine, engines))
 			}
-			lint.Arguments = args
+			lint.Arguments, lint.Stdin = args, cmd.InOrStdin()
 			result, err := lint.Do(cmd.Context(), a.job)
 			if _, failed := errors.AsType[job.Failure](err); err != nil && !failed {
 				return err

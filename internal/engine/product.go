@@ -86,10 +86,41 @@ func (s Products) Of(image tag.Reference) *Product {
 
 // EngineOf names the engine of an image, or returns "" if we cannot read one's source.
 func (s Products) EngineOf(image tag.Reference) string {
-	if p := s.Of(image); p != nil && p.Upstream != "" {
+	if p := s.Linted(image); p != nil {
 		return p.Engine
 	}
 	return ""
+}
+
+// onlyLinted are the engines' own images that we judge, and do not bump.
+var onlyLinted = []Product{
+	{Repository: "vllm/vllm-openai-cpu", Engine: "vllm", Name: "vLLM", Upstream: vllm, GPU: CPU},
+	{Repository: "public.ecr.aws/q9t5s3a7/vllm-cpu-release-repo", Engine: "vllm", Name: "vLLM", Upstream: vllm, GPU: CPU},
+}
+
+// Linted is Of for an image whose engine's source we can read. An engine's own image counts under any registry.
+func (s Products) Linted(image tag.Reference) *Product {
+	if p := s.Of(image); p != nil && p.Upstream != "" {
+		return p
+	} else if p != nil {
+		return nil
+	}
+	repository := "/" + image.Repository()
+	for _, own := range [][]Product{products, onlyLinted} {
+		for i := range own {
+			if strings.HasSuffix(repository, "/"+own[i].Repository) {
+				return &own[i]
+			}
+		}
+	}
+	return nil
+}
+
+// Unnamed stands for an engine in an image, or in no image, of which nothing else is known.
+func Unnamed(engine string) *Product {
+	p, _ := lists.Find(products, func(p Product) bool { return p.Engine == engine })
+	p.IsOther = true
+	return &p
 }
 
 // FirstName is the repository's name, or the one that it is a second name of.

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"maps"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -36,6 +37,26 @@ var releases = sync.OnceValue(func() map[string]map[string]string {
 	}
 	return all
 })
+
+const flagsFile = "flags.tsv"
+
+var enginesByFlag = sync.OnceValue(func() map[string][]string {
+	data, _ := table.ReadFile("table/" + flagsFile) // It is embedded.
+	all := map[string][]string{}
+	for line := range strings.Lines(string(data)) {
+		if columns := strings.Fields(line); len(columns) == 2 && !ofManyPrograms.MatchString(columns[1]) {
+			all[columns[1]] = append(all[columns[1]], columns[0])
+		}
+	}
+	return all
+})
+
+// ofManyPrograms matches the engines' flags that clients, routers and other servers have too.
+var ofManyPrograms = regexp.MustCompile(`^--((log|ssl|api|hf|tls|model|tokenizer|master|node|root|download|random|chat|otlp|metrics|grpc|health|cuda|base|batch)-[a-z]+` +
+	`|trust-remote-code|served-model-name|no-[a-z]+|[a-z]+-(path|dir|file|port|size|url|name|type|timeout|interval|addr|host|mode|format|backend)|enable-(metrics|trace|ssl)|max-(concurrency|tokens))$`)
+
+// WithFlag returns the engines that have ever had a flag, unless other programs commonly have it too.
+func WithFlag(name string) []string { return enginesByFlag()[strings.ReplaceAll(name, "_", "-")] }
 
 func factFile(repository, format string) string { return path.Base(repository) + "." + format + ".zst" }
 

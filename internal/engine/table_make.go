@@ -5,6 +5,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -34,6 +36,7 @@ func MakeTable(ctx context.Context, source Source, origin string) (map[string][]
 		}
 		final := lists.Where(lists.Map(names, tag.Parse), IsFinal)
 		slices.SortFunc(final, tag.Tag.Compare)
+		everHad := map[string]bool{}
 		for _, release := range final {
 			commit, err := source.Resolve(ctx, repository, release.Name)
 			if err != nil {
@@ -50,11 +53,19 @@ func MakeTable(ctx context.Context, source Source, origin string) (map[string][]
 				name := factFile(repository, format)
 				files[name] = fmt.Appendf(files[name], "%s\t%s\n", commit, bytes.TrimSpace(data))
 			}
+			if accepts, err := NewLibrary(source, nil).Version(&p, release).Flags(ctx); err == nil {
+				for _, name := range accepts.names {
+					everHad[name] = true
+				}
+			}
+		}
+		for _, name := range slices.Sorted(maps.Keys(everHad)) {
+			files[flagsFile] = fmt.Appendf(files[flagsFile], "%s\t%s\n", p.Engine, name)
 		}
 	}
 	encoder, err := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedBestCompression), zstd.WithWindowSize(1<<20))
 	for name, data := range files {
-		if name != releasesFile && err == nil {
+		if path.Ext(name) == ".zst" && err == nil {
 			files[name] = encoder.EncodeAll(data, nil)
 		}
 	}

@@ -26,7 +26,8 @@ type Job struct {
 
 	Progress         io.Writer // Of slow fetches; may be nil.
 	Watched          bool      // That is a terminal.
-	trustsCachedTags bool      // The source's newest tags do not matter.
+	needsNoPins      bool
+	trustsCachedTags bool // The source's newest tags do not matter.
 }
 
 // Now is the time on the job's clock.

@@ -5,6 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/imagebump/imagebump/bumper"
@@ -17,6 +20,7 @@ type Lint struct {
 	Arguments       []string // Terms of a filter, or paths of files.
 	Against, Engine string
 	Fix, Diff       bool
+	Stdin           io.Reader // For the argument "-".
 }
 
 // Linted is what a lint has found, and the files that it has mended.
@@ -28,7 +32,6 @@ type Linted struct {
 
 // Do returns a [Failure] if an error remains.
 func (l Lint) Do(ctx context.Context, j Job) (Linted, error) {
-	j.trustsCachedTags = l.Against != "latest"
 	found, err := l.Find(ctx, j)
 	result := Linted{Linted: found}
 	if err == nil && l.Diff {
@@ -47,6 +50,7 @@ func (l Lint) Do(ctx context.Context, j Job) (Linted, error) {
 
 // Find only looks.
 func (l Lint) Find(ctx context.Context, j Job) (bumper.Linted, error) {
+	j.trustsCachedTags, j.needsNoPins = l.Against != "latest", true
 	s, err := j.openWorkTree(ctx)
 	if err != nil {
 		return bumper.Linted{}, err
@@ -54,7 +58,16 @@ func (l Lint) Find(ctx context.Context, j Job) (bumper.Linted, error) {
 	defer s.close()
 	request := bumper.Lint{Against: l.Against, Engine: l.Engine}
 	for _, argument := range l.Arguments {
-		if path, isFile := j.fileNamed(argument); isFile {
+		if argument == "-" && l.Stdin != nil {
+			const largest = 2 << 20
+			if request.Input, err = io.ReadAll(io.LimitReader(l.Stdin, largest)); err != nil {
+				return bumper.Linted{}, fmt.Errorf("reading standard input: %w", err)
+			}
+		} else if path, isFile := j.fileNamed(argument); isFile && !filepath.IsLocal(path) {
+			if request.Input, err = os.ReadFile(filepath.Join(j.Dir, path)); err != nil {
+				return bumper.Linted{}, err
+			}
+		} else if isFile {
 			request.Files = append(request.Files, path)
 		} else {
 			request.Filter = append(request.Filter, strings.TrimPrefix(argument, "./"))

@@ -31,8 +31,12 @@ func (j Job) newSession(fsys fs.FS, c config.Config) (s session, err error) {
 	if s.registry, err = j.newRegistry(); err == nil {
 		s.close, err = j.withSource(&s.Rules, s.registry)
 	}
+	load := bumper.Load
+	if j.needsNoPins {
+		load = bumper.LoadAny
+	}
 	if err == nil {
-		s.tree, err = bumper.Load(fsys, s.Rules)
+		s.tree, err = load(fsys, s.Rules)
 	}
 	if err != nil {
 		return s, err

@@ -24,7 +24,7 @@ func mentions(_ context.Context, m Move) (found []Diagnostic, _ error) {
 	if l, isPinned := lists.Find(m.Launches, func(l *launch.Launch) bool { return l.Dynamo != nil }); isPinned {
 		found = append(found, Said(reason.Dynamo, Note, *l.Dynamo, text.DynamoPinned(l.Dynamo.File.Path, l.Dynamo.Line)))
 	}
-	for _, file := range lists.First(m.Scripts(func(file *site.File) bool { return m.mentionIn(file) > 0 }), mostFiles) {
+	for _, file := range lists.First(lists.Where(m.Scripts(cmp.Or(m.shortHash(), m.From.Tag.Name)), func(file *site.File) bool { return m.mentionIn(file) > 0 }), mostFiles) {
 		line := m.mentionIn(file)
 		found = append(found, Said(reason.OldTag, Note, file.Line(line), text.Mention(file.Path, line)))
 	}
@@ -34,11 +34,10 @@ func mentions(_ context.Context, m Move) (found []Diagnostic, _ error) {
 // mentionIn returns the first line of a file that names the old tag or its commit, or 0.
 // The pin's own sites do not count, since they move.
 func (m Move) mentionIn(file *site.File) int {
-	const shortHash = 7
 	if m.From.Tag.Kind == tag.Floating {
 		return 0
 	}
-	hash := m.From.Tag.Hash[:min(len(m.From.Tag.Hash), shortHash)]
+	hash := m.shortHash()
 	if !bytes.Contains(file.Data, []byte(cmp.Or(hash, m.From.Tag.Name))) {
 		return 0
 	}
@@ -50,4 +49,9 @@ func (m Move) mentionIn(file *site.File) int {
 		}
 	}
 	return 0
+}
+
+func (m Move) shortHash() string {
+	const length = 7
+	return m.From.Tag.Hash[:min(len(m.From.Tag.Hash), length)]
 }

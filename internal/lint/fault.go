@@ -48,6 +48,7 @@ const (
 	Unproven
 	Incomplete
 	Approximate
+	Netted
 	Likely
 )
 
@@ -55,7 +56,7 @@ func (d Doubt) String() string {
 	return map[Doubt]string{
 		Conditional: "it is passed only under a condition", Wrapped: "another program gets it first", CustomBuild: "a custom build may differ",
 		Unfamiliar: "its source has changed in a way that we cannot follow", Incomplete: "a part of the launch was not read",
-		Approximate: "the pin names no exact version",
+		Approximate: "the pin names no exact version", Netted: "only its place suggests that it is meant for this image",
 	}[d]
 }
 
@@ -112,7 +113,7 @@ func (f Fault) inLint(version engine.Version) Diagnostic {
 		what, f.mending.fix = "seems to reject "+rest, nil
 	}
 	d := f.diagnostic(version, version.Name()+" "+what+f.history.since+cure(why, ": %s")+cure(f.Doubt.String(), " (%s)")+cure(f.Advice, "; %s")+cure(f.history.stayOn, ", or stay on %s"))
-	d.Cause = string(f.Rule) + " " + cmp.Or(f.Detail, f.Subject)
+	d.Cause = string(f.Rule) + " " + cmp.Or(f.Detail, f.Subject) + " " + f.Doubt.String()
 	return d
 }
 

@@ -197,7 +197,7 @@ func (f Fix) Reason() text.Phrase {
 func (f Fix) Suits(ctx context.Context, launches []*launch.Launch, version engine.Version) bool {
 	return !slices.ContainsFunc(launches, func(l *launch.Launch) bool {
 		isShared := slices.ContainsFunc(l.Flags, func(flag launch.Flag) bool { return flag.Overlaps(f.Site) && flag.Shared })
-		return f.Reaches(l) && (isShared || !f.Site.IsWord() || version.IsApproximate() || !f.isRightFor(ctx, l, version))
+		return f.Reaches(l) && (isShared || l.IsNetted || !f.Site.IsWord() || version.IsApproximate() || !f.isRightFor(ctx, l, version))
 	})
 }
 

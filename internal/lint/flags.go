@@ -30,7 +30,8 @@ var flags = Rule{Name: "flags", Judge: func(ctx context.Context, p *Pass) error 
 		}
 	}
 	for _, refused := range read.Faults {
-		if isOurs(ctx, p, read, refused) {
+		isNameOnly := p.Launch.IsNetted && p.Launch.Wrapped // The net has no values.
+		if (!isNameOnly || refused.Kind == engine.NoSuchFlag || refused.Kind == engine.Ambiguous) && isOurs(ctx, p, read, refused) {
 			p.Report(faultOf(read, refused))
 		}
 	}

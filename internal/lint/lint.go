@@ -39,8 +39,9 @@ type Subject struct {
 	Sites    []site.Site // Where the image is pinned.
 	Hardware Hardware
 	Models   Models // Nil for none.
+	IsCustom bool   // Its image is not the engine's own.
 	// Scripts returns the repository's scripts that are the pin's own, or no other pin's.
-	Scripts func(wanted func(*site.File) bool) []*site.File
+	Scripts func(having string) []*site.File
 	// Queries are the names of the engine's metrics, where the repository asks for them near this pin.
 	Queries []site.Site
 }
@@ -62,10 +63,13 @@ type Pass struct {
 // Report adds a fault.
 func (p *Pass) Report(f Fault) {
 	f.launch = p.Launch
+	isChanged := !p.Version.IsUnchanged() || p.IsCustom || f.refused != nil && (len(p.Launch.Patches) > 0 || installs(p.Launch, p.Launch.Engine))
 	switch {
+	case p.Launch.IsNetted:
+		f.Doubt = Netted
 	case p.Version.IsApproximate():
 		f.Doubt = Approximate
-	case f.Doubt == Certain && !p.Version.IsUnchanged() && f.Rule != reason.DriverTooOld && f.Rule != reason.GPUUnsupported:
+	case f.Doubt == Certain && isChanged && f.Rule != reason.DriverTooOld && f.Rule != reason.GPUUnsupported:
 		f.Doubt = CustomBuild
 	}
 	if !isIgnored(f.Rule, f.Site) {

@@ -111,7 +111,7 @@ func moveOf(archive *txtar.Archive, engineName, script string) Move {
 	runs := shell.NewReader(files).Host(file, launch.OfFile(file), nil).Runs
 	m := Move{From: library.Version(home, tag.Parse(versions[0])), To: library.Version(home, tag.Parse(versions[1]+setting("VARIANT"))), Subject: Subject{
 		Key: "a", Launches: runs[len(runs)-1].Launches, Sites: []site.Site{{File: file, Line: 99}},
-		Scripts:  func(wanted func(*site.File) bool) []*site.File { return lists.Where([]*site.File{file}, wanted) },
+		Scripts:  func(string) []*site.File { return []*site.File{file} },
 		Hardware: Hardware{GPU: setting("GPU"), Driver: setting("DRIVER")}, Models: byName{},
 	}}
 	if name := setting("SERVICE"); name != "" {

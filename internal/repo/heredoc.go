@@ -17,7 +17,7 @@ var (
 )
 
 // addManifests adds the Kubernetes resources in the heredocs of a script or of Terraform.
-func (f *Finder) addManifests(x *index, file *site.File) {
+func addManifests(f *Finder, x *index, file *site.File) {
 	var roots []*tree.Node
 	for _, body := range heredocs(launch.OfFile(file)) {
 		if strings.Contains(body.Value, "kind:") {

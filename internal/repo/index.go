@@ -14,6 +14,7 @@ import (
 // An index has the runs that a file is a part of, by where their images are written.
 type index struct {
 	engineOf func(image string) string
+	runs     []indexed
 	byPlace  map[site.Place][]indexed
 	byImage  map[string][]indexed
 	// sharesImages lets a pin that starts nothing, such as that of `docker pull`, have the file's runs of its image.
@@ -72,6 +73,7 @@ func (x *index) add(unit launch.Unit, gaps bearing) *index {
 		if gaps != whenUnmatched {
 			entry.gaps = unit.Gaps
 		}
+		x.runs = append(x.runs, entry)
 		for _, at := range run.Image.Sites() {
 			x.byPlace[at.Place()] = append(x.byPlace[at.Place()], entry)
 		}
@@ -122,7 +124,7 @@ func (x *index) launchesOf(p Wanted, engine string) []*launch.Launch {
 	return []*launch.Launch{{Gaps: lists.Map(why, func(g launch.Gap) launch.Gap { return launch.Gap{Site: cmp.Or(g.Site, p.Sites[0]), Why: g.Why} })}}
 }
 
-func (x *index) matching(p Wanted, engine string) (launches []*launch.Launch) {
+func (x *index) matching(p Wanted, engine string) []*launch.Launch {
 	at := p.Sites[0]
 	runs := lists.Where(x.byPlace[at.Place()], func(run indexed) bool { return run.Image.Has(at) })
 	if len(runs) == 0 && x.sharesImages {
@@ -131,6 +133,11 @@ func (x *index) matching(p Wanted, engine string) (launches []*launch.Launch) {
 	if loose := launch.Of(x.loose, engine); len(loose) > 0 {
 		runs = append(slices.Clone(runs), indexed{Run: launch.Run{Launches: loose}})
 	}
+	return x.launchesIn(runs)
+}
+
+// launchesIn returns copies that have what the whole file knows.
+func (x *index) launchesIn(runs []indexed) (launches []*launch.Launch) {
 	for _, run := range runs {
 		for _, l := range run.Launches {
 			own := *l

@@ -22,11 +22,15 @@ import (
 // A Finder reads the launches of one state of a repository. It is safe for concurrent use.
 type Finder struct {
 	*shell.Reader
-	resources *kubernetes.Reader
-	overlays  *kustomize.Reader
-	charts    *helm.Reader
-	survey    func() *survey
-	indexes   memo.Once[string, *index] // By the path of a pin's file.
+	resources  *kubernetes.Reader
+	overlays   *kustomize.Reader
+	charts     *helm.Reader
+	survey     func() *survey
+	scripts    memo.Once[*site.File, launch.Unit]
+	projects   memo.Once[[2]string, launch.Unit]   // By path, and by the name of its .env.
+	projectsIn memo.Once[string, []string]         // By folder.
+	catches    memo.Once[string, []*launch.Launch] // By path.
+	indexes    memo.Once[string, *index]           // By the path of a pin's file.
 }
 
 // NewFinder reads nothing yet. engineOf names the engine that an image has, or returns "".
@@ -41,10 +45,14 @@ func newFinder(files *tree.Files, surveyed func() *survey) *Finder {
 	return &Finder{Reader: commands, resources: resources, overlays: kustomize.NewReader(resources), charts: helm.NewReader(resources), survey: surveyed}
 }
 
+// WithInput returns a finder that also has a file which is not the repository's.
+func (f *Finder) WithInput(file *site.File) *Finder { return newFinder(f.With(file), f.survey) }
+
 // Attach lets a pin read its launches when they are first asked for. listed are the patterns that `launches` in the config gives it.
 func (f *Finder) Attach(p *Pin, listed []string) {
 	wanted := Wanted{Image: p.Image.String(), Sites: p.Sites, Recipe: p.Start, Listed: listed}
 	p.Launches = sync.OnceValue(func() []*launch.Launch { return f.Launches(wanted) })
+	p.Read = p.Launches
 	p.LaunchesAfter = func(r site.Rewrite) []*launch.Launch {
 		moved := wanted
 		moved.Sites = lists.Map(wanted.Sites, r.After)
@@ -116,10 +124,15 @@ func distinct(launches []*launch.Launch) []*launch.Launch {
 	}
 	seen := map[string]bool{}
 	return lists.Where(launches, func(l *launch.Launch) bool {
-		sites := slices.Concat(l.Sites()[1:], lists.Map(l.Gaps, func(g launch.Gap) site.Site { return g.Site }))
-		identity := fmt.Sprint(launch.Summary([]*launch.Launch{l}), lists.Map(sites, positionOf))
+		identity := identityOf(l)
 		isNew := !seen[identity]
 		seen[identity] = true
 		return isNew
 	})
+}
+
+// identityOf is the same for two readings of one launch.
+func identityOf(l *launch.Launch) string {
+	sites := slices.Concat(l.Sites()[1:], lists.Map(l.Gaps, func(g launch.Gap) site.Site { return g.Site }))
+	return fmt.Sprint(launch.Summary([]*launch.Launch{l}), lists.Map(sites, positionOf))
 }

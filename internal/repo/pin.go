@@ -35,6 +35,10 @@ type Pin struct {
 	Links        []Link
 	Start        *launch.Recipe          // Nil outside recipes.
 	Launches     func() []*launch.Launch // Read on demand.
+	// Read returns those that a reader leads to, without what the net has caught.
+	Read func() []*launch.Launch
+	// IsPackage marks a version that is pinned for pip. Its image only stands for that version.
+	IsPackage bool
 	// LaunchesAfter reads them as they would be after a file has been rewritten.
 	LaunchesAfter func(site.Rewrite) []*launch.Launch
 }

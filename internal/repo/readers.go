@@ -2,6 +2,7 @@ package repo
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -27,28 +28,38 @@ func (f *Finder) index(name string) *index {
 	switch {
 	case err != nil:
 		x.add(launch.Unit{Gaps: []launch.Gap{{Why: text.TooMuch}}}, whenUnmatched)
+	case name == Stdin && firstInstruction.Match(file.Data):
+		x.add(dockerfile.Read(f.Reader, file), always)
+	case name == Stdin && !shell.IsScript(file) && f.YAML(file).First().IsMapping():
+		f.addYAML(x, file)
+	case name == Stdin:
+		f.addScript(x, file)
+	case isMarkdown(name):
+		addMarkdown(f, x, file)
 	case f.charts.IsTemplate(name):
 		x.addAll(f.charts.Releases(file), always)
 	case dockerfile.IsNamed(name):
 		x.add(dockerfile.Read(f.Reader, file), always)
-		f.addProjects(x, file, "build")
+		f.addProjects(x, file)
 	case shell.IsScript(file):
 		f.addScript(x, file)
-		f.addManifests(x, file)
+		addManifests(f, x, file)
 		f.addScriptsUsing(x, file)
 	case listed.IsUnit(name):
 		x.add(listed.Unit(f.Reader, file), always)
 	case listed.IsHCL(name):
 		x.add(listed.HCL(f.Reader, file), always)
-		f.addManifests(x, file)
+		addManifests(f, x, file)
 	case isYAML(name):
 		f.addYAML(x, file)
 	default: // Such as a .env file.
-		f.addProjects(x, file, "$")
+		f.addProjects(x, file)
 		f.addScriptsUsing(x, file)
 	}
 	return x
 }
+
+var firstInstruction = regexp.MustCompile(`\A(\s*(#|ARG ).*\n)*\s*FROM `)
 
 // isYAML takes in such names as job.yaml.tpl.
 func isYAML(name string) bool {
@@ -58,38 +69,58 @@ func isYAML(name string) bool {
 }
 
 func (f *Finder) addScript(x *index, file *site.File) {
-	unit := f.Host(file, launch.OfFile(file), nil)
+	unit := f.hosted(file)
 	x.add(unit, always).sharesImages = true
 	if unit.Runs[0].Image.Value == "" {
 		x.loose = append(x.loose, unit.Runs[0].Launches...)
 	}
 }
 
-// mostUsers bounds the files that are read because they name a pin's.
-const mostUsers = 50
-
-// addScriptsUsing adds those that may source a file.
+// addScriptsUsing adds those that may source a file, however far away, and those that source them.
 func (f *Finder) addScriptsUsing(x *index, file *site.File) {
-	near := lists.Where(f.Below(path.Dir(path.Dir(file.Path))), shell.IsNamed)
-	for _, script := range lists.First(f.Having(tree.Nearest(near, file.Path), path.Base(file.Path)), mostUsers) {
-		if script != file {
-			x.add(f.Host(script, launch.OfFile(script), nil), whenMatched)
+	queue, isQueued := []*site.File{file}, map[*site.File]bool{file: true}
+	for i := 0; i < len(queue); i++ {
+		for _, script := range lists.Where(f.Having(f.namers(queue[i]), ""), shell.IsScript) {
+			if !isQueued[script] {
+				isQueued[script], queue = true, append(queue, script)
+				x.add(f.hosted(script), whenMatched)
+			}
 		}
 	}
 }
 
-// addProjects adds the Compose projects at or above a file's folder that contain some text.
-func (f *Finder) addProjects(x *index, file *site.File, having string) {
-	near := lists.Where(f.Below(path.Dir(path.Dir(file.Path))), compose.IsNamed)
-	for _, project := range lists.First(f.Having(tree.Nearest(near, file.Path), having), mostUsers) {
-		dotEnv := ".env"
-		if strings.HasPrefix(path.Base(file.Path), dotEnv) { // It may be an example, or be meant for --env-file.
-			dotEnv = path.Base(file.Path)
+// hosted follows a script once, for all the files that it uses.
+func (f *Finder) hosted(script *site.File) launch.Unit {
+	return f.scripts.Get(script, func(*site.File) launch.Unit { return f.Host(script, launch.OfFile(script), nil) })
+}
+
+// addProjects adds the Compose projects that a file is a part of: those that name it or its folder, and those beside it.
+func (f *Finder) addProjects(x *index, file *site.File) {
+	dotEnv := ".env"
+	if strings.HasPrefix(path.Base(file.Path), dotEnv) { // It may be an example, or be meant for --env-file.
+		dotEnv = path.Base(file.Path)
+	}
+	candidates := f.namers(file)
+	if !isYAML(file.Path) || compose.IsNamed(file.Path) {
+		for _, folder := range tree.AtOrAbove(path.Dir(file.Path), ".") {
+			candidates = lists.Add(candidates, f.projectsIn.Get(folder, func(string) []string { return lists.Where(f.In(folder), compose.IsNamed) })...)
 		}
-		if unit := compose.Read(f.Reader, project, dotEnv); project != file && slices.Contains(unit.Files, file) {
+	}
+	if dockerfile.IsNamed(file.Path) {
+		candidates = lists.Add(candidates, f.survey().builders...)
+	}
+	for _, project := range f.Having(lists.Where(candidates, tree.IsYAML), "") {
+		if project == file || !compose.Has(f.YAML(project).First()) && !compose.IsNamed(project.Path) {
+			continue
+		}
+		if unit := f.project(project, dotEnv); slices.Contains(unit.Files, file) {
 			x.add(unit, whenMatched)
 		}
 	}
+}
+
+func (f *Finder) project(file *site.File, dotEnv string) launch.Unit {
+	return f.projects.Get([2]string{file.Path, dotEnv}, func([2]string) launch.Unit { return compose.Read(f.Reader, file, dotEnv) })
 }
 
 func (f *Finder) addYAML(x *index, file *site.File) {
@@ -97,8 +128,8 @@ func (f *Finder) addYAML(x *index, file *site.File) {
 	x.broken = documents.Broken
 	switch root := documents.First(); {
 	case compose.Has(root):
-		x.add(compose.Read(f.Reader, file, ".env"), always)
-		f.addProjects(x, file, "")
+		x.add(f.project(file, ".env"), always)
+		f.addProjects(x, file)
 		return
 	case srt.Has(root):
 		x.sharesImages = true
@@ -118,6 +149,9 @@ func (f *Finder) addYAML(x *index, file *site.File) {
 	x.addAll(overlays, whenUnmatched)
 	x.addAll(listed.Jobs(f.Reader, file), whenMatched)
 	x.fallbacks = []func() *index{
+		sync.OnceValue(func() *index {
+			return newIndex(f.EngineOf).add(launch.Unit{Runs: listed.Commands(f.Reader, file, roots)}, always)
+		}),
 		sync.OnceValue(func() *index { return newIndex(f.EngineOf).addAll(f.charts.Releases(file), always) }),
 		sync.OnceValue(func() *index {
 			return newIndex(f.EngineOf).add(launch.Unit{Runs: listed.Beside(f.Reader, file, roots)}, always)

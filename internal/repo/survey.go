@@ -11,6 +11,7 @@ import (
 	"unicode"
 
 	"github.com/imagebump/imagebump/internal/lists"
+	"github.com/imagebump/imagebump/internal/repo/compose"
 	"github.com/imagebump/imagebump/internal/repo/shell"
 	"github.com/imagebump/imagebump/internal/repo/site"
 	"github.com/imagebump/imagebump/internal/repo/tree"
@@ -29,9 +30,21 @@ func (f *Finder) Scripts() []*site.File {
 
 // A survey is what one look at all of a repository's text finds, whatever its formats.
 type survey struct {
-	named   map[string][]string // The paths that have a base name.
-	namers  map[string][]string // The files that have such a name outside a comment.
-	queries []site.Site
+	named    map[string][]string // The paths that have a base name.
+	namers   map[string][]string // The files that have such a name outside a comment.
+	queries  []site.Site
+	builders []string // The Compose files that build an image.
+	starters []string // The files that name an engine.
+	flagged  []string // Those that have one of an engine's distinctive flags.
+	hints    []hint
+}
+
+// A look is what the survey finds in one file.
+type look struct {
+	names                         []string
+	queries                       []site.Site
+	hints                         []hint
+	builds, namesEngine, hasFlags bool
 }
 
 var (
@@ -45,21 +58,42 @@ func surveyOf(files *tree.Files) *survey {
 	for _, name := range files.Paths() {
 		s.named[path.Base(name)] = append(s.named[path.Base(name)], name)
 	}
-	code := lists.Where(files.Paths(), func(name string) bool { return !prose.MatchString(name) })
-	names, queries := make([][]string, len(code)), make([][]site.Site, len(code))
+	code := lists.Where(files.Paths(), func(name string) bool { return !prose.MatchString(name) || isRequirements(name) })
+	looks := make([]look, len(code))
 	_ = lists.Parallel(len(code), runtime.GOMAXPROCS(0), func(i int) error { // What cannot be read has nothing.
-		if file := files.Peek(code[i]); file != nil {
-			names[i], queries[i] = s.namesIn(file), queriesIn(file)
+		if file := files.Peek(code[i]); file != nil && bytes.IndexByte(file.Data, 0) < 0 {
+			looks[i] = s.lookAt(file)
 		}
 		return nil
 	})
-	for i, namer := range code {
-		for _, name := range names[i] {
-			s.namers[name] = append(s.namers[name], namer)
+	for i, l := range looks {
+		for _, name := range l.names {
+			s.namers[name] = append(s.namers[name], code[i])
+		}
+		s.queries, s.hints = append(s.queries, l.queries...), append(s.hints, l.hints...)
+		if l.builds {
+			s.builders = append(s.builders, code[i])
+		}
+		if l.namesEngine {
+			s.starters = append(s.starters, code[i])
+		}
+		if l.hasFlags {
+			s.flagged = append(s.flagged, code[i])
 		}
 	}
-	s.queries = slices.Concat(queries...)
 	return s
+}
+
+func (s *survey) lookAt(file *site.File) look {
+	l := look{names: s.namesIn(file), builds: compose.IsNamed(file.Path) && bytes.Contains(file.Data, []byte("build"))}
+	if isAside(file.Path) {
+		return l
+	}
+	l.namesEngine = bytes.Contains(file.Data, []byte("vllm")) || bytes.Contains(file.Data, []byte("sglang"))
+	if l.hasFlags = len(distinctiveFlags(file)) > 0; l.namesEngine {
+		l.queries, l.hints = queriesIn(file), hintsIn(file)
+	}
+	return l
 }
 
 func isCommentLine(line []byte) bool {
@@ -89,7 +123,7 @@ func (s *survey) namesIn(file *site.File) []string {
 // queriesIn returns the engines' metrics in a file of rules, a dashboard or an autoscaler. A line with `or` has a fallback.
 func queriesIn(file *site.File) (queries []site.Site) {
 	isDeclared := tree.IsYAML(file.Path) || slices.Contains([]string{".rules", ".tf", ".jsonnet", ".libsonnet", ".tpl"}, path.Ext(file.Path))
-	if !isDeclared || isAside(file.Path) || !bytes.Contains(file.Data, []byte("vllm:")) && !bytes.Contains(file.Data, []byte("sglang:")) {
+	if !isDeclared || !bytes.Contains(file.Data, []byte("vllm:")) && !bytes.Contains(file.Data, []byte("sglang:")) {
 		return nil
 	}
 	offset := 0
@@ -105,6 +139,14 @@ func queriesIn(file *site.File) (queries []site.Site) {
 }
 
 var aside = regexp.MustCompile(`(?i)(^|/)(tests?|testdata|fixtures?|__snapshots__|results?|logs?|deprecated|node_modules|vendor)/|(^|/)test[_-]|[_.-]tests?\.`)
+
+// IsRecord reports whether a pin only records or tests an image, by its looks: nothing there is expected to start one.
+func (p *Pin) IsRecord() bool {
+	at := p.Sites[0]
+	return p.Plain && (isAside(at.File.Path) || !namesImage.MatchString(at.File.Text(at.Line-1)+at.File.Text(at.Line)))
+}
+
+var namesImage = regexp.MustCompile(`(?i)image|img|from |pull|container|repositor|tag|version|docker|podman`)
 
 // isAside reports whether a file records or tests something, by its path.
 func isAside(name string) bool { return aside.MatchString(name) }
@@ -143,3 +185,6 @@ func (f *Finder) Users(file *site.File) []string {
 	}
 	return users
 }
+
+// IsScript goes by a file's name.
+func IsScript(name string) bool { return shell.IsNamed(name) }

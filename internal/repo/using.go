@@ -2,10 +2,10 @@ package repo
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/imagebump/imagebump/internal/lists"
 	"github.com/imagebump/imagebump/internal/repo/launch"
-	"github.com/imagebump/imagebump/internal/repo/site"
 	"github.com/imagebump/imagebump/internal/repo/tree"
 )
 
@@ -30,23 +30,28 @@ func (p *Pin) names(path string) bool {
 		p.Start != nil && slices.Contains(slices.Concat(p.Start.Scripts...), path)
 }
 
-// Sets reports whether one of the pin's launches gets the variable at a site.
-func (p *Pin) Sets(variable site.Site) bool {
-	return slices.ContainsFunc(p.Launches(), func(l *launch.Launch) bool {
-		return slices.ContainsFunc(l.Variables, func(v launch.Variable) bool { return v.Overlaps(variable) })
-	})
-}
+// Neighbours finds the pins that lie nearest to a file. It has one pin for each image in a file, and in a folder at any depth.
+type Neighbours map[string][]*Pin
 
-// NearestTo returns the pins that share the most folders with a path.
-func NearestTo(pins []*Pin, path string) (nearest []*Pin) {
-	best := -1
-	for _, p := range pins {
-		switch closeness := tree.Closeness(p.Place().Path, path); {
-		case closeness > best:
-			best, nearest = closeness, []*Pin{p}
-		case closeness == best:
-			nearest = append(nearest, p)
+// NewNeighbours indexes some pins.
+func NewNeighbours(pins []*Pin) Neighbours {
+	const mostImages = 5
+	n := Neighbours{}
+	depth := func(p *Pin) int { return strings.Count(p.Place().Path, "/") }
+	for _, p := range slices.SortedStableFunc(slices.Values(pins), func(a, b *Pin) int { return depth(a) - depth(b) }) {
+		for _, place := range tree.AtOrAbove(p.Place().Path, ".") {
+			if len(n[place]) < mostImages && !slices.ContainsFunc(n[place], func(other *Pin) bool { return other.Image.Same(p.Image) }) {
+				n[place] = append(n[place], p)
+			}
 		}
 	}
-	return nearest
+	return n
+}
+
+func (n Neighbours) has(path string) bool { return len(n[path]) > 0 }
+
+// NearestTo returns those in a file, or else in the innermost of its folders that has any.
+func (n Neighbours) NearestTo(path string) []*Pin {
+	place, _ := lists.Find(tree.AtOrAbove(path, "."), n.has)
+	return n[place]
 }

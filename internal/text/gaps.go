@@ -29,8 +29,8 @@ var (
 		"no companion or script was found for this recipe; see `companions` and `launches` in the config",
 		"未找到该配方的配套文件或脚本，请检查配置中的 `companions` 和 `launches`",
 	}
-	PatchMisfit = Phrase{"this patch names a path that its target does not have; mend it", "该补丁指向的路径在目标资源中不存在，请先修正"}
-	TooMuch     = Phrase{"reading it passes a limit of size or work; split it, or simplify it", "读取时超出了大小或计算量限制，请拆分或简化"}
+	Netted  = Phrase{"these flags look like the engine's, and no launch that was read has them", "这些参数看起来属于该引擎，但已读取的启动命令中都没有它们"}.plus(useLaunches)
+	TooMuch = Phrase{"reading it passes a limit of size or work; split it, or simplify it", "读取时超出了大小或计算量限制，请拆分或简化"}
 )
 
 // IsClosedByLaunches reports whether the config's `launches` is the answer to a gap.

@@ -1,8 +1,8 @@
 package yaml
 
 import (
-"github.com/goccy/go-yaml/token"
 	"github.com/goccy/go-yaml/ast"
+	"github.com/goccy/go-yaml/token"
 )
 
 // A builder turns the syntax tree of one block into Nodes, which are a

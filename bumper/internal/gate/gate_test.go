@@ -91,7 +91,12 @@ func (s situation) judge(t *testing.T) (said string, groups int) {
 	}
 	p := &env.Preflight
 	p.Users = func(*site.File) []string { return nil }
-	p.Library, p.Products, p.Scripts, p.Launched = engine.NewLibrary(versions, nil), engine.Tracked(), finder.Scripts, func(path string) bool { return strings.HasPrefix(path, "s/") }
+	p.Library, p.Products = engine.NewLibrary(versions, nil), engine.Tracked()
+	p.Scripts = func(having string) []*site.File {
+		return lists.Where(finder.Scripts(), func(f *site.File) bool {
+			return !strings.HasPrefix(f.Path, "s/") && strings.Contains(string(f.Data), having)
+		})
+	}
 	moves := lists.Map(env.Pins, func(from *repo.Pin) Move {
 		home := p.Products.Of(from.Image)
 		c := choose.Choice{Status: choose.Current, From: choose.Pinned{Subject: choose.Subject{Image: from.Image}, Target: choose.Target{Tag: tag.Parse(from.Image.Tag), Product: home}}}

@@ -21,12 +21,11 @@ type Preflight struct {
 	Off, Required, NoRepair bool
 	Library                 *engine.Library
 	Products                engine.Products
-	Models                  lint.Models                   // Nil for none.
-	Hardware                func(*repo.Pin) lint.Hardware // May be nil.
-	Scripts                 func() []*site.File           // All that the repository has.
-	Queries                 func(*repo.Pin) []site.Site   // For the engine's metrics, near a pin. May be nil.
-	Launched                func(path string) bool        // Whether a script is some pin's launch file.
-	Users                   func(*site.File) []string     // The files that may run, source or render one.
+	Models                  lint.Models                      // Nil for none.
+	Hardware                func(*repo.Pin) lint.Hardware    // May be nil.
+	Scripts                 func(having string) []*site.File // Those that launch no pin, and have some text.
+	Queries                 func(*repo.Pin) []site.Site      // For the engine's metrics, near a pin. May be nil.
+	Users                   func(*site.File) []string        // The files that may run, source or render one.
 }
 
 func (p Preflight) applies(m Move) bool {
@@ -43,7 +42,7 @@ func Foretell(ctx context.Context, env Env, m Move) (v Verdict) {
 	}
 	library := env.Preflight.Library
 	move := lint.Move{
-		Subject: env.Preflight.SubjectOf(m.Pin),
+		Subject: env.Preflight.SubjectOn(m.Pin, m.To.Name),
 		From:    library.Version(m.From.Product, m.From.Tag).Asked(ctx, cmp.Or(m.From.Image.Digest, m.From.Name)),
 		To:      library.Version(m.To.Product, m.To.Tag).Asked(ctx, cmp.Or(m.To.Record.Digest, m.To.Name)),
 	}
@@ -68,7 +67,8 @@ func Foretell(ctx context.Context, env Env, m Move) (v Verdict) {
 func (p Preflight) SubjectOf(of *repo.Pin) lint.Subject {
 	subject := lint.Subject{
 		Key: of.Key, Launches: of.Launches(), Sites: of.Sites, Models: p.Models,
-		Scripts: func(wanted func(*site.File) bool) []*site.File { return p.scriptsOf(of, wanted) },
+		Scripts:  func(having string) []*site.File { return p.scriptsOf(of, having) },
+		IsCustom: !of.IsPackage && p.Products.Linted(of.Image) == nil,
 	}
 	if p.Hardware != nil {
 		subject.Hardware = p.Hardware(of)
@@ -79,14 +79,33 @@ func (p Preflight) SubjectOf(of *repo.Pin) lint.Subject {
 	return subject
 }
 
-// scriptsOf returns the wanted scripts of a pin, and then those that launch no other.
-func (p Preflight) scriptsOf(owner *repo.Pin, wanted func(*site.File) bool) []*site.File {
-	found := lists.Where(p.Scripts(), wanted)
-	isOwn := func(file *site.File) bool {
-		return slices.Contains(launch.Paths(owner.Launches()), file.Path)
+// SubjectOn is SubjectOf for a pin that has moved to another tag, on which a chart's conditions may turn out otherwise.
+func (p Preflight) SubjectOn(of *repo.Pin, name string) lint.Subject {
+	subject := p.SubjectOf(of)
+	if name == of.Image.Tag || !slices.ContainsFunc(subject.Launches, func(l *launch.Launch) bool { return l.TestsTag }) {
+		return subject
 	}
-	loose := lists.Where(found, func(file *site.File) bool { return !isOwn(file) && !p.Launched(file.Path) })
-	return append(lists.Where(found, isOwn), loose...)
+	edit, err := of.Sites[0].MoveTo(of.Image, of.Image.Moved(of.Image.Repository(), name, ""))
+	if err != nil || edit.File.Verify == nil {
+		return subject
+	}
+	if rewrites, err := site.Apply([]site.Edit{edit}); err == nil {
+		subject.Launches = of.LaunchesAfter(rewrites[0])
+		for _, l := range subject.Launches {
+			for i := range l.Flags {
+				l.Flags[i].Shared = true // Its offset is not that of today's file, so it must not be edited.
+			}
+		}
+	}
+	return subject
+}
+
+// scriptsOf returns a pin's own scripts, and then those that launch no other and have some text.
+func (p Preflight) scriptsOf(owner *repo.Pin, having string) (own []*site.File) {
+	for _, l := range owner.Launches() {
+		own = lists.Add(own, lists.Where(l.Files, func(file *site.File) bool { return repo.IsScript(file.Path) })...)
+	}
+	return lists.Add(own, p.Scripts(having)...)
 }
 
 // settle repairs what can be, and waives what a person has asked to.

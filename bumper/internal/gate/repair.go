@@ -60,7 +60,7 @@ func (env Env) Suits(ctx context.Context, fix lint.Fix, p *repo.Pin) bool {
 func isMade(fix lint.Fix, edit site.Edit, reached []*repo.Pin) bool {
 	rewrites, err := site.Apply([]site.Edit{edit})
 	return err == nil && (edit.IsRename || !slices.ContainsFunc(reached, func(p *repo.Pin) bool {
-		return !fix.IsMadeIn(p.Launches(), p.LaunchesAfter(rewrites[0]))
+		return !fix.IsMadeIn(p.Read(), p.LaunchesAfter(rewrites[0]))
 	}))
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/imagebump/imagebump/internal/repo/shell"
 	"github.com/imagebump/imagebump/internal/repo/site"
 	"github.com/imagebump/imagebump/internal/repo/tree"
+	"github.com/imagebump/imagebump/internal/text"
 )
 
 var (
@@ -29,35 +30,80 @@ func IsNamed(name string) bool {
 
 // Has reports whether a document is a Compose file.
 func Has(root *tree.Node) bool {
-	return root.Get("services").IsMapping() && root.Get("kind") == nil && root.Get("jobs") == nil
+	return (root.Get("services").IsMapping() || root.Get("include").IsSequence() && root.Get("stages") == nil) && root.Get("kind") == nil && root.Get("jobs") == nil
 }
 
 // Read returns the project that a file belongs to: with the base that it lies over, or the override that lies over it.
 func Read(r *shell.Reader, file *site.File, dotEnvName string) launch.Unit {
-	p := project{Reader: r, folder: path.Dir(file.Path)}
-	layers := p.layers(file)
-	p.unit.Files = slices.Clone(layers)
-	if dotEnv, err := r.Read(path.Join(p.folder, dotEnvName)); err == nil {
-		p.variables, p.unit.Files = tree.DotEnv(dotEnv, nil), append(p.unit.Files, dotEnv)
+	p := newProject(r, path.Dir(file.Path), dotEnvName)
+	return p.read(p.layers(file), nil)
+}
+
+func newProject(r *shell.Reader, folder, dotEnvName string) *project {
+	p := &project{Reader: r, folder: folder}
+	if dotEnv, err := r.Read(path.Join(folder, dotEnvName)); err == nil {
+		p.variables, p.unit.Files = tree.DotEnv(dotEnv, nil), []*site.File{dotEnv}
 	}
+	return p
+}
+
+// read follows some files that lie over each other. within are the files that include them.
+func (p *project) read(layers, within []*site.File) launch.Unit {
+	p.unit.Files = slices.Concat(layers, p.unit.Files)
 	var names []string
+	isNamed := map[string]bool{}
 	for _, layer := range layers {
-		p.unit.Gaps = append(p.unit.Gaps, r.YAML(layer).Gaps()...)
-		names = append(names, lists.Map(p.services(layer).Pairs(), func(e tree.Entry) string { return e.Key.Value })...)
-	}
-	started := map[string]bool{}
-	for _, name := range names {
-		if started[name] {
-			continue
+		p.unit.Gaps = append(p.unit.Gaps, p.YAML(layer).Gaps()...)
+		for _, entry := range p.YAML(layer).First().Get("include").List() {
+			p.include(entry, append(slices.Clone(within), layer))
 		}
-		started[name] = true
-		s := service{Container: launch.Container{Name: name, Files: slices.Clone(p.unit.Files[:len(layers)])}}
+		for _, e := range p.services(layer).Pairs() {
+			if !isNamed[e.Key.Value] {
+				isNamed[e.Key.Value], names = true, append(names, e.Key.Value)
+			}
+		}
+	}
+	for _, name := range names {
+		s := service{Container: launch.Container{Name: name, Files: slices.Clone(layers)}}
 		for _, layer := range layers {
 			p.apply(&s, definition{file: layer, folder: p.folder, name: name}, nil)
 		}
 		p.unit.Runs = append(p.unit.Runs, p.start(s))
 	}
 	return p.unit
+}
+
+// include adds another project, whose variables give way to this one's.
+func (p *project) include(entry *tree.Node, within []*site.File) {
+	const deepest, stepsEach = 10, 10_000
+	folder := path.Dir(within[len(within)-1].Path)
+	var layers []*site.File
+	for _, name := range lists.Map(cmp.Or(entry.Get("path"), entry).List(), p.text) {
+		switch file, err := p.Read(tree.Beside(folder, name.Value)); {
+		case err != nil:
+			p.unit.Gaps = append(p.unit.Gaps, tree.GapOf(name, err))
+		case slices.Contains(within, file):
+			p.unit.Gaps = append(p.unit.Gaps, launch.Gap{Site: name.Site(), Why: text.Cycle(name.Value)})
+		case len(within) > deepest || !p.Spend(stepsEach):
+			p.unit.Gaps = lists.Add(p.unit.Gaps, launch.Gap{Site: name.Site(), Why: text.TooMuch})
+		default:
+			layers = append(layers, file)
+		}
+	}
+	if len(layers) == 0 {
+		return
+	}
+	home := path.Dir(layers[0].Path)
+	if stated := entry.Get("project_directory"); stated != nil {
+		home = tree.Beside(folder, p.text(stated).Value)
+	}
+	inner := newProject(p.Reader, home, ".env")
+	for _, file := range p.Having(lists.Map(entry.Get("env_file").List(), func(n *tree.Node) string { return tree.Beside(folder, p.text(n).Value) }), "") {
+		inner.variables, inner.unit.Files = append(inner.variables, tree.DotEnv(file, nil)...), append(inner.unit.Files, file)
+	}
+	inner.variables = append(inner.variables, p.variables...)
+	unit := inner.read(layers, within)
+	p.unit.Runs, p.unit.Files, p.unit.Gaps = append(p.unit.Runs, unit.Runs...), lists.Add(p.unit.Files, unit.Files...), lists.Add(p.unit.Gaps, unit.Gaps...)
 }
 
 // A project is the files that are run together.
@@ -80,6 +126,12 @@ func (p *project) first(names []string) *site.File {
 }
 
 func (p *project) layers(file *site.File) []*site.File {
+	if stated, isSet := launch.Lookup(p.variables, "COMPOSE_FILE"); isSet {
+		files := p.Having(lists.Map(strings.Split(stated.Value, ":"), func(name string) string { return path.Join(p.folder, name) }), "")
+		if slices.Contains(files, file) {
+			return files
+		}
+	}
 	base := p.first(defaultNames)
 	if base == nil {
 		return []*site.File{file}
@@ -132,10 +184,16 @@ func (p *project) build(s service) *dockerfile.Stage {
 		return nil
 	}
 	file, err := p.Read(tree.Beside(s.context, cmp.Or(s.dockerfile, "Dockerfile")))
-	if err != nil {
+	var source launch.Text
+	switch {
+	case s.inline.Value != "":
+		file, source = s.Files[0], s.inline
+	case err != nil:
 		return nil
+	default:
+		source = launch.OfFile(file)
 	}
-	for _, stage := range slices.Backward(dockerfile.Stages(file, s.buildArguments)) {
+	for _, stage := range slices.Backward(dockerfile.Stages(file, source, s.buildArguments)) {
 		if s.target == "" || s.target == stage.Name {
 			return stage
 		}

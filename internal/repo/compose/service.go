@@ -23,6 +23,7 @@ type service struct {
 	fromFiles    []launch.Assignment // Those of env_file, which `environment` overrides.
 
 	context, dockerfile, target string
+	inline                      launch.Text // A Dockerfile.
 	buildArguments              []launch.Assignment
 }
 
@@ -67,6 +68,9 @@ func (p *project) apply(s *service, d definition, within []definition) {
 	if build := n.Get("build"); !build.IsNull() {
 		s.context = tree.Beside(d.folder, p.text(cmp.Or(build.Get("context"), build)).Value)
 		s.dockerfile = cmp.Or(p.text(build.Get("dockerfile")).Value, s.dockerfile)
+		if inline := build.Get("dockerfile_inline"); inline != nil {
+			s.inline = p.text(inline)
+		}
 		s.target = cmp.Or(p.text(build.Get("target")).Value, s.target)
 		s.buildArguments = append(s.buildArguments, p.environment(build.Get("args"))...)
 	}

@@ -39,11 +39,11 @@ type builder struct {
 	stages  []*Stage
 }
 
-// Stages returns those of a file. given are the arguments of the build.
-func Stages(file *site.File, given []launch.Assignment) []*Stage {
+// Stages returns those of a file's source. given are the arguments of the build.
+func Stages(file *site.File, source launch.Text, given []launch.Assignment) []*Stage {
 	const mostInstructions = 2000
-	b := builder{file: file, escape: escapeOf(string(file.Data)), given: given}
-	all := instructions(launch.OfFile(file), b.escape)
+	b := builder{file: file, escape: escapeOf(source.Value), given: given}
+	all := instructions(source, b.escape)
 	for _, in := range lists.First(all, mostInstructions) {
 		b.follow(in)
 	}
@@ -57,7 +57,7 @@ func Stages(file *site.File, given []launch.Assignment) []*Stage {
 
 // Read returns a run for each stage that somebody would start.
 func Read(r *shell.Reader, file *site.File) launch.Unit {
-	stages := Stages(file, nil)
+	stages := Stages(file, launch.OfFile(file), nil)
 	unit := launch.Unit{Files: []*site.File{file}}
 	replaced := map[*Stage]bool{} // By a later stage that is built on it and starts an engine.
 	for i, s := range slices.Backward(stages) {

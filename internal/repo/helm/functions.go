@@ -40,7 +40,6 @@ var library = sync.OnceValue(func() template.FuncMap {
 	maps.Copy(all, template.FuncMap{
 		"toYaml": toYAML, "toYamlPretty": toYAML, "fromYaml": fromYAML, "fromYamlArray": fromYAML, "fromJsonArray": all["fromJson"],
 		"toToml": func(any) string { return launch.Unknown },
-		"lookup": func(...any) map[string]any { return map[string]any{} },
 		// What these two refuse is given at install time, such as a token.
 		"fail": func(string) string { return "" },
 		"required": func(_ string, value any) any {
@@ -56,6 +55,7 @@ var library = sync.OnceValue(func() template.FuncMap {
 		"has": func(a, list any) bool {
 			return slices.ContainsFunc(itemsOf(list), func(b any) bool { return isEqual(a, b) })
 		},
+		"html": template.HTMLEscaper, "js": template.JSEscaper, "urlquery": template.URLQueryEscaper,
 		"printf": fmt.Sprintf, "print": fmt.Sprint, "println": fmt.Sprintln,
 	})
 	for name, function := range all {

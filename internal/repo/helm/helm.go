@@ -5,11 +5,13 @@ package helm
 import (
 	"cmp"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/imagebump/imagebump/internal/lists"
+	"github.com/imagebump/imagebump/internal/memo"
 	"github.com/imagebump/imagebump/internal/repo/kubernetes"
 	"github.com/imagebump/imagebump/internal/repo/launch"
 	"github.com/imagebump/imagebump/internal/repo/site"
@@ -20,7 +22,8 @@ import (
 // A Reader renders the charts of one repository. It is safe for concurrent use.
 type Reader struct {
 	*kubernetes.Reader
-	charts func() []string // Their folders.
+	charts func() []string                  // Their folders.
+	units  memo.Once[string, []launch.Unit] // By chart: it with each of its own files of values.
 }
 
 // NewReader reads nothing yet.
@@ -30,19 +33,36 @@ func NewReader(resources *kubernetes.Reader) *Reader {
 	})}
 }
 
-// Releases returns what a file gives with its chart: it is one of the chart's own, or has values for it.
+// Releases returns what a file gives with its chart, and with the charts around that: it is one of the chart's own, or has values for it.
 func (r *Reader) Releases(file *site.File) (units []launch.Unit) {
-	own, isInChart := lists.Find(tree.AtOrAbove(path.Dir(file.Path), "Chart.yaml"), r.Exists)
-	chart := path.Dir(own)
-	if isInChart && (isTemplate(file.Path) || file.Path == path.Join(chart, "values.yaml")) {
-		units = append(units, r.release(chart, nil, file))
-		for _, further := range r.Having(lists.Where(r.In(chart), isFurtherValues), "") {
-			units = append(units, r.release(chart, r.YAML(further).First(), further))
+	around := lists.Map(lists.Where(tree.AtOrAbove(path.Dir(file.Path), "Chart.yaml"), r.Exists), path.Dir)
+	if len(around) > 0 && (isTemplate(file.Path) || file.Path == path.Join(around[0], "values.yaml") || path.Base(file.Path) == "Chart.yaml") {
+		users := lists.Where(r.charts(), func(chart string) bool {
+			return slices.ContainsFunc(r.subcharts(chart), func(sub subchart) bool { return slices.Contains(around, sub.folder) })
+		})
+		for _, chart := range lists.Add(around[:1:1], users...) {
+			units = append(units, r.units.Get(chart, r.ownReleases)...)
 		}
+		return units
 	}
 	for _, values := range r.valuesIn(file) {
-		if found, ok := r.chartFor(values, file.Path); ok && file.Path != path.Join(found, "values.yaml") {
+		if found, ok := r.chartFor(values, file.Path); ok {
 			units = append(units, r.release(found, values, file))
+		}
+	}
+	return units
+}
+
+func (r *Reader) ownReleases(chart string) []launch.Unit {
+	own := r.Having([]string{path.Join(chart, "values.yaml"), path.Join(chart, "Chart.yaml")}, "")
+	if len(own) == 0 {
+		return nil
+	}
+	units := []launch.Unit{r.release(chart, nil, own[0])}
+	for _, further := range r.Having(lists.Where(r.Below(chart), func(name string) bool { return mayBeValues(chart, name) }), "") {
+		values := r.YAML(further).First()
+		if found, fits := r.chartFor(values, further.Path); fits && found == chart && values.Get("apiVersion") == nil && values.Get("services") == nil {
+			units = append(units, r.release(chart, values, further))
 		}
 	}
 	return units
@@ -53,9 +73,10 @@ func (r *Reader) IsTemplate(name string) bool {
 	return isTemplate(name) && slices.ContainsFunc(tree.AtOrAbove(path.Dir(name), "Chart.yaml"), r.Exists)
 }
 
-func isFurtherValues(name string) bool {
-	base := path.Base(name)
-	return strings.Contains(base, "values") && base != "values.yaml" && path.Ext(base) != ".json" && tree.IsYAML(base)
+func mayBeValues(chart, name string) bool {
+	within := "/" + strings.TrimPrefix(name, chart+"/")
+	isElse := slices.ContainsFunc([]string{"/templates/", "/charts/", "/crds/", "/tests/", "/."}, func(part string) bool { return strings.Contains(within, part) })
+	return tree.IsYAML(name) && path.Ext(name) != ".json" && !isElse && within != "/values.yaml" && within != "/Chart.yaml"
 }
 
 // valuesIn returns what may be values: a document, a part of one that is meant for a subchart, or those of Flux and Argo CD.
@@ -83,7 +104,9 @@ func (r *Reader) valuesIn(file *site.File) (all []*tree.Node) {
 func (r *Reader) chartFor(values *tree.Node, name string) (string, bool) {
 	return lists.Find(tree.Nearest(r.charts(), name), func(chart string) bool {
 		defaults := r.first(path.Join(chart, "values.yaml"))
-		known := len(lists.Where(values.Entries, func(e tree.Entry) bool { return defaults.Get(e.Key.Value) != nil }))
+		known := len(lists.Where(values.Pairs(), func(e tree.Entry) bool {
+			return defaults.Get(e.Key.Value) != nil || slices.ContainsFunc(r.subcharts(chart), func(sub subchart) bool { return sub.key == e.Key.Value })
+		}))
 		isAround := chart == "." || strings.HasPrefix(name, chart+"/")
 		return known > 0 && (isAround || known == len(values.Entries))
 	})
@@ -98,21 +121,32 @@ func (r *Reader) first(name string) *tree.Node {
 }
 
 func (r *Reader) release(chart string, values *tree.Node, from *site.File) launch.Unit {
-	merged := r.first(path.Join(chart, "values.yaml"))
-	if values != nil {
-		merged = (&tree.Merger{}).Merge("", merged, values)
-	}
-	resources := r.render(chart, cmp.Or(merged, &tree.Node{Kind: yaml.Mapping}))
-	resources.Files = []*site.File{from}
-	unit := launch.Unit{Gaps: resources.Gaps, Files: resources.Files}
-	resources.Gaps = nil
-	unit.Runs = r.Runs(resources)
-	for _, run := range unit.Runs {
-		for _, l := range run.Launches {
-			placeKeys(l, merged)
+	unit := launch.Unit{Files: []*site.File{from}}
+	for _, of := range r.withSubcharts(release{chart: chart, top: chart, values: r.withDefaults(chart, values)}, 0) {
+		resources, gaps := r.render(of)
+		resources.Files = unit.Files
+		runs := r.Runs(resources)
+		testsTag := slices.ContainsFunc(r.Having(lists.Where(r.Below(of.chart), isTemplate), "if"), func(file *site.File) bool { return onTag.Match(file.Data) })
+		for _, run := range runs {
+			for _, l := range run.Launches {
+				l.TestsTag = testsTag
+				placeKeys(l, of.values)
+			}
 		}
+		unit.Runs, unit.Gaps = append(unit.Runs, runs...), lists.Add(unit.Gaps, gaps...)
 	}
 	return unit
+}
+
+// onTag matches a condition that looks at what an image's tag is.
+var onTag = regexp.MustCompile(`(?i)\b(semver\w*|contains|hasPrefix|regexMatch|eq|ne)\b[^{}]*(tag|AppVersion)\b`)
+
+func (r *Reader) withDefaults(chart string, values *tree.Node) *tree.Node {
+	defaults := r.first(path.Join(chart, "values.yaml"))
+	if values.IsMapping() {
+		defaults = (&tree.Merger{}).Merge("", defaults, values)
+	}
+	return cmp.Or(defaults, &tree.Node{Kind: yaml.Mapping})
 }
 
 // placeKeys finds the flags that a template has made of keys, as in `--{{ $key }}`, since a key can have no mark.

@@ -1,8 +1,10 @@
 package helm
 
 import (
-	"bytes"
+	"cmp"
+	"maps"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -93,19 +95,38 @@ func (m *marks) values(key string, n *tree.Node, budget *int) any {
 		return lists.Map(n.Items, func(item *tree.Node) any { return m.values(key, item, budget) })
 	}
 	value := n.String()
-	if number, err := strconv.ParseFloat(value, 64); err == nil && !isQuoted(n) && !wholeValue.MatchString(key) {
+	truth, isTruth := n.Truth()
+	if number, err := strconv.ParseFloat(value, 64); err == nil && n.IsPlain && !wholeValue.MatchString(key) {
 		return number
 	}
 	switch {
-	case (strings.EqualFold(value, "true") || strings.EqualFold(value, "false")) && !isQuoted(n):
-		return strings.EqualFold(value, "true")
+	case isTruth:
+		return truth
+	case n.IsPlain && len(value) == 1 && strings.ContainsAny(value, "yYnN"): // Helm's YAML has these too.
+		return strings.EqualFold(value, "y")
 	case value != "" && wholeValue.MatchString(key) && !strings.ContainsAny(value, " \n{"):
 		return m.add(n.Text)
 	}
 	return m.within(n.Text)
 }
 
-func isQuoted(n *tree.Node) bool {
-	at := n.Text.Site()
-	return at.Offset > 0 && bytes.ContainsAny(at.File.Data[at.Offset-1:at.Offset], `"'`)
+// guess gives the words of an output that has no marks the origins of the marked words that are spelt like them.
+func (m *marks) guess(output string, template *site.File) launch.Text {
+	numbers := map[string]int{}
+	for i, word := range slices.Backward(m.words) {
+		numbers[word.Value] = i
+	}
+	longestFirst := slices.SortedFunc(maps.Keys(numbers), func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
+	var pairs []string
+	for _, word := range longestFirst {
+		pairs = append(pairs, word, word+string(rune(firstMark+numbers[word])))
+	}
+	unsure := marks{words: lists.Map(m.words, func(word launch.Text) launch.Text {
+		return launch.NewText(word.Value, func(int, string) site.Site {
+			at := word.Site()
+			at.Offset = -1
+			return at
+		})
+	})}
+	return unsure.trace(strings.NewReplacer(pairs...).Replace(output), template)
 }

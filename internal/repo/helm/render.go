@@ -1,6 +1,7 @@
 package helm
 
 import (
+	"bytes"
 	"errors"
 	"maps"
 	"path"
@@ -25,38 +26,71 @@ import (
 type rendering struct {
 	*Reader
 	marks
-	templates *template.Template
-	context   map[string]any // What templates know as $.
-	steps     int
-	depth     int
+	templates   *template.Template
+	context     map[string]any // What templates know as $.
+	steps       int
+	depth       int
+	asksCluster bool // The last template has called lookup.
 }
 
-// render returns the resources of a chart that may bear on a launch.
-func (r *Reader) render(chart string, values *tree.Node) kubernetes.Resources {
-	g := &rendering{Reader: r}
-	g.templates = template.New("").Option("missingkey=zero").Funcs(library()).Funcs(template.FuncMap{"include": g.include, "tpl": g.tpl})
-	g.context = g.contextOf(chart, values)
+// A release is one chart with its values, and where its templates may have helpers.
+type release struct {
+	chart, top string
+	values     *tree.Node
+}
 
-	var resources kubernetes.Resources
-	var wanted []*site.File
-	for _, file := range r.Having(lists.Where(r.Below(chart), isTemplate), "") {
+func (r *Reader) newRendering(of release, isMarked bool) (g *rendering, wanted []*site.File, gaps []launch.Gap) {
+	g = &rendering{Reader: r, marks: marks{isOff: !isMarked}}
+	g.templates = template.New("").Option("missingkey=zero").Funcs(library()).Funcs(template.FuncMap{"include": g.include, "tpl": g.tpl, "lookup": g.lookup})
+	g.context = g.contextOf(of.chart, of.values)
+	for _, file := range r.Having(lists.Where(lists.Add(slices.Clone(r.Below(of.top)), r.helpersOf(of.chart)...), isTemplate), "") {
+		isOwn := mayLaunch(of.chart, file) && path.Dir(file.Path) != path.Join(of.chart, "templates", "tests")
+		if !isOwn && !bytes.Contains(file.Data, []byte("define")) && !strings.HasPrefix(file.Path, path.Join(of.chart, "templates")) {
+			continue
+		}
 		if err := g.parse(file.Path, launch.OfFile(file)); err != nil {
-			resources.Gaps = append(resources.Gaps, gapOf(file, err, text.Unparsed))
-		} else if path.Dir(file.Path) != path.Join(chart, "templates", "tests") && mayLaunch(chart, file) {
+			gaps = append(gaps, gapOf(file, err, text.Unparsed))
+		} else if isOwn {
 			wanted = append(wanted, file)
 		}
 	}
+	return g, wanted, gaps
+}
+
+func (g *rendering) lookup(...any) map[string]any {
+	g.asksCluster = true
+	return map[string]any{}
+}
+
+func (g *rendering) output(chart string, file *site.File) (string, error) {
+	g.context["Template"] = map[string]any{"Name": file.Path, "BasePath": path.Join(chart, "templates")}
+	g.asksCluster, g.depth = false, 0
+	return g.include(file.Path, g.context)
+}
+
+// render returns the resources of a chart that may bear on a launch. A mark can change what a function makes
+// of a word, so the chart is also rendered without any. Where the two differ, that one counts.
+func (r *Reader) render(of release) (resources kubernetes.Resources, unrendered []launch.Gap) {
+	marked, wanted, unrendered := r.newRendering(of, true)
+	plain, _, _ := r.newRendering(of, false)
 	for _, file := range wanted {
-		g.context["Template"] = map[string]any{"Name": file.Path, "BasePath": path.Join(chart, "templates")}
-		output, err := g.include(file.Path, g.context)
+		output, err := plain.output(of.chart, file)
 		if err != nil {
-			resources.Gaps = append(resources.Gaps, gapOf(file, err, text.Unrendered))
+			unrendered = append(unrendered, gapOf(file, err, text.Unrendered))
 			continue
 		}
-		documents := tree.Parse(file.Path, g.trace(output, file))
-		resources.Roots, resources.Gaps = append(resources.Roots, documents.Roots...), append(resources.Gaps, documents.Gaps()...)
+		withMarks, _ := marked.output(of.chart, file)
+		traced := marked.trace(withMarks, file)
+		if traced.Value != output {
+			traced = marked.guess(output, file)
+		}
+		documents := tree.Parse(file.Path, traced)
+		resources.Roots, unrendered = append(resources.Roots, documents.Roots...), append(unrendered, documents.Gaps()...)
+		if at := bytes.Index(file.Data, []byte("lookup")); plain.asksCluster && strings.Contains(output, "image:") {
+			unrendered = append(unrendered, launch.Gap{Site: file.At(max(at, 0), "lookup"), Why: text.Unfollowed("lookup")})
+		}
 	}
-	return resources
+	return resources, unrendered
 }
 
 func isTemplate(name string) bool {
@@ -97,6 +131,9 @@ func (g *rendering) contextOf(chart string, values *tree.Node) map[string]any {
 		if key := e.Key.Value; key != "" {
 			described[strings.ToUpper(key[:1])+key[1:]] = e.Value.String()
 		}
+	}
+	if appVersion := g.first(path.Join(chart, "Chart.yaml")).Get("appVersion"); appVersion.String() != "" {
+		described["AppVersion"] = g.add(appVersion.Text)
 	}
 	version := map[string]any{"Version": "v1.33.0", "GitVersion": "v1.33.0", "Major": "1", "Minor": "33"}
 	return map[string]any{
@@ -168,7 +205,7 @@ func (g *rendering) parse(name string, source launch.Text) error {
 	return nil
 }
 
-// markAll marks the words below a node. Each list gets an empty text, so that an idle loop takes steps too.
+// markAll marks the words below a node. Each list begins with an empty text, so that an idle loop takes steps too.
 func (g *rendering) markAll(node parse.Node, source launch.Text) {
 	written := func(at parse.Pos, value string) launch.Text {
 		if !strings.HasPrefix(source.Value[min(int(at), len(source.Value)):], value) {
@@ -186,7 +223,7 @@ func (g *rendering) markAll(node parse.Node, source launch.Text) {
 		}
 	case *parse.ListNode:
 		if n != nil {
-			below, n.Nodes = n.Nodes, append(n.Nodes, &parse.TextNode{NodeType: parse.NodeText})
+			below, n.Nodes = n.Nodes, counted(n.Nodes)
 		}
 	case *parse.ActionNode:
 		below = []parse.Node{n.Pipe}
@@ -200,6 +237,10 @@ func (g *rendering) markAll(node parse.Node, source launch.Text) {
 			source = source.Sometimes()
 			defer takeBoth(n)
 		}
+	case *parse.TemplateNode:
+		if n.Pipe != nil {
+			below = []parse.Node{n.Pipe}
+		}
 	case *parse.RangeNode:
 		below = []parse.Node{n.Pipe, n.List, n.ElseList}
 	case *parse.WithNode:
@@ -208,6 +249,22 @@ func (g *rendering) markAll(node parse.Node, source launch.Text) {
 	for _, inner := range below {
 		g.markAll(inner, source)
 	}
+}
+
+// entering and leaving are written around a call of a template, so that the output can count how deep they go.
+const entering, leaving = "\x01", "\x02"
+
+func counted(nodes []parse.Node) []parse.Node {
+	written := func(text string) parse.Node { return &parse.TextNode{NodeType: parse.NodeText, Text: []byte(text)} }
+	all := []parse.Node{written("")}
+	for _, node := range nodes {
+		if node.Type() == parse.NodeTemplate {
+			all = append(all, written(entering), node, written(leaving))
+		} else {
+			all = append(all, node)
+		}
+	}
+	return all
 }
 
 // ofCluster matches a condition that the values do not decide.
@@ -249,8 +306,14 @@ type output struct {
 }
 
 func (o *output) Write(data []byte) (int, error) {
+	switch string(data) {
+	case entering:
+		o.rendering.depth, data = o.rendering.depth+1, nil
+	case leaving:
+		o.rendering.depth, data = o.rendering.depth-1, nil
+	}
 	o.rendering.steps++
-	if o.rendering.steps > mostSteps || o.Len()+len(data) > longestString || !o.rendering.Spend(1) {
+	if o.rendering.steps > mostSteps || o.rendering.depth > deepestInclude || o.Len()+len(data) > longestString || !o.rendering.Spend(1) {
 		return 0, tree.ErrTooMuch
 	}
 	return o.Builder.Write(data)

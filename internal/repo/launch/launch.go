@@ -31,6 +31,9 @@ type Launch struct {
 	// The rest of the launch is what was meant.
 	Intruder *Setting
 	Machine  Machine
+	TestsTag bool // What is passed may depend on the image's tag.
+	// IsNetted marks one that no reader leads to from the pin. It only lies nearest to that.
+	IsNetted bool
 
 	Flags     []Flag     // The words as they look without an engine. See [Launch.Outline].
 	Variables []Variable // Those with an engine's prefix.

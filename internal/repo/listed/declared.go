@@ -45,7 +45,8 @@ func Unit(r *shell.Reader, file *site.File) launch.Unit {
 	return unit
 }
 
-var continuation = regexp.MustCompile(`\\\r?\n`)
+// continuation takes in the comments that may stand within a continued line.
+var continuation = regexp.MustCompile(`\\\r?\n([ \t]*[#;].*\n)*`)
 
 // IsHCL reports whether a path is that of Terraform or Nomad.
 func IsHCL(name string) bool {
@@ -63,7 +64,7 @@ type block struct {
 	command []launch.Text
 }
 
-// HCL reads each block that has an image beside a command or arguments. Only strings and lists of them are known.
+// HCL reads each block that has an image beside a command or arguments. Only strings, lists of them and concat are known.
 func HCL(r *shell.Reader, file *site.File) (unit launch.Unit) {
 	source := launch.OfFile(file)
 	var tokens []launch.Text
@@ -74,23 +75,24 @@ func HCL(r *shell.Reader, file *site.File) (unit launch.Unit) {
 	}
 	open := []block{{}}
 	for i, token := range tokens {
-		b := &open[len(open)-1]
-		switch isSet := i+2 < len(tokens) && tokens[i+1].Value == "="; {
+		b, key := &open[len(open)-1], strings.ToLower(strings.Trim(token.Value, `"`))
+		isJSONKey := token.Value[0] == '"' // A bare one before a colon is YAML's, in a heredoc.
+		switch isSet := i+2 < len(tokens) && (tokens[i+1].Value == "=" || tokens[i+1].Value == ":" && isJSONKey); {
 		case token.Value == "{":
-			open = append(open, block{Container: launch.Container{Files: []*site.File{file}}})
+			open = append(open, block{Container: launch.Container{IsGuess: true, Files: []*site.File{file}}}) // Providers differ in what `command` replaces.
 		case token.Value == "}" && len(open) > 1:
 			if b.Arguments = append(b.command, b.Arguments...); b.Image.Value != "" && len(b.Arguments)+len(b.Entrypoint) > 0 {
 				unit.Runs = append(unit.Runs, r.Start(b.Container))
 			}
 			open = open[:len(open)-1]
 		case !isSet:
-		case token.Value == "image":
+		case key == "image":
 			b.Image = launch.Join("", hclStrings(tokens[i+2:])...)
-		case token.Value == "args":
+		case key == "args":
 			b.Arguments = hclStrings(tokens[i+2:])
-		case token.Value == "command":
+		case key == "command" || key == "commands":
 			b.command = hclStrings(tokens[i+2:])
-		case token.Value == "entrypoint":
+		case key == "entrypoint":
 			b.Entrypoint, b.HasEntrypoint = hclStrings(tokens[i+2:]), true
 		}
 	}
@@ -99,13 +101,18 @@ func HCL(r *shell.Reader, file *site.File) (unit launch.Unit) {
 
 // hclStrings reads the string or the list with which some tokens begin.
 func hclStrings(tokens []launch.Text) (values []launch.Text) {
-	end := 1
-	if tokens[0].Value == "[" {
-		tokens = tokens[1:]
-		end = slices.IndexFunc(tokens, func(t launch.Text) bool { return t.Value == "]" })
-	}
-	for _, token := range tokens[:max(end, 0)] {
+	depth := 0
+	for i, token := range tokens {
+		isCall := i+1 < len(tokens) && tokens[i+1].Value == "("
 		switch {
+		case isCall && (token.Value == "concat" || token.Value == "flatten" || token.Value == "compact"):
+			continue
+		case token.Value == "[" || token.Value == "(":
+			depth++
+		case token.Value == "]" || token.Value == ")":
+			depth--
+		case isCall || token.Value == "?" || token.Value == "for": // What follows may or may not be a word of its own.
+			return append(values, launch.UnknownAt(token), launch.UnknownAt(token))
 		case len(token.Value) > 1 && token.Value[0] == '"':
 			values = append(values, token.Slice(1, len(token.Value)-1).Replace(hclValue, func(part launch.Text) launch.Text {
 				if part.Value[0] == '\\' {
@@ -115,6 +122,9 @@ func hclStrings(tokens []launch.Text) (values []launch.Text) {
 			}))
 		case token.Value != ",":
 			values = append(values, launch.UnknownAt(token))
+		}
+		if depth <= 0 && (i+1 == len(tokens) || tokens[i+1].Value != "?") {
+			break
 		}
 	}
 	return values

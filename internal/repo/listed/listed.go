@@ -149,3 +149,28 @@ func withContext(run launch.Run, entry *tree.Node) launch.Run {
 	}
 	return run
 }
+
+var startsEngine = regexp.MustCompile(`\b(vllm|sglang) serve\b|sglang\.launch_server|vllm\.entrypoints\.`)
+
+// Commands returns the runs of a document that has one image, and beside it in any field the command that starts an engine, as Truss's has.
+func Commands(r *shell.Reader, file *site.File, roots []*tree.Node) (runs []launch.Run) {
+	for _, root := range roots {
+		var images, commands []launch.Text
+		for key, n := range root.Walk() {
+			if image := imageOf(n); image.Value != "" && n.Get("image") != nil {
+				images = append(images, image)
+			} else if isCommand := strings.Contains(key, "command") || key == "cmd" || key == "run"; isCommand && startsEngine.MatchString(n.String()) {
+				commands = append(commands, n.Text)
+			}
+		}
+		if len(images) != 1 || root.Get("kind") != nil {
+			continue
+		}
+		env := tree.Environment(cmp.Or(root.Get("environment_variables"), root.Get("env")))
+		for _, command := range commands {
+			shellCommand := []launch.Text{launch.Plain("sh"), launch.Plain("-c"), command}
+			runs = append(runs, r.Start(launch.Container{Image: images[0], Entrypoint: shellCommand, HasEntrypoint: true, Env: env, Files: []*site.File{file}}))
+		}
+	}
+	return runs
+}

@@ -1,6 +1,7 @@
 package tree
 
 import (
+	"cmp"
 	"iter"
 	"slices"
 
@@ -168,4 +169,16 @@ func (n *Node) Map(change func(*Node) *Node) *Node {
 		return changed[n]
 	}
 	return visit(n)
+}
+
+// Size counts the nodes below one as if its aliases were spelt out, up to a limit.
+func (n *Node) Size(limit int) int {
+	size := 1
+	for _, below := range slices.Concat(lists.Map(n.Pairs(), func(e Entry) *Node { return e.Value }), cmp.Or(n, &Node{}).Items) {
+		if size > limit {
+			break
+		}
+		size += below.Size(limit - size)
+	}
+	return size
 }
