@@ -45,6 +45,9 @@ var ranks = Rule{Name: "ranks", Judge: func(_ context.Context, p *Pass) error {
 		return nil
 	}
 	at, setting := read.siteOf(use.Name), use.Name.Text+" "+use.Values[0].Text
+	if pipeline, isSet := read.Last("--pipeline-parallel-size"); isSet && pipeline.Name.Text != use.Name.Text && len(pipeline.Values) == 1 {
+		setting += " " + pipeline.Name.Text + " " + pipeline.Values[0].Text
+	}
 	f := Fault{
 		Rule: reason.GPUsTooFew, Site: at, Subject: use.Name.Text, Path: read.accepts.PathOf(use.Name.Text), Stops: true, Doubt: read.doubtOf(use.Name, use.Values[0]),
 		What:   fmt.Sprintf("needs %d GPUs for %s, and the container has %d", count, setting, gpus),

@@ -109,7 +109,7 @@ func (f *Finder) listed(p Wanted) (launches []*launch.Launch) {
 func withoutPointers(launches []*launch.Launch) (kept []*launch.Launch) {
 	for _, l := range launches {
 		answered := *l
-		answered.Gaps = lists.Where(l.Gaps, func(g launch.Gap) bool { return !text.IsClosedByLaunches(g.Why) })
+		answered.Gaps = lists.Where(l.Gaps, func(g launch.Gap) bool { return !g.Why.NeedsListing })
 		if l.Engine != "" || len(answered.Gaps) > 0 || len(l.Gaps) == 0 {
 			kept = append(kept, &answered)
 		}

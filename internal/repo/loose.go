@@ -27,9 +27,10 @@ type hint struct {
 }
 
 var (
-	forPip      = regexp.MustCompile(`(?m)^[^#\n]*?(?:^|[\s"'])(vllm|sglang)(?:\[[\w, ]*\])? ?== ?(\d+\.\d+\.\d+(?:\.post\d+|\.\d+)?)(?:$|[\s"',;+])`)
-	imageInCode = regexp.MustCompile(`(?m)^[^#\n]*?["'](?:docker\.io/)?((?:vllm/vllm-openai[\w-]*|lmsysorg/sglang):\w[\w.-]*)["']`)
-	ownImages   = map[string]string{"vllm": "vllm/vllm-openai", "sglang": "lmsysorg/sglang"}
+	forPip         = regexp.MustCompile(`(?m)^[^#\n]*?(?:^|[\s"'])(vllm|sglang)(?:\[[\w, ]*\])? ?== ?(\d+\.\d+\.\d+(?:\.post\d+|\.\d+)?)(?:$|[\s"',;+])`)
+	imageInCode    = regexp.MustCompile(`(?m)^[^#\n]*?["'](?:docker\.io/)?((?:vllm/vllm-openai[\w-]*|lmsysorg/sglang):\w[\w.-]*)["']`)
+	enginesCommand = regexp.MustCompile(`sglang\.launch_server|vllm\.entrypoints\.openai\.api_server|\b(vllm|sglang)["', ]+serve\b`)
+	ownImages      = map[string]string{"vllm": "vllm/vllm-openai", "sglang": "lmsysorg/sglang"}
 )
 
 func isRequirements(name string) bool {
@@ -145,7 +146,7 @@ func (f looseFinder) in(name string) (pins []*Pin) {
 		case f.claims.has(l, launch.Text{}):
 		case hasHint:
 			pins = append(pins, pinAt(h.at, h.image, h.isPackage, l))
-		case isNamed && (!l.IsNetted || !f.engines[l.Engine]), !f.engines[l.Engine] && !l.IsNetted && len(l.Flags) > 0:
+		case isNamed && (!l.IsNetted || !f.engines[l.Engine]), !f.engines[l.Engine] && len(l.Flags) > 0 && (!l.IsNetted || enginesCommand.Match(file.Data)):
 			pins = append(pins, pinAt(l.Command, tag.Reference{}, true, l))
 		}
 	}

@@ -33,7 +33,7 @@ func distinctiveFlags(file *site.File) (flags []site.Site) {
 		if bytes.Contains(line, []byte("--")) && !isCommentLine(line) && len(line) < longestLine {
 			code, _, _ := bytes.Cut(line, []byte(" # "))
 			for _, at := range longFlag.FindAllIndex(code, -1) {
-				if name := string(code[at[0]:at[1]]); len(engine.WithFlag(name)) > 0 && !isPattern(code[at[1]:]) && !notPassed.Match(longFlag.ReplaceAll(code, []byte("--"))) {
+				if name := string(code[at[0]:at[1]]); len(engine.WithFlag(name)) > 0 && !isPattern(code[at[1]:]) && !notPassed.Match(longFlag.ReplaceAll(code, []byte("--flag"))) {
 					flags = append(flags, file.At(offset+at[0], name))
 				}
 			}
@@ -56,17 +56,27 @@ func (f *Finder) caughtIn(name string) []*launch.Launch {
 		}
 		for _, l := range caught {
 			for _, flag := range l.Flags {
-				accounted[flag.Place()] = true
+				accounted[mentionOf(flag.Site)] = true
 			}
 		}
-		left := lists.Where(distinctiveFlags(file), func(flag site.Site) bool { return !accounted[flag.Place()] })
+		left := lists.Where(distinctiveFlags(file), func(flag site.Site) bool { return !accounted[mentionOf(flag)] })
 		return append(caught, launchesOfFlags(file, left)...)
 	})
 }
 
-// accountedIn returns the lines whose flags go to an image or to another program, and whether the file's engine runs in an image.
-func (f *Finder) accountedIn(file *site.File) (accounted map[site.Place]bool, isInImage bool) {
-	accounted = map[site.Place]bool{}
+// A mention is a flag's name on a line.
+type mention struct {
+	site.Place
+	name string
+}
+
+func mentionOf(at site.Site) mention {
+	return mention{Place: at.Place(), name: longFlag.FindString(at.Text)}
+}
+
+// accountedIn returns the flags that go to an image or to another program, and whether the file's engine runs in an image.
+func (f *Finder) accountedIn(file *site.File) (accounted map[mention]bool, isInImage bool) {
+	accounted = map[mention]bool{}
 	const mostUsers = 20
 	for _, name := range append([]string{file.Path}, lists.First(tree.Nearest(f.namers(file), file.Path), mostUsers)...) {
 		for _, run := range f.runsIn(name) {
@@ -74,12 +84,12 @@ func (f *Finder) accountedIn(file *site.File) (accounted map[site.Place]bool, is
 				continue // The image may be an engine's after all.
 			}
 			for _, other := range run.Others {
-				accounted[other.Place()] = true
+				accounted[mentionOf(other)] = true
 			}
 			for _, l := range run.Launches {
 				for _, flag := range l.Flags {
 					if run.Image.Value != "" {
-						accounted[flag.Place()], isInImage = true, isInImage || flag.Place().Path == file.Path
+						accounted[mentionOf(flag.Site)], isInImage = true, isInImage || flag.Place().Path == file.Path
 					}
 				}
 			}

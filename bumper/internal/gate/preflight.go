@@ -150,7 +150,7 @@ func (env Env) checked(s lint.Move, result lint.Result) (v Verdict) {
 	case skipped != nil:
 		return env.notChecked(skipped)
 	case result.Coverage == launch.None:
-		v.Checked = text.NothingRead(launch.Gaps(s.Launches)[0].Why)
+		v.Checked = text.NothingRead(launch.Gaps(s.Launches)[0].Why.Phrase)
 	case !s.To.HasSource():
 		return env.notChecked(text.ErrSourceOff)
 	case result.Coverage == launch.Partial:

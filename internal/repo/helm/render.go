@@ -113,7 +113,7 @@ func mayLaunch(chart string, file *site.File) bool {
 
 var errorPlace = regexp.MustCompile(`^template: [^:]*:(\d+)(?::\d+)?: (?:executing "[^"]*" )?`)
 
-func gapOf(file *site.File, err error, why func(string, error) text.Phrase) launch.Gap {
+func gapOf(file *site.File, err error, why func(string, error) text.Gap) launch.Gap {
 	line, message := 1, unmarked(err.Error())
 	if place := errorPlace.FindStringSubmatch(message); place != nil {
 		line, _ = strconv.Atoi(place[1])

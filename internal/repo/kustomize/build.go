@@ -45,7 +45,7 @@ var oneAtATime sync.Mutex
 
 // run returns the resources, each text with the site that it came from.
 func (b *build) run(file *site.File) (roots []*tree.Node) {
-	fail := func(why text.Phrase) { b.missing = append(b.missing, launch.Gap{Site: file.Line(1), Why: why}) }
+	fail := func(why text.Gap) { b.missing = append(b.missing, launch.Gap{Site: file.Line(1), Why: why}) }
 	if b.work > mostWork || !b.Spend(b.work/10) {
 		fail(text.TooMuch)
 		return nil

@@ -1,5 +1,4 @@
-// Package launch describes how a pin's image is started. Beneath it is one reader
-// for each format, and package find, which asks the right ones about a pin.
+// Package launch describes how a pin's image is started.
 package launch
 
 import (
@@ -123,7 +122,7 @@ type Program struct {
 // A Gap is a place where arguments could come from, and that could not be read.
 type Gap struct {
 	Site site.Site
-	Why  text.Phrase // With how to close it.
+	Why  text.Gap
 }
 
 // A Coverage is how much of a pin's launches was read.
@@ -156,7 +155,7 @@ func Gaps(launches []*Launch) (gaps []Gap) {
 }
 
 // Unread is the launch of which nothing is known but why.
-func Unread(at site.Site, why text.Phrase) *Launch { return &Launch{Gaps: []Gap{{Site: at, Why: why}}} }
+func Unread(at site.Site, why text.Gap) *Launch { return &Launch{Gaps: []Gap{{Site: at, Why: why}}} }
 
 // Of returns the launches that start an engine.
 func Of(launches []*Launch, engine string) []*Launch {

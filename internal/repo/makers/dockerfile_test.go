@@ -10,6 +10,7 @@ import (
 	"github.com/moby/buildkit/frontend/dockerfile/shell"
 
 	"github.com/imagebump/imagebump/internal/repo/dockerfile"
+	"github.com/imagebump/imagebump/internal/repo/launch"
 )
 
 func TestDockerfileAgainstBuildKit(t *testing.T) {
@@ -46,7 +47,7 @@ func TestDockerfileAgainstBuildKit(t *testing.T) {
 			}
 		}
 		r := f.reader()
-		read := dockerfile.Stages(read(t, r, "Dockerfile"), nil)
+		read := dockerfile.Stages(read(t, r, "Dockerfile"), launch.OfFile(read(t, r, "Dockerfile")), nil)
 		return f, started("engine", slices.Concat(entrypoint, command), env), ours(read[len(read)-1].Start(r))
 	})
 }

@@ -32,11 +32,11 @@ func (m *machine) simple(c *syntax.CallExpr, input *launch.Text) {
 }
 
 func (m *machine) declare(c *syntax.DeclClause) {
-	exports := c.Variant.Value == "export"
+	exports, refers := c.Variant.Value == "export", false
 	for _, a := range c.Args {
 		if a.Name == nil { // An option, or an expansion that holds assignments.
 			for _, w := range m.fields([]*syntax.Word{a.Value}) {
-				exports = exports || w.Value == "-x"
+				exports, refers = exports || w.Value == "-x", refers || w.Value == "-n" && c.Variant.Value != "export"
 				if name, value, found := w.Cut("="); found {
 					m.scope.set(name.Value, variable{name: name, values: []launch.Text{value}, exported: exports})
 				}
@@ -48,6 +48,10 @@ func (m *machine) declare(c *syntax.DeclClause) {
 				f.outer[a.Name.Value], _ = m.scope.get(a.Name.Value)
 			}
 		}
+		if refers {
+			m.scope.set(a.Name.Value, variable{name: m.text(a.Name), refersTo: m.whole(a.Value).Value})
+			continue
+		}
 		if a.Naked && c.Variant.Value == "local" { // It hides the outer one.
 			m.scope.set(a.Name.Value, variable{name: m.text(a.Name), values: []launch.Text{{}}})
 			continue
@@ -57,7 +61,8 @@ func (m *machine) declare(c *syntax.DeclClause) {
 }
 
 func (m *machine) assign(a *syntax.Assign, exports bool) {
-	v, wasSet := m.scope.get(a.Name.Value)
+	name := m.scope.resolved(a.Name.Value)
+	v, wasSet := m.scope.get(name)
 	var values []launch.Text
 	switch {
 	case a.Naked && !wasSet:
@@ -85,7 +90,7 @@ func (m *machine) assign(a *syntax.Assign, exports bool) {
 		v.name = m.text(a.Name)
 	}
 	v.values, v.unset, v.exported = values, false, v.exported || exports || m.exportsAll
-	m.scope.set(a.Name.Value, v)
+	m.scope.set(name, v)
 }
 
 // arguments is the name under which a scope has $@.

@@ -131,6 +131,9 @@ func (m *machine) contentOf(name launch.Text) launch.Text {
 
 const bytesPerStep = 64
 
+// braces make several words of one.
+var braces = regexp.MustCompile(`\{[\w.-]*(,[\w.-]*)+\}`)
+
 func (e expander) parts(b *builder, parts []syntax.WordPart, quoted bool) {
 	for _, part := range parts {
 		if !e.spend(e.text(part)) {
@@ -138,7 +141,11 @@ func (e expander) parts(b *builder, parts []syntax.WordPart, quoted bool) {
 		}
 		switch part := part.(type) {
 		case *syntax.Lit:
-			b.add(unescape(e.text(part), quoted))
+			literal := unescape(e.text(part), quoted)
+			if !quoted && b.splits && strings.Contains(part.Value, ",") {
+				literal = literal.Replace(braces, launch.UnknownAt)
+			}
+			b.add(literal)
 		case *syntax.SglQuoted:
 			inner := e.text(part)
 			b.add(inner.Slice(strings.IndexByte(inner.Value, '\'')+1, len(inner.Value)-1))
@@ -297,7 +304,7 @@ func (e expander) lookup(p *syntax.ParamExp) (values []launch.Text, isSet bool) 
 	} else if name == "@" || name == "*" {
 		name, index = arguments, name
 	}
-	v, isSet := e.scope.get(name)
+	v, isSet := e.scope.get(e.scope.resolved(name))
 	position, err := strconv.Atoi(cmp.Or(index, "0"))
 	switch {
 	case !isSet || index == "@":
@@ -308,6 +315,8 @@ func (e expander) lookup(p *syntax.ParamExp) (values []launch.Text, isSet bool) 
 		return []launch.Text{mergeTexts(append(slices.Clone(v.values), launch.Text{}))}, len(v.values) > 0
 	case position < len(v.values):
 		return v.values[position : position+1], true
+	case name != arguments && slices.ContainsFunc(v.values, func(t launch.Text) bool { return !t.IsKnown() }): // That may be several.
+		return nil, false
 	}
 	return nil, true
 }

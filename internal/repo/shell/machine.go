@@ -97,7 +97,7 @@ func (m *machine) spend(at launch.Text) bool {
 	return false
 }
 
-func (m *machine) addGap(at launch.Text, why text.Phrase) {
+func (m *machine) addGap(at launch.Text, why text.Gap) {
 	m.gaps = lists.Add(m.gaps, launch.Gap{Site: at.Site(), Why: why})
 }
 

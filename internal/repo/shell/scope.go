@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"cmp"
 	"maps"
 	"regexp"
 	"slices"
@@ -17,6 +18,7 @@ type variable struct {
 	isArray  bool
 	exported bool
 	unset    bool
+	refersTo string // The variable that it is another name for, after `declare -n`.
 }
 
 // A scope has the variables that were set since a branch or a subshell began.
@@ -50,6 +52,12 @@ func (s *scope) get(name string) (v variable, isSet bool) {
 }
 
 func (s *scope) set(name string, v variable) { s.variables[name] = v }
+
+// resolved returns the name of the variable that a name stands for.
+func (s *scope) resolved(name string) string {
+	v, _ := s.get(name)
+	return cmp.Or(v.refersTo, name)
+}
 
 // environment returns the exported variables, by name.
 func (s *scope) environment() (env []launch.Assignment) {

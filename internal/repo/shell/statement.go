@@ -21,7 +21,11 @@ func (m *machine) statements(list []*syntax.Stmt) {
 		if m.scope.ended != notEnded || !m.spend(m.source.Slice(int(s.Pos().Offset()), int(s.Pos().Offset())+1)) {
 			return
 		}
-		m.statement(s, nil)
+		if s.Background {
+			m.subshell(func() { m.statement(s, nil) })
+		} else {
+			m.statement(s, nil)
+		}
 	}
 }
 
@@ -211,8 +215,8 @@ func (m *machine) forClause(c *syntax.ForClause) {
 // binary takes `a && b` for a sequence, unless a is a test: scripts chain their steps so.
 func (m *machine) binary(c *syntax.BinaryCmd) {
 	if c.Op == syntax.Pipe || c.Op == syntax.PipeAll {
-		piped := m.listen(func() { m.statement(c.X, nil) })
-		m.statement(c.Y, &piped)
+		piped := m.listen(func() { m.subshell(func() { m.statement(c.X, nil) }) })
+		m.subshell(func() { m.statement(c.Y, &piped) })
 		return
 	}
 	if first, isChoice := c.X.Cmd.(*syntax.BinaryCmd); isChoice && c.Op == syntax.OrStmt && first.Op == syntax.AndStmt && m.decides(first) && cannotFail(first.Y) {
