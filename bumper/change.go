@@ -1,6 +1,8 @@
 package bumper
 
 import (
+	"slices"
+
 	"github.com/imagebump/imagebump/bumper/internal/describe"
 	"github.com/imagebump/imagebump/bumper/internal/gate"
 	"github.com/imagebump/imagebump/internal/bump"
@@ -33,14 +35,15 @@ func (p planner) change(moves []gate.Move) Change {
 		Moves: moves, Pins: p.tree.pins, Now: p.now, Conventions: rules.conventions(),
 		WholeCurves: rules.wholeCurves(), AgenticScenario: rules.Layout.AgenticScenario,
 	}
-	return Change{Family: moves[0].Family(), Branch: d.Branch(), Title: d.Title(), Targets: lists.Map(moves, targetOf), tree: p.tree, described: d}
+	return Change{Family: moves[0].Family(), Branch: d.Branch(), Title: d.Title(), Targets: lists.Map(moves, p.targetOf), tree: p.tree, described: d}
 }
 
-func targetOf(m gate.Move) bump.Target {
+func (p planner) targetOf(m gate.Move) bump.Target {
 	rolling := m.To.Kind == tag.Floating
 	return bump.Target{
 		Key: m.Pin.Key, SKU: m.Pin.SKU, From: m.Pin.Image.String(), To: m.Reference().String(),
 		Trial: describe.Trial(m), Nightly: m.To.Kind.IsNightly() || rolling, Rolling: rolling,
+		DropsRejected: slices.ContainsFunc(m.Repairs, func(r gate.Repair) bool { return r.Told().IsAsked }), Tuning: p.gates.Asked[m.Pin.Key].Tuning,
 	}
 }
 

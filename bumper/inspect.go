@@ -87,13 +87,14 @@ func (i inspector) Riders(keys []string) []string {
 	return repo.Keys(repo.RestOfCurves(i.tree.pins, moving))
 }
 
-func (i inspector) Preflight(ctx context.Context, key, image string) bump.Preflight {
-	to := tag.ParseReference(image)
+func (i inspector) Preflight(ctx context.Context, target bump.Target) bump.Preflight {
+	key, to := target.Key, tag.ParseReference(target.To)
 	home := i.tree.products.Of(to)
 	if i.plan == nil || home == nil || i.plan.moves[key].Pin == nil {
 		return bump.Preflight{Unchecked: true}
 	}
 	m, env := i.plan.moves[key], i.plan.planner.gates
+	env.Asked = map[string]bump.Target{key: target}
 	isPlanned := m.To != nil && sameImage(m.Reference(), to)
 	if !isPlanned {
 		m.To = &choose.Target{Tag: home.Parse(to.Tag), Product: home}
@@ -113,7 +114,7 @@ func (i inspector) Preflight(ctx context.Context, key, image string) bump.Prefli
 	for _, r := range v.Repairs {
 		found.Findings = append(found.Findings, bump.Finding{Subject: r.From, Words: text.NeedsRepair(r.Told(), r.Site.Line)})
 		if isPlanned && m.Moves() && len(r.Needs) == 0 {
-			found.Repairs = append(found.Repairs, r.Told().String())
+			found.Repairs = append(found.Repairs, r.Told().Line().EN)
 		}
 	}
 	return found

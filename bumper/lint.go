@@ -101,6 +101,7 @@ func (t *Tree) Lint(ctx context.Context, request Lint) (Linted, error) {
 func judge(ctx context.Context, preflight gate.Preflight, p *repo.Pin, against string) ([]lint.Diagnostic, error) {
 	pinned, isKnown := preflight.VersionOf(p)
 	switch {
+	case isKnown && launch.CoverageOf(p.Launches()) == launch.None: // No answer of a registry could change a finding.
 	case isKnown && (against == "" || pinned.Revision() != ""):
 		pinned = preflight.Identify(ctx, p).OrNewest(ctx)
 	case !isKnown && against == "":

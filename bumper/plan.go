@@ -9,6 +9,7 @@ import (
 
 	"github.com/imagebump/imagebump/bumper/internal/choose"
 	"github.com/imagebump/imagebump/bumper/internal/gate"
+	"github.com/imagebump/imagebump/internal/lint"
 	"github.com/imagebump/imagebump/internal/lists"
 	"github.com/imagebump/imagebump/internal/repo"
 	"github.com/imagebump/imagebump/internal/text"
@@ -55,6 +56,16 @@ func (p *Plan) Release(key string) string {
 		return ""
 	}
 	return m.From.Spell(m.Release).String()
+}
+
+// Droppable returns the settings that hold a pin, if it could move without them.
+func (p *Plan) Droppable(key string) (settings []string) {
+	if m := p.moves[key]; m.CanDrop() {
+		for _, d := range lists.Where(m.Diagnostics, func(d lint.Diagnostic) bool { return d.Severity.HoldsPin() }) {
+			settings = lists.Add(settings, d.Drop.Setting())
+		}
+	}
+	return settings
 }
 
 func (t *Tree) planner(reg Registry, now time.Time) planner {

@@ -191,7 +191,7 @@ func TestDeadPinsGoFirstAndThenTheStalest(t *testing.T) {
 func TestTheTextOfAChange(t *testing.T) {
 	b := newBench(t, images(vllmROCm, "v0.20.0", "v0.21.0", "v0.33.0", "nightly-"+shaB+" 1"))
 	c := b.plan(files("# Tuned on v0.20.0.\n" + recipe("k-mi325x", "mi325x", vllmROCm+":v0.20.0") + recipe("k-mi325x-mtp", "mi325x", vllmROCm+":v0.21.0"))).Changes[0]
-	if want := "[Klaud Cold] Update k-mi325x (+mtp) vLLM ROCm image to v0.33.0 / 将 k-mi325x (+mtp) 的 vLLM ROCm 镜像升级至 v0.33.0"; c.Title != want || c.Branch != "imagebump/k-fp8-mi325x-f-v0.33.0" {
+	if want := "[Klaud Cold] Update k-mi325x (+mtp) vLLM ROCm image to v0.33.0 / 升级镜像"; c.Title != want || c.Branch != "imagebump/k-fp8-mi325x-f-v0.33.0" {
 		t.Errorf("got %q on %q", c.Title, c.Branch)
 	}
 	contains(t, c.Body()[0], "compare/v0.20.0...v0.33.0", "compare/v0.21.0...v0.33.0", "from ROCm 7.2 to ROCm 10.0", "`"+master+":1` names the old tag")

@@ -1,11 +1,15 @@
 package bumper
 
 import (
+	"slices"
 	"time"
 
 	"github.com/imagebump/imagebump/bumper/internal/gate"
 	"github.com/imagebump/imagebump/internal/engine"
+	"github.com/imagebump/imagebump/internal/lists"
+	"github.com/imagebump/imagebump/internal/reason"
 	"github.com/imagebump/imagebump/internal/tag"
+	"github.com/imagebump/imagebump/internal/text"
 )
 
 // Status is the outcome for one recipe.
@@ -37,13 +41,25 @@ type Result struct {
 	Digest  string    `json:"digest,omitempty"`
 	Pushed  time.Time `json:"pushed,omitzero"`
 	Missing bool      `json:"missing"` // The pinned digest, or without one the tag, is gone from the registry.
+	// Kinds are those that `include` must have before it moves by itself, such as "agentic".
+	Kinds []string `json:"kinds,omitempty"`
+}
+
+// LeftOut says how many stale recipes stay because they are opt-in, and how to include them. It is empty if none does.
+func LeftOut(recipes []Result) text.Phrase {
+	left := lists.Where(recipes, func(r Result) bool { return r.Reason == string(reason.OptIn) })
+	if len(left) == 0 {
+		return text.Phrase{}
+	}
+	kinds := lists.Add(nil, slices.Concat(lists.Map(left, func(r Result) []string { return r.Kinds })...)...)
+	return text.LeftOut(len(left), slices.Sorted(slices.Values(kinds)))
 }
 
 func resultOf(m gate.Move) Result {
 	p := m.Pin
 	r := Result{
 		Key: p.Key, File: p.Place().Path, Line: p.Place().Line, Runner: p.Runner, SKU: p.SKU, Family: m.Family(),
-		Status: Status(m.Status), Reason: string(m.Reason), Message: m.Message, Current: p.Image.String(), Missing: m.From.Missing,
+		Status: Status(m.Status), Reason: string(m.Reason), Message: m.Message, Current: p.Image.String(), Missing: m.From.Missing, Kinds: p.Kinds,
 	}
 	if m.To != nil {
 		r.Target, r.Digest, r.Pushed = m.Reference().String(), m.To.Record.Digest, m.To.Record.Pushed

@@ -44,7 +44,7 @@ func (p *Plan) Assess(ctx context.Context, earlier bump.Target) bump.Standing {
 	}
 	holds := p.planner.gates.Holds
 	standing := bump.Standing{Pruned: old.Pruned, Reached: left, Held: holds.OnPin(m.Pin) != "" || holds.OnTag(m.Pin.Key, to.Tag) != ""}
-	if m.To != nil && sameImage(m.Reference(), to) && lint.HoldPull(m.Diagnostics) {
+	if m.To != nil && sameImage(m.Reference(), to) && lint.HoldPull(m.Diagnostics) && (!earlier.DropsRejected || !m.CanDrop()) {
 		standing.Held = true
 	}
 	if order, known := from.Order(&old.Target); known && old.Comparable(from.Tag) && old.Name != from.Name {
@@ -69,12 +69,13 @@ func (p *Plan) RetargetAnyway(ctx context.Context, targets []bump.Target) (Chang
 // Retarget makes the one change that takes each target's Key to its To, with
 // every proof made again. It serves to rebuild a pull request on a new base.
 func (p *Plan) Retarget(ctx context.Context, targets []bump.Target) (Change, error) {
-	wanted := choose.Exactly{}
+	wanted, asked := choose.Exactly{}, map[string]bump.Target{}
 	for _, t := range targets {
-		wanted[t.Key] = tag.ParseReference(t.To)
+		wanted[t.Key], asked[t.Key] = tag.ParseReference(t.To), t
 	}
 	keys, again := slices.Sorted(maps.Keys(wanted)), p.planner
 	again.gates.IgnoreHolds, again.gates.OptedIn, again.oneChange = true, keys, true // The caller has weighed both.
+	again.gates.Asked = asked
 	pins := lists.Where(again.tree.pins, func(p *repo.Pin) bool { return slices.Contains(keys, p.Key) })
 	plan, err := again.planWith(ctx, pins, func(s choose.Subject) choose.Choice {
 		if planned := p.moves[s.Key]; planned.Moves() && planned.Reference().Same(wanted[s.Key]) {

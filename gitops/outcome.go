@@ -65,6 +65,8 @@ type Outcome struct {
 	WaitsFor string    `json:"waits_for,omitempty"` // A pull request as #12, a family, or a SKU.
 	Beside   string    `json:"beside,omitempty"`    // A pull request of the same family that stays open.
 	Box      string    `json:"-"`                   // Names the dashboard's checkbox for it.
+	CureBox  string    `json:"-"`                   // Names the one that makes the fix of MendedIn here.
+	MendedIn int       `json:"mended_in,omitempty"` // A pull request that failed in the same way, and that a person has mended.
 	Done     []string  `json:"-"`                   // The boxes whose work it shows, whichever run did that.
 	Until    time.Time `json:"until,omitzero"`
 	Error    string    `json:"error,omitempty"` // Why the action, or a look before it, failed.
@@ -116,7 +118,13 @@ func (o *Outcome) addPull(step steps.Step) {
 	for attempt := 1; attempt < p.Run.Attempt; attempt++ {
 		o.Done = append(o.Done, dashboard.RerunBox(p.Run.ID, attempt))
 	}
-	if step.Action == decide.Retry {
+	if p.Cure != nil {
+		o.CureBox, o.MendedIn = step.CureBox, p.Cure.Number
+	}
+	if slices.ContainsFunc(p.Marker.Targets, func(t bump.Target) bool { return t.Tuning != "" }) {
+		o.Done = append(o.Done, dashboard.CureBox(p.Number))
+	}
+	if step.Action == decide.Retry || step.Action == decide.Rebuild && step.Reason == reason.Ticked && step.Err == nil {
 		o.Sweep = string(sweep.Running)
 	}
 	if p.Failure != nil {

@@ -15,6 +15,10 @@ type Target struct {
 	Trial   string
 	Nightly bool // Followers take the canary's image, and a decline means a rest.
 	Rolling bool // A merge means a rest too.
+
+	// What a person has asked for beside the image. It outlasts a rebuild.
+	DropsRejected bool
+	Tuning        Tuning
 }
 
 // Keys lists the keys of targets.

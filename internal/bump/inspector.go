@@ -16,8 +16,10 @@ type Inspector interface {
 	// Retuned names a file in which the base now differs from an earlier state, as
 	// far as it bears on a key's results. It returns "" if there is none.
 	Retuned(earlier fs.FS, key string) (path string, err error)
-	// Preflight checks the move of a key to exactly this image.
-	Preflight(ctx context.Context, key, image string) Preflight
+	// Preflight checks a target that was proposed earlier.
+	Preflight(ctx context.Context, target Target) Preflight
+	// Mend says how the launches of some targets differ between two states of the files.
+	Mend(before, after fs.FS, targets []Target) Mend
 	// IsNewest reports whether a target is still the newest image, after a look at those
 	// that were offered before. One of them can prove that the registry's list left a later one out.
 	IsNewest(ctx context.Context, target Target, offered []Target) bool

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -26,6 +27,12 @@ func RerunBox(run int64, attempt int) string { return box("rerun", fmt.Sprint(ru
 
 // ReleaseBox names the box that takes a family from an image to a release.
 func ReleaseBox(family, image string) string { return box("release", family, image) }
+
+// DropBox names the box that takes a family to an image, without the settings which that rejects.
+func DropBox(family, image string) string { return box("drop", family, image) }
+
+// CureBox names the box that makes another pull request's fix in this one.
+func CureBox(pull int) string { return box("cure", strconv.Itoa(pull)) }
 
 func box(parts ...string) string {
 	return fmt.Sprintf("%.4x", sha256.Sum256([]byte(strings.Join(parts, "\n"))))

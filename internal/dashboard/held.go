@@ -26,6 +26,10 @@ var holdReasons = map[reason.Code]text.Phrase{
 	reason.CompanionMismatch: {EN: "a companion file has another image", ZH: "配套配置文件中的镜像不一致"},
 	reason.CompanionInvalid:  {EN: "a companion file does not parse", ZH: "配套配置文件无法解析"},
 	reason.FlagRejected:      {EN: "the new version rejects one of its flags", ZH: "新版本不再接受其启动参数"},
+	reason.ArgumentsRejected: {EN: "the new version rejects its command line", ZH: "新版本不再接受其启动命令"},
+	reason.FlagCaptured:      {EN: "the new version takes one of its flags for another", ZH: "新版本会把其某个参数当作另一个参数的缩写"},
+	reason.GPUsTooFew:        {EN: "it has too few GPUs for the new version", ZH: "GPU 数量不满足新版本的要求"},
+	reason.VariableClash:     {EN: "a Service's name makes a variable that the new version reads", ZH: "Service 名称生成的环境变量会被新版本误读"},
 	reason.ModelUnsupported:  {EN: "the new version does not support its model", ZH: "新版本不再支持其模型"},
 	reason.PackageMissing:    {EN: "the new image lacks a package that it needs", ZH: "新镜像缺少所需的软件包"},
 	reason.GPUUnsupported:    {EN: "the new image does not support its GPU", ZH: "新镜像不支持其 GPU"},
@@ -42,7 +46,8 @@ var holdReasons = map[reason.Code]text.Phrase{
 // isFinding reports whether the pin stays held until somebody changes a file.
 func (p Pin) isFinding() bool {
 	return slices.Contains([]reason.Code{
-		reason.FlagRejected, reason.DriverTooOld, reason.ModelUnsupported, reason.PackageMissing, reason.GPUUnsupported, reason.PatchedEngine,
+		reason.FlagRejected, reason.ArgumentsRejected, reason.FlagCaptured, reason.GPUsTooFew, reason.VariableClash,
+		reason.DriverTooOld, reason.ModelUnsupported, reason.PackageMissing, reason.GPUUnsupported, reason.PatchedEngine,
 		reason.CompanionMissing, reason.CompanionMismatch, reason.CompanionInvalid, reason.DeadSibling, reason.UnknownRunner, reason.Uneditable,
 	}, p.Reason)
 }
@@ -63,11 +68,23 @@ func (b *sheet) held(pins []Pin) (lines []string) {
 				group[i].Detail = strings.TrimSuffix(group[i].Detail, "; "+advice)
 			}
 		}
-		for _, alike := range lists.GroupBy(group, b.particulars) {
-			keys := text.Codes(lists.Map(alike, func(pin Pin) string { return pin.Key }))
-			for some := range slices.Chunk(keys, 10) { // A body is shortened by whole lines.
-				lines = append(lines, "- "+strings.Join(some, " ")+b.particulars(alike[0]))
-			}
+		for _, alike := range lists.GroupBy(group, Pin.finding) {
+			lines = append(lines, b.alike(alike)...)
+		}
+	}
+	return lines
+}
+
+// alike tells a finding once, with the pins beneath it that it holds.
+func (b *sheet) alike(pins []Pin) (lines []string) {
+	bullet := "- "
+	if finding := pins[0].finding(); finding != "" {
+		lines, bullet = []string{"- " + text.Code(text.Clip(finding, longestDetail))}, "  - "
+	}
+	for _, since := range lists.GroupBy(pins, func(pin Pin) string { return b.Behind[pin.Lag] }) {
+		keys := text.Codes(lists.Map(since, func(pin Pin) string { return pin.Key }))
+		for some := range slices.Chunk(keys, 10) { // A body is shortened by whole lines.
+			lines = append(lines, strings.TrimSuffix(bullet+strings.Join(some, " ")+" · "+b.Behind[since[0].Lag], " · "))
 		}
 	}
 	return lines
@@ -81,12 +98,10 @@ func isSharedAdvice(pins []Pin, advice string) bool {
 	return len(pins) > 1 && !slices.ContainsFunc(pins, differs)
 }
 
-func (b *sheet) particulars(pin Pin) (said string) {
-	if day := b.Behind[pin.Lag]; day != "" {
-		said = " · " + day
+// finding is what the pin's reason does not tell by itself.
+func (p Pin) finding() string {
+	if p.isFinding() || p.Reason == reason.Hold {
+		return p.Detail
 	}
-	if pin.isFinding() || pin.Reason == reason.Hold {
-		said += " · " + text.Code(text.Clip(pin.Detail, longestDetail))
-	}
-	return said
+	return ""
 }

@@ -19,7 +19,9 @@ import (
 type State struct {
 	Open     []OpenPull
 	Waiting  []Wait
-	Releases []Wait // For custom builds and nightlies.
+	Releases []Wait      // For custom builds and nightlies.
+	Drops    []Wait      // Held for settings that could be dropped.
+	LeftOut  text.Phrase // How many stale pins are opt-in, and how to include them.
 	Dead     []Pin
 	Held     []Pin
 	Unknown  []Pin // Their look-up failed.
@@ -44,15 +46,18 @@ type OpenPull struct {
 	Comparison     *verdict.Comparison // Of a green sweep.
 	ImageGone      bool
 	Cause, LogLine string // Of a failed one.
+	CureBox        string
+	MendedIn       int
 }
 
 // A Wait is a bump that has no pull request yet.
 type Wait struct {
-	Family string
-	Images []string
-	Why    text.Phrase
-	Box    string
-	Lags   []string
+	Family  string
+	Images  []string
+	Why     text.Phrase
+	Without []string // The settings that its box drops.
+	Box     string
+	Lags    []string
 }
 
 // A Pin is a recipe that needs a person's attention.
@@ -114,6 +119,9 @@ func (d State) page(longest int) Page {
 	}))
 	quiet := lists.Where(d.Held, func(pin Pin) bool { return !pin.isFinding() })
 	b.fold(text.Phrase{EN: "Held", ZH: "暂不升级"}, len(quiet), b.held(quiet))
+	if b.LeftOut.EN != "" {
+		b.paragraph(b.LeftOut)
+	}
 	b.longest = math.MaxInt // No tick is ever cut.
 	b.section(text.Phrase{EN: "Ticked, for the next run", ZH: "已勾选，留待下次运行"}, b.strayTicks())
 	if len(d.Behind) > 0 {
@@ -160,6 +168,7 @@ func (b *sheet) needsPeople() (running []OpenPull) {
 	b.section(text.Phrase{EN: "Failed", ZH: "失败"}, b.failures(failed))
 	b.section(text.Phrase{EN: "Needs a look", ZH: "需要人工查看"}, table(stuck))
 	b.section(text.Phrase{EN: "Held until somebody mends it", ZH: "需修复后才能升级"}, b.held(findings))
+	b.section(text.Phrase{EN: "Could move without a setting", ZH: "删除设置后即可升级"}, b.drops())
 	if len(running) == len(b.Open) && len(findings) == 0 {
 		b.paragraph(text.Phrase{EN: "No pull request needs a person.", ZH: "目前没有需要人工处理的 PR。"})
 	}
@@ -174,7 +183,11 @@ func (b *sheet) failures(pulls []OpenPull) []string {
 			const longestQuote = 120
 			line += " · " + text.Code(text.Clip(p.LogLine, longestQuote))
 		}
-		return b.item(p.Box, line)
+		if p.CureBox == "" {
+			return b.item(p.Box, line)
+		}
+		cure := text.Phrase{EN: "Make the fix of %s in %s", ZH: "在 %[2]s 中应用 %[1]s 的修复"}.With(text.PullNumber(p.MendedIn), text.PullNumber(p.Number))
+		return b.item(p.Box, line) + "\n" + b.item(p.CureBox, b.Voice.Both(cure))
 	}))
 }
 
@@ -191,6 +204,16 @@ func (b *sheet) waiting() (lines []string) {
 func (b *sheet) releases() []string {
 	return b.withHint(text.Phrase{EN: "Tick one to leave a custom build or a nightly.", ZH: "勾选即可从定制镜像或 nightly 改用正式版本。"}, lists.Map(b.Releases, func(w Wait) string {
 		return b.item(w.Box, b.move(w.Family, w.Images, nil))
+	}))
+}
+
+func (b *sheet) drops() []string {
+	hint := text.Phrase{
+		EN: "Tick one to drop what the new version rejects. It did something, so the results may change.",
+		ZH: "勾选即可删除新版本不再接受的设置。这些设置原本是生效的，因此结果可能有变化。",
+	}
+	return b.withHint(hint, lists.Map(b.Drops, func(w Wait) string {
+		return b.item(w.Box, b.move(w.Family, w.Images, nil)+" · "+strings.Join(text.Codes(w.Without), " "))
 	}))
 }
 

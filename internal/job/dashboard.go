@@ -9,6 +9,7 @@ import (
 
 	"github.com/imagebump/imagebump/bumper"
 	"github.com/imagebump/imagebump/gitops"
+	"github.com/imagebump/imagebump/internal/bump"
 	"github.com/imagebump/imagebump/internal/dashboard"
 	"github.com/imagebump/imagebump/internal/lists"
 	"github.com/imagebump/imagebump/internal/reason"
@@ -53,8 +54,8 @@ func behindSince(recipes []bumper.Result, remembered map[string]string) map[stri
 func lagOf(r bumper.Result) string { return dashboard.OpenBox(r.SKU, []string{r.Current}) }
 
 // dashboardOf sorts by what does not change from run to run.
-func dashboardOf(result Result, ways []wayBack, voice text.Voice) dashboard.State {
-	d := dashboard.State{Voice: voice}
+func dashboardOf(result Result, ways []detour, voice text.Voice) dashboard.State {
+	d := dashboard.State{Voice: voice, LeftOut: bumper.LeftOut(result.Recipes)}
 	lags := map[string]string{}
 	for _, r := range result.Recipes {
 		lags[r.Key] = lagOf(r)
@@ -67,8 +68,16 @@ func dashboardOf(result Result, ways []wayBack, voice text.Voice) dashboard.Stat
 		hasPull := func(o gitops.Outcome) bool {
 			return o.Number != 0 && !isClosing(o) && slices.Contains(o.Keys, way.targets[0].Key)
 		}
-		if !slices.ContainsFunc(result.PullRequests, hasPull) {
-			d.Releases = append(d.Releases, dashboard.Wait{Box: way.boxes[0], Family: way.family, Images: []string{way.targets[0].To}})
+		offer := dashboard.Wait{Box: way.boxes[0], Family: way.family, Images: []string{way.targets[0].To}, Without: way.without}
+		switch {
+		case slices.ContainsFunc(result.PullRequests, hasPull):
+			d.Held = lists.Where(d.Held, func(pin dashboard.Pin) bool {
+				return len(way.without) == 0 || !slices.Contains(bump.Keys(way.targets), pin.Key)
+			})
+		case len(way.without) > 0:
+			d.Drops = append(d.Drops, offer)
+		default:
+			d.Releases = append(d.Releases, offer)
 		}
 	}
 	slices.SortFunc(d.Open, func(a, b dashboard.OpenPull) int { return a.Number - b.Number })
@@ -91,6 +100,7 @@ func addOutcome(d *dashboard.State, o gitops.Outcome, lags []string) {
 		d.Open = append(d.Open, dashboard.OpenPull{
 			Number: o.Number, Family: o.Family, Images: o.Images, Opened: o.Opened, Sweep: o.Sweep, Reason: why,
 			Comparison: o.Comparison, ImageGone: o.ImageGone, Cause: o.Cause, LogLine: o.LogLine, Box: o.Box, Lags: lags,
+			CureBox: o.CureBox, MendedIn: o.MendedIn,
 		})
 	default:
 		d.Waiting = append(d.Waiting, dashboard.Wait{Family: o.Family, Images: o.Images, Why: text.Reason(why, o.WaitsFor, o.Until), Box: o.Box, Lags: lags})

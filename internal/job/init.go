@@ -12,6 +12,7 @@ import (
 	"github.com/imagebump/imagebump/bumper"
 	"github.com/imagebump/imagebump/internal/config"
 	"github.com/imagebump/imagebump/internal/git"
+	"github.com/imagebump/imagebump/internal/lists"
 	"github.com/imagebump/imagebump/internal/scaffold"
 	"github.com/imagebump/imagebump/internal/text"
 )
@@ -35,6 +36,7 @@ func PrepareInit(ctx context.Context, j Job, o *scaffold.Options) (root string, 
 	if err != nil { // It is kept or overwritten like any other file.
 		inForce = o.Preset
 	}
+	inForce.Rules.Preflight.Off = true // Only tags are looked up here.
 	tree, err := bumper.Load(folder.Files, inForce.Rules)
 	if err != nil {
 		return "", fmt.Errorf("nothing was written: %w", err)
@@ -48,6 +50,7 @@ func PrepareInit(ctx context.Context, j Job, o *scaffold.Options) (root string, 
 	}
 	if !o.Preset.Rules.Plain {
 		proposeForInferenceX(j, folder.Files, pins[0].File, o)
+		o.Found += j.leftOut(ctx, tree, inForce.Rules.Include)
 	}
 	o.TeamReviewers = slices.ContainsFunc(inForce.Policy.Reviewers, func(name string) bool { return strings.Contains(name, "/") })
 	return root, nil
@@ -64,6 +67,28 @@ func found(pins []bumper.Result, c config.Config) string {
 		lines = append(lines, fmt.Sprintf("%5d  %s", counts[repository], text.Plain(repository)))
 	}
 	return strings.Join(lines, "\n") + "\n"
+}
+
+// leftOut tells of the opt-in recipes that are stale, or without a registry of all that there are.
+func (j Job) leftOut(ctx context.Context, tree *bumper.Tree, included []string) string {
+	var kinds []string
+	optIn := lists.Where(tree.Pins(), func(p bumper.Result) bool {
+		excluded := lists.Where(p.Kinds, func(kind string) bool { return !slices.Contains(included, kind) })
+		kinds = lists.Add(kinds, excluded...)
+		return len(excluded) > 0
+	})
+	if len(optIn) == 0 {
+		return ""
+	}
+	if client, err := j.newRegistry(); err == nil {
+		plan, err := tree.Plan(ctx, client, j.Now())
+		if err == nil && !slices.ContainsFunc(plan.Recipes, func(r bumper.Result) bool { return r.Status == bumper.StatusUnknown }) {
+			return strings.TrimPrefix(bumper.LeftOut(plan.Recipes).EN+"\n", "\n")
+		}
+	}
+	slices.Sort(kinds)
+	return fmt.Sprintf("Left out, since their sweeps cost more: %s; the registry did not say how many are stale. To move them too, put `include: [%s]` in the config.\n",
+		text.Count(len(optIn), "recipe"), strings.Join(kinds, ", "))
 }
 
 // proposeForInferenceX recognises that repository by the file of priorities beside a master.

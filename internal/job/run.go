@@ -32,7 +32,7 @@ func (r Run) Do(ctx context.Context, j Job) (Result, error) {
 			if steered, err = r.readSteering(ctx, repo); err != nil {
 				return s.result(plan), Failure{err}
 			}
-			steered = steered.withReleases(ctx, plan)
+			steered = steered.withDetours(ctx, plan)
 		}
 		result := s.result(plan)
 		result.Applied = !dry
@@ -45,7 +45,7 @@ func (r Run) Do(ctx context.Context, j Job) (Result, error) {
 		}
 		if s.Dashboard && !dry && len(filter) == 0 {
 			voice := text.Voice{Languages: s.Policy.Languages, Checks: s.Policy.OrdinaryChecks}
-			result.Dashboard, err = publish(ctx, j, repo, result, steered, dashboardOf(result, waysBack(plan), voice))
+			result.Dashboard, err = publish(ctx, j, repo, result, steered, dashboardOf(result, detoursOf(plan), voice))
 		}
 		return result, cmp.Or(result.failure(), failure(err))
 	})

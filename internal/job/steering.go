@@ -23,7 +23,7 @@ type steering struct {
 	ticks   []dashboard.Tick
 	edit    dashboard.Edit
 	resumed bool
-	// These are for the boxes that go to a release.
+	// These are for the boxes of detours.
 	standsFor map[string]string // The box that opens the change.
 	failures  map[string]error  // Why there is no such change.
 }
@@ -78,33 +78,38 @@ func (s steering) opening(box string) string {
 	return box
 }
 
-// A wayBack takes a family's custom builds or nightlies to a release.
-type wayBack struct {
+// A detour is a change that only a tick makes: from custom builds or nightlies to a release, or past settings that the target rejects.
+type detour struct {
 	family  string
 	boxes   []string // One name for each image. The first is shown, and a tick on any counts.
 	targets []bump.Target
+	without []string // The settings that it drops.
 }
 
-func waysBack(plan *bumper.Plan) (ways []wayBack) {
+func detoursOf(plan *bumper.Plan) (ways []detour) {
 	for _, r := range plan.Recipes {
-		release := plan.Release(r.Key)
-		if release == "" || release == r.Target || r.Reason == string(reason.Hold) || r.Reason == string(reason.OptIn) {
+		target, without := bump.Target{Key: r.Key, From: r.Current, To: plan.Release(r.Key)}, plan.Droppable(r.Key)
+		box := dashboard.ReleaseBox(r.Family, r.Current)
+		switch {
+		case len(without) > 0:
+			target.To, target.DropsRejected, box = r.Target, true, dashboard.DropBox(r.Family, r.Target)
+		case target.To == "" || target.To == r.Target || r.Reason == string(reason.Hold) || r.Reason == string(reason.OptIn):
 			continue
 		}
-		i := slices.IndexFunc(ways, func(w wayBack) bool { return w.family == r.Family })
+		i := slices.IndexFunc(ways, func(w detour) bool { return w.family == r.Family && w.targets[0].DropsRejected == target.DropsRejected })
 		if i < 0 {
-			i, ways = len(ways), append(ways, wayBack{family: r.Family})
+			i, ways = len(ways), append(ways, detour{family: r.Family})
 		}
-		ways[i].boxes = lists.Add(ways[i].boxes, dashboard.ReleaseBox(r.Family, r.Current))
-		ways[i].targets = append(ways[i].targets, bump.Target{Key: r.Key, From: r.Current, To: release})
+		ways[i].boxes, ways[i].without = lists.Add(ways[i].boxes, box), lists.Add(ways[i].without, without...)
+		ways[i].targets = append(ways[i].targets, target)
 	}
 	return ways
 }
 
-// withReleases puts the ticked ways back into a plan. The rest of such a family moves with them, as planned.
-func (s steering) withReleases(ctx context.Context, plan *bumper.Plan) steering {
+// withDetours puts the ticked ones into a plan. The rest of such a family moves with them, as planned.
+func (s steering) withDetours(ctx context.Context, plan *bumper.Plan) steering {
 	s.standsFor, s.failures = map[string]string{}, map[string]error{}
-	for _, way := range waysBack(plan) {
+	for _, way := range detoursOf(plan) {
 		ticked := lists.Where(way.boxes, func(box string) bool { return dashboard.Has(s.ticks, box) })
 		if len(ticked) == 0 {
 			continue
@@ -123,9 +128,9 @@ func (s steering) withReleases(ctx context.Context, plan *bumper.Plan) steering 
 	return s
 }
 
-func (w wayBack) change(ctx context.Context, plan *bumper.Plan) (bumper.Change, error) {
+func (w detour) change(ctx context.Context, plan *bumper.Plan) (bumper.Change, error) {
 	if slices.ContainsFunc(w.targets, func(t bump.Target) bool { return plan.Assess(ctx, t).Held }) {
-		return bumper.Change{}, errors.New("the release is on hold")
+		return bumper.Change{}, errors.New("that image is on hold")
 	}
 	planned, _ := lists.Find(plan.Changes, func(c bumper.Change) bool { return c.Family == w.family })
 	return plan.Retarget(ctx, slices.Concat(planned.Targets, w.targets)) // A later target of a key wins.

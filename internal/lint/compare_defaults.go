@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/imagebump/imagebump/internal/engine"
 	"github.com/imagebump/imagebump/internal/lists"
@@ -31,12 +32,40 @@ func defaults(ctx context.Context, m Move) (found []Diagnostic, err error) {
 		changed = append(changed, now.DefaultsSince(old)...)
 	}
 	for _, d := range changed {
-		if l, rests := lists.Find(launches, func(l *launch.Launch) bool { return RestsOn(l, d, after) }); rests {
+		if l, rests := lists.Find(launches, func(l *launch.Launch) bool { return RestsOn(l, d, after) && isInUse(l, d.Name, m.To.Toolkit()) }); rests {
 			words := text.DefaultChanged(d.Setting(), d.From, d.To, d.Keep)
 			found = append(found, Said(reason.DefaultChanged, Note, cmp.Or(l.Command, m.Sites[0]), words).Shown(m.To.Evidence(d.Path)))
 		}
 	}
 	return found, nil
+}
+
+// features are the words of settings that do nothing until a launch asks for that feature, each with the words by which it may ask.
+var features = map[string][]string{
+	"speculative": nil, "spec": {"speculative"}, "ngram": {"speculative"}, "lora": nil, "loras": {"lora"}, "eplb": nil, "elastic": nil, "dllm": nil,
+	"hicache": {"hierarchical"}, "hisparse": nil, "disaggregation": nil, "mooncake": {"disaggregation", "transfer"}, "nixl": {"disaggregation", "transfer"},
+	"deepep": {"a2a", "all2all"}, "kt": nil, "ray": nil, "offload": nil, "pooler": nil, "grpc": nil, "ssl": nil, "torchao": nil, "pdmux": nil,
+	"mm": nil, "media": {"mm"}, "video": {"mm"}, "audio": {"mm"}, "image": {"mm"}, "tool": nil, "grammar": nil, "structured": nil,
+	"log": nil, "logging": {"log"}, "metrics": nil, "trace": nil, "profiler": nil, "debug": nil, "tpu": nil, "xla": nil, "xpu": nil, "npu": nil,
+}
+
+// isInUse is false for a setting of a feature that a launch does not ask for, or of another maker's GPUs.
+func isInUse(l *launch.Launch, setting, toolkit string) bool {
+	wordsOf := func(name string) []string {
+		return strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	}
+	var asked []string
+	for _, f := range l.Flags {
+		asked = slices.Concat(asked, wordsOf(f.Name), wordsOf(strings.Join(f.Values, " ")))
+	}
+	for _, v := range l.Variables {
+		asked = append(asked, wordsOf(v.Name)...)
+	}
+	return !slices.ContainsFunc(wordsOf(setting), func(word string) bool {
+		others, isFeature := features[word]
+		isAskedFor := slices.ContainsFunc(asked, func(a string) bool { return a == word || slices.Contains(others, a) })
+		return isFeature && !isAskedFor || (word == "rocm" || word == "aiter") && toolkit == engine.CUDA
+	})
 }
 
 // dependencies notes the pinned ones that a move changes.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/imagebump/imagebump/internal/lists"
 	"github.com/imagebump/imagebump/internal/reason"
@@ -98,6 +99,12 @@ func Notes(all []Diagnostic) []Diagnostic {
 // FirstHold returns the first that holds its pin.
 func FirstHold(all []Diagnostic) (Diagnostic, bool) {
 	return lists.Find(all, func(d Diagnostic) bool { return d.Severity.HoldsPin() })
+}
+
+// Fault is the message without its advice.
+func (d Diagnostic) Fault() string {
+	fault, _, _ := strings.Cut(d.Message, "; ")
+	return fault
 }
 
 // HoldPull reports whether one of them holds an open pull request.

@@ -10,6 +10,7 @@ import (
 	"github.com/imagebump/imagebump/internal/engine"
 	"github.com/imagebump/imagebump/internal/lists"
 	"github.com/imagebump/imagebump/internal/reason"
+	"github.com/imagebump/imagebump/internal/repo/launch"
 	"github.com/imagebump/imagebump/internal/text"
 )
 
@@ -81,6 +82,22 @@ func (m Move) difference(ctx context.Context, rule Rule, before, after trial) re
 		}
 	}
 	return r
+}
+
+// BroughtBy returns what would stop other launches of a subject on a version, and does not stop its present ones.
+func BroughtBy(ctx context.Context, s Subject, launches []*launch.Launch, v engine.Version) (Diagnostic, bool) {
+	changed := s
+	changed.Launches = launches
+	before, after := newTrial(ctx, &s, v, v), newTrial(ctx, &changed, v, v)
+	for _, rule := range Rules {
+		old := before.run(ctx, rule).faults
+		for _, f := range after.run(ctx, rule).faults {
+			if f.Stops && !slices.ContainsFunc(old, func(o Fault) bool { return o.Rule == f.Rule && o.What == f.What }) {
+				return Found(f.Rule, Error, f.Site, "%s %s", v.Revision(), f.What), true
+			}
+		}
+	}
+	return Diagnostic{}, false
 }
 
 // rearranged says why flags that the target seems to have lost may only be out of our sight, or returns nil.

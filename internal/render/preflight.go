@@ -49,6 +49,9 @@ func preflight(r job.Result, verbose bool) (lines []string) {
 	if returners > 0 {
 		lines = append(lines, fmt.Sprintf("A release could replace: %s. imagebump explain KEY names it.", text.Count(returners, "custom build")))
 	}
+	if left := bumper.LeftOut(r.Recipes); left.EN != "" {
+		lines = append(lines, left.EN)
+	}
 	if graduates > 0 {
 		lines = append(lines, fmt.Sprintf("Already in a release: %s. `nightlies: graduate` in the config moves them there.", text.Count(graduates, "nightly pin")))
 	}

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"net"
 	"net/http"
 	"strconv"
 	"sync"
@@ -48,8 +49,9 @@ type Transport struct {
 	// CutAt keeps only the start of a long body. Without it, one beyond 32 MiB is an error.
 	CutAt int64
 
-	silent  sync.Map // Hosts that hang, with the error that they gave.
-	limited sync.Map // Hosts whose limit was given up on, with its end.
+	answered sync.Map // Hosts that have done so at least once.
+	silent   sync.Map // Hosts that hang or cannot be reached, with the error that they gave.
+	limited  sync.Map // Hosts whose limit was given up on, with its end.
 }
 
 // RoundTrip implements http.RoundTripper. The answer's body is already read.
@@ -68,6 +70,12 @@ func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 		resp, err := t.attempt(req)
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
+		}
+		if err == nil {
+			t.answered.Store(req.URL.Host, true)
+		} else if _, wasThere := t.answered.Load(req.URL.Host); !wasThere && isUnreachable(err) {
+			t.silent.Store(req.URL.Host, err)
+			return nil, err
 		}
 		if errors.Is(err, context.DeadlineExceeded) {
 			err = fmt.Errorf("%s did not answer within %s", req.URL.Host, t.Timeout)
@@ -92,6 +100,12 @@ func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 			return nil, err
 		}
 	}
+}
+
+// isUnreachable recognises a machine without a network: no name resolves, or no connection is made.
+func isUnreachable(err error) bool {
+	failed, isNetworks := errors.AsType[*net.OpError](err)
+	return isNetworks && (failed.Op == "dial" || failed.Op == "proxyconnect") && !failed.Timeout()
 }
 
 // Backoff is the wait after the given failed attempt.

@@ -39,7 +39,6 @@ var (
 	TooMuch = Gap{Phrase: Phrase{"reading it passes a limit of size or work; split it, or simplify it", "读取时超出了大小或计算量限制，请拆分或简化"}}
 )
 
-
 // NothingListed is a pattern under `launches` that leads to no arguments.
 func NothingListed(pattern string) Gap {
 	return gap(Phrase{"the config's `launches` names %s, and no such file has arguments for this engine; correct the pattern", "配置的 `launches` 中列出了 %s，但匹配的文件里没有该引擎的参数，请修正该模式"}, pattern)

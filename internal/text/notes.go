@@ -2,6 +2,7 @@ package text
 
 import (
 	"fmt"
+	"strings"
 	"time"
 )
 
@@ -69,4 +70,12 @@ func DefaultToolkitChanged(from, to string) Phrase {
 		"**The toolkit changes from %s to %s**, because upstream changed the default of this tag.",
 		"**工具链由 %s 变为 %s**，原因是上游调整了该标签的默认版本。",
 	}.With(from, to)
+}
+
+// LeftOut counts the stale recipes whose kinds are opt-in.
+func LeftOut(count int, kinds []string) Phrase {
+	return Phrase{
+		"Left out, since their sweeps cost more: %[1]s with a newer image. To move them too, put %[3]s in the config.",
+		"另有 %[2]d 个配方已有更新的镜像，但因扫描成本较高而未纳入。如需一并升级，请在配置中加入 %[3]s。",
+	}.With(Count(count, "recipe"), count, Code("include: ["+strings.Join(kinds, ", ")+"]"))
 }

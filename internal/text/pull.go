@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 	"unicode/utf8"
+
+	"github.com/imagebump/imagebump/internal/lists"
 )
 
 // A Pull is the facts of one pull request.
@@ -17,6 +19,7 @@ type Pull struct {
 	Changes []Phrase // Of dependencies and defaults.
 	Checked []Phrase // What the preflight says.
 	Repairs []Repair
+	Tuned   []Tuned
 	Lead    []Phrase // What a reviewer must read first.
 	Conventions
 	Now time.Time
@@ -46,25 +49,37 @@ type Image struct {
 	ByDigest                bool // Its tag alone does not tell it from the other end.
 }
 
-const maxTitle = 256
+const maxTitle = 100
 
 var commitHash = regexp.MustCompile(`\b([0-9a-f]{12})[0-9a-f]{28}\b`)
 
-// Title is the pull request's title, within GitHub's limit.
+// Title is the pull request's title. One that is too long loses its commit's tail, then the names in its Chinese, and then the ends of its names.
 func (p Pull) Title() string {
-	var title string
 	short := commitHash.ReplaceAllString(p.Moves[0].To.Tag, "$1")
-	for _, tag := range []string{p.Moves[0].To.Tag, short} {
-		if title = p.title(maxTitle, tag); utf8.RuneCountInString(title) <= maxTitle {
+	headlines := []Phrase{p.headline(maxTitle, p.Moves[0].To.Tag), p.headline(maxTitle, short)}
+	const shortestName = 10
+	for longest := maxTitle; longest >= shortestName; longest-- {
+		headlines = append(headlines, p.brief(longest, Clip(short, longest)))
+	}
+	for _, headline := range headlines {
+		if title := p.title(headline); utf8.RuneCountInString(title) <= maxTitle {
 			return title
 		}
 	}
-	const longestPart = 40 // Four of them leave room for both languages.
-	return Clip(p.title(longestPart, Clip(short, longestPart)), maxTitle)
+	return Clip(p.title(headlines[len(headlines)-1]), maxTitle)
 }
 
-func (p Pull) title(longestKey int, tag string) string {
-	halves := p.voice().Pick(p.headline(longestKey, tag))
+// brief is a headline whose Chinese does not repeat the names that the English beside it has.
+func (p Pull) brief(longestKey int, tag string) Phrase {
+	headline := p.headline(longestKey, tag)
+	if len(p.Languages) > 1 {
+		headline.ZH = p.verb().ZH + "镜像"
+	}
+	return headline
+}
+
+func (p Pull) title(headline Phrase) string {
+	halves := p.voice().Pick(headline)
 	if p.Style == Classic {
 		return strings.TrimSpace(p.Prefix + " " + strings.Join(halves, " / "))
 	}
@@ -143,7 +158,8 @@ func (p Pull) looseVerb() Phrase {
 
 // CommitMessage has an English subject.
 func (p Pull) CommitMessage() string {
-	headline := p.headline(maxTitle, p.Moves[0].To.Tag)
+	const longestKey = 256
+	headline := p.headline(longestKey, p.Moves[0].To.Tag)
 	message := headline.EN + "\n\n"
 	if p.Conventional {
 		message = "chore(deps): " + strings.ToLower(message[:1]) + message[1:]
@@ -153,7 +169,7 @@ func (p Pull) CommitMessage() string {
 	return message + Inert(strings.Join(p.Descriptions(), "\n")) + "\n"
 }
 
-// Descriptions are the lines of the changelog entry, which is English only.
+// Descriptions are the lines of the changelog entry. Only a change of a launch has Chinese too.
 func (p Pull) Descriptions() []string {
 	var lines []string
 	for _, m := range p.Moves {
@@ -169,8 +185,10 @@ func (p Pull) Descriptions() []string {
 			lines = append(lines, line)
 		}
 	}
-	for _, r := range p.Repairs {
-		lines = append(lines, r.String())
+	for _, line := range slices.Concat(lists.Map(p.Repairs, Repair.Line), lists.Map(p.Tuned, Tuned.Line)) {
+		if lines = append(lines, line.EN); slices.Contains(p.Languages, "zh") {
+			lines = append(lines, line.ZH)
+		}
 	}
 	return lines
 }
@@ -193,25 +211,6 @@ func (i Image) day() string {
 }
 
 func (i Image) name() string { return Code(strings.TrimSuffix(i.Repository+":"+i.Tag, ":")) }
-
-// A Repair is a setting that the pull request renames, or without a new name drops.
-type Repair struct {
-	From, To, Path string
-	IsAsked        bool // It did something, and a person has said to drop it.
-}
-
-// String is the repair's line in the changelog and in the commit message.
-func (r Repair) String() string {
-	if r.To == "" {
-		return fmt.Sprintf("Drop %s from %s, since the new version rejects it", Plain(r.From), Plain(r.Path))
-	}
-	return Plain(fmt.Sprintf("Rename %s to %s in %s, since the new version removes the old name", r.From, r.To, r.Path))
-}
-
-var renameLine = regexp.MustCompile(`(?m)^Rename \S+ to \S+ in .*, since the new version removes the old name$`)
-
-// HasRename reports whether a commit message states a repair.
-func HasRename(message string) bool { return renameLine.MatchString(message) }
 
 // Conventions are how a repository wants its pull requests worded.
 type Conventions struct {

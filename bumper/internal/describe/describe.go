@@ -82,6 +82,8 @@ func (c Change) pull(notesOf func(gate.Move) []text.Phrase) text.Pull {
 		if m.Checked.EN != "" {
 			pull.Checked = lists.Add(pull.Checked, m.Checked)
 		}
+		pull.Tuned = lists.Add(pull.Tuned, m.Tuned...)
+		pull.Lead = lists.Add(pull.Lead, lists.Map(m.Tuned, text.Tuned.Words)...)
 		for _, r := range m.Repairs {
 			pull.Repairs = lists.Add(pull.Repairs, r.Told())
 			if r.Told().IsAsked {

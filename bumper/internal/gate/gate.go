@@ -12,6 +12,7 @@ import (
 	"unicode"
 
 	"github.com/imagebump/imagebump/bumper/internal/choose"
+	"github.com/imagebump/imagebump/internal/bump"
 	"github.com/imagebump/imagebump/internal/lint"
 	"github.com/imagebump/imagebump/internal/lists"
 	"github.com/imagebump/imagebump/internal/reason"
@@ -72,6 +73,7 @@ type Verdict struct {
 	Diagnostics      []lint.Diagnostic
 	Edits            []site.Edit
 	Repairs          []Repair
+	Tuned            []text.Tuned
 	Checked          text.Phrase     // What the preflight compared, or why it could not.
 	Coverage         launch.Coverage // Empty unless the preflight ran.
 	Outcomes         []lint.Outcome
@@ -92,6 +94,7 @@ func (v Verdict) and(more Verdict) Verdict {
 		Diagnostics: append(v.Diagnostics, more.Diagnostics...),
 		Edits:       append(v.Edits, more.Edits...),
 		Repairs:     append(v.Repairs, more.Repairs...),
+		Tuned:       append(v.Tuned, more.Tuned...),
 		Checked:     cmp.Or(v.Checked, more.Checked),
 		Coverage:    cmp.Or(v.Coverage, more.Coverage),
 		Outcomes:    append(v.Outcomes, more.Outcomes...),
@@ -117,16 +120,17 @@ type Env struct {
 // Waivers are what a person, or an earlier decision, has settled already.
 type Waivers struct {
 	IgnoreHolds   bool
-	SkipPreflight bool     // Its objections become notes.
-	DropRejected  bool     // What the target rejects goes, even if it did something.
-	OptedIn       []string // Keys.
+	SkipPreflight bool                   // Its objections become notes.
+	DropRejected  bool                   // What the target rejects goes, even if it did something.
+	OptedIn       []string               // Keys.
+	Asked         map[string]bump.Target // By key, for the moves of a pull request that is being made again.
 }
 
 // A gate looks at one move, and has no effects.
 type gate func(context.Context, Env, Move) Verdict
 
 // gates are in the order in which their objections matter, the cheap ones first.
-var gates = []gate{inRelease, onHold, optIn, sites, Foretell}
+var gates = []gate{inRelease, onHold, optIn, sites, Foretell, tune}
 
 // Pass runs the gates until one objects, which holds the move.
 func Pass(ctx context.Context, env Env, m Move) Move {
@@ -167,14 +171,19 @@ func (m Move) held(why lint.Diagnostic) Move {
 	return m
 }
 
+// CanDrop reports whether all that holds a move would go if a person agreed to drop it.
+func (m Move) CanDrop() bool {
+	holds := lists.Where(m.Diagnostics, func(d lint.Diagnostic) bool { return d.Severity.HoldsPin() })
+	return len(holds) > 0 && !slices.ContainsFunc(holds, func(d lint.Diagnostic) bool { return d.Drop == nil })
+}
+
 // further names what else holds a pin, so that nobody mends one thing only to meet the next.
 func further(all []lint.Diagnostic, told lint.Diagnostic) string {
 	const most = 10
 	var others []string
 	for _, d := range all {
 		if d.Severity.HoldsPin() && d.Subject != "" && d.Subject != told.Subject {
-			fault, _, _ := strings.Cut(d.Message, "; ")
-			others = lists.Add(others, fault)
+			others = lists.Add(others, d.Fault())
 		}
 	}
 	if len(others) > most {

@@ -110,13 +110,13 @@ func (p Preflight) scriptsOf(owner *repo.Pin, having string) (own []*site.File) 
 
 // settle repairs what can be, and waives what a person has asked to.
 func (env Env) settle(ctx context.Context, m Move, d lint.Diagnostic) Verdict {
-	fix := d.Fix
-	if env.DropRejected {
+	fix, dropsRejected := d.Fix, env.DropRejected || env.Asked[m.Pin.Key].DropsRejected
+	if dropsRejected {
 		fix = cmp.Or(fix, d.Drop)
 	}
 	switch {
 	case !d.Severity.HoldsPin():
-	case fix != nil && (!env.Preflight.NoRepair || env.DropRejected):
+	case fix != nil && (!env.Preflight.NoRepair || dropsRejected):
 		r, err := env.Repair(ctx, m.Pin, *fix)
 		if err != nil {
 			d.Message += " (that is left to you, since " + err.Error() + ")"

@@ -40,7 +40,7 @@ func (r Repair) Note() lint.Diagnostic {
 // Repair turns a pin's fix into an edit. An error says why none can be shown to be safe.
 func (env Env) Repair(ctx context.Context, of *repo.Pin, fix lint.Fix) (Repair, error) {
 	reached := lists.Add([]*repo.Pin{of}, lists.Where(env.Pins, func(p *repo.Pin) bool { return reaches(fix, p) })...)
-	if stranger := env.stranger(fix, reached); stranger != "" {
+	if stranger := env.stranger(fix.Site.File, reached); stranger != "" {
 		return Repair{}, fmt.Errorf("%s may use that file with another image", stranger)
 	}
 	edit, isWritten := lists.Find(fix.Edits(), func(edit site.Edit) bool { return isMade(fix, edit, reached) })
@@ -75,16 +75,16 @@ func reaches(fix lint.Fix, p *repo.Pin) bool {
 	return slices.ContainsFunc(p.Launches(), fix.Reaches)
 }
 
-// stranger names a file that may reach the bytes of a fix, and is part of no launch that
-// we know to have them. Nothing shows that the fix suits its image. It returns "" if there is none.
-func (env Env) stranger(fix lint.Fix, reached []*repo.Pin) string {
+// stranger names a file that may use one which is to be edited, and is part of no launch that we know
+// to do so. Nothing shows that the edit suits its image. It returns "" if there is none.
+func (env Env) stranger(edited *site.File, reached []*repo.Pin) string {
 	known := map[string]bool{}
 	for _, p := range reached {
 		for _, path := range append(launch.Paths(p.Launches()), p.Place().Path) {
 			known[path] = true
 		}
 	}
-	user, _ := lists.Find(env.Preflight.Users(fix.Site.File), func(path string) bool { return !known[path] })
+	user, _ := lists.Find(env.Preflight.Users(edited), func(path string) bool { return !known[path] })
 	return user
 }
 

@@ -129,7 +129,7 @@ func (a *Applier) writesFor(ctx context.Context, p *pull, step steps.Step) func(
 	case decide.Relabel:
 		return func() error { return a.relabel(ctx, p) }
 	case decide.Diagnose:
-		return func() error { return cmp.Or(a.postDiagnosis(ctx, p), a.postFindings(ctx, p)) }
+		return func() error { return cmp.Or(a.postDiagnosis(ctx, p), a.postFindings(ctx, p), a.postCure(ctx, p)) }
 	case decide.Retry:
 		return func() error { return a.retry(ctx, p) }
 	case decide.Close, decide.Replace:

@@ -19,7 +19,7 @@ func (a *Applier) keepCommentsInStep(ctx context.Context, p *pull) error {
 	if p.Unknown || p.Filtered || p.MarkerLost || p.Sweep == sweep.Unreadable {
 		return nil
 	}
-	if err := a.postFindings(ctx, p); err != nil {
+	if err := cmp.Or(a.postFindings(ctx, p), a.postCure(ctx, p)); err != nil {
 		return err
 	}
 	hasBeenTold := p.Comments[marker.KindVerdict].Exists() || p.Comments[marker.KindDiagnosis].Exists()
@@ -85,12 +85,22 @@ func (a *Applier) postFindings(ctx context.Context, p *pull) error {
 	return say(ctx, a.Repo, p.Entry.Pull, marker.KindFindings, body)
 }
 
+func (a *Applier) postCure(ctx context.Context, p *pull) error {
+	if p.Cure == nil || p.Cure.IsTold {
+		return nil
+	}
+	m := marker.Marker{Kind: marker.KindMend, Head: p.Swept, MendedIn: p.Cure.Number, Tuning: p.Cure.Tuning}
+	hasBox := p.Cure.Tuning != "" && a.guard.dashboard != nil
+	return say(ctx, a.Repo, p.Entry.Pull, m.Kind, m.Below(text.Mended(p.Cure.Number, p.Cure.Diff, hasBox, a.policy.Voice)))
+}
+
 // supersede withdraws a comment that a later attempt has proven wrong.
 func (a *Applier) supersede(ctx context.Context, p *pull, kind string, news text.Phrase) error {
 	if !p.Comments[kind].Stands() {
 		return nil
 	}
-	body := marker.Marker{Kind: kind, Superseded: true}.Below(news.Comment(a.policy.Voice))
+	said := p.Comments[kind] // How it had failed tells whom a person's fix may help.
+	body := marker.Marker{Kind: kind, Superseded: true, Head: said.Head, Cause: said.Cause, Signature: said.Signature, Line: said.Line}.Below(news.Comment(a.policy.Voice))
 	return say(ctx, a.Repo, p.Entry.Pull, kind, body)
 }
 

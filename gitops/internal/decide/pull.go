@@ -36,6 +36,14 @@ type Pull struct {
 	ChecksGone bool // Only our comment tells of it.
 	Failure    *Failure
 	Verdict    *Verdict
+	Cure       *Cure // For its failure.
+}
+
+// A Cure is what a person has done to another pull request that had failed in the same way.
+type Cure struct {
+	bump.Mend // Its tuning is empty unless it can be made here.
+	Number    int
+	IsTold    bool
 }
 
 // A Failure is why one attempt of a sweep failed.

@@ -48,7 +48,9 @@ type Marker struct {
 	Results    *verdict.Evidence // Of a verdict.
 	Superseded bool              // A later attempt has ended the other way.
 
-	Board dashboard.Memory // Of the dashboard.
+	MendedIn int              // The pull request whose fix a comment passes on.
+	Tuning   bump.Tuning      // That fix, if the bot can make it here.
+	Board    dashboard.Memory // Of the dashboard.
 
 	Scope string // The folder that the run worked in.
 }
@@ -70,6 +72,7 @@ const (
 	KindDiagnosis = "diagnosis"
 	KindClosing   = "closing"
 	KindFindings  = "findings"
+	KindMend      = "mend"
 	KindVerdict   = "verdict"
 	KindDashboard = "dashboard"
 )

@@ -34,6 +34,8 @@ type wire struct {
 	Results     *verdict.Evidence `json:"results,omitempty"`
 	Superseded  bool              `json:"superseded,omitempty"`
 	Head        string            `json:"head,omitempty"`
+	MendedIn    int               `json:"mended_in,omitempty"`
+	Tuning      bump.Tuning       `json:"tuning,omitempty"`
 	Board       dashboard.Memory  `json:"board,omitzero"`
 }
 
@@ -45,13 +47,15 @@ type wireTarget struct {
 	Trial   string `json:"trial"`
 	Nightly bool   `json:"nightly,omitempty"`
 	Rolling bool   `json:"rolling,omitempty"`
+
+	DropsRejected bool        `json:"drops_rejected,omitempty"`
+	Tuning        bump.Tuning `json:"tuning,omitempty"`
 }
 
 func toWire(m Marker) wire {
 	return wire{
-		Family: m.Family, Targets: lists.Map(m.Targets, func(t bump.Target) wireTarget {
-			return wireTarget{Key: t.Key, SKU: t.SKU, From: t.From, To: t.To, Trial: t.Trial, Nightly: t.Nightly, Rolling: t.Rolling}
-		}),
+		Family: m.Family, Targets: lists.Map(m.Targets, func(t bump.Target) wireTarget { return wireTarget(t) }),
+		MendedIn: m.MendedIn, Tuning: m.Tuning,
 		Partial: m.Partial, LinkFile: m.LinkFile, Placeholder: m.Placeholder, Manual: m.Manual, Closed: m.Closed, Reopened: m.Reopened, Relabel: m.Relabel,
 		Kind: m.Kind, Head: m.Head, Cause: m.Cause, Signature: m.Signature, Scope: m.Scope, Board: m.Board, Box: m.Box, Claim: m.Claim,
 		Attempt: m.Attempt, Line: m.Line, Flags: m.Flags, Retried: m.Retried, NoRetry: m.NoRetry, Results: m.Results, Superseded: m.Superseded,
@@ -60,9 +64,8 @@ func toWire(m Marker) wire {
 
 func (w wire) marker() Marker {
 	return Marker{
-		Family: w.Family, Targets: lists.Map(w.Targets, func(t wireTarget) bump.Target {
-			return bump.Target{Key: t.Key, SKU: t.SKU, From: t.From, To: t.To, Trial: t.Trial, Nightly: t.Nightly, Rolling: t.Rolling}
-		}),
+		Family: w.Family, Targets: lists.Map(w.Targets, func(t wireTarget) bump.Target { return bump.Target(t) }),
+		MendedIn: w.MendedIn, Tuning: w.Tuning,
 		Partial: w.Partial, LinkFile: w.LinkFile, Placeholder: w.Placeholder, Manual: w.Manual, Closed: w.Closed, Reopened: w.Reopened, Relabel: w.Relabel,
 		Kind: w.Kind, Head: w.Head, Cause: w.Cause, Signature: w.Signature, Scope: w.Scope, Board: w.Board, Box: w.Box, Claim: w.Claim,
 		Attempt: w.Attempt, Line: w.Line, Flags: w.Flags, Retried: w.Retried, NoRetry: w.NoRetry, Results: w.Results, Superseded: w.Superseded,

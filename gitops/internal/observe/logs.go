@@ -22,14 +22,17 @@ func (r EvidenceReader) Diagnose(ctx context.Context, p decide.Pull, failed []gi
 	isOfAttempt := said.Attempt.Is(attempt) && cmp.Or(said.Head, p.Swept) == p.Swept
 	isOfFirstRelease := said.Attempt == marker.Attempt{} && said.Head == "" && p.Run.Attempt <= 1 && !p.HumanCommits
 	if said.Stands() && (isOfAttempt || isOfFirstRelease || p.ChecksGone) {
-		told := verdict.Diagnosis{FailureComment: verdict.FailureComment{Cause: said.Cause}, Signature: said.Signature, Line: said.Line, Flags: said.Flags}
-		return &decide.Failure{Diagnosis: told, Attempt: attempt, Told: true, NoRetry: said.NoRetry}, nil
+		return &decide.Failure{Diagnosis: diagnosisIn(said), Attempt: attempt, Told: true, NoRetry: said.NoRetry}, nil
 	}
 	found, err := r.readLogs(ctx, failed)
 	if err != nil {
 		return nil, err
 	}
 	return &decide.Failure{Diagnosis: *found, Attempt: attempt}, nil
+}
+
+func diagnosisIn(said marker.Comment) verdict.Diagnosis {
+	return verdict.Diagnosis{FailureComment: verdict.FailureComment{Cause: said.Cause}, Signature: said.Signature, Line: said.Line, Flags: said.Flags}
 }
 
 func (r EvidenceReader) readLogs(ctx context.Context, failed []github.Check) (*verdict.Diagnosis, error) {

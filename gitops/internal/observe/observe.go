@@ -91,6 +91,9 @@ func (o *Observer) Observe(ctx context.Context, wanted func(*decide.Entry) bool)
 		o.known.Pulls = append(o.known.Pulls, p)
 		o.Record(p.Entry)
 	}
+	for i, p := range o.known.Pulls {
+		o.known.Pulls[i].Cure = reader.cureFor(ctx, p, o.known.Pulls)
+	}
 }
 
 // Snapshot returns what is known now.

@@ -122,7 +122,7 @@ func (r pullReader) readPreflight(ctx context.Context, p *decide.Pull) {
 	}
 	p.Checked = true
 	for _, t := range p.Remaining {
-		found := r.job.Source.Preflight(ctx, t.Key, t.To)
+		found := r.job.Source.Preflight(ctx, t)
 		p.Held, p.Suspects = p.Held || found.Holds, lists.Add(p.Suspects, found.Suspects...)
 		p.Checked = p.Checked && !found.Unchecked
 		for _, line := range found.Repairs {
@@ -134,5 +134,5 @@ func (r pullReader) readPreflight(ctx context.Context, p *decide.Pull) {
 			}
 		}
 	}
-	p.RisksRepair = !p.Checked && text.HasRename(p.Commit.Message)
+	p.RisksRepair = !p.Checked && text.HasRepair(p.Commit.Message)
 }

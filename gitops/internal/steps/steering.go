@@ -53,6 +53,19 @@ func (d *draft) rerun(p decide.Pull, step Step) Step {
 	return step
 }
 
+// cure follows the box that makes another pull request's fix in a failed one.
+func (d *draft) cure(step Step) Step {
+	p := step.Pull
+	if p.Cure == nil || p.Cure.Tuning == "" || step.Reason != reason.SweepFailed && step.Reason != reason.Ticked || p.HumanCommits || p.Pruned || p.Held && !p.Manual {
+		return step
+	}
+	if step.CureBox = dashboard.CureBox(p.Number); d.isTicked(step.CureBox) {
+		p.Remaining, p.LacksRepair = lists.Map(p.Remaining, p.Cure.Tuning.Of), true
+		step.Box, step.Decision = step.CureBox, decide.Because(decide.Rebuild, reason.Ticked)
+	}
+	return step
+}
+
 // inItsTime puts a step off during a pause, and one that starts a sweep until
 // the schedule and the cluster allow. A ticked box waits only for the pause.
 func (d *draft) inItsTime(step Step) Step {

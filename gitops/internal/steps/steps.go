@@ -19,6 +19,7 @@ type Step struct {
 	Change bump.Change
 
 	Box      string // The dashboard's, that acts on it or has.
+	CureBox  string // The one that would make another pull request's fix in it.
 	Siblings []int  // Pull requests that have failed in the same way.
 	Beside   string // A pull request of the same family that stays open.
 	Err      error  // Why the step, or a look before it, failed.
@@ -70,7 +71,7 @@ func Scheduled(s decide.Snapshot, wishes Wishes, done map[ID]Step) ([]Step, *dec
 		if step, isDone := done[ID{Pull: p.Number}]; isDone {
 			d.steps = append(d.steps, step)
 		} else if !p.Outside {
-			step := d.inItsTime(d.rerun(p, d.lookAfter(p)))
+			step := d.inItsTime(d.cure(d.rerun(p, d.lookAfter(p))))
 			if d.question != nil {
 				return d.steps, d.question
 			}

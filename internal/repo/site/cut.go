@@ -1,6 +1,7 @@
 package site
 
 import (
+	"cmp"
 	"regexp"
 	"strings"
 )
@@ -27,31 +28,43 @@ const (
 	StyleCount
 )
 
-// apply reports false if the text does not have the style.
-func (c Cut) apply(text string, at int, name string) (string, bool) {
+// apply makes the cut in a text that later cuts have changed. What it takes must be what it would take
+// from the original, for which it was read back. It reports false if no style does that.
+func (c Cut) apply(original, text string, at int, name string) (string, bool) {
+	core := func(s string) string { return strings.Trim(s, " \t\r\n,\\") }
+	from, to := c.rangeIn(original, at, name)
+	wanted := core(original[from:to])
+	for _, style := range []Style{c.Style, Word, WordInDouble, WordInSingle} {
+		c.Style = style
+		if from, to = c.rangeIn(text, at, name); wanted != "" && core(text[from:to]) == wanted {
+			return tidy(text[:from]+text[to:], from, c.nameOr(name)), true
+		}
+	}
+	return "", false
+}
+
+func (c Cut) nameOr(flag string) string { return cmp.Or(c.Key[strings.LastIndex(c.Key, ".")+1:], flag) }
+
+// rangeIn is empty if the text does not have the style.
+func (c Cut) rangeIn(text string, at int, name string) (from, to int) {
 	if c.Key != "" {
-		name = c.Key[strings.LastIndex(c.Key, ".")+1:]
+		name = c.nameOr(name)
 		key := regexp.MustCompile(`[\s{,"'](` + regexp.QuoteMeta(name) + `)\\?["']?\s*:`).FindStringSubmatchIndex(text[at:])
 		if key == nil || c.Style != Member {
-			return "", false
+			return 0, 0
 		}
 		at += key[2]
 	}
-	var from, to int
 	switch c.Style {
 	case Member:
-		from, to = memberAt(text, at, len(name))
+		return memberAt(text, at, len(name))
 	case NamedItem:
-		from, to = namedItemAt(text, at)
+		return namedItemAt(text, at)
 	case Item:
-		from, to = itemsAt(text, at, c.Values)
+		return itemsAt(text, at, c.Values)
 	default:
-		from, to = wordsAt(text, at, c.Values, map[Style]byte{WordInDouble: '"', WordInSingle: '\''}[c.Style])
+		return wordsAt(text, at, c.Values, map[Style]byte{WordInDouble: '"', WordInSingle: '\''}[c.Style])
 	}
-	if from == to {
-		return "", false
-	}
-	return tidy(text[:from]+text[to:], from, name), true
 }
 
 func lineStart(text string, at int) int { return strings.LastIndexByte(text[:at], '\n') + 1 }

@@ -122,6 +122,8 @@ type Edit struct {
 	IsRename bool
 	// Cut takes out the setting whose name is at the site. Whoever makes one has read the launches back.
 	Cut *Cut
+	// IsReadBack says the same of an edit that adds a setting, or changes its value.
+	IsReadBack bool
 }
 
 // A Rewrite is a file with its edits made.
@@ -156,13 +158,13 @@ func (e Edit) key() string { return cmp.Or(e.Cut, &Cut{}).Key }
 
 // splice makes the edits of one file, which are in order. It begins with the last, so that the others' offsets hold.
 func splice(edits []Edit) ([]byte, error) {
-	text := string(edits[0].File.Data)
-	untouched := len(text)
+	original := string(edits[0].File.Data)
+	text, untouched := original, len(original)
 	for _, e := range slices.Backward(edits) {
 		fits := e.Editable() && e.Offset <= len(text) && strings.HasPrefix(text[e.Offset:], e.Text) && (e.Offset+len(e.Text) <= untouched || e.key() != "")
 		switch {
 		case fits && e.Cut != nil:
-			text, fits = e.Cut.apply(text, e.Offset, e.Text)
+			text, fits = e.Cut.apply(original, text, e.Offset, e.Text)
 		case fits:
 			text = text[:e.Offset] + e.New + text[e.Offset+len(e.Text):]
 		}
@@ -180,7 +182,7 @@ func verify(edits []Edit) error {
 			return fmt.Errorf("%s: renaming %s changes more than that flag; rename it by hand", e.Place(), e.Text)
 		}
 	}
-	values := lists.Where(edits, func(e Edit) bool { return !e.IsRename && e.Cut == nil })
+	values := lists.Where(edits, func(e Edit) bool { return !e.IsRename && e.Cut == nil && !e.IsReadBack })
 	if len(values) == 0 {
 		return nil
 	}

@@ -66,7 +66,8 @@ func (s Source) RetargetAnyway(ctx context.Context, targets []bump.Target) (bump
 
 func (Source) Demands(fs.FS, string) []bump.Demand                       { return nil }
 func (Source) Retuned(fs.FS, string) (string, error)                     { return "", nil }
-func (Source) Preflight(context.Context, string, string) bump.Preflight  { return bump.Preflight{} }
+func (Source) Mend(fs.FS, fs.FS, []bump.Target) bump.Mend                { return bump.Mend{} }
+func (Source) Preflight(context.Context, bump.Target) bump.Preflight     { return bump.Preflight{} }
 func (Source) IsNewest(context.Context, bump.Target, []bump.Target) bool { return true }
 func (Source) Images(fs.FS, []string) map[string]string                  { return nil }
 func (Source) Riders([]string) []string                                  { return nil }
