@@ -13,10 +13,16 @@ builds:
     flags: [-trimpath]
     ldflags: ["-s -w -X main.version={{ .Version }}"]
     mod_timestamp: "{{ .CommitTimestamp }}"
+    hooks:
+      post: bash .ci/wheels.sh {{ .Path }} {{ .Os }}/{{ .Arch }} {{ .Version }}
 
 archives:
   - formats: [tar.gz]
-    files: [README.md, README_zh.md, docs/*, completions/*]
+    files: [README.md, README_zh.md, CHANGELOG.md, CONTRIBUTING.md, docs/*.md, completions/*]
 
 checksum:
   name_template: checksums.txt
+  extra_files: [{glob: dist/wheels/*.whl}]
+
+release:
+  extra_files: [{glob: dist/wheels/*.whl}]

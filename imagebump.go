@@ -22,7 +22,7 @@ type Project struct {
 	Registry   registry.Options
 	ModelURL   string // The model hub: Hugging Face's when empty, or "off".
 	ModelToken string // May be empty.
-	SourceURL  string // Where the engines' git repositories lie: https://github.com when empty, or "off".
+	SourceURL  string // Where the engines' git repositories lie: https://github.com when empty, "builtin" or "off".
 	CacheDir   string // For what is read of them; empty for none.
 	GitHub     GitHub
 	Log        *slog.Logger

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Proves what users get from the last commit: both ways to install, and the workflows.
+# Proves what users get from the last commit: each way to install, and the workflows.
 set -euo pipefail
 scratch=$1
 
@@ -13,10 +13,17 @@ goreleaser release --snapshot --clean
 mkdir "$scratch/archive"
 tar -xzf dist/imagebump_*_"$(go env GOOS)_$(go env GOARCH)".tar.gz -C "$scratch/archive"
 test -s "$scratch/archive/completions/imagebump.zsh"
-test "$(wc -l <dist/checksums.txt)" -eq 4
+test "$(wc -l <dist/checksums.txt)" -eq 8
 "$scratch/archive/imagebump" version | grep SNAPSHOT
 
-for binary in "$scratch"/{installed,archive}/imagebump; do
+uv venv --quiet --offline "$scratch/venv"
+uv pip install --quiet --offline --no-index --find-links dist/wheels --prerelease allow --python "$scratch/venv" imagebump
+
+for binary in "$scratch"/{installed,archive,venv/bin}/imagebump; do
+  # The proxy is a closed port, so there is no network.
+  found=$(echo 'vllm serve a/b --disable-log-requests' | (cd "$(mktemp -d "$scratch/empty.XXXXXX")" &&
+    https_proxy=http://127.0.0.1:9 IMAGEBUMP_CACHE_DIR=cache "$binary" lint - --against v0.19.1) || true)
+  grep 'error: vLLM v0.19.1 rejects --disable-log-requests' <<<"$found"
   (cd "$(mktemp -d "$scratch/empty.XXXXXX")" && "$binary" demo | grep 'It made 0 writes')
 done
 

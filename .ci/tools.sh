@@ -19,7 +19,7 @@ if ((${#packages[@]})); then
   "${as_root[@]}" apt-get install -y -qq --no-install-recommends "${packages[@]}" libc6-dev
 fi
 
-mapfile -t packages < <(absent golangci-lint=2.12.2 goreleaser=2.11.2 actionlint=1.7.12 gitea=1.25.5 shellcheck zizmor)
+mapfile -t packages < <(absent golangci-lint=2.12.2 goreleaser=2.11.2 actionlint=1.7.12 gitea=1.25.5 shellcheck zizmor wheel uv)
 if ((${#packages[@]})); then
   if ! command -v micromamba >/dev/null; then
     echo "install micromamba, or put these on the PATH: ${packages[*]}" >&2

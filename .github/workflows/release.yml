@@ -26,6 +26,7 @@ jobs:
           go-version-file: go.mod
           cache: false
       - run: go test ./...
+      - run: pipx install wheel==0.45.1
       - uses: goreleaser/goreleaser-action@f06c13b6b1a9625abc9e6e439d9c05a8f2190e94 # v7.2.3
         with:
           version: v2.11.2

@@ -23,7 +23,7 @@ var rooms = []string{
 	"cmd/imagebump", "", "internal/render", "internal/job", "internal/scaffold", "internal/config", "gitops", "bumper", "registry",
 	"internal/dashboard", "internal/verdict", "internal/lint", "internal/inferencex", "internal/repo", "internal/engine",
 	"internal/tag", "internal/bump", "internal/text", "internal/git", "internal/github", "internal/yaml",
-	"internal/retry", "internal/reason", "internal/secret", "internal/clock", "internal/memo", "internal/lists",
+	"internal/retry", "internal/reason", "internal/secret", "internal/clock", "internal/memo", "internal/lists", "docs",
 }
 
 func roomOf(path string) int {

@@ -16,9 +16,6 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
-
 	"github.com/imagebump/imagebump/internal/sandbox"
 	"github.com/imagebump/imagebump/internal/sandbox/sandboxtest"
 )
@@ -154,20 +151,4 @@ func TestBumpAsks(t *testing.T) {
 		execute(t.Context(), e, []string{"report", "--dir", w.dir})
 		same(t, false, strings.Contains(screen.String(), "\x1b"))
 	}
-}
-
-func TestEveryCommandHasAnExampleAndEveryFlagIsInTheManual(t *testing.T) {
-	t.Parallel()
-	manual := readFile(t, sandboxtest.Root(), "docs", "commands.md")
-	var visit func(*cobra.Command)
-	visit = func(cmd *cobra.Command) {
-		contains(t, cmd.Example, "imagebump ")
-		if !strings.Contains(cmd.CommandPath(), "completion") {
-			cmd.LocalFlags().VisitAll(func(flag *pflag.Flag) { contains(t, manual, "--"+flag.Name) })
-		}
-		for _, child := range cmd.Commands() {
-			visit(child)
-		}
-	}
-	visit(newRoot(&app{}))
 }

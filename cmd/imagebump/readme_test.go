@@ -1,6 +1,8 @@
 package main
 
 import (
+	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -12,21 +14,14 @@ import (
 // lintAChart returns what lint says of the chart with which the READMEs open.
 func lintAChart(t *testing.T) string {
 	const template = "kind: Pod\nspec:\n  containers:\n      - image: {{ .Values.image }}\n        args:\n"
-	dir, source := t.TempDir(), t.TempDir()
+	dir := t.TempDir()
 	writeFiles(t, dir, sandbox.Files{
 		"chart/Chart.yaml":                "name: a",
 		"chart/values.yaml":               "image: " + vllm + ":v0.19.1",
 		"chart/templates/deployment.yaml": template + strings.Repeat("\n", 31) + "        - --disable-log-requests\n",
 	})
-	release := func(tag, flag string) sandbox.Version {
-		return sandbox.Version{Tag: tag, At: sandboxtest.Today, Files: sandbox.Files{
-			"vllm/engine/arg_utils.py": "p.add_argument('" + flag + "', action='store_true') # " + tag, "vllm/entrypoints/cli_args.py": "pass",
-		}}
-	}
-	_, err := sandbox.Publish(source, "vllm-project/vllm", release("v0.16.0", "--disable-log-requests"), release("v0.17.0", "--x"), release("v0.19.1", "--x"))
-	must(t, err)
 	w := localWorld(t, dir)
-	w.variables["IMAGEBUMP_SOURCE_URL"], w.variables["IMAGEBUMP_CACHE_DIR"] = source, t.TempDir()
+	w.variables["IMAGEBUMP_SOURCE_URL"], w.variables["COLUMNS"] = "builtin", "100"
 	return w.execute(t.Context(), "lint").stdout
 }
 
@@ -35,9 +30,9 @@ func TestTheReadmesQuoteRealOutput(t *testing.T) {
 	w := localWorld(t, t.TempDir())
 	w.variables["COLUMNS"] = "100"
 	printed := "\n" + lintAChart(t) + w.execute(t.Context(), "demo").stdout
-	for _, name := range []string{"README.md", "README_zh.md"} {
+	for name, count := range map[string]int{"README.md": 4, "README_zh.md": 4, "docs/inferencex.md": 1} {
 		excerpts := regexp.MustCompile("(?s)```(?:text|diff)\n(.*?)```").FindAllStringSubmatch(readFile(t, sandboxtest.Root(), name), -1)
-		same(t, 4, len(excerpts))
+		same(t, count, len(excerpts))
 		for _, excerpt := range excerpts {
 			for line := range strings.Lines(excerpt[1]) {
 				if !strings.Contains(printed, "\n"+line) {
@@ -45,5 +40,27 @@ func TestTheReadmesQuoteRealOutput(t *testing.T) {
 				}
 			}
 		}
+	}
+}
+
+// A guide's commands run in turn, in a repository with its first example.
+func TestTheGuidesShowWhatTheCommandsPrint(t *testing.T) {
+	t.Parallel()
+	for _, name := range []string{"lint.md", "fresh.md"} {
+		path := filepath.Join(sandboxtest.Root(), "docs", name)
+		page := readFile(t, path)
+		w := worldOf(t, sandboxtest.New(t, vllm+":v0.16.0 60\n"+vllm+":v0.19.1 30\n"), sandbox.Files{
+			"compose.yaml": regexp.MustCompile("(?s)```yaml\n(.*?)```").FindStringSubmatch(page)[1],
+		})
+		w.variables["IMAGEBUMP_SOURCE_URL"], w.variables["COLUMNS"] = "builtin", "110"
+		followed := regexp.MustCompile("(?s)\\$ imagebump .*?```").ReplaceAllStringFunc(page, func(block string) string {
+			command, _, _ := strings.Cut(block, "\n")
+			return command + "\n" + w.execute(t.Context(), strings.Fields(command)[2:]...).stdout + "```"
+		})
+		if os.Getenv("IMAGEBUMP_UPDATE") != "" {
+			must(t, os.WriteFile(path, []byte(followed), 0o600))
+		}
+		same(t, readFile(t, path), followed)
+		contains(t, followed, "$ imagebump", "--disable-log-requests")
 	}
 }

@@ -88,7 +88,7 @@ or input; 3 updates wait (report --exit-code).`,
 	flags.StringVar(&a.job.GitHub.Repository, "repo", "", "`owner/name` (default GITHUB_REPOSITORY, or from origin)")
 	flags.StringVar(&a.job.Registry.HubURL, "hub-url", "", "the Docker Hub API's base `URL`, or off (IMAGEBUMP_HUB_URL)")
 	flags.StringVar(&a.job.Registry.RegistryURL, "registry-url", "", "the base `URL` of Docker Hub's registry or a mirror (IMAGEBUMP_REGISTRY_URL)")
-	flags.StringVar(&a.job.SourceURL, "source-url", "", "the `URL` or folder with the engines' git repositories, or off (IMAGEBUMP_SOURCE_URL; default "+upstream.DefaultURL+")")
+	flags.StringVar(&a.job.SourceURL, "source-url", "", "the `URL` or folder with the engines' git repositories; builtin for the built-in releases alone; or off (IMAGEBUMP_SOURCE_URL; default "+upstream.DefaultURL+")")
 	flags.StringVar(&a.job.ModelURL, "model-url", "", "the model hub's base `URL`, or off (IMAGEBUMP_MODEL_URL; default "+upstream.DefaultModelURL+")")
 	for name, words := range map[string][]string{"format": formats, "include": config.Kinds} {
 		_ = root.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)) // The flags exist.

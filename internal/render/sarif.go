@@ -1,13 +1,12 @@
 package render
 
 import (
-	"cmp"
 	"net/url"
 	"strings"
 
 	"github.com/imagebump/imagebump/bumper"
+	"github.com/imagebump/imagebump/docs"
 	"github.com/imagebump/imagebump/internal/lists"
-	"github.com/imagebump/imagebump/internal/reason"
 )
 
 // The parts of SARIF 2.1.0 that code scanning needs.
@@ -32,6 +31,7 @@ type (
 	sarifRule struct {
 		ID      string    `json:"id"`
 		Summary sarifText `json:"shortDescription"`
+		Help    string    `json:"helpUri,omitempty"`
 	}
 	sarifText struct {
 		Text string `json:"text"`
@@ -57,26 +57,14 @@ type (
 	}
 )
 
-var ruleSummaries = map[reason.Code]string{
-	reason.FlagRejected:      "The engine rejects a flag or a value",
-	reason.FlagDeprecated:    "The engine has deprecated a flag",
-	reason.VariableUnread:    "The engine does not read a variable",
-	reason.SettingIgnored:    "The engine silently ignores a setting",
-	reason.ModelUnsupported:  "The engine has dropped the model's architecture",
-	reason.GPUUnsupported:    "The image is not built for the GPU",
-	reason.DriverTooOld:      "The driver is too old for the image's CUDA",
-	reason.PackageMissing:    "The image lacks a package that the launch uses",
-	reason.DefaultChanged:    "A default changes",
-	reason.DependencyChanged: "A dependency changes",
-	reason.NotRead:           "A part of the launch could not be read",
-	reason.NotChecked:        "The launch could not be checked against the engine's source",
-}
-
 func sarif(findings []bumper.Finding, prefix, version string) string {
 	run := sarifRun{ColumnKind: "unicodeCodePoints", Results: []sarifResult{}}
 	run.Tool.Driver = sarifDriver{Name: "imagebump", Version: version, Rules: []sarifRule{}}
 	for _, f := range findings {
-		rule := sarifRule{ID: f.Rule, Summary: sarifText{Text: cmp.Or(ruleSummaries[reason.Code(f.Rule)], f.Rule)}}
+		rule := sarifRule{ID: f.Rule, Summary: sarifText{Text: f.Rule}}
+		if section, exists := docs.RuleNamed(f.Rule); exists {
+			rule.Summary.Text, rule.Help = section.Summary, section.URL()
+		}
 		run.Tool.Driver.Rules = lists.Add(run.Tool.Driver.Rules, rule)
 
 		var at sarifLocation
