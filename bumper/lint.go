@@ -66,6 +66,10 @@ func (t *Tree) Lint(ctx context.Context, request Lint) (Linted, error) {
 		return Linted{}, err
 	}
 	env.Pins = all
+	if len(request.Files) > 0 || request.Input != nil { // The queries in other files were not asked about.
+		queries := t.byNearestPin(t.finder.Queries(slices.Concat(request.Files, []string{repo.Stdin})...))
+		env.Preflight.Queries = func(p *repo.Pin) []site.Site { return queries[p] }
+	}
 	targets, err := targetsOf(ctx, env, pins, request.Against)
 	if err != nil {
 		return Linted{}, err
@@ -163,8 +167,8 @@ func (t *Tree) toLint(env gate.Env, request Lint) (pins, all []*repo.Pin, err er
 		pins = repo.Loose(t.finder.WithInput(&site.File{Path: repo.Stdin, Data: request.Input}), repo.Search{Named: []string{repo.Stdin}})
 	case len(request.Files) > 0:
 		pins = repo.Using(t.pins, request.Files)
-		loose := repo.Loose(t.finder, repo.Search{Pins: pins, Named: request.Files})
 		if t.rules.Plain || len(pins) == 0 {
+			loose := repo.Loose(t.finder, repo.Search{Pins: pins, Named: request.Files})
 			pins, all = slices.Concat(pins, repo.Using(loose, request.Files)), slices.Concat(all, loose)
 		}
 	case t.rules.Plain:

@@ -85,7 +85,7 @@ func reportMedians(b *testing.B, prefix string, runs []cost) cost {
 	}
 }
 
-// BenchmarkInferenceX runs each command in turns with the last release, if that has it. docs/speed.md has the method.
+// BenchmarkInferenceX runs each command in turns with the last release. docs/speed.md has the method.
 func BenchmarkInferenceX(b *testing.B) {
 	w := realWorld(b)
 	sandboxtest.PushReferenceTags(b, w.Sandbox, nil)
@@ -98,22 +98,15 @@ func BenchmarkInferenceX(b *testing.B) {
 		name, line, want string
 		cold             bool
 	}{
-		{name: "report-off", line: report + " --source-url off", want: "208 recipes"},
 		{name: "report-warm", line: report, want: "208 recipes"},
-		{name: "report-cold", line: report, want: "208 recipes", cold: true},
-		{name: "json-off", line: report + " --format json --source-url off", want: "newer-release"},
 		{name: "json-warm", line: report + " --format json", want: "Checked"},
-		{name: "json-cold", line: report + " --format json", want: "Checked", cold: true},
-		{name: "lint-warm", line: scripts + "dsr1_fp8_h200.sh", want: "Checked in full"},
-		{name: "lint-cold", line: scripts + "dsr1_fp8_h200.sh", want: "Checked in full", cold: true},
+		{name: "lint-file-cold", line: scripts + "dsr1_fp8_h200.sh", want: "Checked in full", cold: true},
 		{name: "lint-variables-cold", line: scripts + "dsr1_fp8_b200.sh", want: "Checked in full", cold: true},
-		{name: "changes-warm", line: "changes vllm v0.19.0 v0.20.0", want: "v0.20.0"},
+		{name: "lint-all-cold", line: "lint", want: "Checked in full", cold: true},
+		{name: "lint-all-warm", line: "lint", want: "Checked in full"},
 	} {
 		b.Run(c.name, func(b *testing.B) {
-			binaries, caches := []string{ours}, b.TempDir()
-			if strings.HasPrefix(c.line, "report") {
-				binaries = append(binaries, released)
-			}
+			binaries, caches := []string{ours, released}, b.TempDir()
 			runs := make([][]cost, len(binaries))
 			round := func() {
 				for i, binary := range binaries {
@@ -128,14 +121,12 @@ func BenchmarkInferenceX(b *testing.B) {
 			for b.Loop() {
 				round()
 			}
-			if now := reportMedians(b, "", runs[0][1:]); len(runs) > 1 {
-				b.ReportMetric(now.seconds/reportMedians(b, "released-", runs[1][1:]).seconds, "ratio")
-			}
+			b.ReportMetric(reportMedians(b, "", runs[0][1:]).seconds/reportMedians(b, "released-", runs[1][1:]).seconds, "ratio")
 		})
 	}
 }
 
-// BenchmarkTenfold compares the CPU for some pins, files or overlays with that for ten times as many.
+// BenchmarkTenfold compares the time and the memory for some pins, files or overlays with that for ten times as many.
 func BenchmarkTenfold(b *testing.B) {
 	const base = "kind: Pod\nmetadata: {name: a}\nspec: {containers: [{name: a, image: '" + vllm + ":v0.20.0', args: [--model, m]}]}\n"
 	binary := buildBinary(b)
@@ -148,6 +139,12 @@ func BenchmarkTenfold(b *testing.B) {
 		{"files", 5000, func(i int) (string, string) {
 			return fmt.Sprintf("d%d/f%d.yaml", i/100, i), strings.Repeat("key: some value\n", 128)
 		}},
+		{"scripts", 100, func(i int) (string, string) {
+			return fmt.Sprint("s/", i, ".sh"), "source ./common.sh\ndocker run " + vllm + ":v0.20.0 --model m $ARGS\n"
+		}},
+		{"resources", 100, func(i int) (string, string) {
+			return fmt.Sprint("r/", i, ".yaml"), strings.Replace(base, "name: a", fmt.Sprint("name: a", i), 1)
+		}},
 		{"overlays", 100, func(i int) (string, string) {
 			return fmt.Sprint("o", i, "/kustomization.yaml"), "resources: [../base]\nimages: [{name: " + vllm + ", newTag: v0.20.0}]\n"
 		}},
@@ -155,6 +152,15 @@ func BenchmarkTenfold(b *testing.B) {
 		b.Run(c.name, func(b *testing.B) {
 			meters := lists.Map([]int{c.count, 10 * c.count}, func(count int) *meter {
 				files := sandbox.Files{"base/pod.yaml": base, "base/kustomization.yaml": "resources: [pod.yaml]"}
+				switch c.name {
+				case "scripts":
+					files["s/common.sh"] = "ARGS='--seed 1'\n"
+				case "resources":
+					files["r/kustomization.yaml"] = "resources:\n"
+					for i := range count {
+						files["r/kustomization.yaml"] += fmt.Sprint("- ", i, ".yaml\n")
+					}
+				}
 				for i := range count {
 					name, content := c.file(i)
 					files[name] = content
@@ -162,6 +168,7 @@ func BenchmarkTenfold(b *testing.B) {
 				w := worldOf(b, sandboxtest.New(b, twoImages), sandbox.Files{"README.md": "x"})
 				writeFiles(b, w.dir, files)
 				w.inCheckout("add", ".")
+				w.variables["IMAGEBUMP_SOURCE_URL"] = "builtin"
 				return newMeter(b, w)
 			})
 			var few, many []cost
@@ -169,7 +176,9 @@ func BenchmarkTenfold(b *testing.B) {
 				few = append(few, meters[0].measure(binary, "", "report --format json", `"coverage": "full"`))
 				many = append(many, meters[1].measure(binary, "", "report --format json", `"coverage": "full"`))
 			}
-			b.ReportMetric(reportMedians(b, "tenfold-", many).cpu/reportMedians(b, "", few).cpu, "ratio")
+			small, large := reportMedians(b, "", few), reportMedians(b, "tenfold-", many)
+			b.ReportMetric(large.seconds/small.seconds, "time-ratio")
+			b.ReportMetric(large.peakMiB/small.peakMiB, "memory-ratio")
 		})
 	}
 }

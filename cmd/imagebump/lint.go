@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -35,7 +36,7 @@ judges only the launches that they are a part of.`,
 				return err
 			}
 			if lint.Diff && a.format != string(render.JSON) {
-				return cmp.Or(a.print(a.printer(a.stdout).Patches(result.Files)), err)
+				return cmp.Or(a.print(strings.TrimPrefix(a.printer(a.stdout).Patches(result.Files), "\n")), err)
 			}
 			prefix := ""
 			if a.format == string(render.SARIF) {

@@ -14,6 +14,9 @@ func main() {
 	if os.Getenv("GOMEMLIMIT") == "" {
 		debug.SetMemoryLimit(384 << 20) // Parsing a file near the limits makes much garbage.
 	}
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(400) // Most commands end within seconds, and the limit above still holds.
+	}
 	os.Exit(process(context.Background(), processEnv()))
 }
 

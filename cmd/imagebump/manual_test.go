@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/imagebump/imagebump/bumper"
@@ -35,7 +36,7 @@ func flagTable(flags *pflag.FlagSet) (table string) {
 func TestTheReferenceOfCommandsIsMadeFromTheCode(t *testing.T) {
 	root := newRoot(&app{})
 	sandboxtest.Generated(t, "docs/commands.md", "flags", flagTable(root.PersistentFlags()))
-	for _, cmd := range root.Commands() {
+	for _, cmd := range lists.Where(root.Commands(), func(cmd *cobra.Command) bool { return cmd.Name() != "help" }) {
 		contains(t, cmd.Example, "imagebump ")
 		usage := fmt.Sprintf("`imagebump %s`: %s.\n", cmd.Use, strings.ToLower(cmd.Short[:1])+cmd.Short[1:])
 		sandboxtest.Generated(t, "docs/commands.md", cmd.Name(), usage+flagTable(cmd.LocalNonPersistentFlags()))

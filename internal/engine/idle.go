@@ -43,9 +43,7 @@ func findIdle(flags factReader[Accepts]) func(map[string][]byte) (Idle, error) {
 			return found, text.NotDeclared("fields")
 		}
 		for _, flag := range accepts.Flags {
-			// An action of the engine's own may do anything. One of argparse only stores.
-			onlyStores := !flag.HasAction || flag.IsSwitch() && flag.Successor == "" && (flag.Field == "" || strings.HasPrefix(flag.Name(), "--no-"))
-			if flag.OnlyWarns || onlyStores && !flag.Raises && !used[flag.FieldName()] && !used[flag.Name()] {
+			if flag.OnlyWarns || flag.OnlyStores() && !used[flag.FieldName()] && !used[flag.Name()] {
 				found.Settings = append(found.Settings, flag.Name())
 			}
 			for _, key := range slices.Sorted(maps.Keys(flag.Keys)) {
@@ -56,6 +54,12 @@ func findIdle(flags factReader[Accepts]) func(map[string][]byte) (Idle, error) {
 		}
 		return found, nil
 	}
+}
+
+// OnlyStores is true of argparse's own actions. One of the engine's may do anything.
+func (f Flag) OnlyStores() bool {
+	isPlainSwitch := f.IsSwitch() && f.Successor == "" && (f.Field == "" || strings.HasPrefix(f.Name(), "--no-"))
+	return !f.Raises && (!f.HasAction || isPlainSwitch)
 }
 
 // usedNames returns every word of the source, but for the places where it only declares a field, hands it on under its own

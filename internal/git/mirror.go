@@ -21,6 +21,7 @@ import (
 // A Mirror reads somebody else's repository: in place if it is a folder, and else through
 // a bare copy. One kind of copy has all commits and no files; the other has files on demand.
 type Mirror struct {
+	recent recentBlobs
 	Repo
 	url   string // Empty for a folder.
 	clock clock.Clock

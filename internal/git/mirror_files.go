@@ -74,7 +74,7 @@ func (t *Tree) selection(paths []string, wants func(string) bool) (Selection, er
 func (m *Mirror) Read(ctx context.Context, selection Selection) (map[string][]byte, error) {
 	files, total := map[string][]byte{}, int64(0)
 	for name, hash := range selection {
-		blob, err := m.object(ctx, hash)
+		blob, err := m.blob(ctx, hash)
 		if err != nil {
 			return nil, err
 		}
@@ -126,4 +126,28 @@ func (m *Mirror) need(ctx context.Context, waiting *queue, hashes []string, opti
 		}
 	}
 	return m.failure
+}
+
+// recentBlobs spares git most of its work, since neighbouring versions have most files in common.
+type recentBlobs struct {
+	sync.Mutex
+	byHash map[string]object
+	size   int64
+}
+
+func (m *Mirror) blob(ctx context.Context, hash string) (object, error) {
+	const mostKept = 64 << 20
+	m.recent.Lock()
+	defer m.recent.Unlock()
+	if blob, isKept := m.recent.byHash[hash]; isKept {
+		return blob, nil
+	}
+	blob, err := m.object(ctx, hash)
+	if m.recent.byHash == nil || m.recent.size > mostKept {
+		m.recent.byHash, m.recent.size = map[string]object{}, 0
+	}
+	if err == nil {
+		m.recent.byHash[hash], m.recent.size = blob, m.recent.size+blob.size
+	}
+	return blob, err
 }

@@ -105,7 +105,7 @@ func (f Fault) mendingOfDeprecated(ctx context.Context, version engine.Version) 
 	case use.Flag == nil:
 	case use.Flag.IsAlias && read.accepts.Has(use.Flag.Successor):
 		return mending{rename: use.Flag.Successor, fix: &Fix{Site: f.Site, From: f.Subject, To: use.Flag.Successor}}
-	case isIdle(ctx, version, use.Flag.Name()):
+	case isIdle(ctx, version, use.Flag, ""):
 		drop := dropOf(use, f.Site, "")
 		drop.Why, drop.Proof = Unread, version.Revision()
 		return mending{fix: drop, advice: "remove it, since it does nothing"}
@@ -143,12 +143,12 @@ func (f Fault) mendingOfLost(ctx context.Context, witnesses []engine.Version, ve
 
 // whyNeedless returns [Asked] for a flag that did something.
 func whyNeedless(ctx context.Context, witness engine.Version, read parsed, use engine.Use, key string, target *engine.Accepts) (why DropReason, opposite string) {
-	flag, setting := use.Flag, strings.TrimSuffix(use.Flag.Name()+"."+key, ".")
+	flag := use.Flag
 	isIgnored := slices.ContainsFunc(read.faultsAt(use.Name.Origin), func(f engine.Fault) bool { return f.Kind == engine.IgnoredKey && f.Key == key })
 	// An earlier use of the same field would come to light.
 	isAlone := len(lists.Where(read.Uses, func(u engine.Use) bool { return u.Flag.FieldName() == flag.FieldName() })) == 1
 	switch opposite = target.Opposite(flag.Name()); {
-	case isIgnored || isIdle(ctx, witness, setting):
+	case isIgnored || isIdle(ctx, witness, flag, key):
 		return Unread, ""
 	case key != "" || !isAlone:
 	case len(use.Values) == 1 && flag.Default != "" && use.Values[0].Text == flag.Default && !flag.HasAction && flag.Successor == "":
@@ -159,9 +159,16 @@ func whyNeedless(ctx context.Context, witness engine.Version, read parsed, use e
 	return Asked, ""
 }
 
-func isIdle(ctx context.Context, v engine.Version, setting string) bool {
+// isIdle reads a version's whole source only where the flag's own declaration does not tell.
+func isIdle(ctx context.Context, v engine.Version, flag *engine.Flag, key string) bool {
+	switch {
+	case !v.IsUnchanged() || v.IsApproximate():
+		return false
+	case key == "" && (flag.OnlyWarns || !flag.OnlyStores()):
+		return flag.OnlyWarns
+	}
 	idle, err := v.Idle(ctx)
-	return err == nil && v.IsUnchanged() && !v.IsApproximate() && slices.Contains(idle.Settings, setting)
+	return err == nil && slices.Contains(idle.Settings, strings.TrimSuffix(flag.Name()+"."+key, "."))
 }
 
 func (f Fault) mendingOfVariable(ctx context.Context, pinned engine.Version) mending {

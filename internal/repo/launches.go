@@ -25,9 +25,10 @@ type Finder struct {
 	resources  *kubernetes.Reader
 	overlays   *kustomize.Reader
 	charts     *helm.Reader
-	survey     func() *survey
+	survey     *survey
 	scripts    memo.Once[*site.File, launch.Unit]
-	projects   memo.Once[[2]string, launch.Unit]   // By path, and by the name of its .env.
+	projects   memo.Once[[2]string, launch.Unit] // By path, and by the name of its .env.
+	starts     memo.Once[start, []*launch.Launch]
 	projectsIn memo.Once[string, []string]         // By folder.
 	catches    memo.Once[string, []*launch.Launch] // By path.
 	indexes    memo.Once[string, *index]           // By the path of a pin's file.
@@ -36,10 +37,10 @@ type Finder struct {
 // NewFinder reads nothing yet. engineOf names the engine that an image has, or returns "".
 func NewFinder(fsys fs.FS, engineOf func(image string) string) *Finder {
 	files := tree.New(fsys, engineOf)
-	return newFinder(files, sync.OnceValue(func() *survey { return surveyOf(files) }))
+	return newFinder(files, surveyOf(files))
 }
 
-func newFinder(files *tree.Files, surveyed func() *survey) *Finder {
+func newFinder(files *tree.Files, surveyed *survey) *Finder {
 	commands := shell.NewReader(files)
 	resources := kubernetes.NewReader(commands)
 	return &Finder{Reader: commands, resources: resources, overlays: kustomize.NewReader(resources), charts: helm.NewReader(resources), survey: surveyed}

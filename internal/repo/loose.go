@@ -77,7 +77,7 @@ type Search struct {
 func Loose(f *Finder, s Search) []*Pin {
 	paths := s.Named
 	if s.Everywhere {
-		paths = slices.Concat(s.Named, f.survey().starters, f.survey().flagged)
+		paths = slices.Concat(s.Named, f.survey.starts().starters, f.survey.starts().flagged)
 		paths = slices.Compact(slices.Sorted(slices.Values(paths)))
 	}
 	found := make([][]*Pin, len(paths))
@@ -155,7 +155,7 @@ func (f looseFinder) in(name string) (pins []*Pin) {
 
 // hintFor returns the version that a launch's own files name, or else the one for pip in its folder or above.
 func (f looseFinder) hintFor(l *launch.Launch, file *site.File) (hint, bool) {
-	hints := lists.Where(f.survey().hints, func(h hint) bool { return h.engine == l.Engine })
+	hints := lists.Where(f.survey.starts().hints, func(h hint) bool { return h.engine == l.Engine })
 	if isMarkdown(file.Path) || file.Path == Stdin {
 		hints = append(hintsIn(file), hints...)
 	}

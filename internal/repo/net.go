@@ -192,12 +192,12 @@ func (c catch) isRead(l *launch.Launch) bool {
 // nearestCatches gives each file to the nearest pins, one for each image. A file that names a version itself belongs to none.
 func (f *Finder) nearestCatches(pins []*Pin) map[*Pin][]catch {
 	hasHint, catches := map[string]bool{}, map[*Pin][]catch{}
-	for _, h := range f.survey().hints {
+	for _, h := range f.survey.starts().hints {
 		hasHint[h.at.File.Path] = true
 	}
 	for _, name := range []string{"vllm", "sglang"} {
 		places := NewNeighbours(lists.Where(pins, func(p *Pin) bool { return f.EngineOf(p.Image.String()) == name && !p.IsRecord() }))
-		for _, path := range lists.Where(f.survey().flagged, func(path string) bool { return !hasHint[path] || places.has(path) }) {
+		for _, path := range lists.Where(f.survey.starts().flagged, func(path string) bool { return !hasHint[path] || places.has(path) }) {
 			nearest := places.NearestTo(path)
 			for _, p := range nearest {
 				catches[p] = append(catches[p], catch{path: path, engine: name, pins: nearest})

@@ -107,7 +107,7 @@ func (f *Finder) addProjects(x *index, file *site.File) {
 		}
 	}
 	if dockerfile.IsNamed(file.Path) {
-		candidates = lists.Add(candidates, f.survey().builders...)
+		candidates = lists.Add(candidates, f.survey.names().builders...)
 	}
 	for _, project := range f.Having(lists.Where(candidates, tree.IsYAML), "") {
 		if project == file || !compose.Has(f.YAML(project).First()) && !compose.IsNamed(project.Path) {

@@ -2,6 +2,8 @@ package repo
 
 import (
 	"cmp"
+	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/imagebump/imagebump/internal/lists"
@@ -93,7 +95,20 @@ func entriesFor(catalogue *tree.Node, model string) []string {
 	return lists.Map(variants, func(e tree.Entry) string { return e.Key.Value })
 }
 
+// A start is all on which the launches of a recipe's script depend.
+type start struct {
+	script                           *site.File
+	engine, entry, mounts, variables string
+}
+
+// follow reads a script once for all the recipes that start it in the same way.
 func (f *Finder) follow(c launch.Container, file *site.File) []*launch.Launch {
+	variables := lists.Map(c.Env, func(a launch.Assignment) position { return positionOf(a.Name.Site()) })
+	how := start{script: file, engine: f.EngineOf(c.Image.Value), entry: c.Name, mounts: fmt.Sprint(c.Mounts), variables: fmt.Sprint(variables)}
+	return slices.Clip(f.starts.Get(how, func(start) []*launch.Launch { return f.launchesInside(c, file) }))
+}
+
+func (f *Finder) launchesInside(c launch.Container, file *site.File) []*launch.Launch {
 	run := f.Inside(c, file)
 	x := newIndex(f.EngineOf)
 	x.noteFlags(run)

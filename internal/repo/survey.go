@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 
 	"github.com/imagebump/imagebump/internal/lists"
@@ -28,23 +29,25 @@ func (f *Finder) Scripts() []*site.File {
 	return lists.Add(nil, f.Having(lists.First(names, mostFiles), "")...)
 }
 
-// A survey is what one look at all of a repository's text finds, whatever its formats.
+// A survey is what a look at all of a repository's text finds, whatever its formats. Each part is looked for when it is first needed.
 type survey struct {
-	named    map[string][]string // The paths that have a base name.
-	namers   map[string][]string // The files that have such a name outside a comment.
-	queries  []site.Site
-	builders []string // The Compose files that build an image.
-	starters []string // The files that name an engine.
-	flagged  []string // Those that have one of an engine's distinctive flags.
-	hints    []hint
+	names   func() mentions
+	starts  func() starts
+	queries func() []site.Site
 }
 
-// A look is what the survey finds in one file.
-type look struct {
-	names                         []string
-	queries                       []site.Site
-	hints                         []hint
-	builds, namesEngine, hasFlags bool
+// mentions says which files name which.
+type mentions struct {
+	named    map[string][]string // The paths that have a base name.
+	namers   map[string][]string // The files that have such a name outside a comment.
+	builders []string            // The Compose files that build an image.
+}
+
+// starts has the signs that an engine is started.
+type starts struct {
+	starters []string // The files that name one.
+	flagged  []string // Those that have one of its distinctive flags.
+	hints    []hint
 }
 
 var (
@@ -54,46 +57,61 @@ var (
 )
 
 func surveyOf(files *tree.Files) *survey {
-	s := &survey{named: map[string][]string{}, namers: map[string][]string{}}
-	for _, name := range files.Paths() {
-		s.named[path.Base(name)] = append(s.named[path.Base(name)], name)
+	return &survey{
+		names:  sync.OnceValue(func() mentions { return mentionsIn(files) }),
+		starts: sync.OnceValue(func() starts { return startsIn(files) }),
+		queries: sync.OnceValue(func() []site.Site {
+			_, found := lookAt(files, mayHaveQueries, queriesIn)
+			return slices.Concat(found...)
+		}),
 	}
-	code := lists.Where(files.Paths(), func(name string) bool { return !prose.MatchString(name) || isRequirements(name) })
-	looks := make([]look, len(code))
-	_ = lists.Parallel(len(code), runtime.GOMAXPROCS(0), func(i int) error { // What cannot be read has nothing.
-		if file := files.Peek(code[i]); file != nil && bytes.IndexByte(file.Data, 0) < 0 {
-			looks[i] = s.lookAt(file)
+}
+
+// lookAt gives each wanted file that is neither prose nor binary to a function, on all cores.
+func lookAt[T any](files *tree.Files, wants func(name string) bool, look func(*site.File) T) (paths []string, found []T) {
+	paths = files.Paths()
+	found = make([]T, len(paths))
+	_ = lists.Parallel(len(paths), runtime.GOMAXPROCS(0), func(i int) error { // What cannot be read has nothing.
+		if !wants(paths[i]) || prose.MatchString(paths[i]) && !isRequirements(paths[i]) {
+			return nil
+		}
+		if file := files.Peek(paths[i]); file != nil && bytes.IndexByte(file.Data, 0) < 0 {
+			found[i] = look(file)
 		}
 		return nil
 	})
-	for i, l := range looks {
-		for _, name := range l.names {
-			s.namers[name] = append(s.namers[name], code[i])
-		}
-		s.queries, s.hints = append(s.queries, l.queries...), append(s.hints, l.hints...)
-		if l.builds {
-			s.builders = append(s.builders, code[i])
-		}
-		if l.namesEngine {
-			s.starters = append(s.starters, code[i])
-		}
-		if l.hasFlags {
-			s.flagged = append(s.flagged, code[i])
-		}
-	}
-	return s
+	return paths, found
 }
 
-func (s *survey) lookAt(file *site.File) look {
-	l := look{names: s.namesIn(file), builds: compose.IsNamed(file.Path) && bytes.Contains(file.Data, []byte("build"))}
-	if isAside(file.Path) {
-		return l
+func mentionsIn(files *tree.Files) mentions {
+	m := mentions{named: map[string][]string{}, namers: map[string][]string{}}
+	for _, name := range files.Paths() {
+		m.named[path.Base(name)] = append(m.named[path.Base(name)], name)
 	}
-	l.namesEngine = bytes.Contains(file.Data, []byte("vllm")) || bytes.Contains(file.Data, []byte("sglang"))
-	if l.hasFlags = len(distinctiveFlags(file)) > 0; l.namesEngine {
-		l.queries, l.hints = queriesIn(file), hintsIn(file)
+	paths, found := lookAt(files, func(string) bool { return true }, m.namesIn)
+	for i, names := range found {
+		for _, name := range names {
+			m.namers[name] = append(m.namers[name], paths[i])
+		}
 	}
-	return l
+	m.builders = lists.Map(files.Having(lists.Where(paths, compose.IsNamed), "build"), func(file *site.File) string { return file.Path })
+	return m
+}
+
+func startsIn(files *tree.Files) (all starts) {
+	_, found := lookAt(files, func(name string) bool { return !isAside(name) }, func(file *site.File) (s starts) {
+		if bytes.Contains(file.Data, []byte("vllm")) || bytes.Contains(file.Data, []byte("sglang")) {
+			s.starters, s.hints = []string{file.Path}, hintsIn(file)
+		}
+		if len(distinctiveFlags(file)) > 0 {
+			s.flagged = []string{file.Path}
+		}
+		return s
+	})
+	for _, s := range found {
+		all.starters, all.flagged, all.hints = append(all.starters, s.starters...), append(all.flagged, s.flagged...), append(all.hints, s.hints...)
+	}
+	return all
 }
 
 func isCommentLine(line []byte) bool {
@@ -102,17 +120,18 @@ func isCommentLine(line []byte) bool {
 }
 
 // namesIn returns the base names of the repository's files that a file has.
-func (s *survey) namesIn(file *site.File) []string {
+func (m mentions) namesIn(file *site.File) []string {
 	found := map[string]bool{}
 	isSeparator := func(r rune) bool {
-		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_' && r != '.' && r != '-'
+		isInName := 'a' <= r && r <= 'z' || r == '_' || r == '.' || r == '-'
+		return !isInName && !unicode.IsLetter(r) && !unicode.IsDigit(r)
 	}
 	for line := range bytes.Lines(file.Data) {
 		if isCommentLine(line) {
 			continue
 		}
 		for word := range bytes.FieldsFuncSeq(line, isSeparator) {
-			if name := bytes.TrimLeft(word, "-"); s.named[string(name)] != nil {
+			if name := bytes.TrimLeft(word, "-"); m.named[string(name)] != nil {
 				found[string(name)] = true
 			}
 		}
@@ -120,15 +139,22 @@ func (s *survey) namesIn(file *site.File) []string {
 	return slices.Collect(maps.Keys(found))
 }
 
-// queriesIn returns the engines' metrics in a file of rules, a dashboard or an autoscaler. A line with `or` has a fallback.
+// mayHaveQueries recognises a file of rules, a dashboard or an autoscaler.
+func mayHaveQueries(name string) bool {
+	return (tree.IsYAML(name) || slices.Contains([]string{".rules", ".tf", ".jsonnet", ".libsonnet", ".tpl"}, path.Ext(name))) && !isAside(name)
+}
+
+// queriesIn returns the engines' metrics in a file. A line with `or` has a fallback.
 func queriesIn(file *site.File) (queries []site.Site) {
-	isDeclared := tree.IsYAML(file.Path) || slices.Contains([]string{".rules", ".tf", ".jsonnet", ".libsonnet", ".tpl"}, path.Ext(file.Path))
-	if !isDeclared || !bytes.Contains(file.Data, []byte("vllm:")) && !bytes.Contains(file.Data, []byte("sglang:")) {
+	hasPrefix := func(text []byte) bool {
+		return bytes.Contains(text, []byte("vllm:")) || bytes.Contains(text, []byte("sglang:"))
+	}
+	if !hasPrefix(file.Data) {
 		return nil
 	}
 	offset := 0
 	for line := range bytes.Lines(file.Data) {
-		if bytes.Contains(line, []byte("_")) && !isCommentLine(line) && !bytes.Contains(line, []byte(" or ")) {
+		if hasPrefix(line) && bytes.Contains(line, []byte("_")) && !isCommentLine(line) && !bytes.Contains(line, []byte(" or ")) {
 			for _, at := range metric.FindAllSubmatchIndex(line, -1) {
 				queries = append(queries, file.At(offset+at[2], string(line[at[2]:at[3]])))
 			}
@@ -151,14 +177,19 @@ var namesImage = regexp.MustCompile(`(?i)image|img|from |pull|container|reposito
 // isAside reports whether a file records or tests something, by its path.
 func isAside(name string) bool { return aside.MatchString(name) }
 
-// Queries returns the places that ask for one of an engine's metrics.
-func (f *Finder) Queries() []site.Site { return f.survey().queries }
+// Queries returns the places that ask for one of an engine's metrics: in some files, or without any in all.
+func (f *Finder) Queries(paths ...string) []site.Site {
+	if len(paths) == 0 {
+		return f.survey.queries()
+	}
+	return slices.Concat(lists.Map(f.Having(lists.Where(paths, mayHaveQueries), ""), queriesIn)...)
+}
 
 // namers returns the files that name one. Among several files of one name, a bare name means the nearest.
 func (f *Finder) namers(file *site.File) []string {
 	base := path.Base(file.Path)
-	namesakes := f.survey().named[base]
-	return lists.Where(f.survey().namers[base], func(namer string) bool {
+	namesakes := f.survey.names().named[base]
+	return lists.Where(f.survey.names().namers[base], func(namer string) bool {
 		if namer == file.Path || len(namesakes) < 2 {
 			return namer != file.Path
 		}

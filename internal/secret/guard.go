@@ -20,6 +20,9 @@ func (g Guard) Hide(text string) string {
 	text = urlUser.ReplaceAllStringFunc(text, func(part string) string {
 		return "://" + stars(part[len("://"):len(part)-1]) + "@"
 	})
+	if !isSecretish(text) {
+		return text
+	}
 
 	var out strings.Builder
 	copied := 0
@@ -44,7 +47,7 @@ var (
 
 // IsName reports whether a flag, a variable or a key is named like one that holds a secret.
 func IsName(name string) bool {
-	return slices.ContainsFunc(nameWord.FindAllString(perToken.ReplaceAllString(name, ""), -1), func(word string) bool {
+	return isSecretish(name) && slices.ContainsFunc(nameWord.FindAllString(perToken.ReplaceAllString(name, ""), -1), func(word string) bool {
 		return slices.Contains(secretWords, strings.ToLower(word))
 	})
 }
@@ -52,7 +55,7 @@ func IsName(name string) bool {
 var (
 	// urlUser leaves out a digest, as in docker://image@sha256.
 	urlUser   = regexp.MustCompile(`://[^/\s@"']+@`)
-	secretish = regexp.MustCompile(`(?i)[\w.-]*(key|token|secret|pass|credential|authorization)[\w.-]*`)
+	secretish = regexp.MustCompile(`(?i)[\w.-]*(` + strings.Join(stems, "|") + `)[\w.-]*`)
 
 	// What stands between a name and its value.
 	afterFlag = regexp.MustCompile(`^\\?["']?(=|\s*,\s*|[ \t]*\r?\n\s*-[ \t]+|[ \t]*\\\r?\n\s*|[ \t]+)`)
@@ -123,4 +126,13 @@ func ArgumentsOf(expression string) string {
 		return ""
 	}
 	return strings.Trim(expression[len(head.FindString(expression)):], " )`")
+}
+
+// stems are those of which each secret's name has one.
+var stems = []string{"key", "token", "secret", "pass", "credential", "authorization"}
+
+// isSecretish is far quicker than the patterns, which most texts need not meet.
+func isSecretish(text string) bool {
+	lower := strings.ToLower(text)
+	return slices.ContainsFunc(stems, func(stem string) bool { return strings.Contains(lower, stem) })
 }

@@ -24,6 +24,18 @@ type Reader struct {
 	*kubernetes.Reader
 	charts func() []string                  // Their folders.
 	units  memo.Once[string, []launch.Unit] // By chart: it with each of its own files of values.
+	traits memo.Once[*site.File, traits]    // Of templates, which many releases share.
+}
+
+// traits are what a template's text tells by itself.
+type traits struct{ testsTag, mayLaunch bool }
+
+func (r *Reader) traitsOf(template *site.File) traits {
+	return r.traits.Get(template, func(*site.File) traits {
+		kinds := kindLine.FindAllSubmatch(template.Data, -1)
+		mayLaunch := len(kinds) == 0 || slices.ContainsFunc(kinds, func(kind [][]byte) bool { return !startsNothing.Match(kind[1]) })
+		return traits{testsTag: onTag.Match(template.Data), mayLaunch: mayLaunch}
+	})
 }
 
 // NewReader reads nothing yet.
@@ -126,7 +138,7 @@ func (r *Reader) release(chart string, values *tree.Node, from *site.File) launc
 		resources, gaps := r.render(of)
 		resources.Files = unit.Files
 		runs := r.Runs(resources)
-		testsTag := slices.ContainsFunc(r.Having(lists.Where(r.Below(of.chart), isTemplate), "if"), func(file *site.File) bool { return onTag.Match(file.Data) })
+		testsTag := slices.ContainsFunc(r.Having(lists.Where(r.Below(of.chart), isTemplate), "if"), func(file *site.File) bool { return r.traitsOf(file).testsTag })
 		for _, run := range runs {
 			for _, l := range run.Launches {
 				l.TestsTag = testsTag

@@ -41,6 +41,10 @@ func (m *marks) add(word launch.Text) string {
 
 // within marks the words of a text that matter.
 func (m *marks) within(t launch.Text) string {
+	mayMatter := func(part string) bool { return strings.Contains(t.Value, part) } // Far quicker than the pattern.
+	if m.isOff || !slices.ContainsFunc([]string{"--", "VLLM_", "SGL", "vllm", "sglang", "dynamo"}, mayMatter) {
+		return t.Value
+	}
 	return t.Replace(matters, func(word launch.Text) launch.Text { return launch.Plain(m.add(word)) }).Value
 }
 

@@ -44,7 +44,7 @@ func (r *Reader) newRendering(of release, isMarked bool) (g *rendering, wanted [
 	g.templates = template.New("").Option("missingkey=zero").Funcs(library()).Funcs(template.FuncMap{"include": g.include, "tpl": g.tpl, "lookup": g.lookup})
 	g.context = g.contextOf(of.chart, of.values)
 	for _, file := range r.Having(lists.Where(lists.Add(slices.Clone(r.Below(of.top)), r.helpersOf(of.chart)...), isTemplate), "") {
-		isOwn := mayLaunch(of.chart, file) && path.Dir(file.Path) != path.Join(of.chart, "templates", "tests")
+		isOwn := r.mayLaunch(of.chart, file) && path.Dir(file.Path) != path.Join(of.chart, "templates", "tests")
 		if !isOwn && !bytes.Contains(file.Data, []byte("define")) && !strings.HasPrefix(file.Path, path.Join(of.chart, "templates")) {
 			continue
 		}
@@ -103,12 +103,9 @@ var (
 )
 
 // mayLaunch rules out helpers, subcharts, and templates of such kinds as a Service.
-func mayLaunch(chart string, file *site.File) bool {
-	if strings.HasPrefix(path.Base(file.Path), "_") || !strings.HasPrefix(file.Path, path.Join(chart, "templates")+"/") {
-		return false
-	}
-	kinds := kindLine.FindAllSubmatch(file.Data, -1)
-	return len(kinds) == 0 || slices.ContainsFunc(kinds, func(kind [][]byte) bool { return !startsNothing.Match(kind[1]) })
+func (r *Reader) mayLaunch(chart string, file *site.File) bool {
+	isOwn := !strings.HasPrefix(path.Base(file.Path), "_") && strings.HasPrefix(file.Path, path.Join(chart, "templates")+"/")
+	return isOwn && r.traitsOf(file).mayLaunch
 }
 
 var errorPlace = regexp.MustCompile(`^template: [^:]*:(\d+)(?::\d+)?: (?:executing "[^"]*" )?`)

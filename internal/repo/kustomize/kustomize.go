@@ -11,6 +11,7 @@ import (
 	"github.com/imagebump/imagebump/internal/memo"
 	"github.com/imagebump/imagebump/internal/repo/kubernetes"
 	"github.com/imagebump/imagebump/internal/repo/launch"
+	"github.com/imagebump/imagebump/internal/repo/site"
 )
 
 var names = []string{"kustomization.yaml", "kustomization.yml", "Kustomization"}
@@ -22,7 +23,38 @@ func IsNamed(name string) bool { return slices.Contains(names, path.Base(name)) 
 type Reader struct {
 	*kubernetes.Reader
 	users func() map[string][]user // By the path that they name.
-	units memo.Once[string, launch.Unit]
+	units memo.Once[string, overlay]
+}
+
+// An overlay is a kustomization that has been built.
+type overlay struct {
+	launch.Unit
+	runsIn map[string][]int // By the path of a file that has their image, or one of their flags.
+}
+
+func pathsOf(run launch.Run) (paths []string) {
+	sites := slices.Concat(run.Image.Sites(), run.Others)
+	for _, l := range run.Launches {
+		sites = append(sites, l.Sites()...)
+	}
+	return lists.Add(nil, lists.Map(sites, func(at site.Site) string { return at.Place().Path })...)
+}
+
+// about leaves out the runs that a file has no part in, and that share no flags' file with one that it has.
+func (o overlay) about(name string) launch.Unit {
+	kept := slices.Clone(o.runsIn[name])
+	var shared []string
+	for _, i := range kept {
+		for _, l := range o.Runs[i].Launches {
+			shared = lists.Add(shared, lists.Map(l.Flags, func(f launch.Flag) string { return f.Place().Path })...)
+		}
+	}
+	for _, path := range shared {
+		kept = append(kept, o.runsIn[path]...)
+	}
+	slices.Sort(kept)
+	o.Runs = lists.Map(slices.Compact(kept), func(i int) launch.Run { return o.Runs[i] })
+	return o.Unit
 }
 
 // NewReader reads nothing yet.
@@ -57,14 +89,14 @@ func (r *Reader) IsPatch(name string) bool {
 	return slices.ContainsFunc(r.users()[name], func(u user) bool { return u.asPatch })
 }
 
-// Overlays returns each kustomization that a file is a part of, built.
+// Overlays returns what a file gives in each kustomization that it is a part of.
 func (r *Reader) Overlays(name string) (units []launch.Unit) {
 	queue, seen := []string{name}, map[string]bool{name: true}
 	for i := 0; i < len(queue); i++ {
 		named := queue[i]
 		if IsNamed(named) {
 			if !r.isComponent(named) || len(r.users()[path.Dir(named)]) == 0 {
-				units = append(units, r.units.Get(named, r.read))
+				units = append(units, r.units.Get(named, r.read).about(name))
 			}
 			named = path.Dir(named)
 		}
@@ -82,18 +114,22 @@ func (r *Reader) isComponent(name string) bool {
 	return err == nil && r.YAML(file).First().Get("kind").String() == "Component"
 }
 
-func (r *Reader) read(name string) launch.Unit {
+func (r *Reader) read(name string) overlay {
 	file, err := r.Read(name)
 	if err != nil {
-		return launch.Unit{}
+		return overlay{}
 	}
 	b := newBuild(r)
 	b.stage(file, nil)
 	runs := r.Runs(kubernetes.Resources{Roots: b.run(file), Files: b.files[:1], Gaps: b.unapplied})
-	for _, run := range runs {
+	runsIn := map[string][]int{}
+	for i, run := range runs {
+		for _, path := range pathsOf(run) {
+			runsIn[path] = append(runsIn[path], i)
+		}
 		for _, l := range run.Launches {
 			l.Name = strings.TrimSuffix(path.Dir(name)+": "+l.Name, ": ")
 		}
 	}
-	return launch.Unit{Runs: runs, Files: b.files, Gaps: b.missing}
+	return overlay{Unit: launch.Unit{Runs: runs, Files: b.files, Gaps: b.missing}, runsIn: runsIn}
 }
