@@ -104,7 +104,7 @@ func (i inspector) Preflight(ctx context.Context, target bump.Target) bump.Prefl
 
 	found := bump.Preflight{Unchecked: v.Unchecked || env.Preflight.Off || !env.Preflight.Library.HasSource(), Holds: lint.HoldPull(v.Diagnostics)}
 	for _, d := range v.Diagnostics {
-		if d.IsBackground() {
+		if d.IsBackground() && !d.IsUnrelated {
 			found.Suspects = append(found.Suspects, d.Words)
 		}
 		if d.Subject != "" {

@@ -124,7 +124,7 @@ func (t *Tree) Pins() []Result {
 // One without a slash is built locally.
 func (t *Tree) Untracked() (entries []string) {
 	for _, p := range t.pins {
-		if name := p.Image.Repository(); t.products.Of(p.Image) == nil && engine.EngineNamed(name) != "" && strings.Contains(name, "/") {
+		if name := p.Image.Repository(); t.products.Of(p.Image) == nil && engine.Named(name) != "" && strings.Contains(name, "/") {
 			entries = lists.Add(entries, engine.ConfigEntry(name))
 		}
 	}

@@ -19,7 +19,7 @@ func warningsOf(t *Tree) iter.Seq[string] {
 			}
 		}
 		for _, p := range t.products {
-			if engine := engine.EngineNamed(p.Repository); p.Generic && engine != "" &&
+			if engine := engine.Named(p.Repository); p.Generic && engine != "" &&
 				!yield(fmt.Sprintf("in the config's images, %s has no engine, and so no preflight and no variants; add `engine: %s`", p.Repository, engine)) {
 				return
 			}

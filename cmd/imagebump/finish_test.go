@@ -5,6 +5,7 @@ import (
 	"maps"
 	"math/rand/v2"
 	"os"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -213,4 +214,51 @@ func TestWhatIsLeftOutIsCounted(t *testing.T) {
 	for _, said := range []string{w.execute(t.Context(), "report").stdout, w.execute(t.Context(), "init", "--force").stdout, opened(w).board().Body} {
 		contains(t, strings.Join(strings.Fields(said), " "), "1 recipe with a newer image", "include: [multinode]")
 	}
+}
+
+func TestSuspectsAreOfWhatTheLaunchUses(t *testing.T) {
+	t.Parallel()
+	for flags, isSuspect := range map[string]bool{"": false, "--enable-hierarchical-cache": true} {
+		w := worldOf(t, sandboxtest.New(t, sglang+":v0.5.13 60\n"+sglang+":v0.5.14 30\n"), sandbox.Files{
+			settings: "sweep: {label: sweep}\n",
+			"a.sh":   "docker run " + sglang + ":v0.5.13 sglang serve --model-path a/b " + flags + "\n",
+		})
+		w.variables["IMAGEBUMP_SOURCE_URL"] = "builtin"
+		opened(w).EndSweep(1, sandbox.Failed, "RuntimeError: it broke\n")
+		w.call(0, "run")
+		same(t, isSuspect, strings.Contains(fmt.Sprint(w.pull(1).Comments), "--hicache-mem-layout"))
+	}
+}
+
+func TestCheckWarnsOnlyOfWhatAChangeBrings(t *testing.T) {
+	t.Parallel()
+	const script = "docker run -e VLLM_NEVER_READ=1 " + vllm + ":%s a/b -tp 2 $MORE%s\n"
+	w := releasedWorld(t, "", sandbox.Files{"a.sh": fmt.Sprintf(script, "v0.16.0", "")})
+	writeFiles(t, w.dir, sandbox.Files{"a.sh": fmt.Sprintf(script, "v0.19.1", "")})
+	same(t, []bumper.Finding{}, w.call(0, "check --base origin/main").Findings)
+	writeFiles(t, w.dir, sandbox.Files{"a.sh": fmt.Sprintf(script, "v0.19.1", " --swap-space 1")})
+	same(t, 1, len(w.call(1, "check --base origin/main").Findings))
+}
+
+func TestEachBuiltInReleaseJudgesALaunchWithNoNetwork(t *testing.T) {
+	t.Parallel()
+	files := sandbox.Files{}
+	for line := range strings.Lines(readFile(t, sandboxtest.Root(), "internal/engine/table/releases.tsv")) {
+		switch row := strings.Fields(line); {
+		case strings.HasPrefix(row[0], "vllm") && !regexp.MustCompile(`^v0\.[1-3]\.`).MatchString(row[1]): // Until then, the server's own flags are not read.
+			files["vllm-"+row[1]+".sh"] = "docker run --entrypoint python3 " + vllm + ":" + row[1] + " -m vllm.entrypoints.openai.api_server --model a/b --port 1 --seed x\n"
+		case strings.HasPrefix(row[0], "sgl"):
+			files["sglang-"+row[1]+".sh"] = "docker run " + sglang + ":" + row[1] + " python3 -m sglang.launch_server --model-path a/b --port 1 --random-seed x\n"
+		}
+	}
+	w := localWorld(t, t.TempDir())
+	writeFiles(t, w.dir, files)
+	w.variables["IMAGEBUMP_SOURCE_URL"] = "builtin"
+	for _, f := range w.call(1, "lint").Findings {
+		if f.Severity != bumper.SeverityError || !strings.Contains(f.Message, "seed x") {
+			t.Errorf("%s: %s", f.File, f.Message)
+		}
+		delete(files, f.File)
+	}
+	same(t, sandbox.Files{}, files)
 }

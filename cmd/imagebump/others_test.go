@@ -152,3 +152,38 @@ func TestAFilteredRunSaysThatItsFamilyIsTaken(t *testing.T) {
 	o := w.call(0, "run prod")
 	contains(t, fmt.Sprint(o.actions())+o.stdout, "prod/a.yaml wait open-pr", "groups")
 }
+
+func TestAMirrorHasUpstreamsDatesAndKeepsWhatThatHasLost(t *testing.T) {
+	t.Parallel()
+	box, mirror := otherRegistry(t, "cache/engine", "v0.19.0")
+	box.Registry.Push("cache/engine", "v0.21.0", sandboxtest.Today, "amd64", "arm64") // It was cached today.
+	w := worldWithConfig(t, "images: [{repository: '"+mirror+"', upstream: "+vllm+"}]", sandbox.Files{"a.yaml": pod(mirror + ":v0.19.0")})
+	r := w.call(0, "report").Recipes[0]
+	same(t, "newer-release false", fmt.Sprint(r.Reason, " ", r.Missing))
+	same(t, true, r.Pushed.Before(sandboxtest.Today.AddDate(0, 0, -20)))
+	contains(t, w.execute(t.Context(), "bump", "vllm", "v0.19.0", "--exact", "--local", "--dry-run").stdout, "1 current")
+}
+
+func TestAMirrorThatListsOnlyItsCacheIsNotUpToDate(t *testing.T) {
+	t.Parallel()
+	box, mirror := otherRegistry(t, "hub/vllm/vllm-openai", "v0.20.0 v0.21.0")
+	defer box.Inject(func(rw http.ResponseWriter, r *http.Request, next http.Handler) {
+		if strings.HasSuffix(r.URL.Path, "/tags/list") {
+			_, _ = rw.Write([]byte(`{"tags": ["v0.20.0"]}`))
+			return
+		}
+		next.ServeHTTP(rw, r)
+	}, sandbox.RegistryAPI)()
+	w := worldWithConfig(t, "images: [{repository: '"+mirror+"', engine: vllm}]", sandbox.Files{"a.yaml": pod(mirror + ":v0.20.0")})
+	same(t, mirror+":v0.21.0", w.call(0, "report").Recipes[0].Target)
+}
+
+func TestAGroupFollowsItsLeadersOwnEngineAndVersion(t *testing.T) {
+	t.Parallel()
+	const groups = "groups: [{name: staging, pins: [staging]}, {name: prod, pins: ['*'], follows: staging}]"
+	for leader, moves := range map[string]bool{vllm + ":v0.21.0": true, vllm + ":v0.22.0": false, sglang + ":v0.21.0": false} {
+		w := worldWithConfig(t, groups, sandbox.Files{"staging/a.yaml": pod(leader), "prod/a.yaml": pod(vllm + ":v0.20.0")})
+		r := w.call(0, "report prod").Recipes[0]
+		same(t, fmt.Sprint(leader, moves), fmt.Sprint(leader, r.Status == "update"))
+	}
+}

@@ -36,7 +36,8 @@ func TestPreflightOnInferenceXsHistory(t *testing.T) {
 			t.Fatalf("%s: %s", row, o.stderr)
 		}
 		r := o.Recipes[0]
-		if rejected := row[6]; rejected == "" && (r.Status != bumper.StatusUpdate || strings.Contains(o.stdout, `"flag-re`)) || rejected != "" && !strings.Contains(r.Message, "rejects "+rejected) {
+		isRepaired := strings.Contains(o.stdout, `"flag-re`) || strings.Contains(o.stdout, `"flag-dropped`)
+		if rejected := row[6]; r.Status != bumper.StatusUpdate || isRepaired != (rejected != "") || isRepaired && !strings.Contains(o.stdout, rejected+" is dropped") {
 			t.Errorf("%s is %s: %s", row, r.Reason, r.Message)
 		}
 		if strings.Contains(o.stdout, `"preflight": "Checked`) {

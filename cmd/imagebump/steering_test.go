@@ -295,3 +295,10 @@ func TestABoxTakesACustomBuildToItsRelease(t *testing.T) {
 	w.writesNothing("run")
 	lacks(t, w.board().Body, "[x]", "not done", "Could go to a release")
 }
+
+func TestAFilteredRunLeavesATickAlone(t *testing.T) {
+	t.Parallel()
+	w := opened(newWorld(t, twoImages, recipe("a", "h200", "v0.20.0")+recipe("b", "h200", "v0.20.0"), ""))
+	w.tick("`b").writesNothing("run b")
+	contains(t, fmt.Sprint(w.call(0, "run").actions()), "b open ticked")
+}

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 	"time"
-	_ "time/tzdata"
+	_ "time/tzdata" // For machines that have no time zones.
 
 	"github.com/robfig/cron/v3"
 )

@@ -18,8 +18,8 @@ var (
 	ownVersions = regexp.MustCompile(`lmcache|nvidia/|dynamo|llm-?d|^intel/|^rocm/|rhaiis`)
 )
 
-// EngineNamed guesses from its name which engine a repository runs, or returns "".
-func EngineNamed(repository string) string {
+// Named guesses from its name which engine a repository runs, or returns "".
+func Named(repository string) string {
 	name := path.Base(repository)
 	if path.Dir(repository) == "vllm" {
 		name = "vllm/" + name
@@ -30,7 +30,7 @@ func EngineNamed(repository string) string {
 
 // ConfigEntry is the one under `images` in the config that would track a repository.
 func ConfigEntry(repository string) string {
-	if engine := EngineNamed(repository); engine != "" {
+	if engine := Named(repository); engine != "" {
 		return "{repository: " + repository + ", engine: " + engine + "}"
 	}
 	return "{repository: " + repository + "}"

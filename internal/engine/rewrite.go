@@ -17,10 +17,6 @@ type token struct {
 	key   string // That it had after a dot.
 }
 
-func tokensOf(words []Word) []token {
-	return lists.Map(words, func(w Word) token { return token{Word: w} })
-}
-
 func wordsOf(tokens []token) []Word {
 	return lists.Map(tokens, func(t token) Word { return t.Word })
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"strings"
 	"time"
-	_ "time/tzdata"
 
 	"github.com/robfig/cron/v3"
 )

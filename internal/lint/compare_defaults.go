@@ -32,9 +32,11 @@ func defaults(ctx context.Context, m Move) (found []Diagnostic, err error) {
 		changed = append(changed, now.DefaultsSince(old)...)
 	}
 	for _, d := range changed {
-		if l, rests := lists.Find(launches, func(l *launch.Launch) bool { return RestsOn(l, d, after) && isInUse(l, d.Name, m.To.Toolkit()) }); rests {
+		if l, rests := lists.Find(launches, func(l *launch.Launch) bool { return RestsOn(l, d, after) }); rests {
 			words := text.DefaultChanged(d.Setting(), d.From, d.To, d.Keep)
-			found = append(found, Said(reason.DefaultChanged, Note, cmp.Or(l.Command, m.Sites[0]), words).Shown(m.To.Evidence(d.Path)))
+			note := Said(reason.DefaultChanged, Note, cmp.Or(l.Command, m.Sites[0]), words).Shown(m.To.Evidence(d.Path))
+			note.IsUnrelated = !slices.ContainsFunc(launches, func(l *launch.Launch) bool { return isInUse(l, d.Name, m.To.Toolkit()) })
+			found = append(found, note)
 		}
 	}
 	return found, nil
@@ -46,7 +48,7 @@ var features = map[string][]string{
 	"hicache": {"hierarchical"}, "hisparse": nil, "disaggregation": nil, "mooncake": {"disaggregation", "transfer"}, "nixl": {"disaggregation", "transfer"},
 	"deepep": {"a2a", "all2all"}, "kt": nil, "ray": nil, "offload": nil, "pooler": nil, "grpc": nil, "ssl": nil, "torchao": nil, "pdmux": nil,
 	"mm": nil, "media": {"mm"}, "video": {"mm"}, "audio": {"mm"}, "image": {"mm"}, "tool": nil, "grammar": nil, "structured": nil,
-	"log": nil, "logging": {"log"}, "metrics": nil, "trace": nil, "profiler": nil, "debug": nil, "tpu": nil, "xla": nil, "xpu": nil, "npu": nil,
+	"log": nil, "logging": {"log"}, "metrics": nil, "trace": nil, "debug": nil, "tpu": nil, "xla": nil, "xpu": nil, "npu": nil,
 }
 
 // isInUse is false for a setting of a feature that a launch does not ask for, or of another maker's GPUs.

@@ -56,6 +56,8 @@ type Diagnostic struct {
 	// Subject is the flag, variable or file that could make a sweep fail. An open
 	// pull request whose description does not name it gets a comment.
 	Subject string
+	// IsUnrelated marks a note on a feature that the launch does not use.
+	IsUnrelated bool
 }
 
 // Found makes a diagnostic that is never posted.

@@ -18,3 +18,11 @@ func TestWhatFollowsFromASeverity(t *testing.T) {
 		}
 	}
 }
+
+func TestTheGraverOfTwoFindingsStays(t *testing.T) {
+	for _, order := range [][]Diagnostic{{{Severity: Warning}, {Severity: Error}}, {{Severity: Error}, {Severity: Warning}}} {
+		if kept := Distinct(order); len(kept) != 1 || kept[0].Severity != Error {
+			t.Errorf("%v leaves %v", order, kept)
+		}
+	}
+}

@@ -3,6 +3,7 @@ package lint
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/imagebump/imagebump/internal/engine"
@@ -87,8 +88,8 @@ func distinct(all []Fault) (kept []Fault) {
 		case !isKnown:
 			places[f.identity()], kept = len(kept), append(kept, f)
 		case f.Doubt < kept[i].Doubt:
-			f.others, kept[i] = append(kept[i].others, kept[i].launch), f
-			kept[i].others = f.others
+			f.others = slices.Concat(kept[i].others, []*launch.Launch{kept[i].launch})
+			kept[i] = f
 		default:
 			kept[i].others = append(kept[i].others, f.launch)
 		}

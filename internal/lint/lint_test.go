@@ -139,3 +139,21 @@ func TestSearchFindsTheFirstThatHasIt(t *testing.T) {
 		}
 	}
 }
+
+func TestAVersionThatIsOnlyLikelyHoldsNoPin(t *testing.T) {
+	const flags = "/vllm/engine/arg_utils.py"
+	m := moveOf(&txtar.Archive{Files: []txtar.File{
+		{Name: "v1.0.0" + flags, Data: []byte("p.add_argument('--model')\n")},
+		{Name: "v1.0.0/vllm/entrypoints/cli_args.py", Data: []byte("pass\n")},
+		{Name: "v2.0.0" + flags, Data: []byte("p.add_argument('--model')\np.add_argument('--new')\n")},
+	}}, "vllm", "vllm serve m --new 1")
+	m.From, m.To = m.To, m.From
+	if _, holds := FirstHold(Foretell(t.Context(), m).Diagnostics); !holds {
+		t.Error("an exact version does not hold it")
+	}
+	m.From.Tag = tag.Parse("latest")
+	m.From = m.From.OrNewest(t.Context())
+	if found := Foretell(t.Context(), m).Diagnostics; len(found) == 0 || HoldPull(found) {
+		t.Errorf("latest gives %v", found)
+	}
+}

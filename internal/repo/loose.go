@@ -45,7 +45,7 @@ func hintsIn(file *site.File) (hints []hint) {
 	if formatOf(file.Path) == onlyMarks {
 		for _, at := range matchesOnLinesWith(file.Data, ":", imageInCode) {
 			image := string(file.Data[at[2]:at[3]])
-			hints = append(hints, hint{at: file.At(at[2], image), engine: engine.EngineNamed(tag.ParseReference(image).Repository()), image: tag.ParseReference(image)})
+			hints = append(hints, hint{at: file.At(at[2], image), engine: engine.Named(tag.ParseReference(image).Repository()), image: tag.ParseReference(image)})
 		}
 	}
 	return hints

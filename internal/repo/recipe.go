@@ -113,6 +113,9 @@ func (f *Finder) launchesInside(c launch.Container, file *site.File) []*launch.L
 	x := newIndex(f.EngineOf)
 	x.noteFlags(run)
 	for _, l := range run.Launches {
+		if c.Name != "" { // The script has a program load its entry of the catalogue, which it has been given instead.
+			l.Gaps = lists.Where(l.Gaps, func(g launch.Gap) bool { return !strings.Contains(g.Site.Text, "yaml.safe_load") })
+		}
 		for i, flag := range l.Flags {
 			l.Flags[i].Shared = x.foreign[positionOf(flag.Site)]
 		}

@@ -80,6 +80,7 @@ func (m Move) summarize(body *Page, now time.Time, voice Voice) {
 	}
 }
 
+// Codes sets each item as code.
 func Codes(items []string) []string {
 	coded := make([]string, len(items))
 	for i, item := range items {

@@ -111,6 +111,7 @@ func (p *Page) Changes(summary Phrase, changes []Phrase) {
 	p.fold(summary.With(len(changes)), &content)
 }
 
+// Suspects heads what may have made a sweep fail or regress.
 var Suspects = Phrase{"Suspects: dependencies and defaults that this version changes (%d)", "可能的原因：该版本变更的依赖和默认值（%d 项）"}
 
 var suspectsFold = regexp.MustCompile(`(?s)\n<details>\s*<summary>(Suspects|可能的原因).*?</details>\n`)

@@ -29,6 +29,7 @@ func (p Phrase) Then(next Phrase) Phrase {
 	return Phrase{strings.TrimSpace(p.EN + " " + next.EN), p.ZH + next.ZH}
 }
 
+// Same is a text that needs no translation.
 func Same(s string) Phrase { return Phrase{s, s} }
 
 // List joins items with each language's own comma.
@@ -40,6 +41,7 @@ func List(items []string) Phrase {
 // lack a fact of the other.
 type Page struct{ En, Zh strings.Builder }
 
+// Line adds one in each language.
 func (p *Page) Line(phrase Phrase, arguments ...any) {
 	phrase = phrase.With(arguments...)
 	p.En.WriteString(phrase.EN + "\n")
@@ -50,6 +52,7 @@ func (p *Page) bullet(phrase Phrase, arguments ...any) {
 	p.Line(Same("- %s"), phrase.With(arguments...))
 }
 
+// Blank adds an empty line.
 func (p *Page) Blank() { p.Line(Phrase{}) }
 
 // Heading sets the Chinese one level down, under its own 中文说明.

@@ -280,3 +280,10 @@ func TestPublishedRowsHaveTheirSizesUnderMetrics(t *testing.T) {
 		t.Errorf("two settings are read as %+v, %v", rows, err)
 	}
 }
+
+func TestAnEvalWithoutAPairMeetsTheLowestScore(t *testing.T) {
+	baseline := []Row{{Task: "a", Value: 0.9}, {Task: "a", Value: 0.8}, {Task: "b", Value: 0.1}, {Task: "a", Value: 0.95}}
+	if got := lowestScore(baseline, Row{Task: "a"}); got.Value != 0.8 {
+		t.Errorf("got %v", got)
+	}
+}

@@ -20,7 +20,8 @@ func (c *container) readMachine() {
 		c.Machine.GPUs = shell.CountOfGPUs(cmp.Or(limits.Get("nvidia.com/gpu"), limits.Get("amd.com/gpu")).String())
 	}
 	c.Machine.HasDefaultMemory = c.pod.Get("hostIPC").String() != "true" && !slices.ContainsFunc(c.node.Get("volumeMounts").List(), func(mount *tree.Node) bool {
-		return strings.HasPrefix("/dev/shm/", path.Clean(mount.Get("mountPath").String())+"/") || !mount.Get("mountPath").AsText().IsKnown()
+		target := mount.Get("mountPath").AsText()
+		return slices.Contains([]string{"/dev/shm", "/dev"}, path.Clean(target.Value)) || !target.IsKnown()
 	})
 	if c.pod.Get("enableServiceLinks").String() != "false" {
 		c.Machine.Services = c.services()

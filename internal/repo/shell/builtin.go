@@ -33,7 +33,8 @@ func (c caller) builtin(name string, rest []word) bool {
 		}
 	case "eval":
 		commands := launch.Join(" ", texts(rest)...)
-		if strings.HasPrefix(commands.Value, launch.Unknown) && !setsUpTools.MatchString(commands.Site().Text) { // It may set any variable.
+		maySetAnything := slices.ContainsFunc(commands.Options(), func(option string) bool { return strings.HasPrefix(option, launch.Unknown) })
+		if maySetAnything && !setsUpTools.MatchString(commands.Site().Text) {
 			c.gaps = lists.Add(c.gaps, launch.UnknownGap(commands))
 		}
 		c.runCommands(commands)

@@ -113,7 +113,7 @@ func (c caller) shell(words []word) {
 // ssh follows the command for another machine, whose shell reads it once more.
 func (c caller) ssh(words []word) {
 	for len(words) > 1 && strings.HasPrefix(words[0].Value, "-") {
-		if takesValue := len(words[0].Value) == 2 && strings.Contains("bcDEeFIiJLlmOopQRSWw", words[0].Value[1:]); takesValue {
+		if takesValue := len(words[0].Value) == 2 && strings.ContainsAny(words[0].Value, "bcDEeFIiJLlmOopQRSWw"); takesValue {
 			words = words[1:]
 		}
 		words = words[1:]
