@@ -29,12 +29,13 @@ done
 
 # With the action at ./ actionlint also checks the inputs that init's workflows give it.
 audit() { zizmor --offline --persona auditor --quiet "$@"; }
+lint_workflows() { actionlint -ignore 'unexpected key "queue" for "concurrency"'; } # GitHub has that key, and actionlint 1.7 does not know it.
 "$scratch/installed/imagebump" init --action ./ >/dev/null
-actionlint
+lint_workflows
 audit .
 
 # Only the user can pin their copy of imagebump, so that one finding is excused.
 "$scratch/installed/imagebump" init --force | grep 'pinned to a commit'
-actionlint
+lint_workflows
 sed -i '/uses: REPLACE-WITH-OWNER/s/#.*/# zizmor: ignore[unpinned-uses]/' .github/workflows/imagebump*.yml
 audit .
