@@ -203,7 +203,7 @@ func targetsOf(ctx context.Context, env gate.Env, pins []*repo.Pin, against stri
 	for _, name := range lists.Add(nil, lists.Map(pins, env.Preflight.EngineOf)...) {
 		_, err := env.Preflight.Library.Version(engine.Unnamed(name), tag.Tag{}).Other(ctx, against)
 		if errors.Is(err, text.ErrSourceFailed) {
-			return nil, fmt.Errorf("%w; %s", err, text.SourceAdvice)
+			return nil, fmt.Errorf("%w; to go by the built-in releases alone, add --source-url builtin; or %s", err, text.SourceAdvice)
 		}
 		if absent = cmp.Or(absent, err); err == nil {
 			has[name] = true

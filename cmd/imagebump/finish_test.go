@@ -262,3 +262,12 @@ func TestEachBuiltInReleaseJudgesALaunchWithNoNetwork(t *testing.T) {
 	}
 	same(t, sandbox.Files{}, files)
 }
+
+func TestTheNewestReleaseIsNotGuessedWhileTheSourceIsDown(t *testing.T) {
+	t.Parallel()
+	w := releasedWorld(t, "", sandbox.Files{"a.sh": "docker run " + vllm + ":v0.16.0 a/b\n"})
+	w.variables["IMAGEBUMP_SOURCE_URL"] = "http://127.0.0.1:9"
+	o := w.execute(t.Context(), "lint", "--against", "latest")
+	same(t, "1 ", fmt.Sprint(o.code, " ", o.stdout))
+	contains(t, o.stderr, "--source-url builtin")
+}

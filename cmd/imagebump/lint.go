@@ -32,7 +32,8 @@ judges only the launches that they are a part of.`,
 			}
 			lint.Arguments, lint.Stdin = args, cmd.InOrStdin()
 			result, err := lint.Do(cmd.Context(), a.job)
-			if _, failed := errors.AsType[job.Failure](err); err != nil && !failed {
+			_, failed := errors.AsType[job.Failure](err)
+			if hasNothing := result.Pins == nil && a.format != string(render.JSON); err != nil && (!failed || hasNothing) {
 				return err
 			}
 			if lint.Diff && a.format != string(render.JSON) {
