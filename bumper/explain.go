@@ -8,8 +8,10 @@ import (
 
 	"github.com/imagebump/imagebump/bumper/internal/choose"
 	"github.com/imagebump/imagebump/bumper/internal/gate"
+	"github.com/imagebump/imagebump/internal/lint"
 	"github.com/imagebump/imagebump/internal/lists"
 	"github.com/imagebump/imagebump/internal/repo"
+	"github.com/imagebump/imagebump/internal/repo/site"
 	"github.com/imagebump/imagebump/internal/tag"
 )
 
@@ -73,7 +75,11 @@ func (t *Tree) Explain(ctx context.Context, reg Registry, now time.Time, key str
 	e.Launches = []Launch{}
 	for _, l := range subject.Launches() {
 		if l.Engine != "" || len(l.Gaps) == 0 {
-			e.Launches = append(e.Launches, launchOf(l))
+			var unchecked []site.Site
+			if version, hasEngine := p.gates.Preflight.VersionOf(subject); hasEngine && l.Engine != "" && !p.gates.Preflight.Off {
+				unchecked = lint.Unchecked(ctx, version, l)
+			}
+			e.Launches = append(e.Launches, launchOf(l, unchecked))
 		}
 	}
 	e.Recipe, e.Details = resultOf(m), plan.WithCoverage(subject.Key)

@@ -2,6 +2,7 @@ package bumper
 
 import (
 	"io/fs"
+	"slices"
 	"strings"
 
 	"github.com/imagebump/imagebump/internal/lists"
@@ -55,6 +56,7 @@ type Value struct {
 	File        string `json:"file"`
 	Line        int    `json:"line"`
 	Conditional bool   `json:"conditional"`
+	Unchecked   bool   `json:"unchecked,omitempty"` // The engine reads it in a way that is not understood.
 }
 
 func valueOf(name, value string, at site.Site, conditional bool) Value {
@@ -71,14 +73,16 @@ func settingOf(setting launch.Setting) *Value {
 	return new(valueOf("", secret.Guard{}.Hide(setting.Value), setting.Site, false))
 }
 
-func launchOf(l *launch.Launch) Launch {
+func launchOf(l *launch.Launch, unchecked []site.Site) Launch {
 	shown := Launch{Name: l.Name, Engine: l.Engine, Model: settingOf(l.Model), GPU: settingOf(l.GPU), Arguments: []Value{}, Variables: []Value{}}
 	for _, flag := range l.Flags {
 		name := flag.Name
 		if len(flag.Values) == 0 && len(flag.Members) == 1 {
 			name += "." + flag.Members[0].Key
 		}
-		shown.Arguments = append(shown.Arguments, valueOf(name, strings.Join(flag.Values, " | "), flag.Site, flag.Conditional))
+		argument := valueOf(name, strings.Join(flag.Values, " | "), flag.Site, flag.Conditional)
+		argument.Unchecked = slices.Contains(unchecked, flag.Site)
+		shown.Arguments = append(shown.Arguments, argument)
 	}
 	for _, variable := range l.Variables {
 		shown.Variables = append(shown.Variables, valueOf(variable.Name, variable.Value, variable.Site, variable.Conditional))

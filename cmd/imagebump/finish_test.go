@@ -271,3 +271,14 @@ func TestTheNewestReleaseIsNotGuessedWhileTheSourceIsDown(t *testing.T) {
 	same(t, "1 ", fmt.Sprint(o.code, " ", o.stdout))
 	contains(t, o.stderr, "--source-url builtin")
 }
+
+func TestExplainSaysWhichValueIsNotChecked(t *testing.T) {
+	t.Parallel()
+	w := vllmWorld(t, "", sandbox.Files{"a.sh": "docker run " + vllm + ":v0.22.0 m --odd 1 --seed 1\n"})
+	_, err := sandbox.Publish(w.source, "vllm-project/vllm", sandbox.Version{Tag: "v0.22.0", At: w.Clock.Now(), Files: sandbox.Files{
+		"vllm/engine/arg_utils.py": "p.add_argument('--odd', type=our_own)\np.add_argument('--seed', type=int)\n", "vllm/entrypoints/cli_args.py": "pass",
+	}})
+	must(t, err)
+	same(t, []string{"--odd"}, regexp.MustCompile(`--odd|--seed`).FindAllString(
+		regexp.MustCompile(`.*its value is not checked`).FindString(w.execute(t.Context(), "explain", "a.sh").stdout), -1))
+}

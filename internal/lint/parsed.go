@@ -105,3 +105,10 @@ func (p parsed) with(change func(engine.Command) engine.Command) parsed {
 	p.Parsed = p.accepts.Parse(p.command)
 	return p
 }
+
+// Unchecked returns the flags of a launch whose values the version reads in a way that we do not understand.
+func Unchecked(ctx context.Context, version engine.Version, l *launch.Launch) []site.Site {
+	read, _ := parse(ctx, version, l) // Without the version's flags, a note says that none was checked.
+	unread := lists.Where(read.Uses, func(u engine.Use) bool { return u.Flag.Type == engine.Unread && len(u.Values) > 0 })
+	return lists.Map(unread, func(u engine.Use) site.Site { return read.siteOf(u.Name) })
+}

@@ -38,6 +38,9 @@ func launchGroup(l bumper.Launch) group {
 		if v.Conditional {
 			origin += ", under a condition"
 		}
+		if v.Unchecked {
+			origin += "; its value is not checked"
+		}
 		const longest = 44
 		g.rows = append(g.rows, row{key: text.Clip(strings.TrimSpace(what+v.Value), longest), note: origin})
 	}
