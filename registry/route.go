@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/imagebump/imagebump/internal/clock"
+	"github.com/imagebump/imagebump/internal/memo"
 )
 
 // A route holds go-containerregistry to the configured base URL, of which it would
@@ -22,6 +23,8 @@ type route struct {
 
 	probe     sync.Once
 	isProject bool // The base's path comes after /v2/, as Harbor has it, and not before.
+
+	pings memo.Map[string, ping] // By URL.
 
 	pacing  sync.Mutex
 	lastECR time.Time
@@ -67,6 +70,34 @@ func (r *route) RoundTrip(req *http.Request) (*http.Response, error) {
 		query.Set("last", last)
 		req.URL.RawQuery = query.Encode()
 	}
+	if strings.HasSuffix(req.URL.Path, "/v2/") && req.Header.Get("Authorization") == "" {
+		return r.pingOnce(req)
+	}
+	return r.send(req)
+}
+
+// A ping is a registry's answer to /v2/, which says how to sign in.
+type ping struct {
+	status int
+	header http.Header
+}
+
+// pingOnce asks a host once, where the library would ask for each repository.
+func (r *route) pingOnce(req *http.Request) (*http.Response, error) {
+	answer, err := r.pings.Get(req.Context(), req.URL.String(), func() (ping, error) {
+		resp, err := r.send(req)
+		if err != nil {
+			return ping{}, err
+		}
+		return ping{status: resp.StatusCode, header: resp.Header}, resp.Body.Close()
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &http.Response{StatusCode: answer.status, Header: answer.header.Clone(), Body: http.NoBody, Request: req}, nil
+}
+
+func (r *route) send(req *http.Request) (*http.Response, error) {
 	if err := r.pace(req); err != nil {
 		return nil, err
 	}

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -191,4 +192,43 @@ func TestTheSourceGetsOnlyItsOwnServersToken(t *testing.T) {
 		w.call(0, "lint")
 		same(t, isOwn, signedIn.Load())
 	}
+}
+
+func TestTheOptimisationLevelIsNotRenamed(t *testing.T) {
+	t.Parallel()
+	const script = "docker run " + vllm + ":%s --model a/b -O 3\n"
+	w := releasedWorld(t, "", sandbox.Files{"a.sh": fmt.Sprintf(script, "v0.11.0")})
+	w.call(0, "lint --fix --against v0.19.1")
+	w.call(0, "bump vllm v0.19.1 --local --yes")
+	same(t, fmt.Sprintf(script, "v0.19.1"), readFile(t, w.dir, "a.sh"))
+}
+
+func TestAVariableThatAnotherPinReadsIsKept(t *testing.T) {
+	t.Parallel()
+	w := releasedWorld(t, "", sandbox.Files{
+		"a.env": "VLLM_USE_V1=1\n",
+		"compose.yaml": "services:\n  new: {image: '" + vllm + ":v0.19.1', env_file: a.env, command: a/b}\n" +
+			"  old: {image: '" + vllm + ":v0.10.2', env_file: a.env, command: --model a/b}\n",
+	})
+	said := w.call(0, "lint").Findings[0].Message
+	contains(t, said, "keep it, since compose.yaml:old")
+	lacks(t, said, "remove it")
+}
+
+func TestOneTickTakesAWholeFamilyToItsRelease(t *testing.T) {
+	t.Parallel()
+	w := vllmWorld(t, "", sandbox.Files{master: recipe("a", "h200", "special") + recipe("a-mtp", "h200", "other"), changelog: oldEntry})
+	for _, name := range []string{"special", "other"} {
+		w.Registry.PushBuilt(vllm, name, sandboxtest.Today, sandbox.Build{Labels: map[string]string{"ai.vllm.build.commit": w.commits[1]}}, "amd64", "arm64")
+	}
+	same(t, 1, strings.Count(opened(w.world).board().Body, "v0.21.0"))
+	same(t, []string{"a", "a-mtp"}, w.tick("v0.21.0").call(0, "run").PullRequests[0].Keys)
+}
+
+func TestARegistryIsAskedOnceHowToSignIn(t *testing.T) {
+	t.Parallel()
+	w := worldOf(t, sandboxtest.New(t, twoImages+sglang+":v0.5.12 60\n"), sandbox.Files{"a.yaml": pod(vllm + ":v0.20.0"), "b.yaml": pod(sglang + ":v0.5.12")})
+	w.Requests()
+	w.call(0, "report")
+	same(t, 1, len(slices.DeleteFunc(w.Requests(), func(r sandbox.Request) bool { return r.Path != "/v2/" })))
 }
