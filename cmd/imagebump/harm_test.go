@@ -232,3 +232,11 @@ func TestARegistryIsAskedOnceHowToSignIn(t *testing.T) {
 	w.call(0, "report")
 	same(t, 1, len(slices.DeleteFunc(w.Requests(), func(r sandbox.Request) bool { return r.Path != "/v2/" })))
 }
+
+func TestTwoStarsFindRecipesAtAnyDepth(t *testing.T) {
+	t.Parallel()
+	w := worldOf(t, sandboxtest.New(t, twoImages), sandbox.Files{
+		settings: "files: ['recipes/**/*.yaml']", "recipes/x/y/a.yaml": recipe("a", "h200", "v0.20.0"), changelog: oldEntry,
+	})
+	same(t, "a", w.call(0, "report").Recipes[0].Key)
+}
