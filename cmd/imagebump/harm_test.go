@@ -240,3 +240,19 @@ func TestTwoStarsFindRecipesAtAnyDepth(t *testing.T) {
 	})
 	same(t, "a", w.call(0, "report").Recipes[0].Key)
 }
+
+func TestAPauseBetweenTwoOpeningsStopsTheSecond(t *testing.T) {
+	t.Parallel()
+	w := opened(newWorld(t, twoImages, twoFamilies+recipe("c", "h100", "v0.20.0"), noCanary+"limits: {open: 1}"))
+	w.Commit(sandbox.Main, "Allow more", sandbox.Files{settings: noCanary})
+	var once sync.Once
+	w.Inject(func(rw http.ResponseWriter, r *http.Request, next http.Handler) {
+		next.ServeHTTP(rw, r)
+		if r.Method == http.MethodPost && strings.HasSuffix(r.URL.Path, "/pulls") {
+			once.Do(func() { w.tick("Pause") })
+		}
+	}, sandbox.GitHubAPI)
+	w.execute(t.Context(), "run")
+	same(t, 2, len(w.Pulls()))
+	same(t, 1, w.sweepsStarted())
+}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/imagebump/imagebump/internal/repo/kubernetes"
 	"github.com/imagebump/imagebump/internal/repo/kustomize"
+	"github.com/imagebump/imagebump/internal/repo/launch"
 )
 
 // firstContainer reads that of a Pod.
@@ -63,6 +64,11 @@ func TestKustomizeAgainstItsLibrary(t *testing.T) {
 		must(t, err)
 		manifest, err := built.AsYaml()
 		must(t, err)
-		return f, firstContainer(t, manifest), ours(kustomize.NewReader(kubernetes.NewReader(f.reader())).Overlays("top/kustomization.yaml")[0].Runs[0])
+		return f, firstContainer(t, manifest), ours(topmost(kustomize.NewReader(kubernetes.NewReader(f.reader())).Overlays("base/pod.yaml")))
 	})
+}
+
+// topmost returns the run of the overlay that lies over all others.
+func topmost(units []launch.Unit) launch.Run {
+	return units[slices.IndexFunc(units, func(u launch.Unit) bool { return u.Files[0].Path == "top/kustomization.yaml" })].Runs[0]
 }
