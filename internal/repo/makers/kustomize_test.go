@@ -64,11 +64,19 @@ func TestKustomizeAgainstItsLibrary(t *testing.T) {
 		must(t, err)
 		manifest, err := built.AsYaml()
 		must(t, err)
-		return f, firstContainer(t, manifest), ours(topmost(kustomize.NewReader(kubernetes.NewReader(f.reader())).Overlays("base/pod.yaml")))
+		return f, firstContainer(t, manifest), ours(topmost(f))
 	})
 }
 
-// topmost returns the run of the overlay that lies over all others.
-func topmost(units []launch.Unit) launch.Run {
-	return units[slices.IndexFunc(units, func(u launch.Unit) bool { return u.Files[0].Path == "top/kustomization.yaml" })].Runs[0]
+// topmost returns the run of the overlay that lies over all others, from whichever file has a part in it.
+func topmost(f files) launch.Run {
+	r := kustomize.NewReader(kubernetes.NewReader(f.reader()))
+	for name := range f {
+		for _, unit := range r.Overlays(name) {
+			if unit.Files[0].Path == "top/kustomization.yaml" && len(unit.Runs) > 0 {
+				return unit.Runs[0]
+			}
+		}
+	}
+	return launch.Run{Launches: []*launch.Launch{{}}}
 }
