@@ -127,7 +127,7 @@ func TestNoHollowAnswerLeadsToAWrite(t *testing.T) {
 					heal := w.Inject(fault.When(func(r *http.Request) bool { return r.URL.Path == path }), apis...)
 					o := w.execute(t.Context(), "run", "--format", "json")
 					heal()
-					if writes := w.writes(); len(writes) > 0 || w.Git("for-each-ref") != refs {
+					if writes := w.writesBesideTheBoard(); len(writes) > 0 || w.Git("for-each-ref") != refs {
 						t.Fatalf("after %s for %s, the run does %q and writes %q", kind, path, o.actions(), writes)
 					}
 				}

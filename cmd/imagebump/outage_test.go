@@ -45,8 +45,9 @@ func TestARebuildNeverLosesARepair(t *testing.T) {
 	w.appendEntry()
 	w.variables["IMAGEBUMP_CACHE_DIR"] = t.TempDir()
 	heal := w.Inject(sandbox.Status(http.StatusServiceUnavailable), sandbox.Source)
-	w.run("a wait not-checked")
+	same(t, []string{"a none unknown"}, w.call(1, "run").actions())
 	heal()
+	same(t, []string{"a wait not-checked"}, w.call(0, "run --source-url off").actions())
 	w.run("a rebuild conflict")
 	contains(t, w.Read(w.pull(1).Head, script), "--graph-size-decode")
 }
@@ -65,9 +66,10 @@ func TestAnOpenPullRequestLearnsWhatWasNotKnown(t *testing.T) {
 	slow(t)
 	openBlind := func(files sandbox.Files, open func(engineWorld)) engineWorld {
 		w := newEngineWorld(t, "", files)
-		defer w.Inject(sandbox.Status(http.StatusServiceUnavailable), sandbox.Source)()
+		w.variables["IMAGEBUMP_SOURCE_URL"] = "off"
 		open(w)
-		contains(t, w.pull(1).Body, "not checked", "无法读取 `sgl-project/sglang` 的源码")
+		w.variables["IMAGEBUMP_SOURCE_URL"] = w.URL(sandbox.Source)
+		contains(t, w.pull(1).Body, "not checked")
 		return w
 	}
 	w := openBlind(passesGone, func(w engineWorld) { w.call(0, "run") })

@@ -79,7 +79,7 @@ func TestWhatPreflightHolds(t *testing.T) {
 		files        sandbox.Files
 		reason, says string
 	}{
-		"no successor":                  {"", sandbox.Files{script: "sglang serve \\\n --gone"}, "flag-rejected", script + ":2 passes; change it there, or go to the last release that takes it: imagebump bump sglang v0.5.14 a"},
+		"no successor":                  {"", sandbox.Files{script: "sglang serve \\\n --gone"}, "flag-rejected", script + ":2 passes; remove it, or go to the last release that takes it: imagebump bump sglang v0.5.14 a"},
 		"no repairs":                    {"preflight: {repair: false}", nil, "flag-rejected", "rename it to --graph-size-decode"},
 		"off":                           {"preflight: {flags: off}", sandbox.Files{script: "sglang serve --gone"}, "newer-release", ""},
 		"the client's flag":             {"", sandbox.Files{script: "sglang serve --tp 1\nclient --gone"}, "newer-release", "1 flag against"},

@@ -255,7 +255,7 @@ func (s *simulation) runAndJudge() {
 		}
 	}
 	s.tally["runs"]++
-	switch writes := s.writes(); {
+	switch writes := s.writesBesideTheBoard(); {
 	case outage && (o.code != 1 || len(writes) > 0 || len(s.openPulls()) != before):
 		s.Errorf("in an outage, the run exits %d and writes %q", o.code, writes)
 	case healthy && o.code != 0:

@@ -148,6 +148,11 @@ func (w *world) writes() (all []string) {
 	return all
 }
 
+// writesBesideTheBoard leaves the dashboard out, which tells of each failure.
+func (w *world) writesBesideTheBoard() []string {
+	return slices.DeleteFunc(w.writes(), func(write string) bool { return len(w.Issues()) > 0 && write == fmt.Sprint("PATCH ", w.board().Number) })
+}
+
 func (w *world) pull(number int) sandbox.Issue {
 	w.Helper()
 	for _, p := range w.Pulls() {

@@ -41,8 +41,8 @@ func (g Guard) Hide(text string) string {
 var (
 	secretWords = []string{"key", "apikey", "token", "secret", "secrets", "password", "passwd", "pass", "passphrase", "credential", "credentials", "authorization"}
 	nameWord    = regexp.MustCompile(`[A-Z]?[a-z]+|[A-Z]+`)
-	// perToken matches the names in which a token is a piece of text, and "pass" one of a compiler.
-	perToken = regexp.MustCompile(`(?i)per[-_]token|token[-_](ids?|len|size|budget|threshold)|pass[-_]config|prefill[-_]token`)
+	// perToken matches the names in which a token is a piece of text, "pass" one of a compiler, and "key" one of Python's errors.
+	perToken = regexp.MustCompile(`(?i)per[-_]token|token[-_](ids?|len|size|budget|threshold)|pass[-_]config|prefill[-_]token|KeyError`)
 )
 
 // IsName reports whether a flag, a variable or a key is named like one that holds a secret.
