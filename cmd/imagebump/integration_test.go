@@ -113,7 +113,7 @@ func TestIntegrationWithDockerRegistry(t *testing.T) {
 
 	w := newWorld(t, "", recipe("a", "h200", "v0.20.0")+recipe("b", "gb200", "v0.20.0")+recipe("c", "b200", nightly(2)), "")
 	w.variables["IMAGEBUMP_HUB_URL"], w.variables["IMAGEBUMP_REGISTRY_URL"] = "off", "http://"+address
-	contains(t, w.call(1, "report").stderr, "401 Unauthorized; check DOCKERHUB_USERNAME")
+	contains(t, w.call(1, "report").stderr, "401 Unauthorized; set or check DOCKERHUB_USERNAME")
 
 	w.variables["DOCKERHUB_USERNAME"], w.variables["DOCKERHUB_TOKEN"] = user, password
 	found := w.call(0, "report").Recipes
