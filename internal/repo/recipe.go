@@ -3,7 +3,6 @@ package repo
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/imagebump/imagebump/internal/lists"
@@ -105,7 +104,8 @@ type start struct {
 func (f *Finder) follow(c launch.Container, file *site.File) []*launch.Launch {
 	variables := lists.Map(c.Env, func(a launch.Assignment) position { return positionOf(a.Name.Site()) })
 	how := start{script: file, engine: f.EngineOf(c.Image.Value), entry: c.Name, mounts: fmt.Sprint(c.Mounts), variables: fmt.Sprint(variables)}
-	return slices.Clip(f.starts.Get(how, func(start) []*launch.Launch { return f.launchesInside(c, file) }))
+	shared := f.starts.Get(how, func(start) []*launch.Launch { return f.launchesInside(c, file) })
+	return lists.Map(shared, func(l *launch.Launch) *launch.Launch { return new(*l) }) // Each recipe adds its own model and GPU.
 }
 
 func (f *Finder) launchesInside(c launch.Container, file *site.File) []*launch.Launch {
