@@ -245,8 +245,7 @@ func keepSharedVariables(pins []*repo.Pin, found [][]lint.Diagnostic, all []*rep
 	for i := range found {
 		for j, d := range found[i] {
 			if reader := readers[setting{d.Site.Place(), d.Subject}]; reader != "" && d.Rule == reason.VariableUnread {
-				fault, _, _ := strings.Cut(d.Message, "; ")
-				found[i][j].Message = fault + "; keep it, since " + reader + " gets it too, on another version"
+				found[i][j].Message = d.Fault() + "; keep it, since " + reader + " gets it too, on another version"
 			}
 		}
 	}
