@@ -76,9 +76,9 @@ func tune(ctx context.Context, env Env, m Move) (v Verdict) {
 	if !m.Moves() || len(wanted) == 0 {
 		return v
 	}
-	edits, after, err := tuned(m.Pin, wanted)
+	edits, rewrite, err := tuned(m.Pin, wanted)
 	if err == nil {
-		err = env.admitsTuning(ctx, m, edits[0].File, after)
+		err = env.admitsTuning(ctx, m, rewrite)
 	}
 	if err != nil {
 		return found(lint.Found(reason.Uneditable, lint.Error, m.Pin.Sites[0], "the change cannot be made for it, since %v; make it by hand", err))
@@ -91,24 +91,29 @@ func tune(ctx context.Context, env Env, m Move) (v Verdict) {
 }
 
 // tuned finds for each setting the edits after which the pin's launches differ in the wanted way, and in no other.
-func tuned(p *repo.Pin, wanted []bump.Setting) (edits []site.Edit, after []*launch.Launch, err error) {
+func tuned(p *repo.Pin, wanted []bump.Setting) (edits []site.Edit, rewrite site.Rewrite, err error) {
 	for i, s := range wanted {
 		way, isFound := lists.Find(waysToTune(engines(p.Read()), s, wanted), func(way []site.Edit) bool {
 			rewrites, err := site.Apply(slices.Concat(edits, way))
 			if err != nil || len(rewrites) != 1 {
 				return false
 			}
-			after = p.LaunchesAfter(rewrites[0])
-			changed, isPlain := Retuning(p.Read(), after)
-			isUnwanted := func(c bump.Setting) bool { return !slices.Contains(wanted[:i+1], c) }
-			return isPlain && len(changed) == i+1 && !slices.ContainsFunc(changed, isUnwanted) && frameOf(after) == frameOf(p.Read())
+			rewrite = rewrites[0]
+			return differsBy(p.Read(), p.LaunchesAfter(rewrite), wanted[:i+1])
 		})
 		if !isFound {
-			return nil, nil, fmt.Errorf("no edit would change %s alone", s.Name)
+			return nil, rewrite, fmt.Errorf("no edit would change %s alone", s.Name)
 		}
 		edits = append(edits, way...)
 	}
-	return edits, after, nil
+	return edits, rewrite, nil
+}
+
+// differsBy reports whether two readings of a pin differ in exactly these settings.
+func differsBy(before, after []*launch.Launch, wanted []bump.Setting) bool {
+	changed, isPlain := Retuning(before, after)
+	isUnwanted := func(s bump.Setting) bool { return !slices.Contains(wanted, s) }
+	return isPlain && len(changed) == len(wanted) && !slices.ContainsFunc(changed, isUnwanted) && frameOf(after) == frameOf(before)
 }
 
 // frameOf spells what no tuning may change.
@@ -160,32 +165,24 @@ func waysIn(l *launch.Launch, s bump.Setting, all []bump.Setting) []site.Edit {
 	return nil
 }
 
-// admitsTuning says why a file may not be tuned, or why the target would not take the launches after that.
-func (env Env) admitsTuning(ctx context.Context, m Move, file *site.File, after []*launch.Launch) error {
-	reached := lists.Add([]*repo.Pin{m.Pin}, repo.Using(env.Pins, []string{file.Path})...)
+// admitsTuning says why a file may not be rewritten, or why the target would not take the launches after that.
+func (env Env) admitsTuning(ctx context.Context, m Move, rewrite site.Rewrite) error {
+	reached := lists.Add([]*repo.Pin{m.Pin}, repo.Using(env.Pins, []string{rewrite.Path})...)
 	for _, other := range reached[1:] {
-		isOwnFile := file.Path == other.Place().Path && file.Path == m.Pin.Place().Path && !sharesWords(m.Pin, other)
-		if _, movesToo := env.Asked[other.Key]; !movesToo && !isOwnFile {
-			return fmt.Errorf("%s uses %s too", other.Key, file.Path)
+		_, movesToo := env.Asked[other.Key]
+		if !movesToo && launch.Summary(other.LaunchesAfter(rewrite)) != launch.Summary(other.Read()) {
+			return fmt.Errorf("%s would get it too, through %s", other.Key, rewrite.Path)
 		}
 	}
-	if stranger := env.stranger(file, reached); stranger != "" {
-		return fmt.Errorf("%s may use %s with another image", stranger, file.Path)
+	if stranger := env.stranger(rewrite.File, reached); stranger != "" {
+		return fmt.Errorf("%s may use %s with another image", stranger, rewrite.Path)
 	}
 	if !env.Preflight.applies(m) {
 		return nil
 	}
 	target := env.Preflight.Library.Version(m.To.Product, m.To.Tag)
-	if d, isRefused := lint.BroughtBy(ctx, env.Preflight.SubjectOf(m.Pin), after, target); isRefused {
+	if d, isRefused := lint.BroughtBy(ctx, env.Preflight.SubjectOf(m.Pin), m.Pin.LaunchesAfter(rewrite), target); isRefused {
 		return errors.New(d.Fault())
 	}
 	return nil
-}
-
-func sharesWords(a, b *repo.Pin) bool {
-	var theirs []launch.Flag
-	for _, l := range b.Read() {
-		theirs = append(theirs, l.Flags...)
-	}
-	return slices.ContainsFunc(theirs, func(f launch.Flag) bool { return slices.ContainsFunc(a.Read(), lint.Fix{Site: f.Site}.Reaches) })
 }
