@@ -2,6 +2,7 @@ package bumper
 
 import (
 	"io/fs"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/imagebump/imagebump/bumper/internal/gate"
 	"github.com/imagebump/imagebump/internal/bump"
 	"github.com/imagebump/imagebump/internal/lists"
+	"github.com/imagebump/imagebump/internal/repo"
 	"github.com/imagebump/imagebump/internal/repo/launch"
 	"github.com/imagebump/imagebump/internal/repo/site"
 	"github.com/imagebump/imagebump/internal/secret"
@@ -22,67 +24,99 @@ func (i inspector) Mend(before, after fs.FS, targets []bump.Target) bump.Mend {
 	if oldErr != nil || err != nil {
 		return bump.Mend{}
 	}
-	var settings []bump.Setting
-	var files []*site.File
-	var launches []*launch.Launch
-	var tags []string
-	isPlain := true
+	var fix personsFix
 	for _, t := range targets {
 		was, is := old.byKey[t.Key], now.byKey[t.Key]
 		if was == nil || is == nil {
 			return bump.Mend{}
 		}
-		changed, isOnlySettings := gate.Retuning(was.Read(), is.Read())
-		settings, isPlain = lists.Add(settings, changed...), isPlain && isOnlySettings && sameImage(is.Image, tag.ParseReference(t.To))
-		files, launches = lists.Add(files, is.Inputs()...), slices.Concat(launches, was.Read(), is.Read())
-		tags = append(tags, was.Image.Tag, is.Image.Tag)
+		fix.add(was, is, tag.ParseReference(t.To))
 	}
-
-	var diff strings.Builder
-	for _, file := range files {
-		earlier, _ := fs.ReadFile(before, file.Path) // A new file had nothing.
-		patch := udiff.Unified("a/"+file.Path, "b/"+file.Path, string(earlier), string(file.Data))
-		if changed := changedLines(patch); !allName(changed, tags) {
-			diff.WriteString(patch)
-			isPlain = isPlain && allName(changed, slices.Concat(tags, wordsOf(settings)))
-		}
-	}
-	guard := launch.Guard(launches)
-	isSecret := func(s bump.Setting) bool { return secret.IsName(s.Name) || guard.Hide(s.Value) != s.Value }
-	if !isPlain || slices.ContainsFunc(settings, isSecret) {
-		settings = nil
-	}
-	return bump.Mend{Diff: guard.Hide(diff.String()), Tuning: bump.TuningOf(settings)}
+	return fix.since(before)
 }
 
-// changedLines returns those of a patch that differ in more than a comment, or how they are continued.
-func changedLines(patch string) (changed []string) {
-	balance := map[string]int{}
-	for _, line := range strings.Split(patch, "\n")[min(2, strings.Count(patch, "\n")):] {
-		if code := strings.Trim(line[min(1, len(line)):], " \t\r\\,"); code != "" && code[0] != '#' {
-			balance[code] += map[byte]int{'+': 1, '-': -1}[line[0]]
+// A personsFix is how the pins of a pull request differ from those of its base.
+type personsFix struct {
+	settings []bump.Setting
+	launches []*launch.Launch // Before and after.
+	files    []*site.File
+	images   []string // Before and after.
+	doesMore bool     // Than change settings.
+}
+
+func (f *personsFix) add(was, is *repo.Pin, target tag.Reference) {
+	changed, isOnlySettings := gate.Retuning(was.Read(), is.Read())
+	f.settings = lists.Add(f.settings, changed...)
+	f.launches = slices.Concat(f.launches, was.Read(), is.Read())
+	f.files = lists.Add(f.files, is.Inputs()...)
+	f.images = append(f.images, was.Image.String(), is.Image.String())
+	f.doesMore = f.doesMore || !isOnlySettings || !sameImage(is.Image, target)
+}
+
+// since has a tuning only if each word that has changed belongs to an image or to one of the settings.
+func (f *personsFix) since(before fs.FS) bump.Mend {
+	ofImages := wordsOf(f.images...)
+	ofSettings := slices.Concat(ofImages, f.settingWords())
+	isTuning := !f.doesMore
+	var diff strings.Builder
+	for _, file := range f.files {
+		earlier, _ := fs.ReadFile(before, file.Path) // A new file had nothing.
+		changed := changedWords(string(earlier), string(file.Data))
+		if !areAmong(changed, ofImages) {
+			diff.WriteString(udiff.Unified("a/"+file.Path, "b/"+file.Path, string(earlier), string(file.Data)))
+			isTuning = isTuning && areAmong(changed, ofSettings)
 		}
 	}
-	for code, count := range balance {
+
+	guard := launch.Guard(f.launches)
+	mend := bump.Mend{Diff: guard.Hide(diff.String())}
+	isSecret := func(s bump.Setting) bool { return secret.IsName(s.Name) || guard.Hide(s.Value) != s.Value }
+	if isTuning && !slices.ContainsFunc(f.settings, isSecret) {
+		mend.Tuning = bump.TuningOf(f.settings)
+	}
+	return mend
+}
+
+// settingWords returns the names of the changed settings, their old and new values, and what the formats put around those.
+func (f *personsFix) settingWords() []string {
+	spelt := []string{"export ENV Environment -e --env name value true"}
+	for _, s := range f.settings {
+		spelt = append(spelt, s.Name)
+		for _, l := range f.launches {
+			spelt = append(spelt, l.ValuesOf(s.Name)...)
+		}
+	}
+	return wordsOf(spelt...)
+}
+
+// changedWords returns those that one text has more often than the other, comments aside.
+func changedWords(before, after string) (changed []string) {
+	balance := map[string]int{}
+	for _, word := range wordsOf(before) {
+		balance[word]--
+	}
+	for _, word := range wordsOf(after) {
+		balance[word]++
+	}
+	for word, count := range balance {
 		if count != 0 {
-			changed = append(changed, code)
+			changed = append(changed, word)
 		}
 	}
 	return changed
 }
 
-// wordsOf returns what the lines have that change some settings. A value may stand on a line of its own.
-func wordsOf(settings []bump.Setting) []string {
-	words := []string{"value:"}
-	for _, s := range settings {
-		words = append(words, strings.TrimLeft(s.Name, "-"), "- "+s.Value, `- "`+s.Value)
-	}
-	return words
+var (
+	commentOrDigest = regexp.MustCompile(`(?m)(^|\s)#(\s.*)?$|sha256:[0-9a-f]{64}`)
+	word            = regexp.MustCompile(`\w[\w.-]*`)
+)
+
+// wordsOf spells a flag as a config file may, too: without dashes in front, and with them for underscores.
+func wordsOf(texts ...string) []string {
+	code := commentOrDigest.ReplaceAllString(strings.Join(texts, "\n"), " ")
+	return word.FindAllString(strings.ReplaceAll(code, "_", "-"), -1)
 }
 
-// allName reports whether each line has one of some words.
-func allName(lines, words []string) bool {
-	return !slices.ContainsFunc(lines, func(line string) bool {
-		return !slices.ContainsFunc(words, func(word string) bool { return word != "" && strings.Contains(line, word) })
-	})
+func areAmong(words, known []string) bool {
+	return !slices.ContainsFunc(words, func(word string) bool { return !slices.Contains(known, word) })
 }

@@ -54,6 +54,21 @@ func (l *Launch) Passes(setting string) bool {
 	})
 }
 
+// ValuesOf returns what a flag or a variable may be given.
+func (l *Launch) ValuesOf(name string) (values []string) {
+	for _, f := range l.Flags {
+		if f.Name == name {
+			values = append(values, f.Values...)
+		}
+	}
+	for _, v := range l.Variables {
+		if v.Name == name {
+			values = append(values, v.Value)
+		}
+	}
+	return values
+}
+
 // Sites returns where the engine is started, given something or changed.
 func (l *Launch) Sites() []site.Site {
 	flags := lists.Map(l.Flags, func(f Flag) site.Site { return f.Site })
