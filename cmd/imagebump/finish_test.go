@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"github.com/imagebump/imagebump/bumper"
 	"github.com/imagebump/imagebump/internal/bump"
@@ -144,6 +145,56 @@ func TestATuningIsMadeInEachFormat(t *testing.T) {
 		if got := asWords.Replace(string(file.New)); got != want[file.Path] {
 			t.Errorf("%s:\n got %q\nwant %q", file.Path, got, want[file.Path])
 		}
+	}
+}
+
+func TestATuningReachesNoOtherPin(t *testing.T) {
+	t.Parallel()
+	const service = "  %s:\n    image: " + vllm + ":%s\n    command: a/b --seed 1\n    environment: %s\n"
+	for theirs, want := range map[string]string{"*shared": "would get it too", "{VLLM_A: '1'}": "<nil>"} {
+		files := fstest.MapFS{"compose.yaml": {Data: []byte("services:\n" +
+			fmt.Sprintf(service, "a", "v0.20.0", "&shared {VLLM_A: '1'}") + fmt.Sprintf(service, "b", "v0.21.0", theirs))}}
+		tree, err := bumper.Load(files, bumper.Rules{Plain: true, Files: []string{"**"}})
+		must(t, err)
+		plan, err := tree.Plan(t.Context(), sandboxtest.Client(t, sandboxtest.Options(sandboxtest.New(t, twoImages))), sandboxtest.Today)
+		must(t, err)
+		tuning := bump.TuningOf([]bump.Setting{{Name: "VLLM_A", Value: "2"}})
+		_, err = plan.Retarget(t.Context(), lists.Map(plan.Changes[0].Targets, tuning.Of))
+		contains(t, fmt.Sprint(err), want)
+	}
+}
+
+func TestOnlyAFixOfSettingsAloneIsATuning(t *testing.T) {
+	t.Parallel()
+	const before = "services:\n  a:\n    image: " + vllm + ":v0.20.0\n    command:\n    - a/b\n    - --seed\n    - '1'\n    cap_add:\n    - IPC_LOCK\n"
+	state := func(content string) fstest.MapFS { return fstest.MapFS{"compose.yaml": {Data: []byte(content)}} }
+	tree, err := bumper.Load(state(before), bumper.Rules{Plain: true, Files: []string{"**"}})
+	must(t, err)
+	moved := strings.NewReplacer("v0.20.0", "v0.21.0", "'1'\n", "'2'\n    - --enforce-eager # It crashes otherwise.\n").Replace(before)
+	for after, isTuning := range map[string]bool{
+		moved:                       true,
+		moved + "    - SYS_NICE\n":  false,
+		moved + "    shm_size: 2\n": false,
+		strings.Replace(moved, "IPC_LOCK", "SYS_NICE", 1): false,
+	} {
+		mend := tree.Inspector().Mend(state(before), state(after), []bump.Target{{Key: "compose.yaml:a", To: vllm + ":v0.21.0"}})
+		contains(t, mend.Diff, "+    - --enforce-eager")
+		same(t, isTuning, mend.Tuning != "")
+	}
+}
+
+func TestACataloguesEntryCountsOnlyIfTheScriptLoadsIt(t *testing.T) {
+	t.Parallel()
+	const folder = "benchmarks/multi_node/amd_utils/"
+	for printed, want := range map[string]string{"base_flags": "full", "other_flags": "partial"} {
+		w := worldOf(t, sandboxtest.New(t, twoImages), sandbox.Files{
+			master:                 "a:\n  image: " + sglang + ":v0.5.13\n  model: o/M\n  runner: h200\n  framework: sglang-disagg\n  multinode: true\n",
+			folder + "models.yaml": "M:\n  base_flags: --random-seed 1\n",
+			folder + "server_sglang.sh": "eval \"$(python3 -c \"m = yaml.safe_load(f)\nprint('MODEL_BASE_FLAGS=' + m['" + printed + "'])\")\"\n" +
+				"python3 -m sglang.launch_server --model-path m $MODEL_BASE_FLAGS\n",
+		})
+		w.variables["IMAGEBUMP_SOURCE_URL"] = "builtin"
+		contains(t, w.execute(t.Context(), "lint", "--format", "json").stdout, `"coverage": "`+want)
 	}
 }
 

@@ -113,14 +113,25 @@ func (f *Finder) launchesInside(c launch.Container, file *site.File) []*launch.L
 	x := newIndex(f.EngineOf)
 	x.noteFlags(run)
 	for _, l := range run.Launches {
-		if c.Name != "" { // The script has a program load its entry of the catalogue, which it has been given instead.
-			l.Gaps = lists.Where(l.Gaps, func(g launch.Gap) bool { return !strings.Contains(g.Site.Text, "yaml.safe_load") })
-		}
+		l.Gaps = lists.Where(l.Gaps, func(g launch.Gap) bool { return !loadsEntry(g.Site.Text, c.Env) })
 		for i, flag := range l.Flags {
 			l.Flags[i].Shared = x.foreign[positionOf(flag.Site)]
 		}
 	}
 	return run.Launches
+}
+
+// loadsEntry reports whether a program that a script evaluates sets each variable from the key that we took it from.
+// The script has then been given what that program would print.
+func loadsEntry(program string, entry []launch.Assignment) bool {
+	isLoaded := func(a launch.Assignment) bool {
+		key := strings.ToLower(strings.TrimPrefix(a.Name.Value, "MODEL_"))
+		_, rest, isSet := strings.Cut(program, a.Name.Value+"=")
+		line, _, _ := strings.Cut(rest, "\n")
+		return isSet && strings.Contains(line, key)
+	}
+	withFlags := lists.Where(entry, func(a launch.Assignment) bool { return strings.Contains(a.Value.Value, "--") })
+	return len(withFlags) > 0 && len(lists.Where(withFlags, isLoaded)) == len(withFlags)
 }
 
 // variablesOf gives base_flags of a catalogue's entry as MODEL_BASE_FLAGS. A key that only other entries have is empty.

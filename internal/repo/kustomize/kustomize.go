@@ -40,13 +40,13 @@ func pathsOf(run launch.Run) (paths []string) {
 	return lists.Add(nil, lists.Map(sites, func(at site.Site) string { return at.Place().Path })...)
 }
 
-// about leaves out the runs that a file has no part in, and that share no flags' file with one that it has.
+// about leaves out the runs that a file has no part in, and that share no file of settings with one that it has.
 func (o overlay) about(name string) launch.Unit {
 	kept := slices.Clone(o.runsIn[name])
 	var shared []string
 	for _, i := range kept {
 		for _, l := range o.Runs[i].Launches {
-			shared = lists.Add(shared, lists.Map(l.Flags, func(f launch.Flag) string { return f.Place().Path })...)
+			shared = lists.Add(shared, lists.Map(l.Sites(), func(at site.Site) string { return at.Place().Path })...)
 		}
 	}
 	for _, path := range shared {
