@@ -77,8 +77,7 @@ func (t *Tree) Lint(ctx context.Context, request Lint) (Linted, error) {
 	pins = lists.Where(pins, func(p *repo.Pin) bool { return request.Against == "" || targets[env.Preflight.EngineOf(p)] })
 
 	found, failures := make([][]lint.Diagnostic, len(pins)), make([]error, len(pins))
-	const atOnce = 16
-	if err := lists.Parallel(len(pins), atOnce, func(i int) error {
+	if err := lists.Parallel(len(pins), pinsAtOnce, func(i int) error {
 		found[i], failures[i] = judge(ctx, env.Preflight, pins[i], request.Against)
 		return ctx.Err()
 	}); err != nil {

@@ -37,10 +37,12 @@ func (p planner) plan(ctx context.Context, pins []*repo.Pin, strategy choose.Str
 	return p.planWith(ctx, pins, func(subject choose.Subject) choose.Choice { return p.survey.Choose(ctx, subject, strategy) })
 }
 
+// pinsAtOnce is high because the registry bounds its own requests, and the more pins wait for the source, the fewer fetches.
+const pinsAtOnce = 256
+
 func (p planner) planWith(ctx context.Context, pins []*repo.Pin, choice func(choose.Subject) choose.Choice) (*Plan, error) {
-	const atOnce = 256 // The registry bounds its own requests, and the more pins wait for the source, the fewer fetches.
 	moves := make([]gate.Move, len(pins))
-	if err := lists.Parallel(len(pins), atOnce, func(i int) error {
+	if err := lists.Parallel(len(pins), pinsAtOnce, func(i int) error {
 		subject := p.tree.subject(pins[i])
 		subject.AlwaysDigest = subject.AlwaysDigest || p.addDigest
 		subject.IsWayBack = func(home *engine.Product, release tag.Tag) bool {

@@ -201,6 +201,9 @@ func readAll[T any](f fact[T], source []byte) {
 		for _, path := range reader.paths {
 			files[path] = source
 		}
+		if reader.digest != nil {
+			files = map[string][]byte{"a.py": reader.digest("a.py", source)}
+		}
 		reader.encode(files)
 	}
 }

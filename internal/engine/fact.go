@@ -24,9 +24,10 @@ type fact[T any] struct {
 
 // A factReader says where one engine keeps a fact, and how.
 type factReader[T any] struct {
-	paths []string               // Files and folders.
-	wants func(path string) bool // Of the files there.
-	read  func(files map[string][]byte) (T, error)
+	paths  []string                              // Files and folders.
+	wants  func(path string) bool                // Of the files there.
+	digest func(path string, data []byte) []byte // See [Query].
+	read   func(files map[string][]byte) (T, error)
 }
 
 // known are the values of a fact that a run has read, by repository and revision.
@@ -67,8 +68,8 @@ func (f fact[T]) of(ctx context.Context, v Version, memory *known[T]) (*T, error
 }
 
 func (f fact[T]) stored(ctx context.Context, source Source, p Product, commit string) (format string, data []byte, err error) {
-	reader := f.readers[p.Engine]
-	data, err = source.Extract(ctx, p.Upstream, commit, f.format, reader.paths, reader.wants, reader.encode)
+	r := f.readers[p.Engine]
+	data, err = source.Extract(ctx, p.Upstream, commit, Query{Name: f.format, Folders: r.paths, Wants: r.wants, Digest: r.digest, Answer: r.encode})
 	return f.format, data, err
 }
 

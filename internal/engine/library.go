@@ -20,9 +20,18 @@ type Source interface {
 	Resolve(ctx context.Context, repository, revision string) (string, error)
 	// Contains reports whether a commit descends from another.
 	Contains(ctx context.Context, repository, commit, ancestor string) (bool, error)
-	// Extract returns what extract makes of the wanted files below some folders of a
-	// commit. It may keep the result under the commit and the name.
-	Extract(ctx context.Context, repository, commit, name string, folders []string, wants func(path string) bool, extract func(files map[string][]byte) []byte) ([]byte, error)
+	// Extract answers a query about a commit. It may keep the answer under the commit and the query's name.
+	Extract(ctx context.Context, repository, commit string, q Query) ([]byte, error)
+}
+
+// A Query says which files one fact needs, and what to make of them.
+type Query struct {
+	Name    string
+	Folders []string
+	Wants   func(path string) bool // Of the files there.
+	// Digest stands in for a file, so that one which many versions share is read once. It may be nil.
+	Digest func(path string, data []byte) []byte
+	Answer func(files map[string][]byte) []byte
 }
 
 // A Library knows the facts of each version, and reads each once. It is safe for concurrent use.

@@ -3,6 +3,7 @@ package engine
 import (
 	"bytes"
 	"cmp"
+	"encoding/json"
 	"maps"
 	"path"
 	"regexp"
@@ -33,8 +34,8 @@ func (r *Readers) Reads(name string, declared *Variables) bool {
 }
 
 var readersFact = fact[Readers]{format: "readers-3", readers: map[string]factReader[Readers]{
-	"sglang": {paths: []string{"python/sglang", "sgl-kernel/csrc", "sgl-kernel/include", "sgl-kernel/python", "rust"}, wants: mayReadVariables, read: findReaders("SGL", "sglang:")},
-	"vllm":   {paths: []string{"vllm", "csrc", "rust"}, wants: mayReadVariables, read: findReaders("VLLM_", "vllm:")},
+	"sglang": {paths: []string{"python/sglang", "sgl-kernel/csrc", "sgl-kernel/include", "sgl-kernel/python", "rust"}, wants: mayReadVariables, digest: readersIn("SGL", "sglang:"), read: joinReaders},
+	"vllm":   {paths: []string{"vllm", "csrc", "rust"}, wants: mayReadVariables, digest: readersIn("VLLM_", "vllm:"), read: joinReaders},
 }}
 
 func mayReadVariables(name string) bool {
@@ -44,34 +45,47 @@ func mayReadVariables(name string) bool {
 	return isCode && !isAside && name != vllmVariables && name != sglangVariables
 }
 
-// findReaders looks only at the lines around each name, since the source is too large to parse for this.
-func findReaders(prefix, metricPrefix string) func(map[string][]byte) (Readers, error) {
-	return func(files map[string][]byte) (Readers, error) {
+// readersIn gives those of one file, as JSON. It looks only at the lines around each name, since the source is too large to parse for this.
+func readersIn(prefix, metricPrefix string) func(path string, source []byte) []byte {
+	return func(path string, source []byte) []byte {
 		found := Readers{Paths: map[string]string{}}
-		for _, name := range slices.Sorted(maps.Keys(files)) {
-			source := files[name]
-			for _, rest := range bytes.Split(source, []byte(`"`+metricPrefix))[1:] {
-				if metric := metricName.Find(rest); len(metric) > 1 {
-					found.Metrics = lists.Add(found.Metrics, metricPrefix+strings.TrimSuffix(string(metric), `"`))
-				}
-			}
-			for at := 0; ; {
-				next := bytes.Index(source[at:], []byte(prefix))
-				if next < 0 {
-					break
-				}
-				m := mentionAt(source, at+next)
-				at += next + len(m.name)
-				switch {
-				case strings.HasSuffix(m.before, `f"`) && strings.HasPrefix(m.after, "{") && strings.Count(m.name, "_") > 1:
-					found.Prefixes = lists.Add(found.Prefixes, m.name)
-				case found.Paths[m.name] == "" && isVariableName(m.name) && m.reads(isPython(name)) && !m.onlyWarns(source[at:]):
-					found.Paths[m.name] = name
-				}
+		for _, rest := range bytes.Split(source, []byte(`"`+metricPrefix))[1:] {
+			if metric := metricName.Find(rest); len(metric) > 1 {
+				found.Metrics = append(found.Metrics, metricPrefix+strings.TrimSuffix(string(metric), `"`))
 			}
 		}
-		return found, nil
+		for at := 0; ; {
+			next := bytes.Index(source[at:], []byte(prefix))
+			if next < 0 {
+				break
+			}
+			m := mentionAt(source, at+next)
+			at += next + len(m.name)
+			switch {
+			case strings.HasSuffix(m.before, `f"`) && strings.HasPrefix(m.after, "{") && strings.Count(m.name, "_") > 1:
+				found.Prefixes = append(found.Prefixes, m.name)
+			case found.Paths[m.name] == "" && isVariableName(m.name) && m.reads(isPython(path)) && !m.onlyWarns(source[at:]):
+				found.Paths[m.name] = path
+			}
+		}
+		digest, _ := json.Marshal(found) // Strings cannot fail.
+		return digest
 	}
+}
+
+func joinReaders(digests map[string][]byte) (Readers, error) {
+	all := Readers{Paths: map[string]string{}}
+	for _, path := range slices.Sorted(maps.Keys(digests)) {
+		var own Readers
+		if err := json.Unmarshal(digests[path], &own); err != nil {
+			return all, err
+		}
+		for name := range own.Paths {
+			all.Paths[name] = cmp.Or(all.Paths[name], path)
+		}
+		all.Prefixes, all.Metrics = lists.Add(all.Prefixes, own.Prefixes...), lists.Add(all.Metrics, own.Metrics...)
+	}
+	return all, nil
 }
 
 // A mention is a name, and the rest of its line.

@@ -124,13 +124,13 @@ func (b Builtin) Contains(ctx context.Context, repository, commit, ancestor stri
 }
 
 // Extract implements [Source].
-func (b Builtin) Extract(ctx context.Context, repository, commit, name string, folders []string, wants func(string) bool, extract func(map[string][]byte) []byte) ([]byte, error) {
+func (b Builtin) Extract(ctx context.Context, repository, commit string, q Query) ([]byte, error) {
 	isListed := slices.Contains(slices.Collect(maps.Values(releases()[repository])), commit)
 	switch {
-	case isListed && builtInFact(repository, commit, name) != nil:
-		return builtInFact(repository, commit, name), nil
+	case isListed && builtInFact(repository, commit, q.Name) != nil:
+		return builtInFact(repository, commit, q.Name), nil
 	case b.Live == nil:
 		return nil, text.NotBuiltIn(commit)
 	}
-	return b.Live.Extract(ctx, repository, commit, name, folders, wants, extract)
+	return b.Live.Extract(ctx, repository, commit, q)
 }

@@ -21,16 +21,16 @@ import (
 // A Mirror reads somebody else's repository: in place if it is a folder, and else through
 // a bare copy. One kind of copy has all commits and no files; the other has files on demand.
 type Mirror struct {
-	recent recentBlobs
+	recent recentObjects
 	Repo
 	url   string // Empty for a folder.
 	clock clock.Clock
 
-	fetching       sync.Mutex
-	measured       time.Time       // Its size, by the one fetch that runs.
-	has            map[string]bool // Its objects.
-	failure        error           // Once a fetch has failed, nothing more is asked of the server.
-	commits, blobs queue
+	fetching                sync.Mutex
+	measured                time.Time // Its size, by the one fetch that runs.
+	has                     sync.Map  // The hashes of its objects.
+	failure                 error     // Once a fetch has failed, nothing more is asked of the server.
+	commits, folders, blobs queue
 }
 
 // The limits on a source.
@@ -129,12 +129,7 @@ func OpenFiles(ctx context.Context, dir string, from Remote, clock clock.Clock) 
 		return nil, err
 	}
 	m.config = append(m.config, "fetch.negotiationAlgorithm", "noop") // As git does when it fetches missing objects itself.
-	hashes, err := m.text(ctx, "cat-file", "--batch-check=%(objectname)", "--batch-all-objects", "--unordered")
-	m.has = map[string]bool{}
-	for hash := range strings.FieldsSeq(hashes) {
-		m.has[hash] = true
-	}
-	return m, err
+	return m, m.listObjects(ctx)
 }
 
 func openCopy(ctx context.Context, dir string, from Remote, clock clock.Clock) (*Mirror, error) {

@@ -9,8 +9,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-
-	"github.com/imagebump/imagebump/internal/lists"
 )
 
 // The limits on one selection of files.
@@ -32,7 +30,7 @@ func (m *Mirror) Files(ctx context.Context, commit string, paths []string, wants
 	if err := m.need(ctx, &m.commits, []string{commit}, "--depth=1"); err != nil {
 		return nil, err
 	}
-	tree, err := m.Tree(ctx, commit)
+	tree, err := openTree(commit, "", func(name string) (object, error) { return m.recentObject(ctx, name) })
 	if err != nil {
 		return nil, err
 	}
@@ -40,12 +38,27 @@ func (m *Mirror) Files(ctx context.Context, commit string, paths []string, wants
 	if err != nil {
 		return nil, err
 	}
-	return files, m.need(ctx, &m.blobs, slices.Collect(maps.Values(files)))
+	blobs := slices.Collect(maps.Values(files))
+	m.needFolders(ctx, tree.folders(paths), blobs)
+	return files, m.need(ctx, &m.blobs, blobs)
+}
+
+// folders returns the hashes of those paths that are folders.
+func (t *Tree) folders(paths []string) (hashes []string) {
+	for _, name := range paths {
+		if e, _, err := t.find(name); err == nil && e.mode == modeFolder {
+			hashes = append(hashes, e.hash)
+		}
+	}
+	return hashes
 }
 
 // selection reads only the folders on the way to the paths and below them. It follows no link.
 func (t *Tree) selection(paths []string, wants func(string) bool) (Selection, error) {
-	isAtOrBelow := func(name, folder string) bool { return strings.HasPrefix(name+"/", folder+"/") }
+	isAtOrBelow := func(name, folder string) bool {
+		rest, isWithin := strings.CutPrefix(name, folder)
+		return isWithin && (rest == "" || rest[0] == '/')
+	}
 	files, listed := Selection{}, 0
 	var walk func(folder *entry, at string) error
 	walk = func(folder *entry, at string) error {
@@ -74,7 +87,7 @@ func (t *Tree) selection(paths []string, wants func(string) bool) (Selection, er
 func (m *Mirror) Read(ctx context.Context, selection Selection) (map[string][]byte, error) {
 	files, total := map[string][]byte{}, int64(0)
 	for name, hash := range selection {
-		blob, err := m.blob(ctx, hash)
+		blob, err := m.recentObject(ctx, hash)
 		if err != nil {
 			return nil, err
 		}
@@ -86,56 +99,23 @@ func (m *Mirror) Read(ctx context.Context, selection Selection) (map[string][]by
 	return files, nil
 }
 
-// A queue has the objects that wait for the next fetch, so that callers share one.
-type queue struct {
-	mu     sync.Mutex
-	hashes []string
-}
-
-func (q *queue) add(hashes []string) {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	q.hashes = append(q.hashes, hashes...)
-}
-
-func (q *queue) take() (hashes []string) {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	hashes, q.hashes = q.hashes, nil
-	slices.Sort(hashes)
-	return slices.Compact(hashes)
-}
-
-// need fetches the objects that the copy lacks, with all others that wait in the same queue.
-func (m *Mirror) need(ctx context.Context, waiting *queue, hashes []string, options ...string) error {
-	if m.url == "" {
-		return nil
+// ReadFile returns the content of one file of a selection, and does not keep it.
+func (m *Mirror) ReadFile(ctx context.Context, name, hash string) ([]byte, error) {
+	blob, err := m.object(ctx, hash)
+	if blob.size > largestSource {
+		return nil, fmt.Errorf("%s: %w", name, ErrTooMuch)
 	}
-	waiting.add(hashes)
-	m.fetching.Lock()
-	defer m.fetching.Unlock()
-	lacks := func(hash string) bool { return !m.has[hash] }
-	if !slices.ContainsFunc(hashes, lacks) {
-		return nil
-	}
-	if m.failure == nil {
-		batch := lists.Where(waiting.take(), lacks)
-		m.failure = m.fetch(ctx, batch, append(options, "--filter=blob:none")...)
-		for _, hash := range batch {
-			m.has[hash] = m.failure == nil
-		}
-	}
-	return m.failure
+	return blob.data, err
 }
 
-// recentBlobs spares git most of its work, since neighbouring versions have most files in common.
-type recentBlobs struct {
+// recentObjects spares git most of its work, since neighbouring versions have most files in common.
+type recentObjects struct {
 	sync.Mutex
 	byHash map[string]object
 	size   int64
 }
 
-func (m *Mirror) blob(ctx context.Context, hash string) (object, error) {
+func (m *Mirror) recentObject(ctx context.Context, hash string) (object, error) {
 	const mostKept = 64 << 20
 	m.recent.Lock()
 	defer m.recent.Unlock()

@@ -24,12 +24,13 @@ type Tree struct {
 // Tree returns the files of a commit below the repository's working folder.
 // Reading them later is bound to ctx too.
 func (r *Repo) Tree(ctx context.Context, commit string) (*Tree, error) {
-	s := &store{
-		read: func(name string) (object, error) { return r.object(ctx, name) },
-		root: &entry{name: ".", mode: modeFolder, hash: commit + "^{tree}"},
-	}
+	return openTree(commit, r.prefix, func(name string) (object, error) { return r.object(ctx, name) })
+}
+
+func openTree(commit, prefix string, read func(name string) (object, error)) (*Tree, error) {
+	s := &store{read: read, root: &entry{name: ".", mode: modeFolder, hash: commit + "^{tree}"}}
 	_, err := s.list(s.root)
-	return &Tree{s, r.prefix}, err
+	return &Tree{s, prefix}, err
 }
 
 // find resolves the links on the way to name, but not one at its end.

@@ -33,16 +33,22 @@ func (source) Tags(context.Context, string) ([]string, error)                 { 
 func (source) Resolve(_ context.Context, _, revision string) (string, error)  { return revision, nil }
 func (source) Contains(context.Context, string, string, string) (bool, error) { return false, nil }
 
-func (s source) Extract(_ context.Context, _, commit, _ string, folders []string, wants func(string) bool, extract func(map[string][]byte) []byte) ([]byte, error) {
+func (s source) Extract(_ context.Context, _, commit string, q engine.Query) ([]byte, error) {
 	files := map[string][]byte{}
 	for _, file := range s {
-		version, name, _ := strings.Cut(file.Name, "/")
-		isAsked := slices.ContainsFunc(folders, func(folder string) bool { return strings.HasPrefix(name+"/", folder+"/") })
-		if slices.Contains(versions, version) && version <= commit && isAsked && wants(name) {
+		if version, name, _ := strings.Cut(file.Name, "/"); slices.Contains(versions, version) && version <= commit {
 			files[name] = file.Data
 		}
 	}
-	return extract(files), nil
+	for name, data := range files {
+		isAsked := slices.ContainsFunc(q.Folders, func(folder string) bool { return strings.HasPrefix(name+"/", folder+"/") })
+		if !isAsked || !q.Wants(name) {
+			delete(files, name)
+		} else if q.Digest != nil {
+			files[name] = q.Digest(name, data)
+		}
+	}
+	return q.Answer(files), nil
 }
 
 // byName is a hub on which org/NAME has the architecture NAME.

@@ -31,9 +31,8 @@ var variables = Rule{Name: "variables", Judge: func(ctx context.Context, p *Pass
 const strictVariables = "--fail-on-environ-validation"
 
 func judgeVariable(ctx context.Context, p *Pass, v launch.Variable) error {
-	// Early versions have no list, and then their readers alone decide.
-	declared, unlisted := p.Version.Variables(ctx)
 	readers, err := p.Version.Readers(ctx)
+	declared, unlisted := p.Version.Variables(ctx) // Early versions have no list, and then their readers alone decide.
 	if err != nil || unlisted != nil && len(readers.Paths) == 0 {
 		return cmp.Or(err, unlisted)
 	}

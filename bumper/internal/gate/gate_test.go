@@ -39,12 +39,16 @@ func (s source) Resolve(_ context.Context, _, revision string) (string, error) {
 
 func (source) Contains(context.Context, string, string, string) (bool, error) { return false, nil }
 
-func (s source) Extract(_ context.Context, _, commit, _ string, _ []string, _ func(string) bool, extract func(map[string][]byte) []byte) ([]byte, error) {
+func (s source) Extract(_ context.Context, _, commit string, q engine.Query) ([]byte, error) {
 	code := "parser.add_argument(" + strings.Join(s[commit], ")\nparser.add_argument(") + ")\nclass Envs:\n  SGLANG_KEPT = EnvInt(0)\n"
 	if commit == "v1.1" {
 		code += "  SGLANG_OLD = EnvInt(0)\n"
 	}
-	return extract(map[string][]byte{"python/sglang/srt/server_args.py": []byte(code)}), nil
+	const path = "python/sglang/srt/server_args.py"
+	if q.Digest != nil {
+		code = string(q.Digest(path, []byte(code)))
+	}
+	return q.Answer(map[string][]byte{path: []byte(code)}), nil
 }
 
 const alias = "'--old', action=DeprecatedAliasStoreAction, new_flag='--new'"

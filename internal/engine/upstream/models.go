@@ -55,7 +55,7 @@ func NewHub(base, token, cacheDir string, log *slog.Logger, clock clock.Clock) (
 	}}, nil
 }
 
-// Architectures implements bumper.Models.
+// Architectures implements lint.Models.
 func (h *Hub) Architectures(ctx context.Context, model, revision string) ([]string, error) {
 	address := h.base.JoinPath(model, "resolve", url.PathEscape(cmp.Or(revision, "main")), "config.json").String()
 	return h.answers.Get(ctx, address, func() ([]string, error) {

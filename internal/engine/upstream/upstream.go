@@ -22,6 +22,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/imagebump/imagebump/internal/clock"
+	"github.com/imagebump/imagebump/internal/engine"
 	"github.com/imagebump/imagebump/internal/git"
 	"github.com/imagebump/imagebump/internal/memo"
 	"github.com/imagebump/imagebump/internal/text"
@@ -49,6 +50,7 @@ type Reader struct {
 
 	mirrors, freshMirrors memo.Map[part, *git.Mirror]
 	replaced              sync.Map            // The parts whose cached copy has failed.
+	digests               sync.Map            // By digested.
 	inMemory              *semaphore.Weighted // Counts the files that are being read.
 
 	mu      sync.Mutex
@@ -136,7 +138,7 @@ func unreadable(repository string, err error) error {
 	return text.SourceUnreadable(repository, err)
 }
 
-// Tags implements bumper.Source.
+// Tags implements [engine.Source].
 func (r *Reader) Tags(ctx context.Context, repository string) ([]string, error) {
 	if tags := r.cachedTags(repository); len(tags) > 0 {
 		return slices.Collect(maps.Keys(tags)), nil
@@ -147,7 +149,7 @@ func (r *Reader) Tags(ctx context.Context, repository string) ([]string, error) 
 
 var isHash = regexp.MustCompile(`^[0-9a-f]{7,64}$`).MatchString
 
-// Resolve implements bumper.Source.
+// Resolve implements [engine.Source].
 func (r *Reader) Resolve(ctx context.Context, repository, revision string) (string, error) {
 	return r.commits.Get(ctx, repository+"@"+revision, func() (string, error) { return r.resolve(ctx, repository, revision) })
 }
@@ -182,7 +184,7 @@ func (r *Reader) resolve(ctx context.Context, repository, revision string) (stri
 	return string(commit), err
 }
 
-// Contains implements bumper.Source.
+// Contains implements [engine.Source].
 func (r *Reader) Contains(ctx context.Context, repository, commit, ancestor string) (bool, error) {
 	answer, err := r.remember(ctx, historyOf(repository), commit+"-contains-"+ancestor, func(m *git.Mirror) ([]byte, error) {
 		contains, err := m.Contains(ctx, commit, ancestor)
@@ -194,12 +196,15 @@ func (r *Reader) Contains(ctx context.Context, repository, commit, ancestor stri
 // mostInMemory lets two small facts be read at a time, or one that takes a whole package.
 const mostInMemory = 1000
 
-// Extract implements bumper.Source.
-func (r *Reader) Extract(ctx context.Context, repository, commit, name string, folders []string, wants func(string) bool, extract func(map[string][]byte) []byte) ([]byte, error) {
-	return r.remember(ctx, filesOf(repository), commit+"-"+name, func(m *git.Mirror) ([]byte, error) {
-		selection, err := m.Files(ctx, commit, folders, wants)
+// Extract implements [engine.Source].
+func (r *Reader) Extract(ctx context.Context, repository, commit string, q engine.Query) ([]byte, error) {
+	return r.remember(ctx, filesOf(repository), commit+"-"+q.Name, func(m *git.Mirror) ([]byte, error) {
+		selection, err := m.Files(ctx, commit, q.Folders, q.Wants)
 		if err != nil {
 			return nil, err
+		}
+		if q.Digest != nil {
+			return r.answerFromDigests(ctx, m, selection, q)
 		}
 		weight := min(max(int64(len(selection)), mostInMemory/2), mostInMemory)
 		if err := r.inMemory.Acquire(ctx, weight); err != nil {
@@ -210,8 +215,29 @@ func (r *Reader) Extract(ctx context.Context, repository, commit, name string, f
 		if err != nil {
 			return nil, err
 		}
-		return extract(files), nil
+		return q.Answer(files), nil
 	})
+}
+
+// A digested is one version of a file, as one query sees it.
+type digested struct{ query, path, hash string }
+
+func (r *Reader) answerFromDigests(ctx context.Context, m *git.Mirror, selection git.Selection, q engine.Query) ([]byte, error) {
+	digests := map[string][]byte{}
+	for path, hash := range selection {
+		key := digested{query: q.Name, path: path, hash: hash}
+		digest, isKnown := r.digests.Load(key)
+		if !isKnown {
+			data, err := m.ReadFile(ctx, path, hash)
+			if err != nil {
+				return nil, err
+			}
+			digest = q.Digest(path, data)
+			r.digests.Store(key, digest)
+		}
+		digests[path] = digest.([]byte)
+	}
+	return q.Answer(digests), nil
 }
 
 // SignIn sends a token along, if the source lies on that token's own server.
