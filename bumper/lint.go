@@ -76,28 +76,35 @@ func (t *Tree) Lint(ctx context.Context, request Lint) (Linted, error) {
 	}
 	pins = lists.Where(pins, func(p *repo.Pin) bool { return request.Against == "" || targets[env.Preflight.EngineOf(p)] })
 
-	found, failures := make([][]lint.Diagnostic, len(pins)), make([]error, len(pins))
-	if err := lists.Parallel(len(pins), pinsAtOnce, func(i int) error {
-		found[i], failures[i] = judge(ctx, env.Preflight, pins[i], request.Against)
-		return ctx.Err()
-	}); err != nil {
-		return Linted{}, err
+	judged := lists.ParallelMap(pins, pinsAtOnce, func(p *repo.Pin) judgedPin {
+		found, failure := judge(ctx, env.Preflight, p, request.Against)
+		return judgedPin{Pin: p, found: found, failure: failure, repairs: safeRepairs(ctx, env, p, found)}
+	})
+	if ctx.Err() != nil {
+		return Linted{}, ctx.Err()
 	}
+	keepSharedVariables(judged, lists.Where(all, func(p *repo.Pin) bool { return env.Preflight.EngineOf(p) != "" }))
+	return lintedOf(judged), nil
+}
 
-	linted := Linted{Failure: cmp.Or(failures...)}
-	keepSharedVariables(pins, found, all)
-	for i, p := range pins {
-		linted.Pins = append(linted.Pins, lintedPin(p, found[i]))
-		for j, d := range found[i] {
-			if edit, isSafe := safeRepair(ctx, env, p, d.Fix); isSafe {
-				linted.repairs = append(linted.repairs, edit)
-			} else {
-				found[i][j].Fix = nil
-			}
-		}
+// A judgedPin is one with what the rules have found in it.
+type judgedPin struct {
+	*repo.Pin
+	found   []lint.Diagnostic
+	repairs []site.Edit
+	failure error // Of its engine's source.
+}
+
+func lintedOf(judged []judgedPin) (linted Linted) {
+	var found []lint.Diagnostic
+	for _, p := range judged {
+		found = append(found, p.found...)
+		linted.Pins = append(linted.Pins, lintedPin(p.Pin, p.found))
+		linted.repairs = append(linted.repairs, p.repairs...)
+		linted.Failure = cmp.Or(linted.Failure, p.failure)
 	}
-	linted.Findings = lists.Map(lint.Distinct(slices.Concat(found...)), findingOf)
-	return linted, nil
+	linted.Findings = lists.Map(lint.Distinct(found), findingOf)
+	return linted
 }
 
 // judge lints one pin on its own version, or against another.
@@ -149,13 +156,18 @@ func lintedPin(p *repo.Pin, found []lint.Diagnostic) LintedPin {
 	return linted
 }
 
-// safeRepair makes sure that the launch still starts on the versions that are pinned now. The fix may be nil.
-func safeRepair(ctx context.Context, env gate.Env, p *repo.Pin, fix *lint.Fix) (site.Edit, bool) {
-	if fix == nil || env.Preflight.NoRepair || fix.Site.File.Path == repo.Stdin || !env.Suits(ctx, *fix, p) {
-		return site.Edit{}, false
+// safeRepairs returns the fixes after which each launch still starts on the version that is pinned now, and takes the others back.
+func safeRepairs(ctx context.Context, env gate.Env, p *repo.Pin, found []lint.Diagnostic) (edits []site.Edit) {
+	for i, d := range found {
+		found[i].Fix = nil
+		if d.Fix == nil || env.Preflight.NoRepair || d.Fix.Site.File.Path == repo.Stdin || !env.Suits(ctx, *d.Fix, p) {
+			continue
+		}
+		if r, err := env.Repair(ctx, p, *d.Fix); err == nil && len(r.Needs) == 0 {
+			found[i].Fix, edits = d.Fix, append(edits, r.Edit)
+		}
 	}
-	r, err := env.Repair(ctx, p, *fix)
-	return r.Edit, err == nil && len(r.Needs) == 0
+	return edits
 }
 
 // toLint returns the pins that are asked for, and all that there are.
@@ -215,15 +227,16 @@ func targetsOf(ctx context.Context, env gate.Env, pins []*repo.Pin, against stri
 }
 
 // keepSharedVariables takes back the advice to remove a variable that another pin gets too, on which it is not found dead.
-func keepSharedVariables(pins []*repo.Pin, found [][]lint.Diagnostic, all []*repo.Pin) {
+func keepSharedVariables(judged []judgedPin, all []*repo.Pin) {
 	type setting struct {
 		site.Place
 		name string
 	}
 	deadOn := map[setting][]*repo.Pin{}
-	for i, p := range pins {
-		for _, d := range lists.Where(found[i], func(d lint.Diagnostic) bool { return d.Rule == reason.VariableUnread }) {
-			deadOn[setting{d.Site.Place(), d.Subject}] = append(deadOn[setting{d.Site.Place(), d.Subject}], p)
+	for _, p := range judged {
+		for _, d := range lists.Where(p.found, func(d lint.Diagnostic) bool { return d.Rule == reason.VariableUnread }) {
+			at := setting{d.Site.Place(), d.Subject}
+			deadOn[at] = append(deadOn[at], p.Pin)
 		}
 	}
 	if len(deadOn) == 0 {
@@ -241,10 +254,10 @@ func keepSharedVariables(pins []*repo.Pin, found [][]lint.Diagnostic, all []*rep
 			}
 		}
 	}
-	for i := range found {
-		for j, d := range found[i] {
+	for _, p := range judged {
+		for i, d := range p.found {
 			if reader := readers[setting{d.Site.Place(), d.Subject}]; reader != "" && d.Rule == reason.VariableUnread {
-				found[i][j].Message = d.Fault() + "; keep it, since " + reader + " gets it too, on another version"
+				p.found[i].Message = d.Fault() + "; keep it, since " + reader + " gets it too, on another version"
 			}
 		}
 	}

@@ -187,9 +187,11 @@ func (t *Tree) idleScripts(finder *repo.Finder) func(having string) []*site.File
 	all := sync.OnceValue(finder.Scripts)
 	launched := sync.OnceValue(func() map[string]bool {
 		paths := map[string]bool{}
-		for _, p := range lists.Where(t.pins, func(p *repo.Pin) bool { return len(p.Links) == 0 }) {
-			for _, path := range append(launch.Paths(p.Read()), p.Place().Path) {
-				paths[path] = true
+		for _, p := range t.pins {
+			if len(p.Links) == 0 && t.products.EngineOf(p.Image) != "" {
+				for _, path := range launch.Paths(p.Read()) {
+					paths[path] = true
+				}
 			}
 		}
 		return paths
@@ -197,7 +199,10 @@ func (t *Tree) idleScripts(finder *repo.Finder) func(having string) []*site.File
 	var found memo.Once[string, []*site.File]
 	return func(having string) []*site.File {
 		return found.Get(having, func(string) []*site.File {
-			return lists.Where(all(), func(file *site.File) bool { return bytes.Contains(file.Data, []byte(having)) && !launched()[file.Path] })
+			return lists.Where(all(), func(file *site.File) bool {
+				isNamed := func(p *repo.Pin) bool { return p.Names(file.Path) }
+				return bytes.Contains(file.Data, []byte(having)) && !slices.ContainsFunc(t.pins, isNamed) && !launched()[file.Path]
+			})
 		})
 	}
 }

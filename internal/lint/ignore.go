@@ -1,7 +1,6 @@
 package lint
 
 import (
-	"bytes"
 	"regexp"
 	"slices"
 	"strings"
@@ -16,10 +15,13 @@ var ignoreComment = regexp.MustCompile(`(?i)#.*\bimagebump:\s*ignore\s+([\w, -]+
 // A command that is continued with backslashes can have no comment inside, so one above its first line counts.
 func isIgnored(rule reason.Code, at site.Site) bool {
 	file := at.File
-	if file == nil || !bytes.Contains(file.Data, []byte("imagebump:")) {
+	if file == nil {
 		return false
 	}
 	ignores := func(line string) bool {
+		if !strings.Contains(line, "#") { // Far quicker than the pattern.
+			return false
+		}
 		comment := ignoreComment.FindStringSubmatch(line)
 		return comment != nil && slices.Contains(strings.Fields(strings.ReplaceAll(comment[1], ",", " ")), string(rule))
 	}

@@ -3,21 +3,28 @@ package lists
 import (
 	"cmp"
 	"fmt"
+	"runtime"
 	"runtime/debug"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 )
 
-// Unlimited starts all steps at once.
-const Unlimited = -1
+// Limits that are no number.
+const (
+	Unlimited = -1 // For steps that wait.
+	AllCores  = -2 // For steps that compute.
+)
 
 // Parallel calls step for 0 to n-1, at most limit at a time, and waits for all. It
 // returns the failure with the lowest index, so that the same input always gives
 // the same error. A step's panic is raised again in the caller, which can recover.
 func Parallel(n, limit int, step func(i int) error) error {
-	if limit == Unlimited {
+	switch limit {
+	case Unlimited:
 		limit = n
+	case AllCores:
+		limit = runtime.GOMAXPROCS(0)
 	}
 	failures := make([]error, n)
 	var next atomic.Int64
@@ -39,4 +46,14 @@ func Parallel(n, limit int, step func(i int) error) error {
 		panic(panicked)
 	}
 	return cmp.Or(failures...)
+}
+
+// ParallelMap is [Map] for at most limit items at a time.
+func ParallelMap[From, To any](items []From, limit int, convert func(From) To) []To {
+	converted := make([]To, len(items))
+	_ = Parallel(len(items), limit, func(i int) error { // No step fails.
+		converted[i] = convert(items[i])
+		return nil
+	})
+	return converted
 }

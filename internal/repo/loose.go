@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"path"
 	"regexp"
-	"runtime"
 	"slices"
 	"strings"
 
@@ -80,16 +79,11 @@ func Loose(f *Finder, s Search) []*Pin {
 		paths = slices.Concat(s.Named, f.survey.starts().starters, f.survey.starts().flagged)
 		paths = slices.Compact(slices.Sorted(slices.Values(paths)))
 	}
-	found := make([][]*Pin, len(paths))
 	loose := looseFinder{Finder: f, Search: s, claims: claimsOf(s.Pins), engines: map[string]bool{}}
 	for _, p := range s.Pins {
 		loose.engines[f.EngineOf(p.Image.String())] = true
 	}
-	_ = lists.Parallel(len(paths), runtime.GOMAXPROCS(0), func(i int) error { // Nothing fails.
-		found[i] = loose.in(paths[i])
-		return nil
-	})
-	return joined(slices.Concat(found...))
+	return joined(slices.Concat(lists.ParallelMap(paths, lists.AllCores, loose.in)...))
 }
 
 // claims has the pins that have each launch.
@@ -100,11 +94,7 @@ func claimOf(l *launch.Launch) string {
 }
 
 func claimsOf(pins []*Pin) claims {
-	read := make([][]*launch.Launch, len(pins))
-	_ = lists.Parallel(len(pins), runtime.GOMAXPROCS(0), func(i int) error { // Nothing fails.
-		read[i] = pins[i].Read()
-		return nil
-	})
+	read := lists.ParallelMap(pins, lists.AllCores, func(p *Pin) []*launch.Launch { return p.Read() })
 	all := claims{}
 	for i, p := range pins {
 		for _, l := range read[i] {

@@ -5,7 +5,6 @@ import (
 	"maps"
 	"path"
 	"regexp"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -70,17 +69,15 @@ func surveyOf(files *tree.Files) *survey {
 // lookAt gives each wanted file that is neither prose nor binary to a function, on all cores.
 func lookAt[T any](files *tree.Files, wants func(name string) bool, look func(*site.File) T) (paths []string, found []T) {
 	paths = files.Paths()
-	found = make([]T, len(paths))
-	_ = lists.Parallel(len(paths), runtime.GOMAXPROCS(0), func(i int) error { // What cannot be read has nothing.
-		if !wants(paths[i]) || prose.MatchString(paths[i]) && !isRequirements(paths[i]) {
-			return nil
+	return paths, lists.ParallelMap(paths, lists.AllCores, func(name string) (nothing T) {
+		if !wants(name) || prose.MatchString(name) && !isRequirements(name) {
+			return nothing
 		}
-		if file := files.Peek(paths[i]); file != nil && bytes.IndexByte(file.Data, 0) < 0 {
-			found[i] = look(file)
+		if file := files.Peek(name); file != nil && bytes.IndexByte(file.Data, 0) < 0 {
+			return look(file)
 		}
-		return nil
+		return nothing
 	})
-	return paths, found
 }
 
 func mentionsIn(files *tree.Files) mentions {

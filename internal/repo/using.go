@@ -13,18 +13,18 @@ import (
 func Using(pins []*Pin, paths []string) []*Pin {
 	// A file that recipes name is no helper of the others, whose launches need not be read then.
 	rest := lists.Where(paths, func(name string) bool {
-		return !slices.ContainsFunc(pins, func(p *Pin) bool { return !p.Plain && p.names(name) })
+		return !slices.ContainsFunc(pins, func(p *Pin) bool { return !p.Plain && p.Names(name) })
 	})
 	return lists.Where(pins, func(p *Pin) bool {
-		if slices.ContainsFunc(paths, p.names) {
+		if slices.ContainsFunc(paths, p.Names) {
 			return true
 		}
 		return len(rest) > 0 && slices.ContainsFunc(launch.Paths(p.Launches()), func(name string) bool { return slices.Contains(rest, name) })
 	})
 }
 
-// names reports whether a file is the pin's own, its companion or its script.
-func (p *Pin) names(path string) bool {
+// Names reports whether a file is the pin's own, its companion or its script.
+func (p *Pin) Names(path string) bool {
 	return p.Place().Path == path ||
 		slices.ContainsFunc(p.Links, func(link Link) bool { return link.Path == path }) ||
 		p.Start != nil && slices.Contains(slices.Concat(p.Start.Scripts...), path)

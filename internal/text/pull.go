@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"sort"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -55,18 +56,18 @@ var commitHash = regexp.MustCompile(`\b([0-9a-f]{12})[0-9a-f]{28}\b`)
 
 // Title is the pull request's title. One that is too long loses its commit's tail, then the names in its Chinese, and then the ends of its names.
 func (p Pull) Title() string {
-	short := commitHash.ReplaceAllString(p.Moves[0].To.Tag, "$1")
-	headlines := []Phrase{p.headline(maxTitle, p.Moves[0].To.Tag), p.headline(maxTitle, short)}
-	const shortestName = 10
-	for longest := maxTitle; longest >= shortestName; longest-- {
-		headlines = append(headlines, p.brief(longest, Clip(short, longest)))
-	}
-	for _, headline := range headlines {
-		if title := p.title(headline); utf8.RuneCountInString(title) <= maxTitle {
+	tag := p.Moves[0].To.Tag
+	short := commitHash.ReplaceAllString(tag, "$1")
+	fits := func(title string) bool { return utf8.RuneCountInString(title) <= maxTitle }
+	for _, name := range []string{tag, short} {
+		if title := p.title(p.headline(maxTitle, name)); fits(title) {
 			return title
 		}
 	}
-	return Clip(p.title(headlines[len(headlines)-1]), maxTitle)
+	const shortestName = 10
+	cutBy := func(cut int) string { return p.title(p.brief(maxTitle-cut, Clip(short, maxTitle-cut))) }
+	leastCut := sort.Search(maxTitle-shortestName, func(cut int) bool { return fits(cutBy(cut)) })
+	return Clip(cutBy(leastCut), maxTitle)
 }
 
 // brief is a headline whose Chinese does not repeat the names that the English beside it has.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -93,7 +92,7 @@ func (f *File) Errorf(line int, format string, args ...any) error {
 // alone (half of a flow mapping, say) is parsed again with all that follows.
 func (f *File) parseDocument(blocks []block) (*Node, error) {
 	roots := make([]*Node, len(blocks))
-	err := lists.Parallel(len(blocks), runtime.GOMAXPROCS(0), func(i int) (err error) {
+	err := lists.Parallel(len(blocks), lists.AllCores, func(i int) (err error) {
 		b := blocks[i]
 		roots[i], err = f.parseBlock(f.Data[b.start:b.end], b.line, len(f.blocks)+i)
 		return err

@@ -37,21 +37,15 @@ func (d Documents) Gaps() []launch.Gap {
 	return lists.Map(d.Broken, func(b Broken) launch.Gap { return b.Gap })
 }
 
-var (
-	separator = regexp.MustCompile(`(?m)^---(\s|$)`)
-	// placeholder is a value that another tool fills in, such as {{HF_TOKEN}}.
-	placeholder = regexp.MustCompile(`\{\{[^{}\n]*\}\}`)
-)
+// placeholder is a value that another tool fills in, such as {{HF_TOKEN}}.
+var placeholder = regexp.MustCompile(`\{\{[^{}\n]*\}\}`)
 
 // standIn takes the place of what is unknown while YAML is parsed, byte for byte.
 const standIn = "^"
 
 // Parse reads YAML that may be a file, a heredoc or the value of another.
 func Parse(name string, source launch.Text) (documents Documents) {
-	starts := []int{0}
-	for _, at := range separator.FindAllStringIndex(source.Value, -1) {
-		starts = append(starts, at[0])
-	}
+	starts := documentStarts(source.Value)
 	for i, start := range starts {
 		part := source.Slice(start, append(starts, len(source.Value))[i+1])
 		roots, err := parseDocument(name, part, part.Value)
@@ -67,6 +61,17 @@ func Parse(name string, source launch.Text) (documents Documents) {
 		}
 	}
 	return documents
+}
+
+func documentStarts(source string) []int {
+	starts, offset := []int{0}, 0
+	for line := range strings.Lines(source) {
+		if strings.HasPrefix(line, "---") && strings.Fields(line)[0] == "---" {
+			starts = append(starts, offset)
+		}
+		offset += len(line)
+	}
+	return starts
 }
 
 func broken(name string, document launch.Text, err error) Broken {
