@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -82,9 +83,9 @@ func (r *Repo) do(ctx context.Context, c call) ([]byte, error) {
 	cmd := r.command(bounded, c)
 	var stderr bytes.Buffer
 	cmd.Stderr = &stderr
-	out, err := cmd.Output()
+	out, err := wholeOutput(bounded, cmd)
 	switch {
-	case err == nil || errors.Is(err, exec.ErrWaitDelay):
+	case err == nil:
 		return out, nil
 	case ctx.Err() != nil:
 		return out, ctx.Err()
@@ -93,6 +94,22 @@ func (r *Repo) do(ctx context.Context, c call) ([]byte, error) {
 	}
 	said := strings.Join(strings.Fields(secret.Mask(stderr.String(), r.token)), " ")
 	return out, fmt.Errorf("git %s: %s", c.args[0], cmp.Or(said, err.Error()))
+}
+
+// wholeOutput reads to the end. [exec.Cmd.Output] stops after WaitDelay, and on a busy machine that cuts an answer short.
+func wholeOutput(ctx context.Context, cmd *exec.Cmd) ([]byte, error) {
+	stdout, err := cmd.StdoutPipe()
+	if err := cmp.Or(err, cmd.Start()); err != nil {
+		return nil, err
+	}
+	stop := context.AfterFunc(ctx, func() { _ = stdout.Close() }) // That ends the read.
+	defer stop()
+	out, readErr := io.ReadAll(stdout)
+	waitErr := cmd.Wait()
+	if errors.Is(waitErr, exec.ErrWaitDelay) { // Only its last words are missing.
+		waitErr = nil
+	}
+	return out, cmp.Or(waitErr, readErr)
 }
 
 // text runs git for an answer of one line or a few.

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -59,7 +60,7 @@ func (m *Mirror) fetchOnce(ctx context.Context, wanted, options []string) error 
 	})
 	cmd.Stderr = progress
 	switch err := cmd.Run(); {
-	case err == nil:
+	case err == nil || errors.Is(err, exec.ErrWaitDelay):
 		return nil
 	case tooLarge.Load():
 		return errors.New("it sends more than the limit of 512 MiB")
