@@ -48,9 +48,11 @@ type Finding struct {
 	EndColumn int    `json:"end_column,omitempty"` // Just past the end.
 	Evidence  string `json:"evidence,omitempty"`   // As path@version in the engine's source.
 	Fixable   bool   `json:"fixable,omitempty"`    // lint --fix writes the suggestion.
-	Excerpt   string `json:"-"`                    // The line.
-	Subject   string `json:"-"`                    // The flag or the variable.
-	Cause     string `json:"-"`                    // The same for the findings that one sentence explains; may be empty.
+	Fault     string `json:"-"`                    // The message without its advice.
+	Advice    string `json:"-"`
+	Excerpt   string `json:"-"` // The line.
+	Subject   string `json:"-"` // The flag or the variable.
+	Cause     string `json:"-"` // The same for the findings that one sentence explains; may be empty.
 }
 
 // Check judges what a proposal changes, by the rules that the bot itself follows.
@@ -77,7 +79,8 @@ func findingOf(d lint.Diagnostic) Finding {
 	d = d.Guarded(secret.Guard{})
 	finding := Finding{
 		Rule: string(d.Rule), Severity: SeverityWarning, File: d.Site.Place().Path, Line: d.Site.Line,
-		Key: d.Key, Message: d.Message, Suggestion: d.Suggestion, Evidence: d.Evidence.String(), Fixable: d.Fix != nil, Excerpt: d.Excerpt, Subject: d.Subject, Cause: d.Cause,
+		Key: d.Key, Message: d.Message, Suggestion: d.Suggestion, Evidence: d.Evidence.String(), Fixable: d.Fix != nil,
+		Fault: d.Fault, Advice: d.Advice, Excerpt: d.Excerpt, Subject: d.Subject, Cause: d.Cause,
 	}
 	if column := d.Site.Column(); column > 0 && d.Site.Text != "" && !strings.Contains(d.Site.Text, "\n") {
 		finding.Column, finding.EndColumn = column, column+utf8.RuneCountInString(d.Site.Text)

@@ -83,7 +83,7 @@ func (t *Tree) Lint(ctx context.Context, request Lint) (Linted, error) {
 	if ctx.Err() != nil {
 		return Linted{}, ctx.Err()
 	}
-	keepSharedVariables(judged, lists.Where(all, func(p *repo.Pin) bool { return env.Preflight.EngineOf(p) != "" }))
+	keepSharedVariables(judged, all)
 	return lintedOf(judged), nil
 }
 
@@ -115,7 +115,8 @@ func judge(ctx context.Context, preflight gate.Preflight, p *repo.Pin, against s
 	case isKnown && (against == "" || pinned.Revision() != ""):
 		pinned = preflight.Identify(ctx, p).OrNewest(ctx)
 	case !isKnown && against == "":
-		d := lint.Found(reason.NotChecked, lint.Warning, p.Sites[0], "its flags were not checked: %s", whyUnknown(p, preflight.EngineOf(p)))
+		why, advice := whyUnknown(p, preflight.EngineOf(p))
+		d := lint.Found(reason.NotChecked, lint.Warning, p.Sites[0], "its flags were not checked: %s", why).Advising(advice)
 		d.Key = p.Key
 		return []lint.Diagnostic{d}, nil
 	case !isKnown:
@@ -131,14 +132,15 @@ func judge(ctx context.Context, preflight gate.Preflight, p *repo.Pin, against s
 	return preflight.Lint(ctx, p, pinned, target)
 }
 
-func whyUnknown(p *repo.Pin, engineName string) string {
-	if p.Image.Name == "" {
-		return "no image or version is named for it; give one with --against, or pin it in requirements.txt"
+func whyUnknown(p *repo.Pin, engineName string) (why, advice string) {
+	repository := p.Image.Repository()
+	switch {
+	case p.Image.Name == "":
+		return "no image or version is named for it", "give one with --against, or pin it in requirements.txt"
+	case strings.Contains(p.Image.Name, "unknown"):
+		return "its image is not known from the repository alone", "give a version with --against"
 	}
-	if strings.Contains(p.Image.Name, "unknown") {
-		return "its image is not known from the repository alone; give a version with --against"
-	}
-	return fmt.Sprintf("%s is not an image of the engine's own; add `{repository: %[1]s, engine: %s}` under `images` in the config", p.Image.Repository(), engineName)
+	return repository + " is not an image of the engine's own", fmt.Sprintf("add `{repository: %s, engine: %s}` under `images` in the config", repository, engineName)
 }
 
 func lintedPin(p *repo.Pin, found []lint.Diagnostic) LintedPin {
@@ -257,7 +259,7 @@ func keepSharedVariables(judged []judgedPin, all []*repo.Pin) {
 	for _, p := range judged {
 		for i, d := range p.found {
 			if reader := readers[setting{d.Site.Place(), d.Subject}]; reader != "" && d.Rule == reason.VariableUnread {
-				p.found[i].Message = d.Fault() + "; keep it, since " + reader + " gets it too, on another version"
+				p.found[i] = d.Advising("keep it, since " + reader + " gets it too, on another version")
 			}
 		}
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/imagebump/imagebump/bumper/internal/gate"
 	"github.com/imagebump/imagebump/internal/engine"
+	"github.com/imagebump/imagebump/internal/lint"
 	"github.com/imagebump/imagebump/internal/lists"
 	"github.com/imagebump/imagebump/internal/reason"
 	"github.com/imagebump/imagebump/internal/tag"
@@ -35,6 +36,7 @@ type Result struct {
 	Status  Status `json:"status"`
 	Reason  string `json:"reason"`
 	Message string `json:"message"`
+	Advice  string `json:"-"` // With which the message ends, where a finding holds the pin.
 	Current string `json:"current"`
 	// Target is the image that the recipe moves to, or that waits while it is held.
 	Target  string    `json:"target,omitempty"`
@@ -60,6 +62,9 @@ func resultOf(m gate.Move) Result {
 	r := Result{
 		Key: p.Key, File: p.Place().Path, Line: p.Place().Line, Runner: p.Runner, SKU: p.SKU, Family: m.Family(),
 		Status: Status(m.Status), Reason: string(m.Reason), Message: m.Message, Current: p.Image.String(), Missing: m.From.Missing, Kinds: p.Kinds,
+	}
+	if d, holds := lint.FirstHold(m.Diagnostics); holds {
+		r.Advice = d.Advice
 	}
 	if m.To != nil {
 		r.Target, r.Digest, r.Pushed = m.Reference().String(), m.To.Record.Digest, m.To.Record.Pushed

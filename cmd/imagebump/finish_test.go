@@ -323,6 +323,12 @@ func TestTheNewestReleaseIsNotGuessedWhileTheSourceIsDown(t *testing.T) {
 	contains(t, o.stderr, "--source-url builtin")
 }
 
+func TestAValueThatLooksLikeOurPunctuationStaysWhole(t *testing.T) {
+	t.Parallel()
+	w := releasedWorld(t, "", sandbox.Files{"a.sh": "docker run " + vllm + ":v0.16.0 a/b --seed 'x: y; z'\n"})
+	contains(t, w.execute(t.Context(), "lint").stdout, "rejects --seed x: y; z [flag-rejected]", "write its value as")
+}
+
 func TestExplainSaysWhichValueIsNotChecked(t *testing.T) {
 	t.Parallel()
 	w := vllmWorld(t, "", sandbox.Files{"a.sh": "docker run " + vllm + ":v0.22.0 m --odd 1 --seed 1\n"})

@@ -62,7 +62,7 @@ func (b *sheet) held(pins []Pin) (lines []string) {
 			why = text.Same(text.Code(string(group[0].Reason)))
 		}
 		lines = append(lines, "", b.Voice.Both(why), "")
-		if _, advice, _ := strings.Cut(group[0].Detail, "; "); isSharedAdvice(group, advice) {
+		if advice := group[0].Advice; isSharedAdvice(group, advice) {
 			lines = append(lines, text.Code(text.Clip(advice, longestDetail)), "")
 			for i := range group {
 				group[i].Detail = strings.TrimSuffix(group[i].Detail, "; "+advice)

@@ -56,8 +56,9 @@ type Wait struct {
 
 // A Pin is a recipe that needs a person's attention.
 type Pin struct {
-	Key, Image, Detail, Lag string
-	Reason                  reason.Code
+	Key, Image, Lag string
+	Detail, Advice  string // The one ends in the other.
+	Reason          reason.Code
 }
 
 // Why a tick was not done.

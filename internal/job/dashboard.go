@@ -108,7 +108,7 @@ func addOutcome(d *dashboard.State, o gitops.Outcome, lags []string) {
 }
 
 func addPin(d *dashboard.State, r bumper.Result) {
-	pin := dashboard.Pin{Key: r.Key, Image: r.Current, Reason: reason.Code(r.Reason), Detail: r.Message, Lag: lagOf(r)}
+	pin := dashboard.Pin{Key: r.Key, Image: r.Current, Reason: reason.Code(r.Reason), Detail: r.Message, Advice: r.Advice, Lag: lagOf(r)}
 	if r.Missing {
 		d.Dead = append(d.Dead, pin)
 	}

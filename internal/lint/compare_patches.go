@@ -20,7 +20,8 @@ func patches(_ context.Context, m Move) (found []Diagnostic, _ error) {
 		found = append(found, Said(reason.PatchedEngine, Note, at, text.PatchesEngine(at.File.Path, at.Line)).About(at.File.Path))
 		if line := m.mentionIn(at.File); line > 0 {
 			found = append(found, Found(reason.PatchedEngine, Block, at,
-				"%s patches the engine, and line %d names the pinned image; port or drop the patch, and then run imagebump bump, with --skip-preflight if the name stays", at.Place(), line))
+				"%s patches the engine, and line %d names the pinned image", at.Place(), line).
+				Advising("port or drop the patch, and then run imagebump bump, with --skip-preflight if the name stays"))
 		}
 	}
 	return found, nil

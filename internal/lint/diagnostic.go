@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/imagebump/imagebump/internal/lists"
 	"github.com/imagebump/imagebump/internal/reason"
@@ -44,13 +43,14 @@ type Diagnostic struct {
 	Site     site.Site // Zero if it is about no place in particular.
 	Key      string    // Of its pin; set by those who list several pins' together.
 
-	Message    string        // In English, for a terminal and the JSON.
-	Words      text.Phrase   // The same for GitHub; empty if it is never posted.
-	Suggestion string        // What to write at the site.
-	Evidence   text.Evidence // Zero unless the engine's source shows it.
-	Fix        *Fix          // Nil unless an edit mends it, and changes nothing else.
-	Drop       *Fix          // One that mends it at the price of what the setting did; may be nil.
-	Cause      string        // The same for the findings that one sentence explains.
+	Message       string        // In English, for a terminal and the JSON.
+	Fault, Advice string        // Its two halves, where they are shown apart.
+	Words         text.Phrase   // The same for GitHub; empty if it is never posted.
+	Suggestion    string        // What to write at the site.
+	Evidence      text.Evidence // Zero unless the engine's source shows it.
+	Fix           *Fix          // Nil unless an edit mends it, and changes nothing else.
+	Drop          *Fix          // One that mends it at the price of what the setting did; may be nil.
+	Cause         string        // The same for the findings that one sentence explains.
 
 	Excerpt string // The site's line, if it may be shown. See [Diagnostic.Guarded].
 	// Subject is the flag, variable or file that could make a sweep fail. An open
@@ -62,12 +62,19 @@ type Diagnostic struct {
 
 // Found makes a diagnostic that is never posted.
 func Found(rule reason.Code, severity Severity, at site.Site, format string, args ...any) Diagnostic {
-	return Diagnostic{Rule: rule, Severity: severity, Site: at, Message: fmt.Sprintf(format, args...)}
+	fault := fmt.Sprintf(format, args...)
+	return Diagnostic{Rule: rule, Severity: severity, Site: at, Message: fault, Fault: fault}
+}
+
+// Advising returns the diagnostic with what to do about it, in place of any earlier advice.
+func (d Diagnostic) Advising(advice string) Diagnostic {
+	d.Advice, d.Message = advice, d.Fault+cure(advice, "; %s")
+	return d
 }
 
 // Said makes one from words for GitHub.
 func Said(rule reason.Code, severity Severity, at site.Site, words text.Phrase) Diagnostic {
-	return Diagnostic{Rule: rule, Severity: severity, Site: at, Message: text.Bare(words), Words: words}
+	return Diagnostic{Rule: rule, Severity: severity, Site: at, Message: text.Bare(words), Fault: text.Bare(words), Words: words}
 }
 
 // IsBackground reports whether it tells of the version as such, and of no fault of a launch.
@@ -103,12 +110,6 @@ func FirstHold(all []Diagnostic) (Diagnostic, bool) {
 	return lists.Find(all, func(d Diagnostic) bool { return d.Severity.HoldsPin() })
 }
 
-// Fault is the message without its advice.
-func (d Diagnostic) Fault() string {
-	fault, _, _ := strings.Cut(d.Message, "; ")
-	return fault
-}
-
 // HoldPull reports whether one of them holds an open pull request.
 func HoldPull(all []Diagnostic) bool {
 	return slices.ContainsFunc(all, func(d Diagnostic) bool { return d.Severity.HoldsPull() })
@@ -137,7 +138,8 @@ func (d Diagnostic) Guarded(guard secret.Guard) Diagnostic {
 	if file := d.Site.File; file != nil && !file.IsIgnored && d.Excerpt == "" {
 		d.Excerpt = guard.Line(file.Text(d.Site.Line-1), file.Text(d.Site.Line))
 	}
-	d.Message, d.Subject = guard.Hide(d.Message), guard.Hide(d.Subject)
-	d.Words = text.Phrase{EN: guard.Hide(d.Words.EN), ZH: guard.Hide(d.Words.ZH)}
+	for _, words := range []*string{&d.Message, &d.Fault, &d.Advice, &d.Subject, &d.Words.EN, &d.Words.ZH} {
+		*words = guard.Hide(*words)
+	}
 	return d
 }

@@ -23,10 +23,12 @@ type Fault struct {
 	Detail  string // The same with its key or its value, if one of those is at fault.
 	Path    string // Of the engine's source that shows it.
 
-	What, Advice string      // What follows the version's name, as in "has no ray".
-	Words        text.Phrase // The same for a pull request.
-	Stops        bool        // The engine would not start.
-	Doubt        Doubt
+	What        string      // It follows the version's name, as in "has no ray".
+	Rejected    string      // In place of that, where the version rejects something.
+	Why, Advice string      // Each may be empty.
+	Words       text.Phrase // The same for a pull request.
+	Stops       bool        // The engine would not start.
+	Doubt       Doubt
 
 	launch  *launch.Launch
 	refused *engine.Fault    // Nil unless the parser found it.
@@ -97,23 +99,27 @@ func distinct(all []Fault) (kept []Fault) {
 	return kept
 }
 
-func (f Fault) diagnostic(version engine.Version, message string) Diagnostic {
+func (f Fault) what() string { return cmp.Or(f.What, "rejects "+f.Rejected) }
+
+func (f Fault) diagnostic(version engine.Version, fault, advice string) Diagnostic {
+	shown := strings.NewReplacer(launch.Unknown, "…").Replace
 	d := Diagnostic{
-		Rule: f.Rule, Severity: Warning, Site: f.Site, Subject: f.Subject, Message: strings.ReplaceAll(message, launch.Unknown, "…"), Words: f.Words,
+		Rule: f.Rule, Severity: Warning, Site: f.Site, Subject: f.Subject, Fault: shown(fault), Words: f.Words,
 		Evidence: version.Evidence(f.Path), Suggestion: f.mending.rename, Fix: f.mending.fix, Drop: f.mending.offer,
 	}
 	if f.Stops && f.Doubt == Certain {
 		d.Severity = Error
 	}
-	return d
+	return d.Advising(shown(advice))
 }
 
 func (f Fault) inLint(version engine.Version) Diagnostic {
-	what, why, _ := strings.Cut(f.What, ": ")
-	if rest, rejects := strings.CutPrefix(what, "rejects "); rejects && (f.Doubt == Unfamiliar || f.Doubt == Approximate) {
-		what, f.mending.fix = "seems to reject "+rest, nil
+	what := f.what()
+	if f.Rejected != "" && (f.Doubt == Unfamiliar || f.Doubt == Approximate) {
+		what, f.mending.fix = "seems to reject "+f.Rejected, nil
 	}
-	d := f.diagnostic(version, version.Name()+" "+what+f.history.since+cure(why, ": %s")+cure(f.Doubt.String(), " (%s)")+cure(f.Advice, "; %s")+cure(f.history.stayOn, ", or stay on %s"))
+	fault := version.Name() + " " + what + f.history.since + cure(f.Why, ": %s") + cure(f.Doubt.String(), " (%s)")
+	d := f.diagnostic(version, fault, f.Advice+cure(f.history.stayOn, ", or stay on %s"))
 	d.Cause = string(f.Rule) + " " + cmp.Or(f.Detail, f.Subject) + " " + f.Doubt.String()
 	return d
 }
@@ -128,17 +134,13 @@ func (f Fault) inMove(m Move) Diagnostic {
 	case f.Doubt != Certain:
 		return f.asNote(text.NotProven(f.Words), m.To)
 	case f.refused == nil:
-		return f.diagnostic(m.To, fmt.Sprintf("%s %s (%s); %s", m.To.Name(), f.What, at, f.Advice))
+		return f.diagnostic(m.To, fmt.Sprintf("%s %s (%s)", m.To.Name(), f.what(), at), f.Advice)
 	}
 	advice := f.Advice
 	if last := f.history.stayOn; last != "" && last != m.From.Revision() && m.From.Tag.Kind == tag.Release && !m.From.Tag.IsGeneric { // Nothing says that a release is newer than a nightly.
 		advice += fmt.Sprintf(", or go to the last release that takes it: imagebump bump %s %s %s", m.To.Product.Engine, last, m.Key)
 	}
-	what, why, hasWhy := strings.Cut(f.What, ": ")
-	if hasWhy {
-		advice = why + "; " + advice
-	}
-	return f.diagnostic(m.To, fmt.Sprintf("%s %s, which %s passes; %s", m.To.Revision(), what, at, advice))
+	return f.diagnostic(m.To, fmt.Sprintf("%s %s, which %s passes", m.To.Revision(), f.what(), at), cure(f.Why, "%s; ")+advice)
 }
 
 func (f Fault) asNote(words text.Phrase, version engine.Version) Diagnostic {

@@ -69,7 +69,7 @@ func faultOf(read parsed, refused engine.Fault) Fault {
 	if secret.IsName(f.Subject) && refused.Value.Text != "" {
 		f.Detail = f.Subject + " ***"
 	}
-	f.What, f.Advice = explain(refused, f.Detail)
+	f.explain()
 	f.Words = text.Rejected(f.Detail, at.Place().Path, at.Line)
 
 	switch refused.Kind {
@@ -100,44 +100,47 @@ func faultOf(read parsed, refused engine.Fault) Fault {
 const longestDetail = 80
 
 // explain words a fault of the parser.
-func explain(f engine.Fault, detail string) (what, advice string) {
-	rejects := "rejects " + detail
-	switch f.Kind {
+func (f *Fault) explain() {
+	refused := *f.refused
+	f.Rejected = f.Detail
+	switch refused.Kind {
 	case engine.NoSuchFlag:
-		return rejects, spelling(f)
+		f.Advice = spelling(refused)
 	case engine.Ambiguous:
-		return rejects + ": it is short for several flags", "write one of " + strings.Join(lists.First(f.Instead, 5), ", ")
+		f.Why, f.Advice = "it is short for several flags", "write one of "+strings.Join(lists.First(refused.Instead, 5), ", ")
 	case engine.ValueMissing:
-		return rejects + ": it has no value", "give it " + cmp.Or(f.Wanted, "one")
+		f.Why, f.Advice = "it has no value", "give it "+cmp.Or(refused.Wanted, "one")
 	case engine.ValueAfterSwitch:
-		return rejects + ": that flag takes no value", "pass it by itself, or leave it out"
+		f.Why, f.Advice = "that flag takes no value", "pass it by itself, or leave it out"
 	case engine.WrongType, engine.OutOfBounds:
-		return rejects, "write its value as " + f.Wanted
+		f.Advice = "write its value as " + refused.Wanted
 	case engine.NoSuchChoice:
-		if key, isDotted := strings.CutPrefix(detail, "-O."); isDotted && f.Key == "" {
-			return rejects, "write -cc." + key
+		f.Advice = alternatives(refused.Value.Text, refused.Instead)
+		if key, isDotted := strings.CutPrefix(f.Detail, "-O."); isDotted && refused.Key == "" {
+			f.Advice = "write -cc." + key
 		}
-		return rejects, alternatives(f.Value.Text, f.Instead)
 	case engine.NoSuchKey:
-		return rejects, cmp.Or(cure(nearest(f.Key, f.Instead), "write %s if you meant that"), "remove that key")
+		f.Advice = cmp.Or(cure(nearest(refused.Key, refused.Instead), "write %s if you meant that"), "remove that key")
 	case engine.NeedsAnother:
-		return rejects + ": it needs " + f.Wanted, "add that"
+		f.Why, f.Advice = "it needs "+refused.Wanted, "add that"
 	case engine.BelowAnother:
-		return rejects + ": it is below " + f.Wanted, "raise the one, or lower the other"
+		f.Why, f.Advice = "it is below "+refused.Wanted, "raise the one, or lower the other"
 	case engine.NotInConfig:
-		return rejects + ": a config file may not have it", "pass it on the command line"
+		f.Why, f.Advice = "a config file may not have it", "pass it on the command line"
 	case engine.BadConfig:
-		return rejects, "it must be " + f.Wanted
+		f.Advice = "it must be " + refused.Wanted
 	case engine.StrayWord:
-		return fmt.Sprintf("rejects the word %q: it is no flag, no flag's value and not the model", detail), strayAdvice(f.Word.Text)
+		f.Rejected = fmt.Sprintf("the word %q", f.Detail)
+		f.Why, f.Advice = "it is no flag, no flag's value and not the model", strayAdvice(refused.Word.Text)
 	case engine.ModelMissing:
-		return "rejects a launch without a model", cmp.Or(cure(f.Wanted, "name it with %s"), "name it as the first word after serve")
+		f.Rejected, f.Advice = "a launch without a model", cmp.Or(cure(refused.Wanted, "name it with %s"), "name it as the first word after serve")
 	case engine.ModelAsOption:
-		return "rejects --model after vllm serve", "name the model as the first word, without --model"
+		f.Rejected, f.Advice = "--model after vllm serve", "name the model as the first word, without --model"
 	case engine.IgnoredConfig:
-		return "does not load the file of --config=FILE", "write --config FILE, as two words"
+		f.Rejected, f.What, f.Advice = "", "does not load the file of --config=FILE", "write --config FILE, as two words"
+	default:
+		f.Rejected, f.What, f.Advice = "", "silently ignores "+f.Detail, "remove it, or look for the setting that has replaced it"
 	}
-	return "silently ignores " + detail, "remove it, or look for the setting that has replaced it"
 }
 
 // spelling guesses what was meant by a flag that does not exist.

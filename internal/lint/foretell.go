@@ -92,8 +92,8 @@ func BroughtBy(ctx context.Context, s Subject, launches []*launch.Launch, v engi
 	for _, rule := range Rules {
 		old := before.run(ctx, rule).faults
 		for _, f := range after.run(ctx, rule).faults {
-			if f.Stops && !slices.ContainsFunc(old, func(o Fault) bool { return o.Rule == f.Rule && o.What == f.What }) {
-				return Found(f.Rule, Error, f.Site, "%s %s", v.Revision(), f.What), true
+			if f.Stops && !slices.ContainsFunc(old, func(o Fault) bool { return o.Rule == f.Rule && o.what() == f.what() }) {
+				return Found(f.Rule, Error, f.Site, "%s %s%s", v.Revision(), f.what(), cure(f.Why, ": %s")), true
 			}
 		}
 	}

@@ -24,7 +24,7 @@ func (f Fault) advised(ctx context.Context, pinned, version engine.Version) Faul
 		f.history = f.historyOn(ctx, pinned, version)
 	}
 	if f.history.taker != nil && f.refused.Kind == engine.Ambiguous { // It was a name of its own.
-		f.What, f.Advice = "rejects "+f.Detail, "remove it"
+		f.Why, f.Advice = "", "remove it"
 	}
 	f.mending = f.mendingOn(ctx, pinned, version)
 	f.Advice = cmp.Or(f.mending.advice, f.Advice)

@@ -184,6 +184,8 @@ func (s *Subject) result(count int, of func(i int) report) Result {
 func NotRead(gaps []launch.Gap) []Diagnostic {
 	return lists.Map(lists.Where(gaps, func(gap launch.Gap) bool { return !isIgnored(reason.NotRead, gap.Site) }), func(gap launch.Gap) Diagnostic {
 		at := gap.Site.Place()
-		return Said(reason.NotRead, Note, gap.Site, text.NotRead(gap.Why, at.Path, at.Line))
+		d := Said(reason.NotRead, Note, gap.Site, text.NotRead(gap.Why, at.Path, at.Line))
+		d.Fault, d.Advice = text.Bare(gap.Why.Phrase), text.Bare(gap.Why.Cure)
+		return d
 	})
 }

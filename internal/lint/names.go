@@ -61,7 +61,7 @@ func (c choice) fault(read parsed, registry engine.Registry) Fault {
 	what, at := c.setting+" "+c.name.Text, read.siteOf(c.flag)
 	f := Fault{
 		Rule: reason.FlagRejected, Site: at, Subject: c.flag.Text, Detail: what, Path: registry.Path, Stops: true, Doubt: read.doubtOf(c.flag, c.name),
-		What: "rejects " + what, Advice: alternatives(c.name.Text, registry.Names), Words: text.Rejected(what, at.Place().Path, at.Line),
+		Rejected: what, Advice: alternatives(c.name.Text, registry.Names), Words: text.Rejected(what, at.Place().Path, at.Line),
 	}
 	if slices.Contains(registry.Retired, c.name.Text) {
 		f.Advice = "it is deprecated, and starts only with " + registry.Revive

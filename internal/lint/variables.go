@@ -45,10 +45,10 @@ func judgeVariable(ctx context.Context, p *Pass, v launch.Variable) error {
 	switch isRead, wanted := readers.Reads(v.Name, declared), declared.Refuses(v.Name, v.Value); {
 	case isRead && wanted != "":
 		f.Detail = v.Name + "=" + v.Value
-		f.What, f.Advice, f.Words = "rejects "+f.Detail, "it must be "+wanted, text.Rejected(f.Detail, v.File.Path, v.Line)
+		f.Rejected, f.Advice, f.Words = f.Detail, "it must be "+wanted, text.Rejected(f.Detail, v.File.Path, v.Line)
 		f.Doubt = Unproven // It may be read too seldom to matter.
 	case p.Launch.Passes(strictVariables) && unlisted == nil && !declared.Declares(v.Name):
-		f.What, f.Advice, f.Words = "rejects "+v.Name, "remove it, or "+strictVariables, text.Rejected(v.Name, v.File.Path, v.Line)
+		f.Rejected, f.Advice, f.Words = v.Name, "remove it, or "+strictVariables, text.Rejected(v.Name, v.File.Path, v.Line)
 	case isRead || isUsedBy(p.Launch, v):
 		return nil
 	default:

@@ -3,7 +3,6 @@ package render
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -103,7 +102,7 @@ func byCause(findings []bumper.Finding, eachAlone bool) [][]bumper.Finding {
 		if eachAlone {
 			return fmt.Sprint(f)
 		}
-		return string(f.Severity) + cmp.Or(f.Cause, gist(f))
+		return string(f.Severity) + cmp.Or(f.Cause, f.Fault+f.Advice)
 	})
 	rank := func(cause []bumper.Finding) int {
 		mild := []reason.Code{reason.SettingIgnored, reason.FlagDeprecated, reason.VariableUnread, reason.NotRead, reason.NotChecked}
@@ -131,8 +130,7 @@ func (p *page) briefly(cause []bumper.Finding) {
 	if len(cause) > 1 {
 		more = fmt.Sprintf(" (and %d more)", len(cause)-1)
 	}
-	fault, _, _ := strings.Cut(gist(f), "; ")
-	fmt.Fprintf(&p.out, "%s %s %s%s %s\n", p.paint(p.bold, Inert(place(f))+":"), p.paint(p.tones[caution], "warning:"), Inert(fault), more, p.paint(p.faint, "["+f.Rule+"]"))
+	fmt.Fprintf(&p.out, "%s %s %s%s %s\n", p.paint(p.bold, Inert(place(f))+":"), p.paint(p.tones[caution], "warning:"), Inert(f.Fault), more, p.paint(p.faint, "["+f.Rule+"]"))
 }
 
 // doubts says how many pins were not read or not checked, and what to do about them.
@@ -149,17 +147,12 @@ func doubts(result job.Linted, isListed bool) string {
 	case len(parts) == 0 || len(all) == 0:
 		return ""
 	case len(all) == 1 && !isListed:
-		return fmt.Sprintf("%s. At %s, %s.", parts[0], place(all[0]), gist(all[0]))
+		return fmt.Sprintf("%s. At %s, %s.", parts[0], place(all[0]), strings.TrimSuffix(all[0].Fault+"; "+all[0].Advice, "; "))
 	case isListed:
 		return strings.Join(parts, ", and ") + "."
 	}
 	return strings.Join(parts, ", and ") + ". imagebump lint --verbose says why, and what to do for each."
 }
-
-var notReadAt = regexp.MustCompile(`^Not read, at \S+: (.*)\.$`)
-
-// gist is a message without its place.
-func gist(f bumper.Finding) string { return notReadAt.ReplaceAllString(f.Message, "$1") }
 
 // finding writes the place and the fault, the line with the fault underlined, and the cure.
 func (p *page) finding(f bumper.Finding, also string) {
@@ -171,10 +164,9 @@ func (p *page) finding(f bumper.Finding, also string) {
 	if f.Column > 0 {
 		where += fmt.Sprint(":", f.Column)
 	}
-	fault, cure, _ := strings.Cut(gist(f), "; ")
 	// One line, however long, so that editors and grep can read it.
 	fmt.Fprintf(&p.out, "%s %s %s %s\n",
-		p.paint(p.bold, Inert(where)+":"), p.paint(severity, string(f.Severity)+":"), Inert(fault), p.paint(p.faint, "["+f.Rule+"]"))
+		p.paint(p.bold, Inert(where)+":"), p.paint(severity, string(f.Severity)+":"), Inert(f.Fault), p.paint(p.faint, "["+f.Rule+"]"))
 
 	margin := strings.Repeat(" ", len(strconv.Itoa(f.Line))+step)
 	if before, marked, after := excerpt(f, p.width-len(margin)-len(" | ")); before+marked+after != "" {
@@ -184,7 +176,7 @@ func (p *page) finding(f bumper.Finding, also string) {
 			fmt.Fprintf(&p.out, "%s %s\n", p.paint(p.faint, margin+" |"), underline)
 		}
 	}
-	for _, note := range [][2]string{{"fix:", cure}, {"see:", f.Evidence}, {"also:", also}} {
+	for _, note := range [][2]string{{"fix:", f.Advice}, {"see:", f.Evidence}, {"also:", also}} {
 		if label, words := note[0], note[1]; words != "" {
 			p.put(fmt.Sprintf("= %-5s", label), p.faint, len(margin)+1, 0, 0)
 			p.flow(words, p.tones[plain], 0, len(margin)+len(" = also:  "))

@@ -28,13 +28,6 @@ func FlagsNotChecked(why error) Phrase {
 	return Phrase{"The flags were **not checked**: %s.", "启动参数**未经检查**，原因：%s。"}.With(Why(why))
 }
 
-// NothingRead is for a pin of whose launch only a gap is known. The gap's own note has the cure.
-func NothingRead(gap Phrase) Phrase {
-	gap.EN, _, _ = strings.Cut(gap.EN, "; ")
-	gap.ZH, _, _ = strings.Cut(strings.Replace(gap.ZH, "，请", "；", 1), "；")
-	return FlagsNotChecked(&Doubt{Phrase: gap})
-}
-
 // Renamed states a repair.
 func Renamed(from, to, path string, line int) Phrase {
 	return Phrase{

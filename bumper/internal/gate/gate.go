@@ -183,7 +183,7 @@ func further(all []lint.Diagnostic, told lint.Diagnostic) string {
 	var others []string
 	for _, d := range all {
 		if d.Severity.HoldsPin() && d.Subject != "" && d.Subject != told.Subject {
-			others = lists.Add(others, d.Fault())
+			others = lists.Add(others, d.Fault)
 		}
 	}
 	if len(others) > most {

@@ -119,7 +119,7 @@ func (env Env) settle(ctx context.Context, m Move, d lint.Diagnostic) Verdict {
 	case fix != nil && (!env.Preflight.NoRepair || dropsRejected):
 		r, err := env.Repair(ctx, m.Pin, *fix)
 		if err != nil {
-			d.Message += " (that is left to you, since " + err.Error() + ")"
+			d = d.Advising(d.Advice + " (that is left to you, since " + err.Error() + ")")
 		} else if len(r.Needs) == 0 || !env.SkipPreflight {
 			return Verdict{Diagnostics: []lint.Diagnostic{r.Note()}, Repairs: []Repair{r}, Edits: []site.Edit{r.Edit}}
 		}
@@ -128,7 +128,7 @@ func (env Env) settle(ctx context.Context, m Move, d lint.Diagnostic) Verdict {
 		if _, err := env.Repair(ctx, m.Pin, *d.Drop); err != nil || env.Preflight.NoRepair {
 			d.Drop = nil
 		} else {
-			d.Message += "; imagebump bump --drop-rejected drops it"
+			d = d.Advising(d.Advice + "; imagebump bump --drop-rejected drops it")
 		}
 	}
 	switch {
@@ -150,7 +150,7 @@ func (env Env) checked(s lint.Move, result lint.Result) (v Verdict) {
 	case skipped != nil:
 		return env.notChecked(skipped)
 	case result.Coverage == launch.None:
-		v.Checked = text.NothingRead(launch.Gaps(s.Launches)[0].Why.Phrase)
+		v.Checked = text.FlagsNotChecked(&text.Doubt{Phrase: launch.Gaps(s.Launches)[0].Why.Phrase})
 	case !s.To.HasSource():
 		return env.notChecked(text.ErrSourceOff)
 	case result.Coverage == launch.Partial:

@@ -27,14 +27,15 @@ func moveCompanion(m Move, link repo.Link) (v Verdict) {
 	if _, err := link.Resolve(); err != nil && link.External {
 		return v
 	} else if err != nil {
-		return found(lint.Found(reason.CompanionMissing, lint.Wait, site.Site{}, "its companion %s %v; if it lives in another repository and takes the recipe's image, list it under companions.external", link.Path, err))
+		return found(lint.Found(reason.CompanionMissing, lint.Wait, site.Site{}, "its companion %s %v", link.Path, err).
+			Advising("if it lives in another repository and takes the recipe's image, list it under companions.external"))
 	}
 	companion, err := link.Open()
 	if err != nil {
 		return found(lint.Found(reason.CompanionInvalid, lint.Error, site.Site{}, "its companion cannot be read: %v", err))
 	}
 	if value, differs := companion.Differing(m.Pin.Image, link.Selectors); differs {
-		return found(lint.Found(reason.CompanionMismatch, lint.Error, value, "%s has %s, not the recipe's image; make them agree first", value.Place(), value.Text))
+		return found(lint.Found(reason.CompanionMismatch, lint.Error, value, "%s has %s, not the recipe's image", value.Place(), value.Text).Advising("make them agree first"))
 	}
 	v = moveAll(m, repo.Spelling(companion.Images, m.Pin.Image))
 	moved, _ := Versions(m, companion)

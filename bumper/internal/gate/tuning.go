@@ -182,7 +182,7 @@ func (env Env) admitsTuning(ctx context.Context, m Move, rewrite site.Rewrite) e
 	}
 	target := env.Preflight.Library.Version(m.To.Product, m.To.Tag)
 	if d, isRefused := lint.BroughtBy(ctx, env.Preflight.SubjectOf(m.Pin), m.Pin.LaunchesAfter(rewrite), target); isRefused {
-		return errors.New(d.Fault())
+		return errors.New(d.Fault)
 	}
 	return nil
 }

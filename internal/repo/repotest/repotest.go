@@ -54,8 +54,7 @@ func describe(l *launch.Launch) (lines []string) {
 		lines = append(lines, fmt.Sprint("  ", v.Name, "=", v.Value, " ", v.Place(), mark(" ?", v.Conditional)))
 	}
 	for _, g := range l.Gaps {
-		why, _, _ := strings.Cut(text.Bare(g.Why.Phrase), "; ")
-		lines = append(lines, fmt.Sprint("  gap ", g.Site.Place(), ": ", why))
+		lines = append(lines, fmt.Sprint("  gap ", g.Site.Place(), ": ", text.Bare(g.Why.Phrase)))
 	}
 	return lists.Where(lines, func(line string) bool { return line != "" })
 }
