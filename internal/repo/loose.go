@@ -41,7 +41,7 @@ func hintsIn(file *site.File) (hints []hint) {
 		name, version := string(file.Data[at[2]:at[3]]), string(file.Data[at[4]:at[5]])
 		hints = append(hints, hint{at: file.At(at[4], version), engine: name, image: tag.ParseReference(ownImages[name] + ":v" + version), isPackage: true})
 	}
-	if formatOf(file.Path) == onlyMarks {
+	if formatOf(file.Path).pins == onlyMarks {
 		for _, at := range matchesOnLinesWith(file.Data, ":", imageInCode) {
 			image := string(file.Data[at[2]:at[3]])
 			hints = append(hints, hint{at: file.At(at[2], image), engine: engine.Named(tag.ParseReference(image).Repository()), image: tag.ParseReference(image)})

@@ -14,7 +14,7 @@ import (
 // Ansible role's defaults. The pin then belongs to the file that sets it, so that one file still tells whether it has moved.
 
 func isCompose(name string) bool {
-	return strings.Contains(path.Base(name), "compose") && formatOf(name) == asYAML
+	return strings.Contains(path.Base(name), "compose") && formatOf(name).pins == asYAML
 }
 
 func isTerraform(name string) bool { return path.Ext(name) == ".tf" }
@@ -70,7 +70,7 @@ func (s *Scanner) overridden(name string, own variables) variables {
 		stronger = lists.Where(s.filesIn()[path.Dir(name)], isLoadedVars)
 	}
 	for _, other := range stronger {
-		for key, values := range s.passageOf(other).variablesOf(other, formatOf(other)) {
+		for key, values := range s.passageOf(other).variablesOf(other, formatOf(other).pins) {
 			if values[0].Text != "" {
 				own[key] = []site.Site{elsewhere}
 			}
@@ -85,7 +85,7 @@ func (s *Scanner) passageOf(name string) passage {
 	if !s.read(name, &buffer) || !s.isReal(name) {
 		buffer.Reset()
 	}
-	return textOf(&site.File{Path: name, Data: buffer.Bytes()}, formatOf(name))
+	return textOf(&site.File{Path: name, Data: buffer.Bytes()}, formatOf(name).pins)
 }
 
 func (s *Scanner) listFolders() map[string][]string {

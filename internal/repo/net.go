@@ -102,7 +102,7 @@ func (f *Finder) indexOf(name string) *index { return f.indexes.Get(name, f.inde
 
 // runsIn returns all that a file is a part of.
 func (f *Finder) runsIn(name string) []indexed {
-	if kind := formatOf(name); (kind == onlyMarks || kind == unread) && !isMarkdown(name) {
+	if kind := formatOf(name).pins; (kind == onlyMarks || kind == unread) && !isMarkdown(name) {
 		return nil
 	}
 	x := f.indexOf(name)

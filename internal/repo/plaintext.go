@@ -27,16 +27,16 @@ func blank(comment string) string {
 	return string(spaces)
 }
 
-func textOf(file *site.File, kind format) passage {
+func textOf(file *site.File, kind syntax) passage {
 	p := newPassage(string(file.Data), file.At)
-	if comment := map[format]*regexp.Regexp{asYAML: templateComment, asJSON: jsonComment, asHCL: jsonComment, asText: unitComment}[kind]; comment != nil {
+	if comment := map[syntax]*regexp.Regexp{asYAML: templateComment, asJSON: jsonComment, asHCL: jsonComment, asText: unitComment}[kind]; comment != nil {
 		p.text = comment.ReplaceAllStringFunc(p.text, blank)
 	}
 	return p
 }
 
 // findInText reads a file that is no YAML.
-func (s *Scanner) findInText(name string, data []byte, kind format) (found []finding) {
+func (s *Scanner) findInText(name string, data []byte, kind syntax) (found []finding) {
 	file := &site.File{Path: name, Data: data}
 	file.Verify = func(changed []byte, edits []site.Edit) error {
 		return verifyText(found, s.findInText(name, changed, kind), edits)

@@ -2,7 +2,6 @@ package repo
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -25,55 +24,43 @@ import (
 func (f *Finder) index(name string) *index {
 	x := newIndex(f.EngineOf)
 	file, err := f.Read(name)
-	switch {
-	case err != nil:
-		x.add(launch.Unit{Gaps: []launch.Gap{{Why: text.TooMuch}}}, whenUnmatched)
-	case name == Stdin && firstInstruction.Match(file.Data):
-		x.add(dockerfile.Read(f.Reader, file), always)
-	case name == Stdin && !shell.IsScript(file) && f.YAML(file).First().IsMapping():
-		f.addYAML(x, file)
-	case name == Stdin:
-		f.addScript(x, file)
-	case isMarkdown(name):
-		addMarkdown(f, x, file)
-	case f.charts.IsTemplate(name):
-		x.addAll(f.charts.Releases(file), always)
-	case dockerfile.IsNamed(name):
-		x.add(dockerfile.Read(f.Reader, file), always)
-		f.addProjects(x, file)
-	case shell.IsScript(file):
-		f.addScript(x, file)
-		addManifests(f, x, file)
-		f.addScriptsUsing(x, file)
-	case listed.IsUnit(name):
-		x.add(listed.Unit(f.Reader, file), always)
-	case listed.IsHCL(name):
-		x.add(listed.HCL(f.Reader, file), always)
-		addManifests(f, x, file)
-	case isYAML(name):
-		f.addYAML(x, file)
-	default: // Such as a .env file.
-		f.addProjects(x, file)
-		f.addScriptsUsing(x, file)
+	if err != nil {
+		return x.add(launch.Unit{Gaps: []launch.Gap{{Why: text.TooMuch}}}, whenUnmatched)
 	}
+	f.readerOf(file)(f, x, file)
 	return x
 }
 
-var firstInstruction = regexp.MustCompile(`\A(\s*(#|ARG ).*\n)*\s*FROM `)
-
-// isYAML takes in such names as job.yaml.tpl.
-func isYAML(name string) bool {
-	inner := strings.TrimSuffix(name, path.Ext(name))
-	isTemplate := slices.Contains([]string{".tpl", ".tmpl", ".gotmpl", ".template", ".j2"}, path.Ext(name))
-	return tree.IsYAML(name) || tree.IsYAML(inner) || isTemplate && path.Ext(inner) == "" || kustomize.IsNamed(name)
+func addChartTemplate(f *Finder, x *index, file *site.File) {
+	x.addAll(f.charts.Releases(file), always)
 }
 
-func (f *Finder) addScript(x *index, file *site.File) {
+func addUnit(f *Finder, x *index, file *site.File) { x.add(listed.Unit(f.Reader, file), always) }
+
+func addDockerfile(f *Finder, x *index, file *site.File) {
+	x.add(dockerfile.Read(f.Reader, file), always)
+	f.addProjects(x, file)
+}
+
+func addHCL(f *Finder, x *index, file *site.File) {
+	x.add(listed.HCL(f.Reader, file), always)
+	addManifests(f, x, file)
+}
+
+func addScript(f *Finder, x *index, file *site.File) {
 	unit := f.hosted(file)
 	x.add(unit, always).sharesImages = true
 	if unit.Runs[0].Image.Value == "" {
 		x.loose = append(x.loose, unit.Runs[0].Launches...)
 	}
+	addManifests(f, x, file)
+	f.addScriptsUsing(x, file)
+}
+
+// addUsers is for a file that starts nothing itself, such as a .env file.
+func addUsers(f *Finder, x *index, file *site.File) {
+	f.addProjects(x, file)
+	f.addScriptsUsing(x, file)
 }
 
 // addScriptsUsing adds those that may source a file, however far away, and those that source them.
@@ -91,7 +78,7 @@ func (f *Finder) addScriptsUsing(x *index, file *site.File) {
 
 // hosted follows a script once, for all the files that it uses.
 func (f *Finder) hosted(script *site.File) launch.Unit {
-	return f.scripts.Get(script, func(*site.File) launch.Unit { return f.Host(script, launch.OfFile(script), nil) })
+	return f.scripts.Get(script, func(*site.File) launch.Unit { return f.Host(script, commandsOf(script), nil) })
 }
 
 // addProjects adds the Compose projects that a file is a part of: those that name it or its folder, and those beside it.
@@ -101,7 +88,7 @@ func (f *Finder) addProjects(x *index, file *site.File) {
 		dotEnv = path.Base(file.Path)
 	}
 	candidates := f.namers(file)
-	if !isYAML(file.Path) || compose.IsNamed(file.Path) {
+	if !tree.IsYAML(file.Path) || compose.IsNamed(file.Path) {
 		for _, folder := range tree.AtOrAbove(path.Dir(file.Path), ".") {
 			candidates = lists.Add(candidates, f.projectsIn.Get(folder, func(string) []string { return lists.Where(f.In(folder), compose.IsNamed) })...)
 		}
@@ -123,7 +110,7 @@ func (f *Finder) project(file *site.File, dotEnv string) launch.Unit {
 	return f.projects.Get([2]string{file.Path, dotEnv}, func([2]string) launch.Unit { return compose.Read(f.Reader, file, dotEnv) })
 }
 
-func (f *Finder) addYAML(x *index, file *site.File) {
+func addYAML(f *Finder, x *index, file *site.File) {
 	documents := f.YAML(file)
 	x.broken = documents.Broken
 	switch root := documents.First(); {

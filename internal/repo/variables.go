@@ -132,7 +132,7 @@ var (
 )
 
 // variablesOf returns those of a whole file.
-func (p passage) variablesOf(name string, kind format) variables {
+func (p passage) variablesOf(name string, kind syntax) variables {
 	all, own := variables{}, variables{}
 	p.addVariables(own)
 	switch {

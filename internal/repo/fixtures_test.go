@@ -1,5 +1,4 @@
-// Package repotest runs the fixtures of the readers.
-package repotest
+package repo_test
 
 import (
 	"bytes"
@@ -26,8 +25,8 @@ import (
 
 var update = flag.Bool("update", false, "write what is found into the fixtures")
 
-// Pins returns those of some files, with their launches.
-func Pins(t *testing.T, files fstest.MapFS, listed ...string) (pins []*repo.Pin) {
+// pinsOf returns those of some files, with their launches.
+func pinsOf(t *testing.T, files fstest.MapFS, listed ...string) (pins []*repo.Pin) {
 	t.Helper()
 	products := engine.Tracked()
 	scanner := repo.NewScanner(files, site.Selection{Files: []string{"**"}}, products)
@@ -59,9 +58,11 @@ func describe(l *launch.Launch) (lines []string) {
 	return lists.Where(lines, func(line string) bool { return line != "" })
 }
 
-// Fixtures tests those in testdata. Each is a repository, and above its files the launches of each of its pins.
-func Fixtures(t *testing.T) {
-	names, _ := filepath.Glob("testdata/*.txtar")
+// TestFixtures tests those of every reader. Each is a repository, and above its files the launches of each of its pins.
+func TestFixtures(t *testing.T) {
+	own, _ := filepath.Glob("testdata/*.txtar")
+	names, _ := filepath.Glob("*/testdata/*.txtar")
+	names = append(names, own...)
 	if len(names) == 0 {
 		t.Fatal("there are no fixtures")
 	}
@@ -81,7 +82,7 @@ func Fixtures(t *testing.T) {
 					listed = strings.Fields(string(patterns.Data))
 				}
 				var got strings.Builder
-				for _, p := range Pins(t, files, listed...) {
+				for _, p := range pinsOf(t, files, listed...) {
 					fmt.Fprintln(&got, p.Place(), launch.CoverageOf(p.Launches()))
 					for _, line := range slices.Concat(lists.Map(p.Launches(), describe)...) {
 						fmt.Fprintln(&got, " ", strings.ReplaceAll(line, launch.Unknown, "…"))

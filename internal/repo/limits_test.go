@@ -13,11 +13,8 @@ import (
 
 	"github.com/imagebump/imagebump/internal/lists"
 	"github.com/imagebump/imagebump/internal/repo/launch"
-	"github.com/imagebump/imagebump/internal/repo/repotest"
 	"github.com/imagebump/imagebump/internal/text"
 )
-
-func TestFixtures(t *testing.T) { repotest.Fixtures(t) }
 
 func TestWhatWouldCostTooMuchIsAGap(t *testing.T) {
 	const image = "vllm/vllm-openai:v1.0.0"
@@ -46,7 +43,7 @@ func TestWhatWouldCostTooMuchIsAGap(t *testing.T) {
 			for path, content := range files {
 				fsys[path] = &fstest.MapFile{Data: []byte(content)}
 			}
-			gaps := launch.Gaps(repotest.Pins(t, fsys)[0].Launches())
+			gaps := launch.Gaps(pinsOf(t, fsys)[0].Launches())
 			if !slices.ContainsFunc(gaps, func(g launch.Gap) bool { return g.Why == text.TooMuch }) {
 				t.Errorf("the gaps are %v", lists.Map(gaps, func(g launch.Gap) string { return g.Why.EN }))
 			}
@@ -78,7 +75,7 @@ func FuzzFixtures(f *testing.F) {
 			files[file.Name] = &fstest.MapFile{Data: file.Data}
 		}
 		files[archive.Files[j%uint(len(archive.Files))].Name].Data = data
-		for _, p := range repotest.Pins(t, files) {
+		for _, p := range pinsOf(t, files) {
 			if len(p.Launches()) == 0 {
 				t.Fatalf("%s has no launch", p.Key)
 			}

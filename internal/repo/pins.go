@@ -2,69 +2,19 @@ package repo
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"io"
 	"io/fs"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/imagebump/imagebump/internal/engine"
 	"github.com/imagebump/imagebump/internal/lists"
+	"github.com/imagebump/imagebump/internal/repo/shell"
 	"github.com/imagebump/imagebump/internal/repo/site"
 	"github.com/imagebump/imagebump/internal/yaml"
 )
-
-// A format is how a file outside recipes is read.
-type format int
-
-const (
-	unread format = iota
-	asYAML        // As text if it does not parse.
-	asJSON
-	asDockerfile
-	asScript
-	asText
-	asHCL
-	onlyMarks // Only a marked line is a pin.
-	byShebang
-)
-
-var (
-	formats = map[string]format{
-		".yaml": asYAML, ".yml": asYAML, ".json": asJSON, ".jsonc": asJSON, ".toml": asText, ".env": asText, ".mk": asText, ".dockerfile": asDockerfile,
-		".tf": asHCL, ".tfvars": asHCL, ".hcl": asHCL, ".nomad": asHCL, ".container": asText, ".image": asText, ".service": asText,
-		".sh": asScript, ".bash": asScript, ".zsh": asScript, ".slurm": asScript, ".sbatch": asScript, ".sub": asScript, ".envrc": asScript, "": byShebang,
-	}
-	templates = []string{".tpl", ".tmpl", ".gotmpl", ".template", ".j2", ".jinja", ".example", ".sample"}
-	documents = []string{".md", ".markdown", ".mdx", ".rst", ".txt", ".py", ".go"}
-	shebang   = regexp.MustCompile(`^#!.*\b(ba|z|k|da)?sh\b`)
-)
-
-func formatOf(name string) format {
-	base := strings.ToLower(path.Base(name))
-	extension := path.Ext(base)
-	switch {
-	case strings.HasPrefix(base, "imagebump.") && path.Base(path.Dir(name)) == ".github":
-		return unread
-	case slices.Contains(documents, extension):
-		return onlyMarks
-	case slices.Contains(templates, extension):
-		if inner := formatOf(strings.TrimSuffix(base, extension)); inner != byShebang {
-			return inner
-		}
-		return asYAML
-	case formats[extension] != unread && extension != "":
-		return formats[extension]
-	case strings.HasPrefix(base, "dockerfile"), strings.HasPrefix(base, "containerfile"):
-		return asDockerfile
-	case strings.HasPrefix(base, ".env."), base == "makefile":
-		return asText
-	}
-	return cmp.Or(formats[extension], onlyMarks)
-}
 
 // plainPins finds the tracked images in files of any shape. A file that cannot be read has none.
 func (s *Scanner) plainPins(paths []string) []*Pin {
@@ -73,7 +23,7 @@ func (s *Scanner) plainPins(paths []string) []*Pin {
 	_ = lists.Parallel(workers, workers, func(worker int) error {
 		var buffer bytes.Buffer
 		for i := worker; i < len(paths); i += workers {
-			kind := formatOf(paths[i])
+			kind := formatOf(paths[i]).pins
 			if kind == onlyMarks && s.Selection.Names(paths[i]) {
 				kind = asText
 			}
@@ -109,7 +59,7 @@ func (s *Scanner) isReal(name string) bool {
 }
 
 // mayHavePins spares most files their parsing.
-func (s *Scanner) mayHavePins(name string, data []byte, kind format) bool {
+func (s *Scanner) mayHavePins(name string, data []byte, kind syntax) bool {
 	has := func(text string) bool { return bytes.Contains(data, []byte(text)) }
 	isMarked := has("imagebump:") || has("renovate:")
 	mayName := kind != onlyMarks && (setsForOthers(name) || has("vllm") || has("sglang") || s.namesTracked(data))
@@ -128,8 +78,8 @@ func ending(p *engine.Product) string {
 	return p.Repository
 }
 
-func (s *Scanner) pinsIn(name string, data []byte, kind format) []*Pin {
-	if kind == byShebang && !shebang.Match(data) {
+func (s *Scanner) pinsIn(name string, data []byte, kind syntax) []*Pin {
+	if kind == byShebang && !shell.IsScript(&site.File{Path: name, Data: data}) {
 		kind = onlyMarks
 	}
 	if kind != onlyMarks && bytes.Count(data, []byte("\r")) > bytes.Count(data, []byte("\r\n")) {
@@ -164,7 +114,7 @@ func (s *Scanner) mentions(data []byte) int {
 
 // isTemplateFile recognises one that is not meant to parse as it is.
 func isTemplateFile(name string, data []byte) bool {
-	return slices.Contains(templates, strings.ToLower(path.Ext(name))) || slices.ContainsFunc([]string{"{{", "{%", "<%"}, func(mark string) bool {
+	return slices.Contains(templateEndings, strings.ToLower(path.Ext(name))) || slices.ContainsFunc([]string{"{{", "{%", "<%"}, func(mark string) bool {
 		return bytes.Contains(data, []byte(mark))
 	})
 }

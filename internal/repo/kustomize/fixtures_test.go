@@ -1,9 +1,0 @@
-package kustomize_test
-
-import (
-	"testing"
-
-	"github.com/imagebump/imagebump/internal/repo/repotest"
-)
-
-func TestFixtures(t *testing.T) { repotest.Fixtures(t) }
