@@ -39,7 +39,7 @@ type Difference struct {
 func Compare(ctx context.Context, source engine.Source, engineName, from, to string) (Differences, error) {
 	home, found := lists.Find(engine.Tracked(), func(p *engine.Product) bool { return strings.EqualFold(p.Engine, engineName) })
 	if !found {
-		return Differences{}, fmt.Errorf("unknown engine %q; %s", engineName, text.DidYouMean(engineName, []string{"vllm", "sglang"}))
+		return Differences{}, fmt.Errorf("unknown engine %q; %s", engineName, text.DidYouMean(engineName, engine.Engines))
 	}
 	some := engine.NewLibrary(source, nil).Version(home, tag.Tag{})
 	earlier, earlierErr := some.Other(ctx, from)

@@ -210,7 +210,7 @@ func (t *Tree) idleScripts(finder *repo.Finder) func(having string) []*site.File
 // byNearestPin gives each query for a metric to the nearest pins of its engine.
 func (t *Tree) byNearestPin(queries []site.Site) map[*repo.Pin][]site.Site {
 	byPin := map[*repo.Pin][]site.Site{}
-	for _, name := range []string{"vllm", "sglang"} {
+	for _, name := range engine.Engines {
 		neighbours := repo.NewNeighbours(lists.Where(t.pins, func(p *repo.Pin) bool { return t.products.EngineOf(p.Image) == name }))
 		for _, query := range lists.Where(queries, func(query site.Site) bool { return strings.HasPrefix(query.Text, name) }) {
 			for _, p := range neighbours.NearestTo(query.File.Path) {

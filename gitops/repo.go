@@ -29,19 +29,16 @@ type Repo struct {
 	remote  *observe.Repo
 	listing *observe.Listing // From Observe, until a pass takes it.
 
-	dashboards *[]github.Post // From ReadBoard. A slice would make a Repo incomparable, which it was not when released.
+	dashboards []github.Post // From ReadBoard.
 }
 
 // Open fetches the base branch into a temporary repository, which Close removes.
 func Open(ctx context.Context, options Options) (*Repo, error) {
-	opened, err := observe.OpenRepo(ctx, observe.Options{
-		Dir: options.Dir, Repository: options.Repository, Base: options.Base,
-		APIURL: options.APIURL, Token: options.Token, Log: options.Log, Clock: options.Clock,
-	})
+	opened, err := observe.OpenRepo(ctx, observe.Options(options))
 	if err != nil {
 		return nil, err
 	}
-	return &Repo{remote: opened, dashboards: new([]github.Post)}, nil
+	return &Repo{remote: opened}, nil
 }
 
 // Base returns the files at the tip of the base branch. Reading them is bound to

@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/imagebump/imagebump/internal/engine"
 	"github.com/imagebump/imagebump/internal/job"
 	"github.com/imagebump/imagebump/internal/render"
 )
@@ -39,7 +40,7 @@ The target is one of:
   imagebump bump sglang latest mi355x --variant rocm720 --dry-run
   imagebump bump vllm nightly dsv4-fp4-mi355x-vllm-agentic-mtp --local --yes`,
 		Args:      takes(2, math.MaxInt, "an engine and a target, as in: imagebump bump vllm v0.25.0"),
-		ValidArgs: []string{"vllm", "sglang"},
+		ValidArgs: engine.Engines,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			o.Engine, o.Target, o.Filter = args[0], args[1], args[2:]
 			return a.bump(cmd.Context(), o)

@@ -114,7 +114,7 @@ func TestNoHollowAnswerLeadsToAWrite(t *testing.T) {
 			t.Parallel()
 			w := opened(prepare(t))
 			w.Clock.Advance(2 * time.Hour)
-			refs := w.Git("for-each-ref")
+			refs := w.Refs()
 			for path, count := range w.reads() {
 				faults := map[string]sandbox.Fault{"null": sandbox.Answer("null"), "{}": sandbox.Answer("{}")}
 				for n := range count {
@@ -127,7 +127,7 @@ func TestNoHollowAnswerLeadsToAWrite(t *testing.T) {
 					heal := w.Inject(fault.When(func(r *http.Request) bool { return r.URL.Path == path }), apis...)
 					o := w.execute(t.Context(), "run", "--format", "json")
 					heal()
-					if writes := w.writesBesideTheBoard(); len(writes) > 0 || w.Git("for-each-ref") != refs {
+					if writes := w.writesBesideTheBoard(); len(writes) > 0 || w.Refs() != refs {
 						t.Fatalf("after %s for %s, the run does %q and writes %q", kind, path, o.actions(), writes)
 					}
 				}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/imagebump/imagebump/internal/engine"
 	"github.com/imagebump/imagebump/internal/job"
 	"github.com/imagebump/imagebump/internal/render"
 	"github.com/imagebump/imagebump/internal/text"
@@ -27,8 +28,8 @@ judges only the launches that they are a part of.`,
   imagebump lint --fix compose.yaml
   imagebump lint --format sarif > lint.sarif`,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if engines := []string{"vllm", "sglang"}; lint.Engine != "" && !slices.Contains(engines, lint.Engine) {
-				return fmt.Errorf("unknown --engine %q; %s", lint.Engine, text.DidYouMean(lint.Engine, engines))
+			if lint.Engine != "" && !slices.Contains(engine.Engines, lint.Engine) {
+				return fmt.Errorf("unknown --engine %q; %s", lint.Engine, text.DidYouMean(lint.Engine, engine.Engines))
 			}
 			lint.Arguments, lint.Stdin = args, cmd.InOrStdin()
 			result, err := lint.Do(cmd.Context(), a.job)

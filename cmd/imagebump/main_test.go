@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"strconv"
 	"strings"
 	"testing"
@@ -25,6 +26,7 @@ func TestMain(m *testing.M) {
 			panic(err)
 		}
 	}
+	debug.SetGCPercent(400) // As the program does.
 	testscript.Main(m, map[string]func(){"imagebump": func() {
 		e := processEnv()
 		now, _ := time.Parse(time.RFC3339, os.Getenv("TEST_NOW")) // Most tests leave it unset.

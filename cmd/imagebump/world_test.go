@@ -129,10 +129,10 @@ func (w *world) run(want ...string) output {
 
 func (w *world) writesNothing(line string) output {
 	w.Helper()
-	refs := w.Git("for-each-ref")
+	refs := w.Refs()
 	w.Requests()
 	o := w.call(0, line)
-	if writes := w.writes(); len(writes) > 0 || w.Git("for-each-ref") != refs {
+	if writes := w.writes(); len(writes) > 0 || w.Refs() != refs {
 		w.Errorf("%s wrote %q, or pushed; it did %q", line, writes, o.actions())
 	}
 	return o

@@ -42,7 +42,7 @@ var (
 	image = entry(func(i *engine.Listed) []key {
 		return []key{
 			field("repository", &i.Repository, repository, "On any OCI registry.").needed(),
-			field("engine", &i.Engine, oneOf("vllm", "sglang"), "`vllm` or `sglang`, for a mirror or a build of one."),
+			field("engine", &i.Engine, oneOf(engine.Engines...), "`vllm` or `sglang`, for a mirror or a build of one."),
 			field("upstream", &i.Upstream, repository, "The repository whose tags a pull-through mirror serves."),
 			field("name", &i.Name, matching(`[\pL\pN][\pL\pN ._+-]{0,39}`, "a short name, such as TensorRT-LLM").looseInEditors(), "Appears in titles. In lower case it is the engine of a `bump`."),
 		}

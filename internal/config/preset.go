@@ -12,6 +12,7 @@ import (
 
 	"github.com/imagebump/imagebump/bumper"
 	"github.com/imagebump/imagebump/internal/lists"
+	"github.com/imagebump/imagebump/internal/memo"
 	"github.com/imagebump/imagebump/internal/yaml"
 )
 
@@ -39,10 +40,14 @@ type Folder struct {
 	LeftOut func(path string) ([]byte, error)
 }
 
+var parsedPresets memo.Once[string, *yaml.File]
+
 func presetLayer(name string) layer {
-	data, _ := presetFiles.ReadFile("presets/" + name + ".yaml") // A test reads them all.
-	file, _ := yaml.Parse(name, data)
-	return layer{file, "preset " + name}
+	return layer{name: "preset " + name, file: parsedPresets.Get(name, func(string) *yaml.File {
+		data, _ := presetFiles.ReadFile("presets/" + name + ".yaml") // A test reads them all.
+		file, _ := yaml.Parse(name, data)
+		return file
+	})}
 }
 
 // presetLayers returns a preset's files, the lowest first.

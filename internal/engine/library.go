@@ -10,6 +10,9 @@ import (
 	"github.com/imagebump/imagebump/internal/text"
 )
 
+// Engines are those whose launches are understood.
+var Engines = []string{"vllm", "sglang"}
+
 // A Source reads the engines' git repositories, which are named as owner/name.
 // Its methods are called concurrently. An error means that nothing is known.
 type Source interface {

@@ -92,7 +92,7 @@ func (b Bump) planWorkTree(ctx context.Context, j Job) (Result, error) {
 }
 
 func (b Bump) editWorkTree(ctx context.Context, j Job) (Result, error) {
-	if _, err := j.folder(ctx); err != nil {
+	if err := j.checkDir(); err != nil {
 		return Result{}, err
 	}
 	editor, err := j.openEditor(ctx)

@@ -40,7 +40,7 @@ type Doctor struct {
 
 // Do returns one line for each assumption.
 func (d Doctor) Do(ctx context.Context, j Job) ([]Examination, error) {
-	if _, err := j.folder(ctx); err != nil {
+	if err := j.checkDir(); err != nil {
 		return nil, err
 	}
 	s, plan, lines := examinePins(ctx, j)
@@ -97,7 +97,7 @@ func examinePins(ctx context.Context, j Job) (session, *bumper.Plan, []Examinati
 func examineCoverage(r Result, isRequired bool) Examination {
 	counts := map[string]int{}
 	for _, recipe := range r.Recipes {
-		if details := r.WithCoverage(recipe.Key); details.Engine == "vllm" || details.Engine == "sglang" {
+		if details := r.WithCoverage(recipe.Key); slices.Contains(engine.Engines, details.Engine) {
 			counts[details.Coverage]++
 		}
 	}
@@ -128,7 +128,7 @@ func examineSource(ctx context.Context, preflight bumper.Preflight) Examination 
 
 // examineFacts says which of them can be read in the newest release of each engine that is pinned.
 func examineFacts(ctx context.Context, source engine.Source, r Result) (lines []Examination) {
-	for _, engine := range []string{"vllm", "sglang"} {
+	for _, engine := range engine.Engines {
 		if source == nil || !slices.ContainsFunc(r.Recipes, func(p bumper.Result) bool { return r.Details[p.Key].Engine == engine }) {
 			continue
 		}

@@ -80,7 +80,7 @@ func (j Job) target(ctx context.Context) (t target, err error) {
 		t.app, err = github.NewApp(github.Options{API: api, Log: j.Log, Clock: clock.OrSystem(j.Clock)}, g.AppID, g.AppKey)
 	}
 	if err == nil {
-		_, err = j.folder(ctx)
+		err = j.checkDir()
 	}
 	if err == nil {
 		_, err = j.newRegistry()

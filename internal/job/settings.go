@@ -15,10 +15,17 @@ import (
 	"github.com/imagebump/imagebump/internal/yaml"
 )
 
+func (j Job) checkDir() error {
+	if info, err := os.Stat(j.Dir); err != nil || !info.IsDir() {
+		return fmt.Errorf("%s is not a folder; give the root of the repository with --dir", j.Dir)
+	}
+	return nil
+}
+
 // folder returns the work tree. Outside a git checkout, Dir is its own root.
 func (j Job) folder(ctx context.Context) (config.Folder, error) {
-	if info, err := os.Stat(j.Dir); err != nil || !info.IsDir() {
-		return config.Folder{}, fmt.Errorf("%s is not a folder; give the root of the repository with --dir", j.Dir)
+	if err := j.checkDir(); err != nil {
+		return config.Folder{}, err
 	}
 	folder := config.Folder{Files: os.DirFS(j.Dir), Root: os.DirFS(j.Dir)}
 	if checkout, err := git.OpenCheckout(ctx, j.Dir); err == nil {

@@ -130,11 +130,11 @@ func (f *Finder) imageless(file *site.File) (launches []*launch.Launch) {
 // launchesOfFlags makes a launch of some names for each engine that they may be meant for.
 func launchesOfFlags(file *site.File, flags []site.Site) (launches []*launch.Launch) {
 	lower := bytes.ToLower(file.Data)
-	named := lists.Where([]string{"vllm", "sglang"}, func(name string) bool { return bytes.Contains(lower, []byte(name)) })
+	named := lists.Where(engine.Engines, func(name string) bool { return bytes.Contains(lower, []byte(name)) })
 	only := func(name string) int {
 		return len(lists.Where(flags, func(flag site.Site) bool { return slices.Equal(engine.WithFlag(flag.Text), []string{name}) }))
 	}
-	for _, name := range []string{"vllm", "sglang"} {
+	for _, name := range engine.Engines {
 		// A flag that both have had goes by the engine that the file names, or else by its other flags.
 		getsShared := slices.Equal(named, []string{name}) || len(named) != 1 && only(name) == len(flags)-len(lists.Where(flags, isShared)) && (only(name) > 0 || len(named) == 0)
 		l := &launch.Launch{Engine: name, IsNetted: true, Wrapped: true, Files: []*site.File{file}}
@@ -195,7 +195,7 @@ func (f *Finder) nearestCatches(pins []*Pin) map[*Pin][]catch {
 	for _, h := range f.survey.starts().hints {
 		hasHint[h.at.File.Path] = true
 	}
-	for _, name := range []string{"vllm", "sglang"} {
+	for _, name := range engine.Engines {
 		places := NewNeighbours(lists.Where(pins, func(p *Pin) bool { return f.EngineOf(p.Image.String()) == name && !p.IsRecord() }))
 		for _, path := range lists.Where(f.survey.starts().flagged, func(path string) bool { return !hasHint[path] || places.has(path) }) {
 			nearest := places.NearestTo(path)

@@ -3,6 +3,8 @@ package sandbox
 import (
 	"cmp"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -35,6 +37,14 @@ func (g *GitHub) Git(args ...string) string {
 	defer g.as(Bot)()
 	g.note(err)
 	return out
+}
+
+// Refs spells the commit of each ref. It starts no process.
+func (g *GitHub) Refs() string {
+	defer g.as(Bot)()
+	refs, err := ReadFiles(os.DirFS(filepath.Join(g.repo.dir, "refs")))
+	g.note(err)
+	return fmt.Sprint(refs)
 }
 
 // Read returns a file of a branch or a commit.

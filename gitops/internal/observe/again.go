@@ -40,11 +40,6 @@ func (o *Observer) Claimant(ctx context.Context, targets []bump.Target) (string,
 	return o.claims.claimant(ctx, targets)
 }
 
-// Moved returns the keys whose image differs between two commits.
-func (o *Observer) Moved(ctx context.Context, from, to string) ([]string, error) {
-	return o.index.movedBetween(ctx, from, to)
-}
-
 // Leftovers returns the branches that an interrupted run has left behind, or none
 // if that cannot be told. They hold only a commit of ours.
 func (o *Observer) Leftovers(ctx context.Context) (branches []string) {

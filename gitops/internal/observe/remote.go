@@ -36,10 +36,9 @@ type Repo struct {
 
 // Options say which repository to work on. gitops.Options explains each.
 type Options struct {
-	Dir, Repository, Base string
-	APIURL, Token         string
-	Log                   *slog.Logger
-	Clock                 clock.Clock
+	Dir, Repository, Base, APIURL, Token string
+	Log                                  *slog.Logger
+	Clock                                clock.Clock
 }
 
 // OpenRepo fetches the base branch into a temporary repository, which the caller closes.
