@@ -80,7 +80,7 @@ func formatOf(name string) format {
 var firstInstruction = regexp.MustCompile(`\A(\s*(#|ARG ).*\n)*\s*FROM `)
 
 // readerOf adds what a file's content or its place says, which counts for more than its name.
-func (f *Finder) readerOf(file *site.File) func(*Finder, *index, *site.File) {
+func readerOf(f *Finder, file *site.File) func(*Finder, *index, *site.File) {
 	switch {
 	case f.charts.IsTemplate(file.Path):
 		return addChartTemplate

@@ -27,7 +27,7 @@ func (f *Finder) index(name string) *index {
 	if err != nil {
 		return x.add(launch.Unit{Gaps: []launch.Gap{{Why: text.TooMuch}}}, whenUnmatched)
 	}
-	f.readerOf(file)(f, x, file)
+	readerOf(f, file)(f, x, file)
 	return x
 }
 
