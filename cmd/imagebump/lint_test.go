@@ -33,7 +33,7 @@ func TestWhatLintFinds(t *testing.T) {
 		{"v0.5.18", "sglang serve --tp 1", "", "", ""},
 		{"v0.5.18", "sglang serve --gone", "", "error flag-rejected:4", "gone since v0.5.18; remove it, or stay on v0.5.14"},
 		{"v0.5.18", "sglang serve --gone --graph-size 1", "", "error flag-rejected:4, error flag-rejected:4", "rename it to --graph-size-decode"},
-		{"v0.5.18", "sglang serve --tp-sice 1", "", "error flag-rejected:4", "write --tp-size if you meant that"},
+		{"v0.5.18", "sglang serve --tp-sice 1", "", "error flag-rejected:4", "write --tp-size, if you meant that"},
 		{"v0.5.12", "sglang serve --graph-size-prefill 1", "", "error flag-rejected:4", "came with v0.5.18"},
 		{"v0.5.18", "sglang serve --gone # imagebump: ignore flag-rejected", "", "", ""},
 		{"v0.5.18", "sglang serve --gone # imagebump: ignore not-read", "", "error flag-rejected:4", ""},

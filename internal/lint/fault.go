@@ -159,7 +159,7 @@ func cure(value, format string) string {
 func alternatives(written string, instead []string) string {
 	const fewChoices = 8
 	if near := nearest(written, instead); near != "" {
-		return "write " + near + " if you meant that"
+		return "write " + near + ", if you meant that"
 	}
 	if len(instead) > 0 && len(instead) <= fewChoices {
 		return "use one of " + strings.Join(instead, ", ")

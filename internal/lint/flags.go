@@ -120,7 +120,7 @@ func (f *Fault) explain() {
 			f.Advice = "write -cc." + key
 		}
 	case engine.NoSuchKey:
-		f.Advice = cmp.Or(cure(nearest(refused.Key, refused.Instead), "write %s if you meant that"), "remove that key")
+		f.Advice = cmp.Or(cure(nearest(refused.Key, refused.Instead), "write %s, if you meant that"), "remove that key")
 	case engine.NeedsAnother:
 		f.Why, f.Advice = "it needs "+refused.Wanted, "add that"
 	case engine.BelowAnother:
@@ -152,7 +152,7 @@ func spelling(f engine.Fault) string {
 	if meant == "" || meant == f.Word.Text {
 		return "remove it"
 	}
-	return "write " + meant + " if you meant that"
+	return "write " + meant + ", if you meant that"
 }
 
 func strayAdvice(word string) string {
