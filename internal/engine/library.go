@@ -5,7 +5,10 @@ package engine
 import (
 	"cmp"
 	"context"
+	"slices"
 
+	"github.com/imagebump/imagebump/internal/lists"
+	"github.com/imagebump/imagebump/internal/memo"
 	"github.com/imagebump/imagebump/internal/tag"
 	"github.com/imagebump/imagebump/internal/text"
 )
@@ -42,6 +45,7 @@ type Library struct {
 	source Source // Nil when off.
 	images Images // Nil when none is asked.
 
+	finals    memo.Map[string, []tag.Tag] // By repository.
 	flags     known[Accepts]
 	variables known[Variables]
 	readers   known[Readers]
@@ -60,6 +64,17 @@ func NewLibrary(source Source, images Images) *Library {
 // Version returns the version that a tag of a product was built from.
 func (l *Library) Version(p *Product, t tag.Tag) Version {
 	return Version{Tag: t, Product: p, library: l}
+}
+
+// finalTags returns those of a repository's releases, newest first.
+func (l *Library) finalTags(ctx context.Context, repository string) []tag.Tag {
+	tags, _ := l.finals.Get(ctx, repository, func() ([]tag.Tag, error) {
+		names, _ := l.source.Tags(ctx, repository) // After a failure, they are those that it last had.
+		final := lists.Where(lists.Map(names, tag.Parse), IsFinal)
+		slices.SortFunc(final, func(a, b tag.Tag) int { return b.Compare(a) })
+		return final, nil
+	})
+	return tags
 }
 
 // Contains reports whether a release is proven to have a nightly's commit.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -163,10 +162,7 @@ func (v Version) Releases(ctx context.Context) []Version {
 	if !v.HasSource() {
 		return nil
 	}
-	names, _ := v.library.source.Tags(ctx, v.Product.Upstream)
-	final := lists.Where(lists.Map(names, tag.Parse), IsFinal)
-	slices.SortFunc(final, func(a, b tag.Tag) int { return b.Compare(a) })
-	return lists.Map(final, func(t tag.Tag) Version {
+	return lists.Map(v.library.finalTags(ctx, v.Product.Upstream), func(t tag.Tag) Version {
 		t.Variant = v.Tag.Variant
 		return v.library.Version(v.Product, t)
 	})
