@@ -1,6 +1,7 @@
 package bumper
 
 import (
+	"github.com/imagebump/imagebump/bumper/internal/gate"
 	"github.com/imagebump/imagebump/internal/engine"
 	"github.com/imagebump/imagebump/internal/lint"
 	"github.com/imagebump/imagebump/internal/lists"
@@ -50,6 +51,7 @@ type Details struct {
 	Preflight string     `json:"preflight,omitempty"` // What was checked, or why not.
 	Coverage  string     `json:"coverage,omitempty"`  // How much of its launches was read: full, partial or none.
 	Unchecked bool       `json:"-"`                   // The source could not be had or understood.
+	Repairs   []string   `json:"-"`                   // Each as in "--old → --new" or "--old dropped".
 	Notes     []Note     `json:"notes,omitempty"`
 	Analyzers []Analyzer `json:"analyzers,omitempty"`
 	Release   string     `json:"release,omitempty"` // The newest usable release that a nightly or a custom build could leave for.
@@ -90,6 +92,9 @@ func (p *Plan) Details(key string) Details {
 		if !d.Severity.HoldsPin() || d.Subject != "" {
 			details.Notes = append(details.Notes, noteOf(d))
 		}
+	}
+	if m.Moves() {
+		details.Repairs = lists.Map(m.Repairs, gate.Repair.String)
 	}
 	if m.From.Product != nil {
 		details.Engine = m.From.Product.Engine

@@ -116,6 +116,9 @@ func examineSource(ctx context.Context, preflight bumper.Preflight) Examination 
 	if preflight.Source == nil {
 		return healthy("source", "it is off, so flags are not checked")
 	}
+	if preflight.Source == (engine.Builtin{}) {
+		return healthy("source", "only the built-in releases are read, so nightlies and later releases are not checked")
+	}
 	engines := []string{"vllm-project/vllm", "sgl-project/sglang"}
 	if err := lists.Parallel(len(engines), len(engines), func(i int) error {
 		_, err := preflight.Source.Tags(ctx, engines[i])

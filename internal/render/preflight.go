@@ -7,20 +7,19 @@ import (
 
 	"github.com/imagebump/imagebump/bumper"
 	"github.com/imagebump/imagebump/internal/job"
+	"github.com/imagebump/imagebump/internal/lists"
 	"github.com/imagebump/imagebump/internal/reason"
 	"github.com/imagebump/imagebump/internal/text"
 )
 
 // preflight sums up what only the JSON, explain and the pull requests say in full.
 func preflight(r job.Result, verbose bool) (lines []string) {
-	var renamed, graduates, returners int
-	var unchecked, partly []string
+	var repaired, graduates, returners int
+	var repairs, unchecked, partly []string
 	for _, recipe := range r.Recipes {
 		details := r.Details[recipe.Key]
-		if slices.ContainsFunc(details.Notes, func(n bumper.Note) bool {
-			return n.Kind == string(reason.FlagRenamed) || n.Kind == string(reason.FlagDropped)
-		}) {
-			renamed++
+		if len(details.Repairs) > 0 {
+			repaired, repairs = repaired+1, lists.Add(repairs, details.Repairs...)
 		}
 		if details.Release != "" && recipe.Reason == string(reason.CustomBuild) {
 			returners++
@@ -35,8 +34,8 @@ func preflight(r job.Result, verbose bool) (lines []string) {
 			partly = append(partly, recipe.Key)
 		}
 	}
-	if renamed > 0 {
-		lines = append(lines, fmt.Sprintf("Flags renamed or dropped: in the launch files of %s. imagebump explain KEY shows which.", text.Count(renamed, "pin")))
+	if repaired > 0 {
+		lines = append(lines, fmt.Sprintf("Repaired in the launch files of %s: %s.", text.Count(repaired, "pin"), few(repairs, verbose)))
 	}
 	if len(unchecked) > 0 && r.SourceOff {
 		lines = append(lines, "Flags not checked: reading the engines' source is off.")
@@ -60,10 +59,13 @@ func preflight(r job.Result, verbose bool) (lines []string) {
 
 // updates counts some keys, and names the first few or all.
 func updates(keys []string, all bool) string {
-	const few = 3
-	named := keys
-	if !all && len(keys) > few {
-		named = slices.Concat(keys[:few], []string{"--verbose names the rest"})
+	return fmt.Sprintf("%s (%s)", text.Count(len(keys), "update"), few(keys, all))
+}
+
+func few(names []string, all bool) string {
+	const most = 3
+	if !all && len(names) > most {
+		names = slices.Concat(names[:most], []string{"--verbose names the rest"})
 	}
-	return fmt.Sprintf("%s (%s)", text.Count(len(keys), "update"), strings.Join(named, ", "))
+	return strings.Join(names, ", ")
 }

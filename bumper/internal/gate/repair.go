@@ -24,6 +24,13 @@ type Repair struct {
 	Needs []*repo.Pin
 }
 
+func (r Repair) String() string {
+	if r.To == "" {
+		return r.Setting() + " dropped"
+	}
+	return r.From + " → " + r.To
+}
+
 // Told is the repair as the changelog and the commit name it.
 func (r Repair) Told() text.Repair {
 	return text.Repair{From: r.Setting(), To: r.To, Path: r.Site.File.Path, IsAsked: r.To == "" && r.Why == lint.Asked}
