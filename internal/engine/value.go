@@ -75,6 +75,7 @@ var (
 	inBraces = regexp.MustCompile(`(?s)^\s*\{.*\}\s*$`)
 	isPairs  = regexp.MustCompile(`^[^=,]*=\s*` + integer + `\s*(,[^=,]*=\s*` + integer + `\s*)*$`).MatchString
 	isLevel  = regexp.MustCompile(`^[0-3]$`).MatchString
+	jsonWord = regexp.MustCompile(`["']:\s*(true|false|null)\s*[,}]`) // Python spells these otherwise.
 )
 
 // judge says what is wrong with a flag's value, or returns [NoFault]. What is in its JSON is judged apart.
@@ -111,7 +112,7 @@ func (t Type) reads(word string) bool {
 	case Level:
 		return isJSON && isBraced || isLevel(word)
 	case Literal:
-		return isBraced || isLevel(word)
+		return isBraced && !jsonWord.MatchString(word) || isLevel(word)
 	case Adapters:
 		return isJSON && isBraced || word == "" || strings.Count(word, "=") == 1 && !strings.Contains(word, ",")
 	}

@@ -26,7 +26,7 @@ import (
 var update = flag.Bool("update", false, "write what is found into the fixtures")
 
 // pinsOf returns those of some files, with their launches.
-func pinsOf(t *testing.T, files fstest.MapFS, listed ...string) (pins []*repo.Pin) {
+func pinsOf(t *testing.T, files fstest.MapFS, listed ...string) []*repo.Pin {
 	t.Helper()
 	products := engine.Tracked()
 	scanner := repo.NewScanner(files, site.Selection{Files: []string{"**"}}, products)
@@ -39,13 +39,23 @@ func pinsOf(t *testing.T, files fstest.MapFS, listed ...string) (pins []*repo.Pi
 	for _, p := range pins {
 		finder.Attach(p, listed)
 	}
-	return pins
+	finder.Cast(pins)
+	return append(pins, repo.Loose(finder, repo.Search{Pins: pins, Everywhere: true})...)
 }
 
 // describe marks what is conditional with ?, what another program gets too with &, and what cannot be edited with !.
 func describe(l *launch.Launch) (lines []string) {
 	mark := func(sign string, applies bool) string { return map[bool]string{true: sign}[applies] }
 	lines = append(lines, strings.Join(strings.Fields(l.Engine+mark("(wrapped)", l.Wrapped)+" "+l.Name+mark(" model="+l.Model.Value, l.Model.Value != "")+mark(" gpu="+l.GPU.Value, l.GPU.Value != "")), " "))
+	var machine []string
+	for _, service := range l.Machine.Services {
+		machine = append(machine, "service="+service.Value)
+	}
+	for _, program := range l.Programs {
+		machine = append(machine, "runs="+program.Words[0])
+	}
+	lines[0] = strings.Join(slices.Concat(strings.Fields(lines[0]+mark(" netted", l.IsNetted)+mark(" entry="+string(l.Entry), l.Entry != "")+
+		mark(fmt.Sprint(" gpus=", l.Machine.GPUs), l.Machine.GPUs > 0)+mark(" small-shm", l.Machine.HasDefaultMemory)), machine), " ")
 	for _, f := range l.Flags {
 		lines = append(lines, fmt.Sprint("  ", f.Name, mark("="+strings.Join(f.Values, "|"), len(f.Values) > 0), " ", f.Place(), mark(" ?", f.Conditional), mark(" &", f.Shared), mark(" !", !f.IsWord())))
 	}
@@ -83,7 +93,7 @@ func TestFixtures(t *testing.T) {
 				}
 				var got strings.Builder
 				for _, p := range pinsOf(t, files, listed...) {
-					fmt.Fprintln(&got, p.Place(), launch.CoverageOf(p.Launches()))
+					fmt.Fprintln(&got, p.Key, "at", p.Place().Line, p.Image, launch.CoverageOf(p.Launches()))
 					for _, line := range slices.Concat(lists.Map(p.Launches(), describe)...) {
 						fmt.Fprintln(&got, " ", strings.ReplaceAll(line, launch.Unknown, "…"))
 					}

@@ -146,6 +146,7 @@ func launchesOfFlags(file *site.File, flags []site.Site) (launches []*launch.Lau
 		if len(l.Words) > 0 {
 			l.Command = l.Words[0].Site()
 			l.Outline()
+			l.Gaps = []launch.Gap{{Site: l.Command, Why: text.Netted}}
 			launches = append(launches, l)
 		}
 	}

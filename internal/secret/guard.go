@@ -57,6 +57,7 @@ var (
 	urlUser   = regexp.MustCompile(`://[^/\s@"']+@`)
 	secretish = regexp.MustCompile(`(?i)[\w.-]*(` + strings.Join(stems, "|") + `)[\w.-]*`)
 
+	endsInWord = regexp.MustCompile(`^[a-z] $`)
 	// What stands between a name and its value.
 	afterFlag = regexp.MustCompile(`^\\?["']?(=|\s*,\s*|[ \t]*\r?\n\s*-[ \t]+|[ \t]*\\\r?\n\s*|[ \t]+)`)
 	afterName = regexp.MustCompile(`^\\?["']?(,?\s*["']?value["']?\s*[:=][ \t]*|:-|[ \t]*:[ \t]*\r?\n\s*-[ \t]+|[ \t]*[:=][ \t]*(Bearer |Basic )?)`)
@@ -71,6 +72,8 @@ func valueOf(text string, nameStart, nameEnd int) (start, end int) {
 	name, separator := text[nameStart:nameEnd], afterName
 	switch {
 	case !IsName(name) || name == "key": // Kubernetes has many of those.
+		return 0, 0
+	case strings.HasPrefix(text[nameEnd:], ", ") && endsInWord.MatchString(text[max(nameStart-2, 0):nameStart]): // A sentence, and no list.
 		return 0, 0
 	case strings.HasPrefix(name, "-"):
 		separator = afterFlag

@@ -318,5 +318,5 @@ func (e expander) lookup(p *syntax.ParamExp) (values []launch.Text, isSet bool) 
 	case name != arguments && slices.ContainsFunc(v.values, func(t launch.Text) bool { return !t.IsKnown() }): // That may be several.
 		return nil, false
 	}
-	return nil, true
+	return []launch.Text{{}}, true // In quotes, that is still a word.
 }
