@@ -2,6 +2,7 @@ package git
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 	"sync"
@@ -80,10 +81,10 @@ func (m *Mirror) needFolders(ctx context.Context, folders, blobs []string) {
 	if m.failure != nil || !lacksMany() {
 		return
 	}
-	switch err := m.fetch(ctx, m.folders.take(), "--refetch", "--no-filter"); {
+	switch err := m.fetchOnce(ctx, m.folders.take(), []string{"--refetch", "--no-filter"}); {
 	case err == nil:
 		m.failure = m.listObjects(ctx)
-	case IsOutage(err):
+	case errors.Is(err, ErrSilent): // It has had its time.
 		m.failure = err
 	}
 }
