@@ -93,6 +93,9 @@ func BenchmarkInferenceX(b *testing.B) {
 	w.variables["IMAGEBUMP_SOURCE_URL"] = w.URL(sandbox.Source)
 	ours, released, m := buildBinary(b), lastRelease(b).binary, newMeter(b, w)
 
+	alone := b.TempDir()
+	writeFiles(b, alone, sandbox.Files{"compose.yaml": "services:\n  llm:\n    image: " + vllm + ":v0.19.1\n    command: a/b --disable-log-requests\n"})
+
 	const report, scripts = "report --include agentic,multinode", "lint benchmarks/single_node/fixed_seq_len/"
 	for _, c := range []struct {
 		name, line, want string
@@ -102,6 +105,7 @@ func BenchmarkInferenceX(b *testing.B) {
 		{name: "json-warm", line: report + " --format json", want: "Checked"},
 		{name: "lint-file-cold", line: scripts + "dsr1_fp8_h200.sh", want: "Checked in full", cold: true},
 		{name: "lint-variables-cold", line: scripts + "dsr1_fp8_b200.sh", want: "Checked in full", cold: true},
+		{name: "lint-compose-cold", line: "lint --dir " + alone, want: "Checked in full", cold: true},
 		{name: "lint-all-cold", line: "lint", want: "Checked in full", cold: true},
 		{name: "lint-all-warm", line: "lint", want: "Checked in full"},
 	} {

@@ -16,7 +16,6 @@ type Reader struct {
 	fsys      fs.FS
 	selection site.Selection
 	layout    Layout
-	repeats   yaml.Repeats
 	resolver  site.Resolver
 
 	companions sync.Map      // By real path: a func() (*pin.Companion, error).
@@ -38,7 +37,11 @@ func (r *Reader) Paths() ([]string, error) { return r.selection.Glob(r.fsys) }
 func (r *Reader) Doubts() []string { return nil }
 
 func (r *Reader) readYAML(path string) (site.YAML, error) {
-	file, err := r.repeats.Read(r.fsys, path)
+	data, err := yaml.ReadBytes(r.fsys, path)
+	if err != nil {
+		return site.YAML{}, err
+	}
+	file, err := yaml.Parse(path, data)
 	if err != nil {
 		return site.YAML{}, err
 	}

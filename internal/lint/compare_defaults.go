@@ -56,17 +56,15 @@ func isInUse(l *launch.Launch, setting, toolkit string) bool {
 	wordsOf := func(name string) []string {
 		return strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 	}
-	var asked []string
-	for _, f := range l.Flags {
-		asked = slices.Concat(asked, wordsOf(f.Name), wordsOf(strings.Join(f.Values, " ")))
-	}
-	for _, v := range l.Variables {
-		asked = append(asked, wordsOf(v.Name)...)
+	asksFor := func(feature string) bool {
+		isWord := func(word string) bool { return word == feature || slices.Contains(features[feature], word) }
+		has := func(spelt string) bool { return slices.ContainsFunc(wordsOf(spelt), isWord) }
+		return slices.ContainsFunc(l.Flags, func(f launch.Flag) bool { return has(f.Name) || slices.ContainsFunc(f.Values, has) }) ||
+			slices.ContainsFunc(l.Variables, func(v launch.Variable) bool { return has(v.Name) })
 	}
 	return !slices.ContainsFunc(wordsOf(setting), func(word string) bool {
-		others, isFeature := features[word]
-		isAskedFor := slices.ContainsFunc(asked, func(a string) bool { return a == word || slices.Contains(others, a) })
-		return isFeature && !isAskedFor || (word == "rocm" || word == "aiter") && toolkit == engine.CUDA
+		_, isFeature := features[word]
+		return isFeature && !asksFor(word) || (word == "rocm" || word == "aiter") && toolkit == engine.CUDA
 	})
 }
 

@@ -26,6 +26,9 @@ func Parallel(n, limit int, step func(i int) error) error {
 	case AllCores:
 		limit = runtime.GOMAXPROCS(0)
 	}
+	if n == 1 {
+		return step(0)
+	}
 	failures := make([]error, n)
 	var next atomic.Int64
 	var group errgroup.Group

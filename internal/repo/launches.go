@@ -120,16 +120,27 @@ func withoutPointers(launches []*launch.Launch) (kept []*launch.Launch) {
 
 // distinct drops a launch that says nothing new, as when an overlay leaves a container alone.
 func distinct(launches []*launch.Launch) []*launch.Launch {
-	if len(launches) == 1 {
-		return launches
+	lastPlaces := map[position]int{}
+	for _, l := range launches {
+		lastPlaces[lastPlaceOf(l)]++
 	}
 	seen := map[string]bool{}
 	return lists.Where(launches, func(l *launch.Launch) bool {
+		if lastPlaces[lastPlaceOf(l)] == 1 { // Far quicker than its identity.
+			return true
+		}
 		identity := identityOf(l)
 		isNew := !seen[identity]
 		seen[identity] = true
 		return isNew
 	})
+}
+
+func lastPlaceOf(l *launch.Launch) position {
+	if len(l.Flags) == 0 {
+		return position{}
+	}
+	return positionOf(l.Flags[len(l.Flags)-1].Site)
 }
 
 // identityOf is the same for two readings of one launch.

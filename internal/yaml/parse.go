@@ -23,7 +23,6 @@ type File struct {
 	Data      []byte
 	Documents []*Node
 
-	repeats    *Repeats
 	blocks     []block
 	lineStarts []int32
 	allowance  atomic.Int64 // The work that parsing may still take.
@@ -35,12 +34,7 @@ func Parse(path string, data []byte) (*File, error) {
 	if err := checkText(path, data); err != nil {
 		return nil, err
 	}
-	return parse(path, data, nil)
-}
-
-func parse(path string, data []byte, repeats *Repeats) (*File, error) {
-	f := &File{Path: path, Data: data, repeats: repeats}
-	defer func() { f.repeats = nil }() // Verify must parse for itself.
+	f := &File{Path: path, Data: data}
 	offset := 0
 	for line := range lines(data) {
 		f.lineStarts = append(f.lineStarts, int32(offset))
@@ -158,7 +152,7 @@ func (f *File) parseBlock(data []byte, firstLine, index int) (root *Node, err er
 	if f.allowance.Load() < 0 {
 		return nil, f.excess(0, tooMuch)
 	}
-	if known, found := f.repeats.find(data); found {
+	if known, found := recent.find(data); found {
 		f.allowance.Add(-int64(known.work))
 		return known.root.moved(firstLine-1, int32(index)), nil
 	}
@@ -195,7 +189,7 @@ func (f *File) parseBlock(data []byte, firstLine, index int) (root *Node, err er
 	if b.tooDeepAt > 0 {
 		return nil, f.excess(b.tooDeepAt, tooDeep)
 	}
-	f.repeats.note(data, root, firstLine, cost.work)
+	recent.note(data, root, firstLine, cost.work)
 	return root, nil
 }
 

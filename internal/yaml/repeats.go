@@ -1,18 +1,19 @@
 package yaml
 
 import (
-	"hash/maphash"
-	"io/fs"
 	"slices"
 	"sync"
 )
 
-// Repeats reads files that have many top-level entries in common, as the
-// companions of one model do, and spares parsing those again. It is safe for concurrent use.
-type Repeats struct {
+// recent has the trees of the small entries that were parsed last. A file's pins and its launches are read at
+// different times, and files such as the companions of one model have many entries in common.
+var recent repeats
+
+// repeats is safe for concurrent use.
+type repeats struct {
 	mu    sync.Mutex
-	seen  map[uint64]bool // Most entries occur once, and their trees are not worth the memory.
-	trees map[string]parsedBlock
+	trees map[string]parsedBlock // By their text.
+	size  int
 }
 
 // A parsedBlock has the lines of a block that begins a file.
@@ -21,43 +22,27 @@ type parsedBlock struct {
 	work int
 }
 
-const largestRepeat, mostRepeats = 4 << 10, 1000
+// A tree takes about ten times its text.
+const largestRepeat, mostKept = 4 << 10, 2 << 20
 
-var seed = maphash.MakeSeed()
-
-// Read parses the file at path.
-func (r *Repeats) Read(fsys fs.FS, path string) (*File, error) {
-	data, err := ReadBytes(fsys, path)
-	if err != nil {
-		return nil, err
-	}
-	return parse(path, data, r)
-}
-
-func (r *Repeats) find(data []byte) (block parsedBlock, found bool) {
-	if r == nil {
-		return block, false
-	}
+func (r *repeats) find(data []byte) (block parsedBlock, found bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	block, found = r.trees[string(data)]
 	return block, found
 }
 
-func (r *Repeats) note(data []byte, root *Node, firstLine, work int) {
-	if r == nil || len(data) > largestRepeat {
+func (r *repeats) note(data []byte, root *Node, firstLine, work int) {
+	if len(data) > largestRepeat {
 		return
 	}
+	block := parsedBlock{root: root.moved(1-firstLine, 0), work: work}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.seen == nil {
-		r.seen, r.trees = map[uint64]bool{}, map[string]parsedBlock{}
+	if r.size += len(data); r.trees == nil || r.size > mostKept {
+		r.trees, r.size = map[string]parsedBlock{}, len(data)
 	}
-	hash := maphash.Bytes(seed, data)
-	if r.seen[hash] && len(r.trees) < mostRepeats {
-		r.trees[string(data)] = parsedBlock{root.moved(1-firstLine, 0), work}
-	}
-	r.seen[hash] = true
+	r.trees[string(data)] = block
 }
 
 // moved copies a tree whose aliases are not linked yet, some lines down and into another block.
