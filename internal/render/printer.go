@@ -72,7 +72,9 @@ func resultJSON(r job.Result, failure error) string {
 		bumper.Result
 		bumper.Details
 	}
-	recipes := lists.Map(deadFirst(r.Recipes), func(result bumper.Result) recipe { return recipe{result, r.WithCoverage(result.Key)} })
+	recipes := lists.ParallelMap(deadFirst(r.Recipes), lists.AllCores, func(result bumper.Result) recipe {
+		return recipe{result, r.WithCoverage(result.Key)}
+	})
 	document := struct {
 		Schema       int              `json:"schema"`
 		Preset       string           `json:"preset,omitempty"`
