@@ -32,7 +32,7 @@ func (c Change) CommitMessage() string { return c.described.Pull().CommitMessage
 func (p planner) change(moves []gate.Move) Change {
 	rules := p.tree.rules
 	d := describe.Change{
-		Moves: moves, Pins: p.tree.pins, Now: p.now, Conventions: rules.conventions(),
+		Moves: moves, Pins: p.tree.pins, Now: p.now, Conventions: rules.Conventions,
 		WholeCurves: rules.wholeCurves(), AgenticScenario: rules.Layout.AgenticScenario,
 	}
 	return Change{Family: moves[0].Family(), Branch: d.Branch(), Title: d.Title(), Targets: lists.Map(moves, p.targetOf), tree: p.tree, described: d}

@@ -17,7 +17,6 @@ import (
 
 // Rules are the settings that shape a plan. They come from the config and its preset.
 type Rules struct {
-	Plain     bool     // Pins are wherever a tracked image is named, and not only in recipes.
 	Files     []string // Patterns of the files with pins. ** crosses folders.
 	Exclude   []string
 	Changelog string   // Empty for none.
@@ -39,13 +38,8 @@ type Rules struct {
 	Runners  []Runner        // Beside the built-in ones, which they override.
 	Images   []engine.Listed // Beside vLLM's and SGLang's.
 
-	TitlePrefix        string
-	Placeholder        string   // Stands for the pull request's URL in the changelog.
-	Languages          []string // "en", "zh"
-	Style              string   // Of a pull request: "classic" (also when empty) or "folded".
-	ConventionalCommit bool
-	Disclosure         bool // A body says that no AI model wrote it.
-
+	text.Conventions
+	Placeholder string   // Stands for the pull request's URL in the changelog.
 	EntryFields []string // The optional fields of a changelog entry.
 	WholeCurves bool     // An agentic entry lists every key of its model, precision, SKU and framework.
 }
@@ -76,10 +70,6 @@ func (r Rules) machines() []engine.Machine {
 	return lists.Map(r.Runners, func(runner Runner) engine.Machine {
 		return engine.Machine{SKU: runner.SKU, Archs: strings.Fields(runner.Arch), GPU: runner.GPU, Token: runner.Token}
 	})
-}
-
-func (r Rules) conventions() text.Conventions {
-	return text.Conventions{Plain: r.Plain, Prefix: r.TitlePrefix, Languages: r.Languages, Style: text.Style(r.Style), Conventional: r.ConventionalCommit, Disclosure: r.Disclosure}
 }
 
 func (r Rules) wholeCurves() bool { return r.WholeCurves && r.Changelog != "" }

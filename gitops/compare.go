@@ -51,7 +51,7 @@ func (r *Repo) Compare(ctx context.Context, review Review) (Reviewed, error) {
 		return Reviewed{}, err
 	}
 
-	reader := observe.EvidenceReader{Repo: r.remote, Policy: review.Policy.internal(), Known: known, Inspector: review.Inspector, Now: r.remote.Clock.Now()}
+	reader := observe.EvidenceReader{Repo: r.remote, Policy: review.Policy, Known: known, Inspector: review.Inspector, Now: r.remote.Clock.Now()}
 	p, err := reader.Review(ctx, found, targets)
 	if err != nil {
 		return Reviewed{}, err

@@ -6,8 +6,6 @@ import (
 	"time"
 
 	"github.com/imagebump/imagebump/gitops/internal/decide"
-	"github.com/imagebump/imagebump/gitops/internal/observe"
-	"github.com/imagebump/imagebump/gitops/internal/steps"
 	"github.com/imagebump/imagebump/gitops/internal/sweep"
 	"github.com/imagebump/imagebump/internal/bump"
 	"github.com/imagebump/imagebump/internal/dashboard"
@@ -18,21 +16,21 @@ import (
 )
 
 // An Action is what is done about a pull request.
-type Action string
+type Action = decide.Action
 
-// The actions.
+// The actions. Package decide explains each.
 const (
-	ActionOpen     Action = "open"
-	ActionFinish   Action = "finish"   // Take the steps that an opening left out.
-	ActionRebuild  Action = "rebuild"  // Make the same change again on today's base.
-	ActionRelabel  Action = "relabel"  // Take the sweep label off and put it back.
-	ActionDiagnose Action = "diagnose" // Comment on a failed sweep.
-	ActionRetry    Action = "retry"    // Run a sweep again that the cluster made fail.
-	ActionReplace  Action = "replace"  // Close, in favour of a newer image.
-	ActionClose    Action = "close"
-	ActionWait     Action = "wait" // A wanted pull request does not open yet.
-	ActionHold     Action = "hold" // A person has taken charge.
-	ActionNone     Action = "none"
+	ActionOpen     = decide.Open
+	ActionFinish   = decide.Finish
+	ActionRebuild  = decide.Rebuild
+	ActionRelabel  = decide.Relabel
+	ActionDiagnose = decide.Diagnose
+	ActionRetry    = decide.Retry
+	ActionReplace  = decide.Replace
+	ActionClose    = decide.Close
+	ActionWait     = decide.Wait
+	ActionHold     = decide.Hold
+	ActionNone     = decide.None
 )
 
 // An Outcome is what was done about one pull request, or would be, and why.
@@ -73,8 +71,8 @@ type Outcome struct {
 }
 
 // outcomes words steps for the caller.
-func outcomes(list []steps.Step, job observe.Job) []Outcome {
-	return lists.Map(list, func(step steps.Step) Outcome {
+func outcomes(list []decide.Step, job Job) []Outcome {
+	return lists.Map(list, func(step decide.Step) Outcome {
 		o := outcomeOf(step)
 		for _, key := range slices.Concat(o.Keys, job.Source.Riders(o.Keys)) {
 			o.Points += job.Source.Points(key)
@@ -86,9 +84,9 @@ func outcomes(list []steps.Step, job observe.Job) []Outcome {
 	})
 }
 
-func outcomeOf(step steps.Step) Outcome {
+func outcomeOf(step decide.Step) Outcome {
 	o := Outcome{
-		Action: Action(step.Action), Reason: string(step.Reason), WaitsFor: step.WaitsFor, Until: step.Until, Beside: step.Beside, Box: step.Box,
+		Action: step.Action, Reason: string(step.Reason), WaitsFor: step.WaitsFor, Until: step.Until, Beside: step.Beside, Box: step.Box,
 		Message: text.Reason(step.Reason, step.WaitsFor, step.Until).EN, Keys: []string{}, Images: []string{},
 	}
 	change := step.Change
@@ -109,7 +107,7 @@ func outcomeOf(step steps.Step) Outcome {
 	return o
 }
 
-func (o *Outcome) addPull(step steps.Step) {
+func (o *Outcome) addPull(step decide.Step) {
 	p := step.Pull
 	o.Number, o.URL, o.Opened, o.Sweep = p.Number, p.URL, p.Created, string(p.Sweep)
 	if p.Number != 0 {

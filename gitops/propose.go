@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/imagebump/imagebump/gitops/internal/decide"
-	"github.com/imagebump/imagebump/gitops/internal/steps"
 	"github.com/imagebump/imagebump/internal/bump"
 )
 
@@ -14,7 +13,7 @@ type Proposal struct {
 	Outcomes []Outcome // What [Proposal.Apply] would do.
 
 	pass  pass
-	steps []steps.Step
+	steps []decide.Step
 }
 
 // Prepare plans a pull request for each change, because a person asked. It writes nothing, so that they
@@ -26,10 +25,10 @@ func (r *Repo) Prepare(ctx context.Context, job Job) (*Proposal, error) {
 		return nil, err
 	}
 	p.observer.Observe(ctx, func(ours *decide.Entry) bool {
-		return slices.ContainsFunc(p.wishes.Changes, func(c bump.Change) bool { return slices.ContainsFunc(c.Targets, ours.Offers) })
+		return slices.ContainsFunc(job.Source.Changes(), func(c bump.Change) bool { return slices.ContainsFunc(c.Targets, ours.Offers) })
 	})
 	for {
-		list, question := steps.Requested(p.observer.Snapshot(), p.wishes)
+		list, question := decide.Requested(p.observer.Snapshot(), job)
 		if question == nil {
 			return &Proposal{Outcomes: outcomes(list, p.job), pass: p, steps: list}, ctx.Err()
 		}
@@ -40,7 +39,7 @@ func (r *Repo) Prepare(ctx context.Context, job Job) (*Proposal, error) {
 // Apply does what Outcomes say, and no more. A step that has been overtaken
 // meanwhile is left out, and says so.
 func (p *Proposal) Apply(ctx context.Context) ([]Outcome, error) {
-	var done []steps.Step
+	var done []decide.Step
 	for _, step := range p.steps {
 		if ctx.Err() != nil {
 			break

@@ -3,26 +3,19 @@ package gitops
 import (
 	"context"
 	"io/fs"
-	"log/slog"
 
+	"github.com/imagebump/imagebump/gitops/internal/decide"
 	"github.com/imagebump/imagebump/gitops/internal/observe"
-	"github.com/imagebump/imagebump/internal/clock"
 	"github.com/imagebump/imagebump/internal/github"
 )
 
-// Options say which repository to work on.
-type Options struct {
-	Dir        string // A checkout, which is only read. Git traffic goes to its origin.
-	Repository string // owner/name
-	Base       string // The default branch when empty.
-	APIURL     string // https://api.github.com when empty.
-	Token      string
-	Log        *slog.Logger
-	Clock      Clock // The machine's when nil.
-}
-
-// A Clock has Now() time.Time and Sleep(context.Context, time.Duration) error.
-type Clock = clock.Clock
+// What this package is told.
+type (
+	Options = observe.Options // Which repository to work on.
+	Policy  = decide.Policy   // How pull requests are opened and looked after.
+	Limits  = decide.Limits   // Its part that says how many may open, and when.
+	Job     = decide.Job      // One pass over a repository.
+)
 
 // A Repo is a repository at one tip of its base branch. It is not safe for concurrent use.
 type Repo struct {
@@ -34,7 +27,7 @@ type Repo struct {
 
 // Open fetches the base branch into a temporary repository, which Close removes.
 func Open(ctx context.Context, options Options) (*Repo, error) {
-	opened, err := observe.OpenRepo(ctx, observe.Options(options))
+	opened, err := observe.OpenRepo(ctx, options)
 	if err != nil {
 		return nil, err
 	}
@@ -51,9 +44,15 @@ func (r *Repo) Root() fs.FS { return r.remote.Base.Root() }
 // Close removes the temporary repository.
 func (r *Repo) Close() error { return r.remote.Git.Close() }
 
-// Observe lists the branches and the open pull requests ahead of a plan. The next
-// pass starts from that list, and makes its own if there is none.
+// Observe lists the open pull requests right after [Open], ahead of a plan.
+// The next pass starts from that list, and makes its own if there is none.
 func (r *Repo) Observe(ctx context.Context) (err error) {
-	r.listing, err = observe.List(ctx, r.remote)
+	r.listing, err = observe.ListAtOnce(ctx, r.remote)
 	return err
+}
+
+// HasBranch asks origin. It is false if that cannot be told.
+func (r *Repo) HasBranch(ctx context.Context, name string) bool {
+	refs, _ := r.remote.Git.List(ctx, observe.Branches+name)
+	return refs[observe.Branches+name] != ""
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/imagebump/imagebump/internal/lists"
 	"github.com/imagebump/imagebump/internal/sandbox"
 	"github.com/imagebump/imagebump/internal/sandbox/sandboxtest"
+	"github.com/imagebump/imagebump/internal/text"
 )
 
 // releasedWorld has a plain repository, and judges by the built-in table of real releases.
@@ -126,7 +127,7 @@ func TestATuningIsMadeInEachFormat(t *testing.T) {
 	w := releasedWorld(t, "", inEachFormat("v0.16.0", func(_ *rand.Rand, settings []string) []string {
 		return slices.Concat([]string{"--block-size 16", "--max-num-seqs 8"}, settings)
 	}))
-	tree, err := bumper.Load(os.DirFS(w.dir), bumper.Rules{Plain: true, Files: []string{"**"}})
+	tree, err := bumper.Load(os.DirFS(w.dir), bumper.Rules{Conventions: text.Conventions{Plain: true}, Files: []string{"**"}})
 	must(t, err)
 	plan, err := tree.Plan(t.Context(), sandboxtest.Client(t, sandboxtest.Options(w.Sandbox)), w.Clock.Now())
 	must(t, err)
@@ -154,7 +155,7 @@ func TestATuningReachesNoOtherPin(t *testing.T) {
 	for theirs, want := range map[string]string{"*shared": "would get it too", "{VLLM_A: '1'}": "<nil>"} {
 		files := fstest.MapFS{"compose.yaml": {Data: []byte("services:\n" +
 			fmt.Sprintf(service, "a", "v0.20.0", "&shared {VLLM_A: '1'}") + fmt.Sprintf(service, "b", "v0.21.0", theirs))}}
-		tree, err := bumper.Load(files, bumper.Rules{Plain: true, Files: []string{"**"}})
+		tree, err := bumper.Load(files, bumper.Rules{Conventions: text.Conventions{Plain: true}, Files: []string{"**"}})
 		must(t, err)
 		plan, err := tree.Plan(t.Context(), sandboxtest.Client(t, sandboxtest.Options(sandboxtest.New(t, twoImages))), sandboxtest.Today)
 		must(t, err)
@@ -168,7 +169,7 @@ func TestOnlyAFixOfSettingsAloneIsATuning(t *testing.T) {
 	t.Parallel()
 	const before = "services:\n  a:\n    image: " + vllm + ":v0.20.0\n    command:\n    - a/b\n    - --seed\n    - '1'\n    cap_add:\n    - IPC_LOCK\n"
 	state := func(content string) fstest.MapFS { return fstest.MapFS{"compose.yaml": {Data: []byte(content)}} }
-	tree, err := bumper.Load(state(before), bumper.Rules{Plain: true, Files: []string{"**"}})
+	tree, err := bumper.Load(state(before), bumper.Rules{Conventions: text.Conventions{Plain: true}, Files: []string{"**"}})
 	must(t, err)
 	moved := strings.NewReplacer("v0.20.0", "v0.21.0", "'1'\n", "'2'\n    - --enforce-eager # It crashes otherwise.\n").Replace(before)
 	for after, isTuning := range map[string]bool{

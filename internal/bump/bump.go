@@ -7,18 +7,19 @@ import (
 	"github.com/imagebump/imagebump/internal/lists"
 )
 
-// A Target is one key's move.
+// A Target is one key's move. Markers store it, so its JSON names must stay.
 type Target struct {
-	Key, SKU string
-	From, To string // Images, as the pin spells them.
-	// Trial is the same for the targets that one canary speaks for.
-	Trial   string
-	Nightly bool // Followers take the canary's image, and a decline means a rest.
-	Rolling bool // A merge means a rest too.
+	Key     string `json:"key"`
+	SKU     string `json:"sku"`
+	From    string `json:"from"` // An image, as the pin spells it.
+	To      string `json:"to"`
+	Trial   string `json:"trial"`             // The same for the targets that one canary speaks for.
+	Nightly bool   `json:"nightly,omitempty"` // Followers take the canary's image, and a decline means a rest.
+	Rolling bool   `json:"rolling,omitempty"` // A merge means a rest too.
 
 	// What a person has asked for beside the image. It outlasts a rebuild.
-	DropsRejected bool
-	Tuning        Tuning
+	DropsRejected bool   `json:"drops_rejected,omitempty"`
+	Tuning        Tuning `json:"tuning,omitempty"`
 }
 
 // Keys lists the keys of targets.

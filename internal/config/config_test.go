@@ -21,6 +21,8 @@ import (
 	"github.com/imagebump/imagebump/internal/engine"
 	"github.com/imagebump/imagebump/internal/lists"
 	"github.com/imagebump/imagebump/internal/sandbox/sandboxtest"
+	"github.com/imagebump/imagebump/internal/text"
+	"github.com/imagebump/imagebump/internal/verdict"
 )
 
 var must = sandboxtest.Must
@@ -61,19 +63,21 @@ func TestEveryKey(t *testing.T) {
 	want := config.Config{
 		Preset: config.Classic,
 		Rules: bumper.Rules{
-			Layout: parse(t, "").Rules.Layout, EntryFields: parse(t, "").Rules.EntryFields, Style: "classic",
-			Files: []string{"recipes/*.yml"}, Include: []string{"agentic"}, MinAge: 36 * time.Hour, Placeholder: "XXX", Languages: []string{"zh"},
+			Layout: parse(t, "").Rules.Layout, EntryFields: parse(t, "").Rules.EntryFields, Conventions: text.Conventions{Style: "classic", Languages: []string{"zh"}},
+			Files: []string{"recipes/*.yml"}, Include: []string{"agentic"}, MinAge: 36 * time.Hour, Placeholder: "XXX",
 			Holds:   []bumper.Hold{{Recipes: "*-ab", Reason: "a study", Until: lastDay}, {Recipes: "b200", Reason: "a study", Until: lastDay}, {Tags: "v1.*"}, {Tags: "v2.*"}},
 			Runners: []bumper.Runner{{SKU: "mi450x", Arch: "amd64", GPU: "rocm", Token: "mi45x"}},
 			Images:  []engine.Listed{{Repository: "nvcr.io#nvidia/trt", Name: "TensorRT-LLM"}},
 		},
 		Policy: gitops.Policy{
-			MaxOpen: 3, SweepLabel: "bench", SweepJobs: []string{"gpu "}, SweepGates: []string{"prepare"},
-			Signatures: []gitops.Signature{{Pattern: regexp.MustCompile("NCCL.*"), Cause: "cluster", Advice: "Wait.", AdviceZH: "请稍候。"}},
-			Labels:     []string{"images"}, Reviewers: []string{"org/team"}, Draft: true, Languages: []string{"zh"},
-			Results: parse(t, "").Policy.Results, UseCommand: "/use", ThroughputFall: 5, AccuracyFall: 2, PointFall: 10, LatencyRise: 10, TailRise: 20, FailedRequests: 2, UnusableLabels: []string{"agentx-fast", "evals-only"},
+			Limits:     gitops.Limits{MaxOpen: 3},
+			Signatures: []verdict.Signature{{Pattern: regexp.MustCompile("NCCL.*"), Cause: "cluster", Advice: text.Phrase{EN: "Wait.", ZH: "请稍候。"}}},
+			Labels:     []string{"images"}, Reviewers: []string{"org/team"}, Draft: true, Voice: text.Voice{Languages: []string{"zh"}},
+			Results: parse(t, "").Policy.Results, UseCommand: "/use", UnusableLabels: []string{"agentx-fast", "evals-only"},
+			Regression: verdict.Limits{Throughput: 5, Accuracy: 2, Point: 10, Latency: 10, Tail: 20, Errors: 2},
 		},
 	}
+	want.Policy.SweepLabel, want.Policy.SweepJobs, want.Policy.SweepGates = "bench", []string{"gpu "}, []string{"prepare"}
 	for _, source := range []string{everything, "\ufeff---" + strings.ReplaceAll(everything, "\n", "\r\n")} {
 		if diff := cmp.Diff(want, parse(t, source), cmp.Transformer("text", (*regexp.Regexp).String), withoutSettings); diff != "" {
 			t.Error(diff)
@@ -160,7 +164,7 @@ func TestTheManualHasEveryKey(t *testing.T) {
 	sandboxtest.Generated(t, "docs/configuration.md", "keys", config.Reference())
 }
 
-var withoutSettings = cmpopts.IgnoreFields(config.Config{}, "Settings")
+var withoutSettings = cmp.Options{cmpopts.IgnoreFields(config.Config{}, "Settings"), cmpopts.IgnoreUnexported(gitops.Limits{})}
 
 func tree(paths ...string) config.Folder {
 	fsys := fstest.MapFS{}

@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"github.com/imagebump/imagebump/bumper"
-	"github.com/imagebump/imagebump/gitops"
 	"github.com/imagebump/imagebump/internal/engine"
 	"github.com/imagebump/imagebump/internal/text"
+	"github.com/imagebump/imagebump/internal/verdict"
 )
 
 // The kinds of the entries of lists.
@@ -47,12 +47,12 @@ var (
 			field("name", &i.Name, matching(`[\pL\pN][\pL\pN ._+-]{0,39}`, "a short name, such as TensorRT-LLM").looseInEditors(), "Appears in titles. In lower case it is the engine of a `bump`."),
 		}
 	})
-	signature = entry(func(s *gitops.Signature) []key {
+	signature = entry(func(s *verdict.Signature) []key {
 		return []key{
 			field("pattern", &s.Pattern, expression, "A regular expression for one line of a job's log.").needed(),
-			field("cause", &s.Cause, oneOf("cluster", "image", "engine"), "`cluster`, `image` or `engine`.").needed(),
-			field("advice", &s.Advice, line, "Replaces the cause's general advice."),
-			field("advice-zh", &s.AdviceZH, line, "The same in Chinese."),
+			field("cause", &s.Cause, oneOf(verdict.Cluster, verdict.Image, verdict.Engine), "`cluster`, `image` or `engine`.").needed(),
+			field("advice", &s.Advice.EN, line, "Replaces the cause's general advice."),
+			field("advice-zh", &s.Advice.ZH, line, "The same in Chinese."),
 		}
 	})
 	groups = checked(listOf(entry(func(g *bumper.Group) []key {

@@ -92,8 +92,9 @@ func orOff[T any](of kind[T]) kind[T] {
 	}}
 }
 
-func oneOf(choices ...string) kind[string] {
-	return kind[string]{schema{Enum: choices}, func(v value) string { return v.oneOf(choices...) }}
+func oneOf[Word ~string](choices ...Word) kind[Word] {
+	spelt := lists.Map(choices, func(choice Word) string { return string(choice) })
+	return kind[Word]{schema{Enum: spelt}, func(v value) Word { return Word(v.oneOf(spelt...)) }}
 }
 
 // either is true for the second of two words.

@@ -109,8 +109,7 @@ func merge(layers []layer) (c Config, err error) {
 			c.record(l, document, "")
 		}
 	}
-	c.Policy.NightlyInterval, c.Policy.Languages = c.Rules.NightlyInterval, c.Rules.Languages
-	c.Policy.OrdinaryChecks = c.Rules.Plain && c.Policy.SweepLabel == ""
-	c.Policy.FoldChinese = c.Rules.Style != string(text.Classic)
+	c.Policy.NightlyInterval = c.Rules.NightlyInterval
+	c.Policy.Voice = text.Voice{Languages: c.Rules.Languages, Folded: c.Rules.Style != text.Classic, Checks: c.Rules.Plain && c.Policy.SweepLabel == ""}
 	return c, nil
 }

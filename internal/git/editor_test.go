@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/imagebump/imagebump/internal/sandbox"
-	"github.com/imagebump/imagebump/internal/sandbox/sandboxtest"
 )
 
 func TestReplaceWritesAllOrNone(t *testing.T) {
@@ -29,10 +28,10 @@ func TestReplaceWritesAllOrNone(t *testing.T) {
 	} {
 		dir := t.TempDir()
 		for _, file := range []string{"a", "b"} {
-			sandboxtest.Must(t, os.WriteFile(filepath.Join(dir, file), []byte("old"), 0o440))
+			must(t, os.WriteFile(filepath.Join(dir, file), []byte("old"), 0o440))
 		}
 		editor, err := OpenEditor(t.Context(), dir)
-		sandboxtest.Must(t, err)
+		must(t, err)
 		err = editor.Replace(c.ctx, []FileEdit{{Path: "a", Old: []byte("old"), New: []byte("new")}, {Path: c.second, Old: []byte(c.read), New: []byte("new")}})
 		files, _ := sandbox.ReadFiles(os.DirFS(dir))
 		info, _ := os.Stat(filepath.Join(dir, "a"))
@@ -52,8 +51,8 @@ func TestAnInterruptedReplacementIsFinishedOrUndone(t *testing.T) {
 	} {
 		dir := t.TempDir()
 		e, err := OpenEditor(t.Context(), dir)
-		sandboxtest.Must(t, err)
-		sandboxtest.Must(t, errors.Join(e.root.WriteFile("a", []byte("old"), 0o600), e.root.WriteFile("b", []byte("old"), 0o600), e.stage(files), steps(e)))
+		must(t, err)
+		must(t, errors.Join(e.root.WriteFile("a", []byte("old"), 0o600), e.root.WriteFile("b", []byte("old"), 0o600), e.stage(files), steps(e)))
 		_, err = e.Finish()
 		if got, _ := sandbox.ReadFiles(os.DirFS(dir)); !strings.HasSuffix(fmt.Sprint(got), want) || (err != nil) != strings.Contains(want, "mine") {
 			t.Errorf("got %v and %v, want %s", got, err, want)
@@ -64,13 +63,20 @@ func TestAnInterruptedReplacementIsFinishedOrUndone(t *testing.T) {
 func TestOneEditorAtATime(t *testing.T) {
 	dir := t.TempDir()
 	first, err := OpenEditor(t.Context(), dir)
-	sandboxtest.Must(t, err)
+	must(t, err)
 	brief, cancel := context.WithTimeout(t.Context(), 20*time.Millisecond)
 	defer cancel()
 	if _, err := OpenEditor(brief, dir); err == nil {
 		t.Error("two editors have the folder")
 	}
-	sandboxtest.Must(t, first.Close())
+	must(t, first.Close())
 	_, err = OpenEditor(t.Context(), dir)
-	sandboxtest.Must(t, err)
+	must(t, err)
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"math"
 	"slices"
 
 	"github.com/imagebump/imagebump/bumper"
@@ -80,7 +79,7 @@ func (b Bump) planWorkTree(ctx context.Context, j Job) (Result, error) {
 	}
 	result := s.result(plan)
 	if !b.Local {
-		result.PullRequests = gitops.Preview(ctx, s.source(plan), gitops.Policy{MaxOpen: math.MaxInt, MaxPerSKU: math.MaxInt})
+		result.PullRequests = gitops.Preview(ctx, s.source(plan), gitops.Policy{Limits: gitops.Limits{}.Lifted()})
 		for i := range result.PullRequests {
 			o := &result.PullRequests[i]
 			o.Reason, o.Message = string(reason.Requested), text.Reason(reason.Requested, "", o.Until).EN

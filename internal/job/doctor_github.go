@@ -4,12 +4,9 @@ import (
 	"cmp"
 	"context"
 	"net/http"
-	"slices"
 	"strings"
 
 	"github.com/imagebump/imagebump/gitops"
-	"github.com/imagebump/imagebump/internal/clock"
-	"github.com/imagebump/imagebump/internal/git"
 	"github.com/imagebump/imagebump/internal/github"
 	"github.com/imagebump/imagebump/internal/lists"
 )
@@ -22,8 +19,7 @@ func examineGitHub(ctx context.Context, j Job, policy gitops.Policy, ours sample
 	if err != nil {
 		return []Examination{broken("token", err)}
 	}
-	api, _ := github.BaseURL(t.APIURL) // The target has checked it.
-	client, err := github.Connect(ctx, github.Options{API: api, Log: j.Log, Clock: clock.OrSystem(j.Clock)}, t.Repository, t.Token)
+	client, err := github.Connect(ctx, github.Options{API: t.API, Log: t.Log, Clock: t.Clock}, t.Repository, t.Token)
 	if err != nil {
 		return []Examination{broken("token", err)}
 	}
@@ -78,12 +74,7 @@ func examineGit(ctx context.Context, t target) Examination {
 		return broken("git", err)
 	}
 	defer repo.Close()
-	scratch, err := git.NewScratch(ctx, t.checkout, t.Token, clock.OrSystem(t.Clock))
-	if err != nil {
-		return broken("git", err)
-	}
-	defer scratch.Close()
-	if refs, _ := scratch.List(ctx, "refs/heads/imagebump"); refs["refs/heads/imagebump"] != "" {
+	if repo.HasBranch(ctx, "imagebump") {
 		return Examination{"git", Broken, "a branch named imagebump exists, so git can make none beneath that name", "rename or delete it"}
 	}
 	return healthy("git", "the base branch can be fetched from origin")
@@ -107,8 +98,7 @@ func examineJobs(ctx context.Context, client *github.Client, policy gitops.Polic
 			return broken("jobs", err)
 		}
 		for _, check := range checks {
-			onlyReports := slices.ContainsFunc(policy.IgnoredJobs, func(part string) bool { return strings.Contains(check.Name, part) })
-			if !onlyReports && slices.ContainsFunc(policy.SweepJobs, func(prefix string) bool { return strings.HasPrefix(check.Name, prefix) }) {
+			if policy.IsJob(check.Name) {
 				return healthy("jobs", "sweep.jobs matches %q of #%d", check.Name, p.Number)
 			}
 			seen = lists.Add(seen, check.Name)

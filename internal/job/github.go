@@ -65,19 +65,18 @@ func (g GitHub) repository(ctx context.Context, checkout *git.Checkout) (string,
 // A target is a checked GitHub, to which no request has gone yet.
 type target struct {
 	gitops.Options
-	checkout *git.Checkout
-	app      *github.App // Nil for a plain token.
+	app *github.App // Nil for a plain token.
 }
 
 func (j Job) target(ctx context.Context) (t target, err error) {
 	g := j.GitHub
-	t.Options = gitops.Options{Dir: j.Dir, Base: g.Base, APIURL: g.api(), Token: g.Token, Log: j.Log, Clock: j.Clock}
+	t.Options = gitops.Options{Base: g.Base, Token: g.Token, Log: j.Log, Clock: clock.OrSystem(j.Clock)}
 	if g.Token == "" && g.AppID == 0 {
 		return t, errors.New("no GitHub token; set GITHUB_TOKEN or GH_TOKEN, or sign in as an App with --app-id and --app-key-file (imagebump report needs none)")
 	}
-	api, err := github.BaseURL(t.APIURL)
+	t.API, err = github.BaseURL(g.api())
 	if err == nil && g.AppID != 0 {
-		t.app, err = github.NewApp(github.Options{API: api, Log: j.Log, Clock: clock.OrSystem(j.Clock)}, g.AppID, g.AppKey)
+		t.app, err = github.NewApp(github.Options{API: t.API, Log: t.Log, Clock: t.Clock}, g.AppID, g.AppKey)
 	}
 	if err == nil {
 		err = j.checkDir()
@@ -86,10 +85,10 @@ func (j Job) target(ctx context.Context) (t target, err error) {
 		_, err = j.newRegistry()
 	}
 	if err == nil {
-		t.checkout, err = git.OpenCheckout(ctx, j.Dir)
+		t.Checkout, err = git.OpenCheckout(ctx, j.Dir)
 	}
 	if err == nil {
-		t.Repository, err = g.repository(ctx, t.checkout)
+		t.Repository, err = g.repository(ctx, t.Checkout)
 	}
 	return t, err
 }
@@ -121,8 +120,8 @@ func (j Job) onBase(ctx context.Context, work func(*gitops.Repo, session) (Resul
 		return Result{}, Failure{err}
 	}
 	defer repo.Close()
-	base := config.Folder{Files: repo.Base(), Root: repo.Root(), Prefix: t.checkout.Prefix()}
-	c, err := j.readConfig(base, j.configHome(ctx, t.checkout, base))
+	base := config.Folder{Files: repo.Base(), Root: repo.Root(), Prefix: t.Checkout.Prefix()}
+	c, err := j.readConfig(base, j.configHome(ctx, t.Checkout, base))
 	if err != nil {
 		return Result{}, err
 	}
@@ -135,7 +134,7 @@ func (j Job) onBase(ctx context.Context, work func(*gitops.Repo, session) (Resul
 		later := config.Folder{Files: files, Root: root, Prefix: base.Prefix}
 		quiet := j
 		quiet.Log = slog.New(slog.DiscardHandler) // Its warnings have been given.
-		c, err := j.readConfig(later, quiet.configHome(ctx, t.checkout, later))
+		c, err := j.readConfig(later, quiet.configHome(ctx, t.Checkout, later))
 		if err != nil {
 			return nil, err
 		}

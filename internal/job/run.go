@@ -44,7 +44,7 @@ func (r Run) Do(ctx context.Context, j Job) (Result, error) {
 			return result, Failure{err}
 		}
 		if s.Dashboard && !dry && len(filter) == 0 {
-			voice := text.Voice{Languages: s.Policy.Languages, Checks: s.Policy.OrdinaryChecks}
+			voice := text.Voice{Languages: s.Policy.Voice.Languages, Checks: s.Policy.Voice.Checks}
 			result.Dashboard, err = publish(ctx, j, repo, result, steered, dashboardOf(result, detoursOf(plan), voice))
 		}
 		return result, cmp.Or(result.failure(), failure(err))

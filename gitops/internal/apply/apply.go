@@ -10,9 +10,7 @@ import (
 
 	"github.com/imagebump/imagebump/gitops/internal/decide"
 	"github.com/imagebump/imagebump/gitops/internal/observe"
-	"github.com/imagebump/imagebump/gitops/internal/steps"
 	"github.com/imagebump/imagebump/internal/bump"
-	"github.com/imagebump/imagebump/internal/dashboard"
 	"github.com/imagebump/imagebump/internal/git"
 	"github.com/imagebump/imagebump/internal/github"
 	"github.com/imagebump/imagebump/internal/reason"
@@ -30,11 +28,11 @@ type Applier struct {
 	rejections streak // Of openings.
 }
 
-// New makes an Applier that tells an observer what it does. With a dashboard, it heeds the pause.
-func New(repo *observe.Repo, observer *observe.Observer, job observe.Job, dashboard *dashboard.Edit) *Applier {
+// New makes an Applier that tells an observer what it does.
+func New(repo *observe.Repo, observer *observe.Observer, job decide.Job) *Applier {
 	return &Applier{
 		Repo: repo, source: job.Source, policy: job.Policy, observer: observer,
-		guard: &guard{Repo: repo, source: job.Source, policy: job.Policy, observer: observer, dashboard: dashboard},
+		guard: &guard{Repo: repo, source: job.Source, policy: job.Policy, observer: observer, dashboard: job.Dashboard},
 	}
 }
 
@@ -46,7 +44,7 @@ type pull struct {
 }
 
 // Do carries a step out, and returns it as it ended.
-func (a *Applier) Do(ctx context.Context, step steps.Step) steps.Step {
+func (a *Applier) Do(ctx context.Context, step decide.Step) decide.Step {
 	if step.Pull == nil {
 		return step
 	}
@@ -79,7 +77,7 @@ func (a *Applier) Do(ctx context.Context, step steps.Step) steps.Step {
 }
 
 // mayHaveHappened says whether a step keeps its place in the budget, and its turn as a canary.
-func mayHaveHappened(step steps.Step, err error) bool {
+func mayHaveHappened(step decide.Step, err error) bool {
 	switch {
 	case err == nil:
 		return true
@@ -96,7 +94,7 @@ func mayHaveHappened(step steps.Step, err error) bool {
 var errAfterRefusal = errors.New("an earlier write was refused")
 
 // write makes the writes of one step, unless they would only be refused again.
-func (a *Applier) write(ctx context.Context, p *pull, step steps.Step) error {
+func (a *Applier) write(ctx context.Context, p *pull, step decide.Step) error {
 	writes := a.writesFor(ctx, p, step)
 	switch {
 	case a.refused && writes == nil:
@@ -120,7 +118,7 @@ func (a *Applier) write(ctx context.Context, p *pull, step steps.Step) error {
 }
 
 // writesFor returns nil for a step that leaves its pull request alone.
-func (a *Applier) writesFor(ctx context.Context, p *pull, step steps.Step) func() error {
+func (a *Applier) writesFor(ctx context.Context, p *pull, step decide.Step) func() error {
 	switch step.Action {
 	case decide.Open:
 		return func() error { return a.open(ctx, p, step.Change) }

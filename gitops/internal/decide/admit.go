@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/imagebump/imagebump/internal/bump"
-	"github.com/imagebump/imagebump/internal/clock"
 	"github.com/imagebump/imagebump/internal/git"
 	"github.com/imagebump/imagebump/internal/reason"
 	"github.com/imagebump/imagebump/internal/text"
@@ -14,14 +13,14 @@ import (
 // Limits are the rules of admission.
 type Limits struct {
 	MaxOpen, MaxPerSKU int
-	MaxSweeps          *int // Nil for any number.
-	OpensDormant       bool // A new pull request starts no sweep.
+	MaxSweeps          *int     // That run or are about to; nil for any number.
+	MaxQueue           *int     // No sweep starts while more workflow runs are queued; nil for any number.
+	Schedule           []string // Cron patterns of the minutes in which sweeps may start; empty for all.
 	Canary             bool
-	Rest               time.Duration // After a nightly was declined.
-	Now                time.Time
+	NightlyInterval    time.Duration // How long a family rests after its nightly was declined.
 
-	Schedule clock.Schedule
-	MaxQueue *int // Of workflow runs; nil for any number.
+	now          time.Time
+	opensDormant bool // A new pull request starts no sweep.
 }
 
 // Lifted returns the limits without the budget and the canary.
@@ -54,7 +53,7 @@ func (l *Ledger) Admit(c bump.Change, limits Limits, base Base) Admission {
 	}
 	var a Admission
 	for _, t := range c.Targets {
-		if d, declined := l.declined(c, t, limits.Rest, limits.Now); declined {
+		if d, declined := l.declined(c, t, limits.NightlyInterval, limits.now); declined {
 			a.Refusal = d
 			continue
 		}

@@ -143,7 +143,7 @@ func TestAdmit(t *testing.T) {
 		{"a v1 green;c v1 green sku=b200;d v1 green sku=b300", "b v2", "", "budget "},
 	} {
 		l := ledger(strings.FieldsFunc(c.pulls, func(r rune) bool { return r == ';' })...)
-		a := l.Admit(wanted(strings.Split(c.change, ",")...), Limits{MaxOpen: 3, MaxPerSKU: 2, Canary: true, Rest: 7 * 24 * time.Hour, Now: today}, Base{
+		a := l.Admit(wanted(strings.Split(c.change, ",")...), Limits{MaxOpen: 3, MaxPerSKU: 2, Canary: true, NightlyInterval: 7 * 24 * time.Hour, now: today}, Base{
 			Has:    func(image, _ string) bool { return image == c.inBase },
 			Model:  strings.ToLower,
 			Passes: func(key, flag string) bool { return flag == "--"+key },

@@ -23,7 +23,7 @@ func (l *Ledger) overBudget(c bump.Change, policy Limits) (Decision, bool) {
 			return WaitFor(reason.SKULimit, t.SKU), true
 		}
 	}
-	if !policy.OpensDormant && l.isBusy(policy, 0) {
+	if !policy.opensDormant && l.isBusy(policy, 0) {
 		return WaitFor(reason.SweepLimit, ""), true
 	}
 	return Decision{}, false

@@ -1,4 +1,5 @@
-// Package decide has the table that settles the fate of an open pull request.
+// Package decide says what a run does: from a snapshot and the wanted changes to a list of steps. It has no effects,
+// and a dry run is that list. [Fate] is the table for an open pull request.
 package decide
 
 import (
@@ -7,21 +8,21 @@ import (
 	"github.com/imagebump/imagebump/internal/reason"
 )
 
-// An Action is what is done about a pull request. It mirrors gitops.Action.
+// An Action is what is done about a pull request.
 type Action string
 
 // The actions.
 const (
 	Open     Action = "open"
-	Finish   Action = "finish"
-	Rebuild  Action = "rebuild"
-	Relabel  Action = "relabel"
-	Diagnose Action = "diagnose"
-	Retry    Action = "retry"
-	Replace  Action = "replace"
+	Finish   Action = "finish"   // Take the steps that an opening left out.
+	Rebuild  Action = "rebuild"  // Make the same change again on today's base.
+	Relabel  Action = "relabel"  // Take the sweep label off and put it back.
+	Diagnose Action = "diagnose" // Comment on a failed sweep.
+	Retry    Action = "retry"    // Run a sweep again that the cluster made fail.
+	Replace  Action = "replace"  // Close, in favour of a newer image.
 	Close    Action = "close"
-	Wait     Action = "wait"
-	Hold     Action = "hold"
+	Wait     Action = "wait" // A wanted pull request does not open yet.
+	Hold     Action = "hold" // A person has taken charge.
 	None     Action = "none"
 )
 

@@ -165,7 +165,7 @@ func (l *Ledger) declined(c bump.Change, t bump.Target, interval time.Duration, 
 // which nobody has asked who closed it. It returns nil if there is none.
 func (l *Ledger) Unexplained(c bump.Change, limits Limits) *Entry {
 	for _, t := range c.Targets {
-		d, declined := l.declined(c, t, limits.Rest, limits.Now)
+		d, declined := l.declined(c, t, limits.NightlyInterval, limits.now)
 		if !declined {
 			continue
 		}

@@ -20,39 +20,38 @@ import (
 	"github.com/imagebump/imagebump/internal/verdict"
 )
 
-// A Marker is what a pull request, a comment or an issue remembers.
+// A Marker is what a pull request, a comment or an issue remembers, as format v1 stores it. Released fields keep
+// their JSON names, their meanings and their order, on which it depends whether a body must be written again.
 type Marker struct {
 	// In a pull request.
-	Family      string
-	Targets     []bump.Target
-	Partial     bool // Targets has only one for each move of an image, since all would not fit.
-	LinkFile    string
-	Placeholder string
-	Manual      bool        // A person asked for it.
-	Box         string      // The dashboard's, if a tick has opened it.
-	Closed      reason.Code // Why the bot closed it.
-	Reopened    bool        // By a person, after that.
-	Relabel     int         // How many events the sweep label had before the bot took it off.
+	Family      string        `json:"family,omitempty"`
+	Targets     []bump.Target `json:"targets,omitempty"`
+	Partial     bool          `json:"partial,omitempty"` // Targets has only one for each move of an image, since all would not fit.
+	LinkFile    string        `json:"link_file,omitempty"`
+	Placeholder string        `json:"placeholder,omitempty"`
+	Manual      bool          `json:"manual,omitempty"`   // A person asked for it.
+	Box         string        `json:"box,omitempty"`      // The dashboard's, if a tick has opened it.
+	Closed      reason.Code   `json:"closed,omitempty"`   // Why the bot closed it.
+	Reopened    bool          `json:"reopened,omitempty"` // By a person, after that.
+	Relabel     int           `json:"relabel,omitempty"`  // How many events the sweep label had before the bot took it off.
 
 	// In a comment or an issue.
-	Kind       string
-	Head       string // The commit whose sweep it is about. Earlier releases left it out.
-	Cause      string
-	Signature  string
-	Attempt    Attempt           // That a diagnosis is of.
-	Line       string            // The most telling of its log.
-	Flags      []string          // That the engine refused.
-	Retried    bool              // The bot has asked for another attempt, of which the diagnosis says nothing.
-	Claim      string            // Names the run that asks for that attempt.
-	NoRetry    bool              // GitHub refused one, and the comment says so.
-	Results    *verdict.Evidence // Of a verdict.
-	Superseded bool              // A later attempt has ended the other way.
-
-	MendedIn int              // The pull request whose fix a comment passes on.
-	Tuning   bump.Tuning      // That fix, if the bot can make it here.
-	Board    dashboard.Memory // Of the dashboard.
-
-	Scope string // The folder that the run worked in.
+	Kind       string            `json:"kind,omitempty"`
+	Cause      string            `json:"cause,omitempty"`
+	Signature  string            `json:"signature,omitempty"`
+	Scope      string            `json:"scope,omitempty"`      // The folder that the run worked in. Pull requests have it too.
+	Attempt    Attempt           `json:"attempt,omitzero"`     // That a diagnosis is of.
+	Line       string            `json:"line,omitempty"`       // The most telling of its log.
+	Flags      []string          `json:"flags,omitempty"`      // That the engine refused.
+	Retried    bool              `json:"retried,omitempty"`    // The bot has asked for another attempt, of which the diagnosis says nothing.
+	Claim      string            `json:"claim,omitempty"`      // Names the run that asks for that attempt.
+	NoRetry    bool              `json:"no_retry,omitempty"`   // GitHub refused one, and the comment says so.
+	Results    *verdict.Evidence `json:"results,omitempty"`    // Of a verdict.
+	Superseded bool              `json:"superseded,omitempty"` // A later attempt has ended the other way.
+	Head       string            `json:"head,omitempty"`       // The commit whose sweep it is about. Earlier releases left it out.
+	MendedIn   int               `json:"mended_in,omitempty"`  // The pull request whose fix a comment passes on.
+	Tuning     bump.Tuning       `json:"tuning,omitempty"`     // That fix, if the bot can make it here.
+	Board      dashboard.Memory  `json:"board,omitzero"`
 }
 
 // An Attempt is one of a workflow run. Job tells two apart where runs cannot be read.
@@ -118,7 +117,7 @@ func (m Marker) Completed(before, after map[string]string) Marker {
 }
 
 func (m Marker) encode() string {
-	payload, _ := json.Marshal(toWire(m)) // Strings and numbers cannot fail.
+	payload, _ := json.Marshal(m) // Strings and numbers cannot fail.
 	if len(payload) > maxPlainMarker {
 		var packed bytes.Buffer
 		w := gzip.NewWriter(&packed)
@@ -143,11 +142,11 @@ func Read(body string) (Marker, bool) {
 		}
 		payload = io.LimitReader(unpacked, maxUnpacked)
 	}
-	var stored wire
+	var stored Marker
 	if err := json.NewDecoder(payload).Decode(&stored); err != nil {
 		return Marker{}, false
 	}
-	return stored.marker(), true
+	return stored, true
 }
 
 func lastMarker(body string) []int {

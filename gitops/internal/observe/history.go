@@ -63,7 +63,7 @@ func (h *history) readClosed(ctx context.Context, since time.Time) (learnt bool,
 func (h *history) readRelated(ctx context.Context, change bump.Change) (learnt bool, err error) {
 	var since time.Time
 	if slices.ContainsFunc(change.Targets, func(t bump.Target) bool { return t.Nightly }) { // Its family may be resting.
-		since = h.now.Add(-h.job.Policy.Limits.Rest)
+		since = h.now.Add(-h.job.Policy.NightlyInterval)
 	}
 	learnt, err = h.readClosed(ctx, since)
 	if err != nil || learnt {

@@ -17,7 +17,7 @@ import (
 // Snapshots share its ledger and its heads, so it replaces them and never changes them.
 type index struct {
 	*Repo
-	job     Job
+	job     decide.Job
 	ledger  *decide.Ledger
 	heads   map[string]git.Commit // By branch.
 	entered map[int]bool          // The pull requests that have been sorted.

@@ -21,13 +21,22 @@ type Listing struct {
 	open  []github.Pull
 }
 
-// List reads the branches and then the open pull requests. In that order, a branch
-// that another run is at work on either shows its pull request or loses us the lease.
+// List reads the branches and then the open pull requests. In that order, a branch that
+// another run is at work on either shows its pull request or loses us the lease.
 func List(ctx context.Context, repo *Repo) (*Listing, error) {
-	heads, err := fetchBranches(ctx, repo)
+	heads, err := repo.fetchBranches(ctx)
 	if err != nil {
 		return nil, err
 	}
+	return listWith(ctx, repo, heads)
+}
+
+// ListAtOnce is [List] for a repository that has only just been opened, and so has its branches fetched.
+func ListAtOnce(ctx context.Context, repo *Repo) (*Listing, error) {
+	return listWith(ctx, repo, repo.firstHeads)
+}
+
+func listWith(ctx context.Context, repo *Repo, heads map[string]git.Commit) (*Listing, error) {
 	open, err := repo.Forge.OpenPulls(ctx)
 	if err == nil && len(open) == 0 { // One empty answer is no proof.
 		open, err = repo.Forge.OpenPulls(ctx)
@@ -38,26 +47,11 @@ func List(ctx context.Context, repo *Repo) (*Listing, error) {
 	return &Listing{heads: heads, open: open}, nil
 }
 
-func fetchBranches(ctx context.Context, repo *Repo) (map[string]git.Commit, error) {
-	if err := repo.Git.Fetch(ctx, Branches+repo.BaseName, Branches+decide.BranchPrefix+"*"); err != nil {
-		return nil, err
-	}
-	return repo.Git.Heads(ctx, Branches)
-}
-
-// A Job is what one run observes by.
-type Job struct {
-	Source bump.Source
-	Policy decide.Policy
-	// Alongside overlooks other people's pull requests.
-	Alongside bool
-}
-
 // An Observer remembers what one run has read.
 type Observer struct {
 	Sweeps *SweepReader
 
-	job     Job
+	job     decide.Job
 	index   *index
 	history *history
 	claims  *claims
@@ -65,7 +59,7 @@ type Observer struct {
 }
 
 // New starts from a listing. It observes no pull request yet.
-func New(ctx context.Context, repo *Repo, listing *Listing, job Job) *Observer {
+func New(ctx context.Context, repo *Repo, listing *Listing, job decide.Job) *Observer {
 	now := repo.Clock.Now()
 	x := &index{Repo: repo, job: job, heads: listing.heads, ledger: &decide.Ledger{}, entered: map[int]bool{}}
 	x.enter(ctx, listing.open)

@@ -18,7 +18,7 @@ func TestASnapshotNeverChanges(t *testing.T) {
 	number := box.GitHub.Propose("topic", "", sandbox.Files{"image": "engine:v2\n"})
 	listing, err := List(t.Context(), repo)
 	sandboxtest.Must(t, err)
-	o := New(t.Context(), repo, listing, Job{Source: sandboxtest.Source{}})
+	o := New(t.Context(), repo, listing, decide.Job{Source: sandboxtest.Source{}})
 
 	before := o.Snapshot()
 	o.Answer(t.Context(), decide.Question{Topic: decide.Claims})

@@ -81,13 +81,13 @@ func (r pullReader) readStanding(ctx context.Context, p *decide.Pull) {
 	p.Manual = p.Marker.Manual
 	p.Reopened = p.Marker.Reopened || p.Marker.Closed != ""
 	p.CheapChecks = r.job.Policy.RebuildGreen
-	p.Rested = r.evidence.Now.Sub(p.Created) >= r.job.Policy.Limits.Rest
+	p.Rested = r.evidence.Now.Sub(p.Created) >= r.job.Policy.NightlyInterval
 }
 
 // readHead reports false while the pull request and its branch disagree.
 func (r pullReader) readHead(ctx context.Context, p *decide.Pull) (settled bool, err error) {
 	if r.heads[p.Branch].Hash != p.Head {
-		heads, err := fetchBranches(ctx, r.Repo)
+		heads, err := r.fetchBranches(ctx)
 		if err != nil {
 			return false, err
 		}

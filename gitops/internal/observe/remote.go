@@ -7,10 +7,12 @@ import (
 	"fmt"
 	"io/fs"
 	"log/slog"
+	"net/url"
 	"path"
 	"strings"
 	"time"
 
+	"github.com/imagebump/imagebump/gitops/internal/decide"
 	"github.com/imagebump/imagebump/internal/clock"
 	"github.com/imagebump/imagebump/internal/git"
 	"github.com/imagebump/imagebump/internal/github"
@@ -32,30 +34,28 @@ type Repo struct {
 
 	BaseName, BaseTip string
 	Base              *git.Tree
+
+	firstHeads map[string]git.Commit // The branches as they were fetched with the base.
 }
 
-// Options say which repository to work on. gitops.Options explains each.
+// Options say which repository to work on.
 type Options struct {
-	Dir, Repository, Base, APIURL, Token string
-	Log                                  *slog.Logger
-	Clock                                clock.Clock
+	Checkout   *git.Checkout // It is only read. Git traffic goes to its origin.
+	Repository string        // owner/name
+	Base       string        // The default branch when empty.
+	API        *url.URL
+	Token      string
+	Log        *slog.Logger
+	Clock      clock.Clock
 }
 
-// OpenRepo fetches the base branch into a temporary repository, which the caller closes.
-func OpenRepo(ctx context.Context, options Options) (*Repo, error) {
-	r := &Repo{Log: cmp.Or(options.Log, slog.New(slog.DiscardHandler)), Token: options.Token, Clock: clock.OrSystem(options.Clock)}
-	apiURL, err := github.BaseURL(cmp.Or(options.APIURL, "https://api.github.com"))
-	if err != nil {
+// OpenRepo fetches the base branch and ours into a temporary repository, which the caller closes.
+func OpenRepo(ctx context.Context, options Options) (r *Repo, err error) {
+	r = &Repo{Log: options.Log, Token: options.Token, Clock: options.Clock}
+	if r.Forge, err = github.Connect(ctx, github.Options{API: options.API, Log: r.Log, Clock: r.Clock}, options.Repository, r.Token); err != nil {
 		return nil, err
 	}
-	checkout, err := git.OpenCheckout(ctx, options.Dir)
-	if err != nil {
-		return nil, err
-	}
-	if r.Forge, err = github.Connect(ctx, github.Options{API: apiURL, Log: r.Log, Clock: r.Clock}, options.Repository, options.Token); err != nil {
-		return nil, err
-	}
-	if r.Git, err = git.NewScratch(ctx, checkout, options.Token, r.Clock); err != nil {
+	if r.Git, err = git.NewScratch(ctx, options.Checkout, r.Token, r.Clock); err != nil {
 		return nil, err
 	}
 	if err := r.fetchBase(ctx, cmp.Or(options.Base, r.Forge.DefaultBranch)); err != nil {
@@ -69,14 +69,19 @@ func (r *Repo) fetchBase(ctx context.Context, name string) (err error) {
 		return fmt.Errorf("%q is no branch; name the base with --base", name)
 	}
 	r.BaseName = name
-	if err = r.Git.Fetch(ctx, Branches+name); err != nil {
+	if r.firstHeads, err = r.fetchBranches(ctx); err != nil {
 		return err
 	}
-	if r.BaseTip, err = r.Git.Resolve(ctx, Branches+name); err != nil {
-		return err
-	}
+	r.BaseTip = r.firstHeads[name].Hash
 	r.Base, err = r.Git.Tree(ctx, r.BaseTip)
 	return err
+}
+
+func (r *Repo) fetchBranches(ctx context.Context) (map[string]git.Commit, error) {
+	if err := r.Git.Fetch(ctx, Branches+r.BaseName, Branches+decide.BranchPrefix+"*"); err != nil {
+		return nil, err
+	}
+	return r.Git.Heads(ctx, Branches)
 }
 
 // Scope names the folder that a run works in. The root is ".".

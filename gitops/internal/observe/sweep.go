@@ -44,7 +44,7 @@ func (s *SweepReader) Read(ctx context.Context, p decide.Pull) (seen Sighting, e
 		seen.Reading = sweep.Reading{State: sweep.Running}
 	case seen.State == sweep.Never && (len(label.Added) > 0 || s.policy.SweepLabel == ""):
 		seen.Comments, err = s.Comments(ctx, p.Pull)
-		hasTrace := slices.ContainsFunc(checks, func(c github.Check) bool { return s.policy.Checks.Counts(c.Name) })
+		hasTrace := slices.ContainsFunc(checks, func(c github.Check) bool { return s.policy.Counts(c.Name) })
 		seen.Reading = recall(p, seen.Comments, !hasTrace && !p.Dormant && label.MayHaveExpired(s.Clock.Now()))
 	}
 	return seen, err
@@ -101,9 +101,9 @@ func (s *SweepReader) readChecks(ctx context.Context, p decide.Pull) (sweep.Read
 }
 
 func (s *SweepReader) readCommit(ctx context.Context, p decide.Pull, commit string) (sweep.Reading, []github.Check, error) {
-	rules, labels := s.policy.Checks, s.policy.SweepLabels(p.Labels)
+	rules, labels := s.policy.Rules, s.policy.SweepLabels(p.Labels)
 	checks, err := s.Forge.Checks(ctx, commit)
-	reading := rules.Read(checks, labels)
+	reading := rules.ReadChecks(checks, labels)
 	if err == nil && len(checks) == 0 && commit == p.Head { // The next push can cancel an earlier commit's run before it has a job.
 		reading.State, err = s.stateWithoutChecks(ctx, commit, labels)
 	}
@@ -111,7 +111,7 @@ func (s *SweepReader) readCommit(ctx context.Context, p decide.Pull, commit stri
 		var statuses []github.Check
 		statuses, err = s.statuses(ctx, commit)
 		checks = append(checks, lists.Where(statuses, func(status github.Check) bool { return rules.Counts(status.Name) })...)
-		reading = rules.Read(checks, labels)
+		reading = rules.ReadChecks(checks, labels)
 	}
 	if p.LinkPending && len(labels) == 0 && reading.State != sweep.Running { // CI only objects to the placeholder.
 		reading = sweep.Reading{State: sweep.Never}

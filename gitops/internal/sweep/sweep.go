@@ -25,10 +25,10 @@ const (
 
 // Rules say which checks make up a sweep.
 type Rules struct {
-	AnyCheck bool     // There is no sweep label, so every check counts.
-	Jobs     []string // How the names of a sweep's jobs begin.
-	Ignored  []string // Parts of the names of jobs that only report.
-	Gates    []string // Jobs that are no sweep, but whose failure fails one.
+	SweepLabel  string   // Starts the sweep. Without one, every check counts.
+	SweepJobs   []string // How the names of a sweep's jobs begin.
+	IgnoredJobs []string // Parts of the names of jobs that only report.
+	SweepGates  []string // Jobs that are no sweep, but whose failure fails one.
 }
 
 // A Reading is what the checks of one commit say.
@@ -44,16 +44,16 @@ type Reading struct {
 
 // IsJob reports whether a check of this name is one of a sweep's jobs.
 func (r Rules) IsJob(name string) bool {
-	ignored := slices.ContainsFunc(r.Ignored, func(part string) bool { return strings.Contains(name, part) })
-	return !ignored && (r.AnyCheck || slices.ContainsFunc(r.Jobs, func(prefix string) bool { return strings.HasPrefix(name, prefix) }))
+	ignored := slices.ContainsFunc(r.IgnoredJobs, func(part string) bool { return strings.Contains(name, part) })
+	return !ignored && (r.SweepLabel == "" || slices.ContainsFunc(r.SweepJobs, func(prefix string) bool { return strings.HasPrefix(name, prefix) }))
 }
 
 // Counts reports whether a check of this name bears on a sweep, as a job or as a gate.
-func (r Rules) Counts(name string) bool { return r.IsJob(name) || slices.Contains(r.Gates, name) }
+func (r Rules) Counts(name string) bool { return r.IsJob(name) || slices.Contains(r.SweepGates, name) }
 
-// Read classifies the checks of a pull request with the given labels, of which
+// ReadChecks classifies the checks of a pull request with the given labels, of which
 // it gets only those that start a sweep.
-func (r Rules) Read(checks []github.Check, sweepLabels []string) Reading {
+func (r Rules) ReadChecks(checks []github.Check, sweepLabels []string) Reading {
 	var reading Reading
 	var passed bool
 	for _, check := range latest(r.counted(checks)) {
@@ -121,7 +121,7 @@ func (r Rules) counted(checks []github.Check) []github.Check {
 			started[c.Suite], lastSweep = true, max(lastSweep, c.Suite)
 		}
 	}
-	if r.AnyCheck || len(runs) == 0 { // Ordinary checks come from many workflows, side by side.
+	if r.SweepLabel == "" || len(runs) == 0 { // Ordinary checks come from many workflows, side by side.
 		return checks
 	}
 	first, last := slices.Min(runs), slices.Max(runs)

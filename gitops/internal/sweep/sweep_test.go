@@ -52,12 +52,16 @@ func TestRead(t *testing.T) {
 				}
 			}
 		}
-		rules := Rules{c.plain, []string{"canary /", "single-node ", "multi-node ", "agentic ", "eval /", "video /"}, []string{"al-gate"}, []string{"check-changelog", "setup"}}
+		label := "sweep"
+		if c.plain {
+			label = ""
+		}
+		rules := Rules{label, []string{"canary /", "single-node ", "multi-node ", "agentic ", "eval /", "video /"}, []string{"al-gate"}, []string{"check-changelog", "setup"}}
 		labels := []string{"sweep"}
 		if c.unlabelled {
 			labels = nil
 		}
-		if got := rules.Read(checks, labels).State; got != c.want {
+		if got := rules.ReadChecks(checks, labels).State; got != c.want {
 			t.Errorf("%+v is %s", c, got)
 		}
 	}
@@ -68,7 +72,7 @@ func TestAReadingNamesTheRunThatSwept(t *testing.T) {
 		{Suite: 1, Name: "gpu /", Conclusion: "cancelled"}, {Suite: 2, Name: "gpu / a", Conclusion: "failure"},
 		{Suite: 2, Name: "gpu / b", Conclusion: "cancelled"}, {Suite: 3, Name: "lint", Conclusion: "failure"},
 	}
-	if got := (Rules{Jobs: []string{"gpu "}}).Read(checks, nil); got.Suite != 2 || !got.Cancelled || len(got.Failed) != 1 {
+	if got := (Rules{SweepLabel: "sweep", SweepJobs: []string{"gpu "}}).ReadChecks(checks, nil); got.Suite != 2 || !got.Cancelled || len(got.Failed) != 1 {
 		t.Errorf("got %+v", got)
 	}
 }

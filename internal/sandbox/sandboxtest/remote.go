@@ -2,21 +2,28 @@ package sandboxtest
 
 import (
 	"context"
+	"errors"
 	"io/fs"
 	"log/slog"
+	"net/url"
 	"testing"
 
 	"github.com/imagebump/imagebump/internal/bump"
 	"github.com/imagebump/imagebump/internal/clock"
+	"github.com/imagebump/imagebump/internal/git"
+	"github.com/imagebump/imagebump/internal/github"
 	"github.com/imagebump/imagebump/internal/sandbox"
 )
 
 // Access is all that it takes to work on the sandbox's repository.
 type Access struct {
-	Dir, Repository, Base string
-	APIURL, Token         string
-	Log                   *slog.Logger
-	Clock                 clock.Clock
+	Checkout   *git.Checkout
+	Repository string
+	Base       string
+	API        *url.URL
+	Token      string
+	Log        *slog.Logger
+	Clock      clock.Clock
 }
 
 // Checkout hosts a repository with one file, and clones it.
@@ -25,7 +32,10 @@ func Checkout(t testing.TB) (*sandbox.Sandbox, Access) {
 	box, dir := New(t, ""), t.TempDir()
 	Host(t, box, sandbox.Files{"image": "engine:v1\n"})
 	box.GitHub.Git("clone", "--quiet", box.GitHub.Path(), dir)
-	return box, Access{Dir: dir, Repository: sandbox.Repository, APIURL: box.URL(sandbox.GitHubAPI), Token: sandbox.Token, Clock: box.Clock}
+	checkout, checkoutErr := git.OpenCheckout(t.Context(), dir)
+	api, apiErr := github.BaseURL(box.URL(sandbox.GitHubAPI))
+	Must(t, errors.Join(checkoutErr, apiErr))
+	return box, Access{Checkout: checkout, Repository: sandbox.Repository, API: api, Token: sandbox.Token, Log: slog.New(slog.DiscardHandler), Clock: box.Clock}
 }
 
 // A Source wants some changes, and finds nothing to say against any.

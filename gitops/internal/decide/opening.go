@@ -1,11 +1,10 @@
-package steps
+package decide
 
 import (
 	"crypto/sha256"
 	"fmt"
 	"slices"
 
-	"github.com/imagebump/imagebump/gitops/internal/decide"
 	"github.com/imagebump/imagebump/gitops/internal/marker"
 	"github.com/imagebump/imagebump/gitops/internal/sweep"
 	"github.com/imagebump/imagebump/internal/bump"
@@ -20,7 +19,7 @@ func (d *draft) weigh(change bump.Change) Step {
 		if err := d.Closers[closed.Number]; err != nil {
 			return failure(change, err)
 		}
-		d.ask(decide.Question{Topic: decide.WhoClosed, Closed: *closed})
+		d.ask(Question{Topic: WhoClosed, Closed: *closed})
 	}
 	admission, box := d.admit(change)
 	step := d.follow(change, admission)
@@ -30,7 +29,7 @@ func (d *draft) weigh(change bump.Change) Step {
 	return d.inItsTime(step)
 }
 
-func (d *draft) follow(change bump.Change, admission decide.Admission) Step {
+func (d *draft) follow(change bump.Change, admission Admission) Step {
 	if !slices.Equal(admission.Targets, change.Targets) {
 		adjusted, err := d.retarget(admission.Targets)
 		switch {
@@ -41,38 +40,38 @@ func (d *draft) follow(change bump.Change, admission decide.Admission) Step {
 		}
 		change = adjusted
 	}
-	if admission.Action != decide.Open {
+	if admission.Action != Open {
 		return Step{Change: change, Decision: admission.Decision}
 	}
 	return d.openUnlessInTheWay(change, admission.Decision)
 }
 
 func failure(change bump.Change, err error) Step {
-	return Step{Change: change, Decision: decide.Because(decide.Wait, reason.Unknown), Err: err}
+	return Step{Change: change, Decision: Because(Wait, reason.Unknown), Err: err}
 }
 
 func (d *draft) isUsable(t bump.Target, image string) bool {
 	t.To = image
 	usable, known := d.Usable[t]
 	if !known {
-		d.ask(decide.Question{Topic: decide.Usable, Change: bump.Change{Targets: []bump.Target{t}}})
+		d.ask(Question{Topic: Usable, Change: bump.Change{Targets: []bump.Target{t}}})
 	}
 	return usable
 }
 
 func (d *draft) retarget(targets []bump.Target) (bump.Change, error) {
-	answer, known := d.Retargeted[decide.Name(targets)]
+	answer, known := d.Retargeted[Name(targets)]
 	if !known {
-		d.ask(decide.Question{Topic: decide.Retarget, Change: bump.Change{Targets: targets}})
+		d.ask(Question{Topic: Retarget, Change: bump.Change{Targets: targets}})
 	}
 	return answer.Value, answer.Err
 }
 
 // openUnlessInTheWay yields to other people's work.
-func (d *draft) openUnlessInTheWay(change bump.Change, opening decide.Decision) Step {
+func (d *draft) openUnlessInTheWay(change bump.Change, opening Decision) Step {
 	change.Branch = d.branchInScope(change.Branch)
 	if d.Claims == nil {
-		d.ask(decide.Question{Topic: decide.Claims})
+		d.ask(Question{Topic: Claims})
 		return Step{}
 	}
 	if yielding, blocked := d.ledger.InTheWay(change, d.Heads, d.Claims.Value); blocked {
@@ -81,13 +80,13 @@ func (d *draft) openUnlessInTheWay(change bump.Change, opening decide.Decision) 
 	if d.Claims.Err != nil {
 		return failure(change, d.Claims.Err)
 	}
-	entry := decide.Entry{
+	entry := Entry{
 		Pull:    github.Pull{Branch: change.Branch, Title: change.Title, Draft: d.Policy.Draft},
-		Facts:   decide.Facts{Sweep: sweep.Never},
+		Facts:   Facts{Sweep: sweep.Never},
 		Marker:  marker.Marker{Family: change.Family, Targets: change.Targets, Manual: opening.Reason == reason.Requested, Scope: d.Scope},
-		Dormant: d.limits.OpensDormant,
+		Dormant: d.limits.opensDormant,
 	}
-	return Step{Change: change, Decision: opening, Pull: &decide.Pull{Entry: entry}}
+	return Step{Change: change, Decision: opening, Pull: &Pull{Entry: entry}}
 }
 
 // branchInScope gives a branch another name when a pull request for another

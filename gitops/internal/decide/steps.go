@@ -1,11 +1,8 @@
-// Package steps decides what a run does: from a snapshot and the wanted changes
-// to a list of steps. It has no effects, and a dry run is that list.
-package steps
+package decide
 
 import (
 	"slices"
 
-	"github.com/imagebump/imagebump/gitops/internal/decide"
 	"github.com/imagebump/imagebump/gitops/internal/sweep"
 	"github.com/imagebump/imagebump/internal/bump"
 )
@@ -13,9 +10,9 @@ import (
 // A Step is what is done about one pull request or one wanted change, and why.
 type Step struct {
 	ID ID
-	decide.Decision
+	Decision
 	// Pull is the pull request that the step is about, or that it opens. It is nil for a change that waits.
-	Pull   *decide.Pull
+	Pull   *Pull
 	Change bump.Change
 
 	Box      string // The dashboard's, that acts on it or has.
@@ -35,17 +32,17 @@ type ID struct {
 func (s Step) IsWait() bool { return s.Pull == nil && s.Err == nil }
 
 // Effect returns the pull request as it stands once the step has gone well, if that differs for the ledger.
-func (s Step) Effect() (entry decide.Entry, differs bool) {
+func (s Step) Effect() (entry Entry, differs bool) {
 	switch {
 	case s.Pull == nil:
 		return entry, false
 	case s.Action.Closes():
 		entry = s.Pull.Entry
 		entry.Open, entry.Marker.Closed = false, s.Reason
-	case s.Action == decide.Retry:
+	case s.Action == Retry:
 		entry = s.Pull.Entry
 		entry.Sweep = sweep.Running
-	case s.Action == decide.Open:
+	case s.Action == Open:
 		entry = s.Pull.Entry
 	default:
 		return entry, false
@@ -53,20 +50,11 @@ func (s Step) Effect() (entry decide.Entry, differs bool) {
 	return entry, true
 }
 
-// Wishes are what the base branch's plan wants, under which rules.
-type Wishes struct {
-	Changes []bump.Change // The most urgent first.
-	Policy  decide.Policy
-	Has     func(image, sku string) bool
-	Known   bump.Benchmarks
-	Ticked  []string // Boxes of the dashboard.
-}
-
 // Scheduled returns the steps of a scheduled run: first for each open pull request,
 // then for each change. Those that are done are given as they ended; the snapshot
 // has their effects. With a question, the list ends where its answer is needed.
-func Scheduled(s decide.Snapshot, wishes Wishes, done map[ID]Step) ([]Step, *decide.Question) {
-	d := newDraft(s, wishes)
+func Scheduled(s Snapshot, job Job, done map[ID]Step) ([]Step, *Question) {
+	d := newDraft(s, job)
 	for _, p := range s.Pulls {
 		if step, isDone := done[ID{Pull: p.Number}]; isDone {
 			d.steps = append(d.steps, step)
@@ -78,12 +66,12 @@ func Scheduled(s decide.Snapshot, wishes Wishes, done map[ID]Step) ([]Step, *dec
 			d.add(step)
 		}
 	}
-	if !s.ClosedRead && slices.ContainsFunc(wishes.Changes, func(c bump.Change) bool { return d.ledger.Covering(c) == nil }) {
-		return d.steps, &decide.Question{Topic: decide.ClosedPulls}
+	if !s.ClosedRead && slices.ContainsFunc(d.changes, func(c bump.Change) bool { return d.ledger.Covering(c) == nil }) {
+		return d.steps, &Question{Topic: ClosedPulls}
 	}
 
-	for _, i := range d.ledger.Turns(wishes.Changes) {
-		id, wanted := ID{Change: i + 1}, wishes.Changes[i]
+	for _, i := range d.ledger.Turns(d.changes) {
+		id, wanted := ID{Change: i + 1}, d.changes[i]
 		if step, isDone := done[id]; isDone {
 			d.steps = append(d.steps, step)
 			continue
@@ -97,8 +85,8 @@ func Scheduled(s decide.Snapshot, wishes Wishes, done map[ID]Step) ([]Step, *dec
 		default:
 			step = d.weigh(wanted)
 		}
-		if step.Action == decide.Open && !s.Confirmed[decide.Name(step.Change.Targets)] {
-			d.ask(decide.Question{Topic: decide.Doubts, Change: step.Change, Place: id.Change})
+		if step.Action == Open && !s.Confirmed[Name(step.Change.Targets)] {
+			d.ask(Question{Topic: Doubts, Change: step.Change, Place: id.Change})
 		}
 		if d.question != nil {
 			return d.steps, d.question
@@ -112,18 +100,17 @@ func Scheduled(s decide.Snapshot, wishes Wishes, done map[ID]Step) ([]Step, *dec
 
 // A draft is a list of steps that is being made, and the ledger as they would leave it.
 type draft struct {
-	decide.Snapshot
-	Wishes
-	limits   decide.Limits
-	ledger   *decide.Ledger
+	Snapshot
+	Job
+	changes  []bump.Change
+	limits   Limits
+	ledger   *Ledger
 	steps    []Step
-	question *decide.Question // The first that the snapshot could not answer.
+	question *Question // The first that the snapshot could not answer.
 }
 
-func newDraft(s decide.Snapshot, wishes Wishes) *draft {
-	d := &draft{Snapshot: s, Wishes: wishes, limits: wishes.Policy.Limits, ledger: s.Ledger}
-	d.limits.Now = s.Now
-	return d
+func newDraft(s Snapshot, job Job) *draft {
+	return &draft{Snapshot: s, Job: job, changes: job.Source.Changes(), limits: job.Policy.limitsAt(s.Now), ledger: s.Ledger}
 }
 
 func (d *draft) add(step Step) {
@@ -134,19 +121,19 @@ func (d *draft) add(step Step) {
 }
 
 func (d *draft) isOutside(number int) bool {
-	return slices.ContainsFunc(d.Pulls, func(p decide.Pull) bool { return p.Number == number && (p.Outside || p.Filtered) })
+	return slices.ContainsFunc(d.Pulls, func(p Pull) bool { return p.Number == number && (p.Outside || p.Filtered) })
 }
 
 // ask notes a question. What is decided without its answer is thrown away.
-func (d *draft) ask(question decide.Question) {
+func (d *draft) ask(question Question) {
 	if d.question == nil {
 		d.question = &question
 	}
 }
 
-func (d *draft) lookAfter(p decide.Pull) Step {
+func (d *draft) lookAfter(p Pull) Step {
 	step := Step{ID: ID{Pull: p.Number}, Pull: &p, Err: p.Err}
-	step.Decision = d.ledger.WithinBudget(&p.Entry, decide.Fate(p.Facts), d.limits)
+	step.Decision = d.ledger.WithinBudget(&p.Entry, Fate(p.Facts), d.limits)
 	for _, other := range d.Pulls {
 		if other.Number != p.Number && p.Failure != nil && other.Failure != nil && p.Failure.IsLike(other.Failure.Diagnosis) {
 			step.Siblings = append(step.Siblings, other.Number)
@@ -162,7 +149,7 @@ func (d *draft) updateWaits() {
 		if !step.IsWait() {
 			continue
 		}
-		if now := d.weigh(d.Changes[step.ID.Change-1]); now.IsWait() {
+		if now := d.weigh(d.changes[step.ID.Change-1]); now.IsWait() {
 			now.ID = step.ID
 			d.steps[i] = now
 		}

@@ -1,10 +1,9 @@
-package steps
+package decide
 
 import (
 	"fmt"
 	"slices"
 
-	"github.com/imagebump/imagebump/gitops/internal/decide"
 	"github.com/imagebump/imagebump/internal/bump"
 	"github.com/imagebump/imagebump/internal/lists"
 	"github.com/imagebump/imagebump/internal/reason"
@@ -12,12 +11,12 @@ import (
 
 // Requested returns the steps for changes that a person has asked for. It knows no
 // budget, canary or earlier decline, but never opens the same pull request twice.
-func Requested(s decide.Snapshot, wishes Wishes) ([]Step, *decide.Question) {
-	d := newDraft(s, wishes)
-	for i, change := range wishes.Changes {
+func Requested(s Snapshot, job Job) ([]Step, *Question) {
+	d := newDraft(s, job)
+	for i, change := range d.changes {
 		var fresh []bump.Target
 		for _, t := range change.Targets {
-			existing, exists := lists.Find(s.Pulls, func(p decide.Pull) bool { return p.Offers(t) })
+			existing, exists := lists.Find(s.Pulls, func(p Pull) bool { return p.Offers(t) })
 			switch {
 			case !exists:
 				fresh = append(fresh, t)
@@ -35,10 +34,10 @@ func Requested(s decide.Snapshot, wishes Wishes) ([]Step, *decide.Question) {
 }
 
 // resume finishes a pull request that an interrupted bump left, and else only names it.
-func resume(p decide.Pull) Step {
-	step := Step{ID: ID{Pull: p.Number}, Pull: &p, Decision: decide.Fate(p.Facts), Err: p.Err}
-	if p.Err != nil || step.Action != decide.Finish {
-		step.Decision = decide.Because(decide.None, reason.Exists)
+func resume(p Pull) Step {
+	step := Step{ID: ID{Pull: p.Number}, Pull: &p, Decision: Fate(p.Facts), Err: p.Err}
+	if p.Err != nil || step.Action != Finish {
+		step.Decision = Because(None, reason.Exists)
 	}
 	return step
 }
@@ -57,8 +56,8 @@ func (d *draft) request(change bump.Change, targets []bump.Target) Step {
 	for n, name := 2, change.Branch; d.isTaken(change.Branch); n++ {
 		change.Branch = fmt.Sprintf("%s-%d", name, n)
 	}
-	step := d.openUnlessInTheWay(change, decide.Because(decide.Open, reason.Requested))
-	if earlier := d.ledger.Covering(change); earlier != nil && step.Action == decide.Open {
+	step := d.openUnlessInTheWay(change, Because(Open, reason.Requested))
+	if earlier := d.ledger.Covering(change); earlier != nil && step.Action == Open {
 		step.Beside = earlier.Name()
 	}
 	return step
@@ -68,6 +67,6 @@ func (d *draft) request(change bump.Change, targets []bump.Target) Step {
 func (d *draft) isTaken(branch string) bool {
 	head, exists := d.Heads[branch]
 	return exists && !head.Ours ||
-		slices.ContainsFunc(d.ledger.Open, func(ours *decide.Entry) bool { return ours.Branch == branch }) ||
+		slices.ContainsFunc(d.ledger.Open, func(ours *Entry) bool { return ours.Branch == branch }) ||
 		slices.ContainsFunc(d.steps, func(step Step) bool { return step.Change.Branch == branch })
 }

@@ -1,11 +1,11 @@
-package steps
+package decide
 
 import (
 	"slices"
 
-	"github.com/imagebump/imagebump/gitops/internal/decide"
 	"github.com/imagebump/imagebump/gitops/internal/sweep"
 	"github.com/imagebump/imagebump/internal/bump"
+	"github.com/imagebump/imagebump/internal/clock"
 	"github.com/imagebump/imagebump/internal/dashboard"
 	"github.com/imagebump/imagebump/internal/lists"
 	"github.com/imagebump/imagebump/internal/reason"
@@ -14,8 +14,8 @@ import (
 func (d *draft) isTicked(box string) bool { return slices.Contains(d.Ticked, box) }
 
 // admit weighs a change under the boxes that are ticked for it, and returns the box that it has.
-func (d *draft) admit(change bump.Change) (admission decide.Admission, box string) {
-	base := decide.Base{Has: d.Has, Model: d.Known.Model, Passes: d.Known.Passes, Usable: d.isUsable}
+func (d *draft) admit(change bump.Change) (admission Admission, box string) {
+	base := Base{Has: d.Source.Has, Model: d.Source.Model, Passes: d.Source.Passes, Usable: d.isUsable}
 	admission = d.ledger.Admit(change, d.limits, base)
 	ledger := d.ledger
 	box = dashboard.OpenBox(change.Family, lists.Map(change.Targets, func(t bump.Target) string { return t.From }))
@@ -27,14 +27,14 @@ func (d *draft) admit(change bump.Change) (admission decide.Admission, box strin
 	if !d.isTicked(box) {
 		return admission, box
 	}
-	if admission = ledger.Admit(change, d.limits.Lifted(), base); admission.Action == decide.Open {
+	if admission = ledger.Admit(change, d.limits.Lifted(), base); admission.Action == Open {
 		admission.Reason = reason.Ticked
 	}
 	return admission, box
 }
 
 // rerun follows the box of a failed sweep. What would waste the sweep still keeps it back.
-func (d *draft) rerun(p decide.Pull, step Step) Step {
+func (d *draft) rerun(p Pull, step Step) Step {
 	if p.Sweep != sweep.Failed || p.Run.ID == 0 || p.MarkerLost { // Without its marker, nothing proves its image.
 		return step
 	}
@@ -42,13 +42,13 @@ func (d *draft) rerun(p decide.Pull, step Step) Step {
 	switch {
 	case !d.isTicked(step.Box) || step.Action.Closes() || p.Unknown || p.Filtered:
 	case p.Pruned:
-		step.Decision = decide.Because(decide.None, reason.Pruned)
+		step.Decision = Because(None, reason.Pruned)
 	case p.Held && !p.Manual:
-		step.Decision = decide.Because(decide.Hold, reason.Hold)
-	case step.Action == decide.Hold: // It stays a person's, and the reason says why.
-		step.Action = decide.Retry
+		step.Decision = Because(Hold, reason.Hold)
+	case step.Action == Hold: // It stays a person's, and the reason says why.
+		step.Action = Retry
 	default:
-		step.Decision = decide.Because(decide.Retry, reason.Ticked)
+		step.Decision = Because(Retry, reason.Ticked)
 	}
 	return step
 }
@@ -61,7 +61,7 @@ func (d *draft) cure(step Step) Step {
 	}
 	if step.CureBox = dashboard.CureBox(p.Number); d.isTicked(step.CureBox) {
 		p.Remaining, p.LacksRepair = lists.Map(p.Remaining, p.Cure.Tuning.Of), true
-		step.Box, step.Decision = step.CureBox, decide.Because(decide.Rebuild, reason.Ticked)
+		step.Box, step.Decision = step.CureBox, Because(Rebuild, reason.Ticked)
 	}
 	return step
 }
@@ -69,13 +69,13 @@ func (d *draft) cure(step Step) Step {
 // inItsTime puts a step off during a pause, and one that starts a sweep until
 // the schedule and the cluster allow. A ticked box waits only for the pause.
 func (d *draft) inItsTime(step Step) Step {
-	isOpening := step.Action == decide.Open
+	isOpening := step.Action == Open
 	startsSweep := step.Action.UsesCluster()
-	isDormant := isOpening && d.limits.OpensDormant || !isOpening && step.Pull != nil && step.Pull.Dormant
+	isDormant := isOpening && d.limits.opensDormant || !isOpening && step.Pull != nil && step.Pull.Dormant
 	later := func(why reason.Code) Step {
-		step.Decision = decide.Because(decide.None, why)
+		step.Decision = Because(None, why)
 		if isOpening {
-			step.Action, step.Pull = decide.Wait, nil
+			step.Action, step.Pull = Wait, nil
 		}
 		return step
 	}
@@ -83,11 +83,11 @@ func (d *draft) inItsTime(step Step) Step {
 	case d.isTicked(dashboard.PauseBox) && (startsSweep || step.Action.Closes()):
 		return later(reason.Paused)
 	case !startsSweep || isDormant || d.isTicked(step.Box) || d.Now.IsZero(): // A preview has no time.
-	case !d.limits.Schedule.Allows(d.Now):
+	case !clock.Schedule(d.limits.Schedule).Allows(d.Now):
 		return later(reason.Schedule)
 	case d.limits.MaxQueue == nil:
 	case d.Queued == nil:
-		d.ask(decide.Question{Topic: decide.Queue})
+		d.ask(Question{Topic: Queue})
 	case d.Queued.Err != nil:
 		step.Err = d.Queued.Err
 		return later(reason.ClusterBusy)
