@@ -2,14 +2,14 @@ package bumper
 
 import (
 	"slices"
+	"time"
 
-	"github.com/imagebump/imagebump/bumper/internal/describe"
 	"github.com/imagebump/imagebump/bumper/internal/gate"
 	"github.com/imagebump/imagebump/internal/bump"
-	"github.com/imagebump/imagebump/internal/inferencex"
 	"github.com/imagebump/imagebump/internal/lists"
 	"github.com/imagebump/imagebump/internal/repo/site"
 	"github.com/imagebump/imagebump/internal/tag"
+	"github.com/imagebump/imagebump/internal/text"
 )
 
 // A Change is one pull request's worth of moves.
@@ -19,30 +19,28 @@ type Change struct {
 	Title   string
 	Targets []bump.Target // By key.
 
-	tree      *Tree
-	described describe.Change
+	tree  *Tree
+	moves []gate.Move
+	now   time.Time
 }
 
 // Body returns the description in Markdown, one section for each language.
-func (c Change) Body() []string { return c.described.Pull().Body() }
+func (c Change) Body() []string { return c.pull(notes).Body() }
 
 // CommitMessage returns the message of the change's one commit.
-func (c Change) CommitMessage() string { return c.described.Pull().CommitMessage() }
+func (c Change) CommitMessage() string { return c.pull(notes).CommitMessage() }
 
 func (p planner) change(moves []gate.Move) Change {
-	rules := p.tree.rules
-	d := describe.Change{
-		Moves: moves, Pins: p.tree.pins, Now: p.now, Conventions: rules.Conventions,
-		WholeCurves: rules.wholeCurves(), AgenticScenario: rules.Layout.AgenticScenario,
-	}
-	return Change{Family: moves[0].Family(), Branch: d.Branch(), Title: d.Title(), Targets: lists.Map(moves, p.targetOf), tree: p.tree, described: d}
+	c := Change{Family: moves[0].Family(), Branch: branchOf(moves[0]), Targets: lists.Map(moves, p.targetOf), tree: p.tree, moves: moves, now: p.now}
+	c.Title = c.pull(func(gate.Move) []text.Phrase { return nil }).Title() // The notes would take a look at the files.
+	return c
 }
 
 func (p planner) targetOf(m gate.Move) bump.Target {
 	rolling := m.To.Kind == tag.Floating
 	return bump.Target{
 		Key: m.Pin.Key, SKU: m.Pin.SKU, From: m.Pin.Image.String(), To: m.Reference().String(),
-		Trial: describe.Trial(m), Nightly: m.To.Kind.IsNightly() || rolling, Rolling: rolling,
+		Trial: trialOf(m), Nightly: m.To.Kind.IsNightly() || rolling, Rolling: rolling,
 		DropsRejected: slices.ContainsFunc(m.Repairs, func(r gate.Repair) bool { return r.Told().IsAsked }), Tuning: p.gates.Asked[m.Pin.Key].Tuning,
 	}
 }
@@ -71,7 +69,7 @@ func files(changes []Change) ([]File, error) {
 	}
 	var edits []site.Edit
 	for _, c := range changes {
-		for _, m := range c.described.Moves {
+		for _, m := range c.moves {
 			edits = append(edits, m.Edits...)
 		}
 	}
@@ -89,10 +87,6 @@ func files(changes []Change) ([]File, error) {
 	if log.LacksNewline() {
 		file.Warning = log.Path + " lacks its final newline, so one is added before the entry"
 	}
-	file.New = log.Append(log.Data, lists.Map(changes, func(c Change) inferencex.Entry {
-		entry := c.described.Entry()
-		entry.Link = tree.rules.Placeholder
-		return entry
-	})...)
+	file.New = log.Append(log.Data, lists.Map(changes, Change.entry)...)
 	return append(all, file), nil
 }

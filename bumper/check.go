@@ -2,17 +2,18 @@ package bumper
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"io/fs"
-	"strings"
-	"unicode/utf8"
+	"slices"
 
-	"github.com/imagebump/imagebump/bumper/internal/check"
 	"github.com/imagebump/imagebump/bumper/internal/choose"
+	"github.com/imagebump/imagebump/bumper/internal/gate"
 	"github.com/imagebump/imagebump/internal/lint"
 	"github.com/imagebump/imagebump/internal/lists"
+	"github.com/imagebump/imagebump/internal/reason"
 	"github.com/imagebump/imagebump/internal/repo"
-	"github.com/imagebump/imagebump/internal/secret"
+	"github.com/imagebump/imagebump/internal/repo/site"
 	"github.com/imagebump/imagebump/internal/yaml"
 )
 
@@ -25,70 +26,58 @@ type Proposal struct {
 	Title, Body *string // Nil when unknown.
 }
 
-// Severity says whether a finding fails the check.
-type Severity string
-
-// The severities of a finding.
-const (
-	SeverityError   Severity = "error"
-	SeverityWarning Severity = "warning"
-)
-
-// A Finding is one fault of a proposal or of a launch.
-type Finding struct {
-	Rule       string   `json:"rule"`
-	Severity   Severity `json:"severity"`
-	File       string   `json:"file"`
-	Line       int      `json:"line"`
-	Key        string   `json:"key"`
-	Message    string   `json:"message"`
-	Suggestion string   `json:"suggestion,omitempty"`
-
-	Column    int    `json:"column,omitempty"`     // In characters, from 1.
-	EndColumn int    `json:"end_column,omitempty"` // Just past the end.
-	Evidence  string `json:"evidence,omitempty"`   // As path@version in the engine's source.
-	Fixable   bool   `json:"fixable,omitempty"`    // lint --fix writes the suggestion.
-	Fault     string `json:"-"`                    // The message without its advice.
-	Advice    string `json:"-"`
-	Excerpt   string `json:"-"` // The line.
-	Subject   string `json:"-"` // The flag or the variable.
-	Cause     string `json:"-"` // The same for the findings that one sentence explains; may be empty.
+// A checker is a proposal, with the pins before and after it.
+type checker struct {
+	Proposal
+	head   *Tree
+	before map[string]*repo.Pin
+	gates  gate.Env
+	survey *choose.Survey
 }
 
-// Check judges what a proposal changes, by the rules that the bot itself follows.
-// Faults that the base already has are not the proposal's.
+// Check judges what a proposal changes, by the rules that the bot itself follows. Faults that the base already has
+// are not the proposal's. The findings are in the order of their places, and then come those of lint.
 func Check(ctx context.Context, reg Registry, rules Rules, proposal Proposal) ([]Finding, error) {
 	head, err := Load(proposal.Head, rules)
 	if err != nil {
 		return nil, err
 	}
-	rules, gates, base := head.rules, head.gates(), basePins(proposal.Base, head)
+	base := basePins(proposal.Base, head)
 	rules.withLaunches(proposal.Base, lists.Where(base, func(p *repo.Pin) bool { return p.Launches == nil }))
-	gates.Preflight.NoRepair = true // The author has to.
-	findings, err := check.Run(ctx, choose.NewSurvey(reg, head.products), check.Rules{
-		Products: head.products, Subject: head.subject, Gates: gates,
-		Changelog: rules.Changelog, EntryFields: rules.EntryFields, AgenticScenario: rules.Layout.AgenticScenario, Languages: rules.Languages,
-	}, check.Change{
-		Base: check.Side{Files: proposal.Base, Pins: base}, Head: check.Side{Files: proposal.Head, Pins: head.pins},
-		Repository: proposal.Repository, Number: proposal.Number, URL: proposal.URL, Title: proposal.Title, Body: proposal.Body,
+	c := checker{Proposal: proposal, head: head, before: repo.ByKey(base), gates: head.gates(), survey: choose.NewSurvey(reg, head.products)}
+	c.gates.Preflight.NoRepair = true // The author has to.
+
+	found := make([][]lint.Diagnostic, len(head.pins))
+	linted := make([][]lint.Diagnostic, len(head.pins))
+	_ = lists.Parallel(len(head.pins), pinsAtOnce, func(i int) error { // A failure is a finding.
+		found[i] = c.pin(ctx, head.pins[i])
+		linted[i] = notAmong(found[i], c.launches(ctx, head.pins[i]))
+		return nil
 	})
-	return lists.Map(findings, findingOf), err
+	ofChangelog, err := c.changelog()
+	if err != nil {
+		return nil, err
+	}
+	placed := byPlace(append(slices.Concat(found...), ofChangelog...))
+	return lists.Map(slices.Concat(placed, lint.Distinct(slices.Concat(linted...)), c.languages()), findingOf), ctx.Err()
 }
 
-func findingOf(d lint.Diagnostic) Finding {
-	d = d.Guarded(secret.Guard{})
-	finding := Finding{
-		Rule: string(d.Rule), Severity: SeverityWarning, File: d.Site.Place().Path, Line: d.Site.Line,
-		Key: d.Key, Message: d.Message, Suggestion: d.Suggestion, Evidence: d.Evidence.String(), Fixable: d.Fix != nil,
-		Fault: d.Fault, Advice: d.Advice, Excerpt: d.Excerpt, Subject: d.Subject, Cause: d.Cause,
+// byPlace sorts findings, and keeps one of those that pins share through an anchor or a companion.
+func byPlace(findings []lint.Diagnostic) []lint.Diagnostic {
+	slices.SortStableFunc(findings, func(a, b lint.Diagnostic) int {
+		return cmp.Or(cmp.Compare(a.Site.Place().Path, b.Site.Place().Path), a.Site.Line-b.Site.Line)
+	})
+	return slices.CompactFunc(findings, func(a, b lint.Diagnostic) bool {
+		return a.Site.Place() == b.Site.Place() && a.Rule == b.Rule && a.Subject == b.Subject && a.Key != b.Key && a.Rule != reason.ChangelogMissing
+	})
+}
+
+// readIfPresent returns nothing for a file that is not in the repository.
+func readIfPresent(fsys fs.FS, name string) ([]byte, error) {
+	if path, err := site.Resolve(fsys, name); err == nil {
+		return yaml.ReadBytes(fsys, path)
 	}
-	if column := d.Site.Column(); column > 0 && d.Site.Text != "" && !strings.Contains(d.Site.Text, "\n") {
-		finding.Column, finding.EndColumn = column, column+utf8.RuneCountInString(d.Site.Text)
-	}
-	if d.Severity.FailsCheck() {
-		finding.Severity = SeverityError
-	}
-	return finding
+	return nil, nil
 }
 
 // basePins forgives a base that does not parse, since the proposal may be its

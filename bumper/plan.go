@@ -13,18 +13,10 @@ import (
 	"github.com/imagebump/imagebump/internal/lists"
 	"github.com/imagebump/imagebump/internal/repo"
 	"github.com/imagebump/imagebump/internal/text"
-	"github.com/imagebump/imagebump/registry"
 )
 
-// A Registry says what exists. [registry.Client] is one, and documents the
-// methods. They are called concurrently, and often with the same arguments. If
-// it also has the client's Serves, that is used where it spares a pull.
-type Registry interface {
-	List(ctx context.Context, repository string) (registry.Listing, error)
-	Describe(ctx context.Context, repository, tag string) (registry.Image, error)
-	Prove(ctx context.Context, repository, identifier string) (registry.Image, error)
-	Chronology(ctx context.Context, repository string, tags []string) ([]registry.Image, error)
-}
+// A Registry says what exists.
+type Registry = choose.Registry
 
 // A Plan is the outcome for some recipes, and the changes that follow from it.
 // Its methods are safe for concurrent use.

@@ -169,7 +169,7 @@ func TestConfiguredRunnersAndImages(t *testing.T) {
 	b := newBench(t, images(vllm, "v0.20.0", "v0.21.0", "v0.22.0 30 amd64")+images("nvidia/trt",
 		"1.3.0rc9", "1.3.0rc23", "1.3.0rc23.post1", "1.4.0-devel", "nightly_202608201032", "nightly_202609010915", "weird"))
 	host := strings.TrimPrefix(b.URL(sandbox.RegistryAPI), "http://")
-	b.rules.Runners = []bumper.Runner{{SKU: "vr200", Arch: "arm64", GPU: "cuda"}}
+	b.rules.Runners = []engine.Machine{{SKU: "vr200", Archs: []string{"arm64"}, GPU: "cuda"}}
 	b.rules.Images = []engine.Listed{{Repository: host + "/nvidia/trt", Name: "TensorRT-LLM"}}
 	plan := b.plan(files(recipe("a", "vr200", vllm+":v0.20.0") + recipe("b", "b200", host+"#nvidia/trt:1.3.0rc9") +
 		recipe("c", "b200", host+"/nvidia/trt:nightly_202608201032") + recipe("d", "b200", host+"/nvidia/trt:weird")))

@@ -2,7 +2,6 @@ package bumper
 
 import (
 	"github.com/imagebump/imagebump/bumper/internal/gate"
-	"github.com/imagebump/imagebump/internal/engine"
 	"github.com/imagebump/imagebump/internal/lint"
 	"github.com/imagebump/imagebump/internal/lists"
 	"github.com/imagebump/imagebump/internal/repo/launch"
@@ -10,15 +9,7 @@ import (
 )
 
 // Preflight says how a move is checked against the engine's source and the pin's launch files.
-type Preflight struct {
-	Source   engine.Source // Nil for none: flags are then not checked.
-	Models   lint.Models   // Nil for none: no architecture is then checked.
-	Images   engine.Images // Nil for none: a custom build then has no preflight.
-	Off      bool          // Of all checks.
-	Required bool          // A pin whose flags could not be checked waits.
-	NoRepair bool          // A flag that was renamed holds its pin too.
-	Graduate bool          // A nightly moves to the release that has its commit.
-}
+type Preflight = gate.Settings
 
 // Hardware says what some pins run on.
 type Hardware struct {

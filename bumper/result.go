@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/imagebump/imagebump/bumper/internal/choose"
 	"github.com/imagebump/imagebump/bumper/internal/gate"
 	"github.com/imagebump/imagebump/internal/engine"
 	"github.com/imagebump/imagebump/internal/lint"
@@ -14,15 +15,15 @@ import (
 )
 
 // Status is the outcome for one recipe.
-type Status string
+type Status = choose.Status
 
 // The statuses of a recipe.
 const (
-	StatusUpdate  Status = "update"  // A proven newer image, in scope.
-	StatusCurrent Status = "current" // Nothing newer exists.
-	StatusHeld    Status = "held"    // A rule keeps the pin.
-	StatusSkipped Status = "skipped" // Not a tracked image.
-	StatusUnknown Status = "unknown" // A look-up failed.
+	StatusUpdate  = choose.Update  // A proven newer image, in scope.
+	StatusCurrent = choose.Current // Nothing newer exists.
+	StatusHeld    = choose.Held    // A rule keeps the pin.
+	StatusSkipped = choose.Skipped // Not a tracked image.
+	StatusUnknown = choose.Unknown // A look-up failed.
 )
 
 // A Result is what was found for one recipe.
@@ -61,7 +62,7 @@ func resultOf(m gate.Move) Result {
 	p := m.Pin
 	r := Result{
 		Key: p.Key, File: p.Place().Path, Line: p.Place().Line, Runner: p.Runner, SKU: p.SKU, Family: m.Family(),
-		Status: Status(m.Status), Reason: string(m.Reason), Message: m.Message, Current: p.Image.String(), Missing: m.From.Missing, Kinds: p.Kinds,
+		Status: m.Status, Reason: string(m.Reason), Message: m.Message, Current: p.Image.String(), Missing: m.From.Missing, Kinds: p.Kinds,
 	}
 	if d, holds := lint.FirstHold(m.Diagnostics); holds {
 		r.Advice = d.Advice

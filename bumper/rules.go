@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/imagebump/imagebump/bumper/internal/gate"
 	"github.com/imagebump/imagebump/internal/engine"
 	"github.com/imagebump/imagebump/internal/inferencex"
 	"github.com/imagebump/imagebump/internal/lists"
@@ -33,10 +34,10 @@ type Rules struct {
 
 	Holds    []Hold
 	Groups   []Group
-	Priority []string        // Filters, the most wanted first.
-	Together []string        // Filters whose recipes move in one change or not at all.
-	Runners  []Runner        // Beside the built-in ones, which they override.
-	Images   []engine.Listed // Beside vLLM's and SGLang's.
+	Priority []string         // Filters, the most wanted first.
+	Together []string         // Filters whose recipes move in one change or not at all.
+	Runners  []engine.Machine // Beside the built-in ones, which they override.
+	Images   []engine.Listed  // Beside vLLM's and SGLang's.
 
 	text.Conventions
 	Placeholder string   // Stands for the pull request's URL in the changelog.
@@ -44,32 +45,12 @@ type Rules struct {
 	WholeCurves bool     // An agentic entry lists every key of its model, precision, SKU and framework.
 }
 
-// A Hold keeps recipes where they are. With Tags it keeps only the recipes that
-// are on such a tag, and keeps the others away from one.
-type Hold struct {
-	Recipes string // A filter; empty for all.
-	Tags    string // A pattern with *.
-	Reason  string
-	Until   time.Time // The last day; zero for no end.
-}
-
-// A Runner says what one SKU can run.
-type Runner struct {
-	SKU   string
-	Arch  string // "amd64", "arm64"
-	GPU   string // "cuda", "rocm"
-	Token string // The GPU's token in SGLang's ROCm tags, such as "mi35x".
-}
+// A Hold keeps recipes where they are.
+type Hold = gate.Hold
 
 func (r Rules) products() engine.Products {
 	listed := lists.Map(r.Images, engine.Listed.Product)
 	return engine.Tracked(append(listed, engine.Included(r.Include)...)...)
-}
-
-func (r Rules) machines() []engine.Machine {
-	return lists.Map(r.Runners, func(runner Runner) engine.Machine {
-		return engine.Machine{SKU: runner.SKU, Archs: strings.Fields(runner.Arch), GPU: runner.GPU, Token: runner.Token}
-	})
 }
 
 func (r Rules) wholeCurves() bool { return r.WholeCurves && r.Changelog != "" }

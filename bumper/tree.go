@@ -32,7 +32,6 @@ type Tree struct {
 	fsys     fs.FS
 	rules    Rules
 	products engine.Products
-	machines []engine.Machine
 	pins     []*repo.Pin
 	keys     []string
 	byKey    map[string]*repo.Pin
@@ -68,7 +67,7 @@ func LoadAny(fsys fs.FS, rules Rules) (*Tree, error) {
 		return nil, err
 	}
 	doubts := scanner.Doubts()
-	t := &Tree{fsys: fsys, rules: rules, products: rules.products(), machines: rules.machines(), pins: pins, keys: repo.Keys(pins), byKey: repo.ByKey(pins)}
+	t := &Tree{fsys: fsys, rules: rules, products: rules.products(), pins: pins, keys: repo.Keys(pins), byKey: repo.ByKey(pins)}
 	if err := t.checkImageCount(); err != nil {
 		return nil, err
 	}
@@ -151,12 +150,12 @@ func sameImage(a, b tag.Reference) bool { return bump.SameImage(a.String(), b.St
 func (t *Tree) Changed(other *Tree) []string { return repo.Changed(t.pins, other.byKey) }
 
 func (t *Tree) subject(p *repo.Pin) choose.Subject {
-	return choose.Subject{Key: p.Key, Image: p.Image, Runner: p.Runner, NoRunner: p.Plain, Arch: p.Arch, Machine: engine.MachineOf(p.SKU, t.machines), AlwaysDigest: t.rules.AlwaysDigest}
+	return choose.Subject{Key: p.Key, Image: p.Image, Runner: p.Runner, NoRunner: p.Plain, Arch: p.Arch, Machine: engine.MachineOf(p.SKU, t.rules.Runners), AlwaysDigest: t.rules.AlwaysDigest}
 }
 
 // hardwareOf lets a later entry of the config override an earlier.
 func (t *Tree) hardwareOf(p *repo.Pin) lint.Hardware {
-	hardware := lint.Hardware{SKU: p.SKU, CPU: strings.Join(engine.MachineOf(p.SKU, t.machines).Archs, "")}
+	hardware := lint.Hardware{SKU: p.SKU, CPU: strings.Join(engine.MachineOf(p.SKU, t.rules.Runners).Archs, "")}
 	for _, entry := range t.rules.Hardware {
 		if t.filter(entry.Pins).Matches(p.Key) {
 			hardware.GPU, hardware.Driver = cmp.Or(entry.GPU, hardware.GPU), cmp.Or(entry.Driver, hardware.Driver)
@@ -165,20 +164,16 @@ func (t *Tree) hardwareOf(p *repo.Pin) lint.Hardware {
 	return hardware
 }
 
-func (t *Tree) holds(now time.Time) gate.Holds {
-	return gate.InForce(lists.Map(t.rules.Holds, func(h Hold) gate.Hold {
-		return gate.Hold{Recipes: t.filter(h.Recipes), Tags: h.Tags, Reason: h.Reason, Until: h.Until}
-	}), now)
-}
+func (t *Tree) holds(now time.Time) gate.Holds { return gate.InForce(t.rules.Holds, t.keys, now) }
 
 func (t *Tree) filter(terms string) repo.Filter { return repo.NewFilter([]string{terms}, t.keys) }
 
 func (t *Tree) gates() gate.Env {
 	settings := t.rules.Preflight
 	return gate.Env{Pins: t.pins, Include: t.rules.Include, Together: lists.Map(t.rules.Together, t.filter), Preflight: gate.Preflight{
-		Off: settings.Off, Required: settings.Required, NoRepair: settings.NoRepair, Library: engine.NewLibrary(settings.Source, settings.Images), Products: t.products,
-		Queries: func(p *repo.Pin) []site.Site { return t.queries()[p] }, Models: settings.Models, Hardware: t.hardwareOf,
-		Scripts: t.scripts, Users: t.users,
+		Settings: settings, Library: engine.NewLibrary(settings.Source, settings.Images), Products: t.products,
+		Hardware: t.hardwareOf, Scripts: t.scripts, Users: t.users,
+		Queries: func(p *repo.Pin) []site.Site { return t.queries()[p] },
 	}}
 }
 

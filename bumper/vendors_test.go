@@ -26,6 +26,10 @@ func (r rehosted) Prove(ctx context.Context, repository, identifier string) (reg
 	return r.hub.Prove(ctx, onHub(repository), identifier)
 }
 
+func (r rehosted) Serves(ctx context.Context, repository, identifier string) (bool, error) {
+	return r.hub.Serves(ctx, onHub(repository), identifier)
+}
+
 func (r rehosted) Chronology(ctx context.Context, repository string, tags []string) ([]registry.Image, error) {
 	return r.hub.Chronology(ctx, onHub(repository), tags)
 }

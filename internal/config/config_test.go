@@ -66,7 +66,7 @@ func TestEveryKey(t *testing.T) {
 			Layout: parse(t, "").Rules.Layout, EntryFields: parse(t, "").Rules.EntryFields, Conventions: text.Conventions{Style: "classic", Languages: []string{"zh"}},
 			Files: []string{"recipes/*.yml"}, Include: []string{"agentic"}, MinAge: 36 * time.Hour, Placeholder: "XXX",
 			Holds:   []bumper.Hold{{Recipes: "*-ab", Reason: "a study", Until: lastDay}, {Recipes: "b200", Reason: "a study", Until: lastDay}, {Tags: "v1.*"}, {Tags: "v2.*"}},
-			Runners: []bumper.Runner{{SKU: "mi450x", Arch: "amd64", GPU: "rocm", Token: "mi45x"}},
+			Runners: []engine.Machine{{SKU: "mi450x", Archs: []string{"amd64"}, GPU: "rocm", Token: "mi45x"}},
 			Images:  []engine.Listed{{Repository: "nvcr.io#nvidia/trt", Name: "TensorRT-LLM"}},
 		},
 		Policy: gitops.Policy{

@@ -31,10 +31,10 @@ var (
 			field("driver", &h.Driver, matching(`\d{3}(\.\d+)*`, "the version of NVIDIA's driver, such as 570.86"), "The version of NVIDIA's driver."),
 		}
 	})
-	runner = entry(func(r *bumper.Runner) []key {
+	runner = entry(func(r *engine.Machine) []key {
 		return []key{
 			field("sku", &r.SKU, converted(matching(`[\w.]+`, "a runner's name up to its first dash, such as vr200"), strings.ToLower), "The runner's name up to its first dash.").needed(),
-			field("arch", &r.Arch, oneOf("amd64", "arm64"), "`amd64` or `arm64`.").needed(),
+			field("arch", &r.Archs, converted(oneOf("amd64", "arm64"), strings.Fields), "`amd64` or `arm64`.").needed(),
 			field("gpu", &r.GPU, oneOf("cuda", "rocm"), "`cuda` or `rocm`.").needed(),
 			field("token", &r.Token, matching(`mi\d\dx`, "a GPU token of SGLang's ROCm tags, such as mi35x"), "The GPU's token in SGLang's ROCm tags."),
 		}

@@ -11,7 +11,7 @@ import (
 	"github.com/imagebump/imagebump/registry"
 )
 
-// A Status is the kind of a choice. It mirrors bumper.Status.
+// A Status is the kind of a choice.
 type Status string
 
 // The statuses.

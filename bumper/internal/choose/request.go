@@ -131,7 +131,7 @@ func (r Request) find(ctx context.Context, s search) (Choice, error) {
 
 func (r Request) findTag(ctx context.Context, s search) (Choice, error) {
 	a := attempt{loss: Candidate{r.Target, "is not in " + s.in.Repository, reason.TagNotFound}}
-	served, err := s.serves(ctx, s.in.Repository, r.Target)
+	served, err := s.registry.Serves(ctx, s.in.Repository, r.Target)
 	if err == nil && (served || s.in.lists(r.Target)) {
 		a, err = s.try(ctx, s.registry.Prove, s.in.Parse(r.Target))
 	}

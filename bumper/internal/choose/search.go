@@ -79,12 +79,12 @@ func (s *Survey) locate(ctx context.Context, subject Subject) (Pinned, error) {
 	// A list can leave a tag out, so only a 404 for that very thing proves it gone.
 	name, tagServed, digestServed := cmp.Or(p.Name, "latest"), true, true
 	if !c.lists(name) && (p.Name != "" || p.Image.Digest == "") {
-		if tagServed, err = s.serves(ctx, c.Repository, name); tagServed {
+		if tagServed, err = s.registry.Serves(ctx, c.Repository, name); tagServed {
 			s.noteUnlisted(p.Target)
 		}
 	}
 	if err == nil && p.Image.Digest != "" {
-		digestServed, err = s.serves(ctx, c.Repository, p.Image.Digest)
+		digestServed, err = s.registry.Serves(ctx, c.Repository, p.Image.Digest)
 	}
 	if err == nil {
 		p.TagGone, p.Missing = !tagServed, !digestServed || !tagServed && p.Image.Digest == ""

@@ -17,11 +17,13 @@ import (
 	"github.com/imagebump/imagebump/registry"
 )
 
-// A Registry says what exists. It mirrors bumper.Registry.
+// A Registry says what exists. [registry.Client] is one, and documents the methods.
+// They are called concurrently, and often with the same arguments.
 type Registry interface {
 	List(ctx context.Context, repository string) (registry.Listing, error)
 	Describe(ctx context.Context, repository, tag string) (registry.Image, error)
 	Prove(ctx context.Context, repository, identifier string) (registry.Image, error)
+	Serves(ctx context.Context, repository, identifier string) (bool, error)
 	Chronology(ctx context.Context, repository string, tags []string) ([]registry.Image, error)
 }
 
@@ -46,20 +48,6 @@ func (s *Survey) catalog(ctx context.Context, p *engine.Product) (*catalog, erro
 		listing, err := s.registry.List(ctx, p.Repository)
 		return newCatalog(p, listing), err
 	})
-}
-
-// serves asks for a tag or a digest in the cheapest way that the registry has.
-func (s *Survey) serves(ctx context.Context, repository, identifier string) (bool, error) {
-	if cheap, ok := s.registry.Registry.(interface {
-		Serves(ctx context.Context, repository, identifier string) (bool, error)
-	}); ok {
-		return cheap.Serves(ctx, repository, identifier)
-	}
-	_, err := s.registry.Prove(ctx, repository, identifier)
-	if isAbsent(err) {
-		return false, nil
-	}
-	return err == nil, err
 }
 
 func (s *Survey) noteUnlisted(t Target) {

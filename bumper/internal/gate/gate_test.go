@@ -124,7 +124,7 @@ func TestGates(t *testing.T) {
 	const companion, old, patch = "\n  additional-settings: [C=c.yaml]", "sglang serve --old 1", "patch -p1 -d /sgl-workspace/sglang < a\n"
 	const container, nightly = "model: {container: 'lmsysorg/sglang:v1.1'}\n", "nightly-dev-20260101-abcdef12"
 	a, today := recipes{"a v1.1 v1.3"}, time.Date(2026, 1, 2, 12, 0, 0, 0, time.UTC)
-	holding := func(h Hold) Env { return Env{Holds: InForce([]Hold{h}, today)} }
+	holding := func(h Hold) Env { return Env{Holds: InForce([]Hold{h}, nil, today)} }
 	together := Env{Together: []repo.Filter{repo.NewFilter([]string{"a,b"}, nil)}}
 	for name, c := range map[string]struct {
 		situation
@@ -176,11 +176,11 @@ func TestGates(t *testing.T) {
 		"a gap":                            {situation{recipes: a, script: "sglang serve --tp 1 $MORE_ARGS"}, "moves[not-read] *only partly read*", 1},
 		"a gap after a switch":             {situation{recipes: a, script: "sglang serve --quick $X"}, "moves[not-read] *only partly read*", 1},
 		"an unknown value":                 {situation{recipes: a, script: "sglang serve --tp $X"}, "moves[] *Checked 1 flag*", 1},
-		"a gap, and required":              {situation{recipes: a, script: "sglang serve --tp 1 $MORE_ARGS", env: Env{Preflight: Preflight{Required: true}}}, "not-checked*$MORE_ARGS*", 0},
+		"a gap, and required":              {situation{recipes: a, script: "sglang serve --tp 1 $MORE_ARGS", env: Env{Preflight: Preflight{Settings: Settings{Required: true}}}}, "not-checked*$MORE_ARGS*", 0},
 		"a client gets it too":             {situation{recipes: a, script: "A='--old 1'\nsglang serve $A\nclient $A"}, "flag-rejected*rename it to --new*", 0},
 		"two are rejected":                 {situation{recipes: a, script: "sglang serve --gone --old 2"}, "flag-rejected*rejects --gone*v1.2 a*. Also: v1.3 rejects --old*", 0},
 		"ignored":                          {situation{recipes: a, script: "# imagebump: ignore flag-rejected\nsglang serve \\\n --gone"}, "moves[] *", 1},
-		"required":                         {situation{recipes: recipes{"a v1.1 v9.0"}, script: old, env: Env{Preflight: Preflight{Required: true}}}, "not-checked*", 0},
+		"required":                         {situation{recipes: recipes{"a v1.1 v9.0"}, script: old, env: Env{Preflight: Preflight{Settings: Settings{Required: true}}}}, "not-checked*", 0},
 
 		"a patch":                {situation{recipes: a, script: patch + "# v1.10"}, "moves[patched-engine not-read]*", 1},
 		"a patch for the tag":    {situation{recipes: a, script: "# v1.1\n" + patch}, "patched-engine*", 0},
@@ -196,7 +196,7 @@ func TestGates(t *testing.T) {
 
 func TestHoldsOfTags(t *testing.T) {
 	for pattern, want := range map[string]bool{"": false, "v1.2": true, "1.2": true, "v1.2-*": true, "v1.*2": false, "v1.3": false} {
-		if got := InForce([]Hold{{Tags: pattern}}, time.Time{}).OnTag("a", "v1.2-cu130"); (got != "") != want {
+		if got := InForce([]Hold{{Tags: pattern}}, nil, time.Time{}).OnTag("a", "v1.2-cu130"); (got != "") != want {
 			t.Errorf("%q: %q", pattern, got)
 		}
 	}

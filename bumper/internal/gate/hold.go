@@ -16,22 +16,28 @@ import (
 	"github.com/imagebump/imagebump/internal/text"
 )
 
-// A Hold is one of the config's.
+// A Hold keeps recipes where they are. With Tags it keeps only the recipes
+// that are on such a tag, and keeps the others away from one.
 type Hold struct {
-	Recipes repo.Filter
+	Recipes string // A filter; empty for all.
 	Tags    string // A pattern with *; empty for all.
 	Reason  string
 	Until   time.Time // The last day; zero for no end.
 }
 
 // Holds are those that are in force.
-type Holds []Hold
+type Holds []activeHold
+
+type activeHold struct {
+	Hold
+	recipes repo.Filter
+}
 
 // InForce drops the holds that have expired.
-func InForce(all []Hold, now time.Time) (holds Holds) {
+func InForce(all []Hold, keys []string, now time.Time) (holds Holds) {
 	for _, h := range all {
 		if h.Until.IsZero() || now.Before(h.Until.AddDate(0, 0, 1)) {
-			holds = append(holds, h)
+			holds = append(holds, activeHold{Hold: h, recipes: repo.NewFilter([]string{h.Recipes}, keys)})
 		}
 	}
 	return holds
@@ -62,9 +68,9 @@ func (holds Holds) OnTag(key, name string) string {
 	return ""
 }
 
-func (h Hold) covers(key, name string) bool {
+func (h activeHold) covers(key, name string) bool {
 	tags := cmp.Or(h.Tags, "*")
-	return h.Recipes.Matches(key) && (text.Matches(tags, name) || text.Matches(tags, strings.TrimPrefix(name, "v")))
+	return h.recipes.Matches(key) && (text.Matches(tags, name) || text.Matches(tags, strings.TrimPrefix(name, "v")))
 }
 
 func (h Hold) String() string {

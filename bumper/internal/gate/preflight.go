@@ -16,16 +16,26 @@ import (
 	"github.com/imagebump/imagebump/internal/text"
 )
 
+// Settings say how a move is checked against the engine's source and the pin's launch files.
+type Settings struct {
+	Source   engine.Source // Nil for none: flags are then not checked.
+	Models   lint.Models   // Nil for none: no architecture is then checked.
+	Images   engine.Images // Nil for none: a custom build then has no preflight.
+	Off      bool          // Of all checks.
+	Required bool          // A pin whose flags could not be checked waits.
+	NoRepair bool          // A flag that was renamed holds its pin too.
+	Graduate bool          // A nightly moves to the release that has its commit.
+}
+
 // Preflight is what the gates need to look beyond the image.
 type Preflight struct {
-	Off, Required, NoRepair bool
-	Library                 *engine.Library
-	Products                engine.Products
-	Models                  lint.Models                      // Nil for none.
-	Hardware                func(*repo.Pin) lint.Hardware    // May be nil.
-	Scripts                 func(having string) []*site.File // Those that launch no pin, and have some text.
-	Queries                 func(*repo.Pin) []site.Site      // For the engine's metrics, near a pin. May be nil.
-	Users                   func(*site.File) []string        // The files that may run, source or render one.
+	Settings
+	Library  *engine.Library
+	Products engine.Products
+	Hardware func(*repo.Pin) lint.Hardware    // May be nil.
+	Scripts  func(having string) []*site.File // Those that launch no pin, and have some text.
+	Queries  func(*repo.Pin) []site.Site      // For the engine's metrics, near a pin. May be nil.
+	Users    func(*site.File) []string        // The files that may run, source or render one.
 }
 
 func (p Preflight) applies(m Move) bool {

@@ -1,4 +1,4 @@
-package check
+package bumper
 
 import (
 	"bytes"
@@ -17,14 +17,14 @@ import (
 )
 
 // pin judges one pin of the head, as far as the change touches it.
-func (c checker) pin(ctx context.Context, survey *choose.Survey, p *repo.Pin) (findings []lint.Diagnostic) {
+func (c checker) pin(ctx context.Context, p *repo.Pin) (findings []lint.Diagnostic) {
 	old := c.before[p.Key]
 	if old == nil {
 		old = &repo.Pin{}
 	}
 	move := gate.Move{Pin: p}
 	if !old.Image.Same(p.Image) || old.SKU != p.SKU {
-		choice, objections, err := survey.Review(ctx, c.Subject(p), old.Image)
+		choice, objections, err := c.survey.Review(ctx, c.head.subject(p), old.Image)
 		if err != nil {
 			objections = []lint.Diagnostic{lint.Found(reason.Unverified, lint.Error, site.Site{}, "%s could not be verified: %v", p.Image, err)}
 		}
@@ -50,7 +50,7 @@ func (c checker) audit(ctx context.Context, old *repo.Pin, move gate.Move) (find
 		// A client or one role may stay behind on purpose.
 		findings = append(findings, lint.Found(reason.CompanionMismatch, lint.Warning, value, "this setting still has the recipe's old image").Suggesting(p.Image.String()))
 	}
-	for _, d := range gate.Audit(ctx, c.Gates, move).Diagnostics {
+	for _, d := range gate.Audit(ctx, c.gates, move).Diagnostics {
 		switch {
 		case d.Rule == reason.CompanionMismatch: // All of a pin's become one finding.
 			if !differedBefore(old, p, d.Site) {
@@ -105,8 +105,8 @@ func stale(sites []site.Site, old, p *repo.Pin) []site.Site {
 // touchesCompanions reports whether the change links or edits a companion of a pin.
 func (c checker) touchesCompanions(old, p *repo.Pin) bool {
 	return slices.ContainsFunc(p.Links, func(link repo.Link) bool {
-		before, _ := readIfPresent(c.Base.Files, link.Path)
-		after, err := readIfPresent(c.Head.Files, link.Path)
+		before, _ := readIfPresent(c.Base, link.Path)
+		after, err := readIfPresent(c.Head, link.Path)
 		return err != nil || !bytes.Equal(before, after) || !slices.ContainsFunc(old.Links, func(l repo.Link) bool { return l.Path == link.Path })
 	})
 }

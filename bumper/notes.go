@@ -1,4 +1,4 @@
-package describe
+package bumper
 
 import (
 	"bytes"
@@ -26,7 +26,7 @@ func notes(m gate.Move) (all []text.Phrase) {
 	if m.From.Kind != tag.Custom && m.Reason != reason.Graduated && m.From.Variant != m.To.Variant {
 		all = append(all, text.VariantChanged(m.From.Variant.String(), m.To.Variant.String()))
 	}
-	all = slices.Concat(all, toolkitNotes(m), wordsOf(m, false), staleComments(m))
+	all = slices.Concat(all, toolkitNotes(m), noteWords(m, false), staleComments(m))
 	for _, companion := range m.Pin.Companions() {
 		_, stale := gate.Versions(m, companion)
 		for _, value := range stale {
@@ -36,8 +36,8 @@ func notes(m gate.Move) (all []text.Phrase) {
 	return all
 }
 
-// wordsOf returns those of the notes that are background, or of the others.
-func wordsOf(m gate.Move, background bool) (all []text.Phrase) {
+// noteWords returns those of the notes that are background, or of the others.
+func noteWords(m gate.Move, background bool) (all []text.Phrase) {
 	for _, d := range lint.Notes(m.Diagnostics) {
 		if d.IsBackground() == background {
 			all = append(all, d.Words)

@@ -1,6 +1,5 @@
-// Package describe names a change, and gathers the facts for its text and its
 // changelog entry.
-package describe
+package bumper
 
 import (
 	"cmp"
@@ -16,23 +15,11 @@ import (
 	"github.com/imagebump/imagebump/internal/text"
 )
 
-// A Change is the moves of one pull request, by key, in their repository.
-type Change struct {
-	Moves []gate.Move
-	Pins  []*repo.Pin // All that the repository has.
-	Now   time.Time
-	text.Conventions
-
-	WholeCurves     bool
-	AgenticScenario string
-}
-
 var notInBranch = regexp.MustCompile(`[^\w.-]+|\.{2,}|^\.|\.(lock)?$`)
 
-// Branch is the name of the change's branch.
-func (c Change) Branch() string {
+// branchOf names the branch of a change after its first move.
+func branchOf(m gate.Move) string {
 	const longestFamily, shortDigest = 100, len("sha256:") + 12
-	m := c.Moves[0]
 	name := m.Family()[:min(len(m.Family()), longestFamily)] + "-" + m.To.Name
 	if m.To.Kind == tag.Floating || m.To.Name == m.From.Name { // Its name alone would be the same each time.
 		name += "-" + m.To.Record.Digest[len("sha256:"):shortDigest]
@@ -40,8 +27,8 @@ func (c Change) Branch() string {
 	return "imagebump/" + notInBranch.ReplaceAllString(name, "-")
 }
 
-// Trial is the same for the moves that one canary speaks for.
-func Trial(m gate.Move) string {
+// trialOf is the same for the moves that one canary speaks for.
+func trialOf(m gate.Move) string {
 	trial := m.To.Name
 	switch {
 	case m.To.Kind.IsNightly():
@@ -52,18 +39,13 @@ func Trial(m gate.Move) string {
 	return m.To.Product.FirstName() + ":" + trial + " on " + m.Pin.SKU
 }
 
-// Title needs no look at the files, unlike the rest of the text.
-func (c Change) Title() string { return c.pull(func(gate.Move) []text.Phrase { return nil }).Title() }
-
-// Pull gathers all facts for the text.
-func (c Change) Pull() text.Pull { return c.pull(notes) }
-
+// pull gathers the facts for the text.
 func (c Change) pull(notesOf func(gate.Move) []text.Phrase) text.Pull {
-	pull := text.Pull{Conventions: c.Conventions, Now: c.Now}
+	pull := text.Pull{Conventions: c.tree.rules.Conventions, Now: c.now}
 	if rest := c.restOfCurves(); len(rest) > 0 {
 		pull.Notes = append(pull.Notes, text.WholeCurve(rest))
 	}
-	for _, m := range c.Moves {
+	for _, m := range c.moves {
 		ends := endsOf(m)
 		i := slices.IndexFunc(pull.Moves, func(other text.Move) bool { return other.From == ends.From && other.To == ends.To })
 		if i < 0 {
@@ -78,7 +60,7 @@ func (c Change) pull(notesOf func(gate.Move) []text.Phrase) text.Pull {
 			}
 		}
 		told.Notes = lists.Add(told.Notes, notesOf(m)...)
-		pull.Changes = lists.Add(pull.Changes, wordsOf(m, true)...)
+		pull.Changes = lists.Add(pull.Changes, noteWords(m, true)...)
 		if m.Checked.EN != "" {
 			pull.Checked = lists.Add(pull.Checked, m.Checked)
 		}
@@ -114,10 +96,10 @@ func endsOf(m gate.Move) text.Move {
 	return ends
 }
 
-// Entry is the change's entry of the changelog, without its link.
-func (c Change) Entry() inferencex.Entry {
-	entry := inferencex.Entry{Descriptions: c.Pull().Descriptions(), Scenarios: []string{c.AgenticScenario}}
-	for _, m := range c.Moves {
+// entry is the change's in the changelog.
+func (c Change) entry() inferencex.Entry {
+	entry := inferencex.Entry{Descriptions: c.pull(notes).Descriptions(), Link: c.tree.rules.Placeholder, Scenarios: []string{c.tree.rules.Layout.AgenticScenario}}
+	for _, m := range c.moves {
 		entry.Keys = append(entry.Keys, m.Pin.Key)
 		if !slices.Equal(m.Pin.Scenarios, entry.Scenarios) { // It would leave another scenario unswept.
 			entry.Scenarios = nil
@@ -129,8 +111,8 @@ func (c Change) Entry() inferencex.Entry {
 
 // restOfCurves returns the keys that stay, and that the entry lists all the same.
 func (c Change) restOfCurves() []string {
-	if !c.WholeCurves {
+	if !c.tree.rules.wholeCurves() {
 		return nil
 	}
-	return repo.Keys(repo.RestOfCurves(c.Pins, lists.Map(c.Moves, func(m gate.Move) *repo.Pin { return m.Pin })))
+	return repo.Keys(repo.RestOfCurves(c.tree.pins, lists.Map(c.moves, func(m gate.Move) *repo.Pin { return m.Pin })))
 }

@@ -1,4 +1,4 @@
-package check
+package bumper
 
 import (
 	"regexp"
@@ -29,10 +29,10 @@ func (c checker) languages() []lint.Diagnostic {
 		}
 		prose := notProse.ReplaceAllString(*part.text, " ")
 		var lacking []string
-		if slices.Contains(c.Languages, "en") && !hasEnglish(prose) {
+		if slices.Contains(c.head.rules.Languages, "en") && !hasEnglish(prose) {
 			lacking = append(lacking, "English")
 		}
-		if slices.Contains(c.Languages, "zh") && !strings.ContainsFunc(prose, isHan) {
+		if slices.Contains(c.head.rules.Languages, "zh") && !strings.ContainsFunc(prose, isHan) {
 			lacking = append(lacking, "Chinese")
 		}
 		if len(lacking) > 0 {

@@ -1,4 +1,4 @@
-package describe
+package bumper
 
 import (
 	"strings"
@@ -24,7 +24,7 @@ func TestBranchesAndTrials(t *testing.T) {
 		m := gate.Move{Pin: &repo.Pin{Family: c.family, SKU: "h200"}}
 		m.From.Target = choose.Target{Tag: home.Parse(c.from), Product: home}
 		m.To = &choose.Target{Tag: home.Parse(c.to), Product: home, Record: registry.Image{Digest: digest}}
-		branch, trial := Change{Moves: []gate.Move{m}}.Branch(), Trial(m)
+		branch, trial := branchOf(m), trialOf(m)
 		if branch != "imagebump/"+c.branch || trial != "vllm/vllm-openai:"+c.trial+" on h200" {
 			t.Errorf("%+v: %s, %s", c, branch, trial)
 		}

@@ -1,4 +1,4 @@
-package check
+package bumper
 
 import (
 	"context"
@@ -14,7 +14,7 @@ import (
 
 // launches lints those of a pin if the change touches them, and returns what the base did not have.
 func (c checker) launches(ctx context.Context, p *repo.Pin) []lint.Diagnostic {
-	preflight, old := c.Gates.Preflight, c.before[p.Key]
+	preflight, old := c.gates.Preflight, c.before[p.Key]
 	version, hasEngine := preflight.VersionOf(p)
 	if !hasEngine || preflight.Off || !preflight.Library.HasSource() && !preflight.Required {
 		return nil

@@ -1,4 +1,4 @@
-package check
+package bumper
 
 import (
 	"strings"
@@ -8,6 +8,7 @@ import (
 	"github.com/imagebump/imagebump/internal/repo"
 	"github.com/imagebump/imagebump/internal/repo/site"
 	"github.com/imagebump/imagebump/internal/tag"
+	"github.com/imagebump/imagebump/internal/text"
 )
 
 func TestWhichLanguagesATitleLacks(t *testing.T) {
@@ -16,7 +17,7 @@ func TestWhichLanguagesATitleLacks(t *testing.T) {
 		"[Klaud Cold] 升级 vllm nightly":    "the title has no English; add it",
 		"Update `镜像` https://a.invalid/镜": "the title has no Chinese; add it",
 	} {
-		found := checker{Change: Change{Title: &title}, Rules: Rules{Languages: []string{"en", "zh"}}}.languages()
+		found := checker{Proposal: Proposal{Title: &title}, head: &Tree{rules: Rules{Conventions: text.Conventions{Languages: []string{"en", "zh"}}}}}.languages()
 		if got := append(found, lint.Diagnostic{})[0]; got.Message != want || got.Severity.FailsCheck() {
 			t.Errorf("%q: %+v", title, got)
 		}

@@ -1,4 +1,4 @@
-package check
+package bumper
 
 import (
 	"bytes"
@@ -23,12 +23,12 @@ import (
 var revertTitle = regexp.MustCompile(`(?i)^\s*(\[[^\]]*\]\s*|\w+(\([^)]*\))?:\s*)*revert\b`)
 
 func (c checker) changelog() ([]lint.Diagnostic, error) {
-	path := c.Changelog
+	path := c.head.rules.Changelog
 	if path == "" {
 		return nil, nil
 	}
-	before, _ := readIfPresent(c.Base.Files, path)
-	after, err := readIfPresent(c.Head.Files, path)
+	before, _ := readIfPresent(c.Base, path)
+	after, err := readIfPresent(c.Head, path)
 	if fault, ok := errors.AsType[*yaml.Error](err); ok && fault.Line > 0 {
 		return []lint.Diagnostic{c.fault(reason.ChangelogInvalid, inferencex.ChangelogFault{Line: fault.Line, Message: fault.Message})}, nil
 	} else if err != nil {
@@ -36,7 +36,7 @@ func (c checker) changelog() ([]lint.Diagnostic, error) {
 	}
 	var diff inferencex.ChangelogDiff
 	if !bytes.Equal(before, after) {
-		diff = inferencex.CompareChangelogs(path, before, after, c.EntryFields)
+		diff = inferencex.CompareChangelogs(path, before, after, c.head.rules.EntryFields)
 	}
 	var findings []lint.Diagnostic
 	for _, fault := range diff.Faults {
@@ -49,7 +49,7 @@ func (c checker) changelog() ([]lint.Diagnostic, error) {
 	if err := c.boundSearches(diff.Added); err != nil {
 		return nil, err
 	}
-	covered, changed := map[string]bool{}, repo.Changed(c.Head.Pins, c.before)
+	covered, changed := map[string]bool{}, repo.Changed(c.head.pins, c.before)
 	for _, entry := range diff.Added {
 		keys, faults := c.entryKeys(entry, changed)
 		for _, key := range keys {
@@ -61,7 +61,7 @@ func (c checker) changelog() ([]lint.Diagnostic, error) {
 	for _, key := range lists.Where(changed, func(key string) bool { return !covered[key] && !diff.Unreadable }) {
 		// A key that was added to an old entry has its finding already.
 		if !isRewritten || bytes.Count(after, []byte(key)) <= bytes.Count(before, []byte(key)) {
-			findings = append(findings, c.missingEntry(c.now[key]))
+			findings = append(findings, c.missingEntry(c.head.byKey[key]))
 		}
 	}
 	if c.Title != nil && revertTitle.MatchString(*c.Title) { // A revert takes an entry out, and adds none.
@@ -75,7 +75,7 @@ func (c checker) changelog() ([]lint.Diagnostic, error) {
 }
 
 func (c checker) fault(rule reason.Code, f inferencex.ChangelogFault) lint.Diagnostic {
-	return lint.Found(rule, lint.Error, (&site.File{Path: c.Changelog}).Line(f.Line), "%s", f.Message).Suggesting(f.Suggestion)
+	return lint.Found(rule, lint.Error, (&site.File{Path: c.head.rules.Changelog}).Line(f.Line), "%s", f.Message).Suggesting(f.Suggestion)
 }
 
 // boundSearches refuses entries whose patterns and unknown keys would take too
@@ -84,9 +84,9 @@ func (c checker) boundSearches(entries []inferencex.Listed) error {
 	const mostComparisons, longestKey = 500_000, 1000
 	comparisons := 0
 	for _, entry := range entries {
-		for _, key := range lists.Where(entry.Keys, func(key inferencex.EntryValue) bool { return c.now[key.Text] == nil }) {
-			if comparisons += max(len(c.keys), 100); comparisons > mostComparisons || len(key.Text) > longestKey {
-				return &yaml.Error{Path: c.Changelog, Line: key.Line, Message: "the new entries pass the limit on patterns and unknown keys; name the recipes by their whole keys"}
+		for _, key := range lists.Where(entry.Keys, func(key inferencex.EntryValue) bool { return c.head.byKey[key.Text] == nil }) {
+			if comparisons += max(len(c.head.keys), 100); comparisons > mostComparisons || len(key.Text) > longestKey {
+				return &yaml.Error{Path: c.head.rules.Changelog, Line: key.Line, Message: "the new entries pass the limit on patterns and unknown keys; name the recipes by their whole keys"}
 			}
 		}
 	}
@@ -97,14 +97,14 @@ func (c checker) boundSearches(entries []inferencex.Listed) error {
 func (c checker) entryKeys(entry inferencex.Listed, changed []string) (keys []string, findings []lint.Diagnostic) {
 	for _, node := range entry.Keys {
 		matched := []string{node.Text}
-		if c.now[node.Text] == nil {
-			matched = lists.Where(c.keys, func(key string) bool { return text.Matches(node.Text, key) })
+		if c.head.byKey[node.Text] == nil {
+			matched = lists.Where(c.head.keys, func(key string) bool { return text.Matches(node.Text, key) })
 		}
 		if len(matched) == 0 {
 			// The author most likely meant a recipe that the proposal moves.
 			matched = text.Nearest(node.Text, changed, 1)
 			if len(matched) == 0 || text.Distance(node.Text, matched[0]) > len(matched[0])/3 {
-				matched = text.Nearest(node.Text, c.keys, 1)
+				matched = text.Nearest(node.Text, c.head.keys, 1)
 			}
 			unknown := c.fault(reason.ChangelogInvalid, inferencex.ChangelogFault{Line: node.Line, Message: fmt.Sprintf("no recipe has the key %q", node.Text), Suggestion: matched[0]})
 			unknown.Key = node.Text
@@ -117,7 +117,7 @@ func (c checker) entryKeys(entry inferencex.Listed, changed []string) (keys []st
 	}
 	var offered, asked []string
 	for _, key := range keys {
-		offered = lists.Add(offered, c.now[key].Scenarios...)
+		offered = lists.Add(offered, c.head.byKey[key].Scenarios...)
 	}
 	for _, node := range entry.Scenarios {
 		asked = append(asked, node.Text)
@@ -130,7 +130,7 @@ func (c checker) entryKeys(entry inferencex.Listed, changed []string) (keys []st
 		return keys, findings
 	}
 	return lists.Where(keys, func(key string) bool {
-		return slices.ContainsFunc(c.now[key].Scenarios, func(scenario string) bool { return slices.Contains(asked, scenario) })
+		return slices.ContainsFunc(c.head.byKey[key].Scenarios, func(scenario string) bool { return slices.Contains(asked, scenario) })
 	}), nil
 }
 
@@ -159,7 +159,7 @@ func (c checker) link(node inferencex.EntryValue) []lint.Diagnostic {
 
 func (c checker) missingEntry(r *repo.Pin) lint.Diagnostic {
 	name := r.Image.Repository()
-	if p := c.Products.Of(r.Image); p != nil {
+	if p := c.head.products.Of(r.Image); p != nil {
 		name = p.Phrase(p.Parse(r.Image.Tag))
 	}
 	entry := inferencex.Entry{
@@ -167,12 +167,12 @@ func (c checker) missingEntry(r *repo.Pin) lint.Diagnostic {
 		Descriptions: []string{fmt.Sprintf("Update %s image from %s to %s", name, cmp.Or(c.before[r.Key].Image.Tag, "no tag"), cmp.Or(r.Image.Tag, r.Image.Digest, "no tag"))},
 		Link:         cmp.Or(c.URL, "XXX"),
 	}
-	if slices.Equal(r.Scenarios, []string{c.AgenticScenario}) {
+	if slices.Equal(r.Scenarios, []string{c.head.rules.Layout.AgenticScenario}) {
 		entry.Scenarios = r.Scenarios
 	}
 	return lint.Diagnostic{
 		Rule: reason.ChangelogMissing, Severity: lint.Error, Site: r.Sites[0], Key: r.Key,
-		Message:    "the image changed, but no new entry of " + c.Changelog + " sweeps this recipe; append one",
+		Message:    "the image changed, but no new entry of " + c.head.rules.Changelog + " sweeps this recipe; append one",
 		Suggestion: strings.Join(entry.Lines(), "\n"),
 	}
 }
