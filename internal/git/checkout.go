@@ -15,6 +15,7 @@ type Checkout struct {
 	top, objectDir, hash string
 	sparseFile           string
 	shallow              bool
+	origin               string // Empty until it is asked for.
 }
 
 // OpenCheckout finds the repository that holds dir.
@@ -34,9 +35,14 @@ func OpenCheckout(ctx context.Context, dir string) (*Checkout, error) {
 }
 
 // Origin returns the URL that the checkout fetches from, without credentials.
-func (c *Checkout) Origin(ctx context.Context) (string, error) { return c.origin(ctx) }
+func (c *Checkout) Origin(ctx context.Context) (_ string, err error) {
+	if c.origin == "" {
+		c.origin, err = c.originURL(ctx)
+	}
+	return c.origin, err
+}
 
-func (c *Checkout) origin(ctx context.Context, flags ...string) (string, error) {
+func (c *Checkout) originURL(ctx context.Context, flags ...string) (string, error) {
 	origin, err := c.text(ctx, append(append([]string{"remote", "get-url"}, flags...), "origin")...)
 	if err != nil {
 		return "", fmt.Errorf("the checkout in %s has no remote named origin; add it with git remote add origin URL", c.dir)

@@ -1,9 +1,9 @@
 package git
 
 import (
+	"bytes"
 	"context"
 	"fmt"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
@@ -70,36 +70,27 @@ func (s *Scratch) Commit(ctx context.Context, d Draft) (Commit, error) {
 	return Commit{strings.TrimSpace(string(out)), []string{d.Parent}, now, d.Message, tree, true}, err
 }
 
+// writeTree has fast-import make it, which takes one process and no index of all files.
 func (s *Scratch) writeTree(ctx context.Context, d Draft) (string, error) {
 	from, err := s.Tree(ctx, d.From)
 	if err != nil {
 		return "", err
 	}
-	var entries strings.Builder
+	var stream bytes.Buffer
+	fmt.Fprintf(&stream, "commit refs/draft\ncommitter <> 0 +0000\ndata 0\nfrom %s\n", d.From)
 	for path, data := range d.Files {
 		old, _, err := from.find(path)
 		if err != nil {
 			return "", fmt.Errorf("in commit %s: %w", d.From, err)
 		}
-		blob, err := s.do(ctx, call{args: []string{"hash-object", "-w", "--no-filters", "--stdin"}, stdin: data})
-		if err != nil {
-			return "", err
-		}
-		fmt.Fprintf(&entries, "%s %s\t%s\x00", old.mode, strings.TrimSpace(string(blob)), s.prefix+path)
+		fmt.Fprintf(&stream, "M %s inline \"%s\"\ndata %d\n%s\n", old.mode, pathEscapes.Replace(s.prefix+path), len(data), data)
 	}
-	index := []string{"GIT_INDEX_FILE=" + filepath.Join(s.dir, "index")}
-	var out []byte
-	for _, c := range []call{
-		{[]string{"read-tree", d.From}, nil, index},
-		{[]string{"update-index", "-z", "--index-info"}, []byte(entries.String()), index},
-		{[]string{"write-tree"}, nil, index},
-	} {
-		if out, err = s.do(ctx, c); err != nil {
-			return "", err
-		}
-	}
-	return strings.TrimSpace(string(out)), nil
+	stream.WriteString("ls \"\"\n") // The answer is "040000 tree <hash>".
+	out, err := s.do(ctx, call{args: []string{"fast-import", "--quiet", "--force"}, stdin: stream.Bytes()})
+	return strings.TrimSpace(strings.TrimPrefix(string(out), "040000 tree ")), err
 }
+
+var pathEscapes = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
 
 // Resolve returns the commit that a revision names.
 func (r *Repo) Resolve(ctx context.Context, revision string) (string, error) {

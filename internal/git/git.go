@@ -125,3 +125,13 @@ func records(out []byte) []string {
 
 // Prefix is the way from the root to the working folder: empty, or ending in a slash.
 func (r *Repo) Prefix() string { return r.prefix }
+
+// initBare makes dir a bare repository, as gitrepository-layout describes one. What it has fetched before stays.
+func initBare(dir, config string) error {
+	return errors.Join(
+		os.MkdirAll(filepath.Join(dir, "objects", "info"), 0o700),
+		os.MkdirAll(filepath.Join(dir, "refs"), 0o700),
+		os.WriteFile(filepath.Join(dir, "HEAD"), []byte("ref: refs/heads/upstream\n"), 0o600),
+		os.WriteFile(filepath.Join(dir, "config"), []byte("[core]\nrepositoryformatversion = 1\nbare = true\n"+config), 0o600),
+	)
+}

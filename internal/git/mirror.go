@@ -114,7 +114,7 @@ func OpenFolder(dir string) *Mirror {
 
 // OpenHistory brings a copy in dir up to date with the commits of a repository's main branch and tags.
 func OpenHistory(ctx context.Context, dir string, from Remote, clock clock.Clock) (*Mirror, error) {
-	m, err := openCopy(ctx, dir, from, clock)
+	m, err := openCopy(dir, from, clock)
 	if err != nil {
 		return nil, err
 	}
@@ -124,7 +124,7 @@ func OpenHistory(ctx context.Context, dir string, from Remote, clock clock.Clock
 
 // OpenFiles opens a copy in dir that fetches what [Mirror.Files] asks for, and no history.
 func OpenFiles(ctx context.Context, dir string, from Remote, clock clock.Clock) (*Mirror, error) {
-	m, err := openCopy(ctx, dir, from, clock)
+	m, err := openCopy(dir, from, clock)
 	if err != nil {
 		return nil, err
 	}
@@ -132,7 +132,7 @@ func OpenFiles(ctx context.Context, dir string, from Remote, clock clock.Clock) 
 	return m, m.listObjects(ctx)
 }
 
-func openCopy(ctx context.Context, dir string, from Remote, clock clock.Clock) (*Mirror, error) {
+func openCopy(dir string, from Remote, clock clock.Clock) (*Mirror, error) {
 	m := OpenFolder(dir)
 	m.url, m.token, m.clock = from.URL, from.Token, clock
 	m.config = append(from.config(), "protocol.allow", "never")
@@ -141,12 +141,7 @@ func openCopy(ctx context.Context, dir string, from Remote, clock clock.Clock) (
 			return nil, err
 		}
 	}
-	const config = "[core]\nrepositoryformatversion = 1\nbare = true\n[remote \"origin\"]\npromisor = true\n"
-	if err := errors.Join(os.MkdirAll(dir, 0o700), os.WriteFile(filepath.Join(dir, "config"), []byte(config), 0o600)); err != nil {
-		return nil, err
-	}
-	_, err := m.text(ctx, "init", "--quiet", "--bare", "--template=", "--initial-branch=upstream")
-	return m, err
+	return m, initBare(dir, "[remote \"origin\"]\npromisor = true\n")
 }
 
 // Commit returns the one that a hash or a ref names, or "" if the history lacks it.

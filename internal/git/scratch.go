@@ -26,11 +26,7 @@ type Scratch struct {
 
 // NewScratch makes an empty one. The token is for origins over HTTP.
 func NewScratch(ctx context.Context, checkout *Checkout, token string, clock clock.Clock) (*Scratch, error) {
-	fetchURL, err := checkout.origin(ctx)
-	if err != nil {
-		return nil, err
-	}
-	pushURL, err := checkout.origin(ctx, "--push")
+	way, err := wayToOrigin(ctx, checkout)
 	if err != nil {
 		return nil, err
 	}
@@ -38,25 +34,17 @@ func NewScratch(ctx context.Context, checkout *Checkout, token string, clock clo
 	if err != nil {
 		return nil, err
 	}
-	dir := temp.Path
-	s := &Scratch{Repo{dir: dir, prefix: checkout.prefix, token: token}, checkout.shallow, clock, temp}
-	s.config = []string{
-		"remote.origin.url", fetchURL, "remote.origin.pushurl", pushURL,
-		"safe.bareRepository", "all", "core.hooksPath", os.DevNull, "gc.auto", "0", "maintenance.auto", "false",
-		"core.fsync", "none", "push.gpgSign", "false", "push.followTags", "false",
-		"http.followRedirects", "false", // A redirect would take the token along.
-		"http.lowSpeedLimit", "1", "http.lowSpeedTime", "60",
-	}
-	s.adopt(ctx, checkout)
-	for _, origin := range []string{fetchURL, pushURL} {
+	s := &Scratch{Repo: Repo{dir: temp.Path, prefix: checkout.prefix, token: token}, shallow: checkout.shallow || way.isPartial, clock: clock, temp: temp}
+	s.config = slices.Concat(scratchConfig, way.config, []string{"remote.origin.url", way.fetchURL, "remote.origin.pushurl", way.pushURL})
+	for _, origin := range []string{way.fetchURL, way.pushURL} {
 		if isHTTP(origin) && token != "" { // An empty value drops the headers and helpers of other configs.
 			header := "http." + origin + ".extraheader"
 			s.config = append(s.config, "credential.helper", "", header, "", header, "Authorization: Basic "+secret.GitBasic(token))
 		}
 	}
-	_, err = s.text(ctx, "init", "--quiet", "--bare", "--template=", "--object-format="+checkout.hash)
+	err = initBare(s.dir, "[extensions]\nobjectformat = "+checkout.hash+"\n")
 	if err == nil && !s.shallow { // Borrowing the checkout's objects makes the fetch small.
-		err = os.WriteFile(filepath.Join(dir, "objects", "info", "alternates"), []byte(checkout.objectDir+"\n"), 0o600)
+		err = os.WriteFile(filepath.Join(s.dir, "objects", "info", "alternates"), []byte(checkout.objectDir+"\n"), 0o600)
 	}
 	if err != nil {
 		return nil, errors.Join(err, s.Close())
@@ -64,18 +52,39 @@ func NewScratch(ctx context.Context, checkout *Checkout, token string, clock clo
 	return s, nil
 }
 
-// adopt takes over what the checkout needs to reach its origin, from every file
-// that it reads: an include may depend on the checkout's place.
-func (s *Scratch) adopt(ctx context.Context, checkout *Checkout) {
-	out, _ := checkout.do(ctx, call{args: []string{"config", "-z", "--get-regexp", `^(core\.sshcommand|ssh\.variant|http\..*|remote\.origin\.promisor)$`}}) // It fails when none is set.
+var scratchConfig = []string{
+	"safe.bareRepository", "all", "core.hooksPath", os.DevNull, "gc.auto", "0", "maintenance.auto", "false",
+	"core.fsync", "none", "push.gpgSign", "false", "push.followTags", "false", "fastimport.unpackLimit", "0",
+	"http.followRedirects", "false", // A redirect would take the token along.
+	"http.lowSpeedLimit", "1", "http.lowSpeedTime", "60",
+}
+
+// A way is what a checkout needs to reach its origin.
+type way struct {
+	fetchURL, pushURL string
+	config            []string
+	isPartial         bool // The checkout has too few objects to lend.
+}
+
+// wayToOrigin asks the checkout, and not the user's own config: an include may depend on the checkout's place.
+func wayToOrigin(ctx context.Context, checkout *Checkout) (w way, err error) {
+	if w.fetchURL, err = checkout.Origin(ctx); err != nil {
+		return w, err
+	}
+	w.pushURL = w.fetchURL
+	const wanted = `^(core\.sshcommand|ssh\.variant|http\..*|remote\.origin\.(promisor|pushurl)|url\..*\.pushinsteadof)$`
+	out, _ := checkout.do(ctx, call{args: []string{"config", "-z", "--get-regexp", wanted}}) // It fails when none is set.
 	for _, record := range records(out) {
 		switch key, value, _ := strings.Cut(record, "\n"); {
-		case key == "remote.origin.promisor": // A partial clone has too few objects to lend.
-			s.shallow = true
+		case key == "remote.origin.promisor":
+			w.isPartial = true
+		case key == "remote.origin.pushurl" || strings.HasPrefix(key, "url."):
+			w.pushURL, err = checkout.originURL(ctx, "--push")
 		case !strings.HasSuffix(key, ".extraheader") && !strings.HasSuffix(key, ".followredirects"):
-			s.config = append(s.config, key, value)
+			w.config = append(w.config, key, value)
 		}
 	}
+	return w, err
 }
 
 // Close removes the repository.

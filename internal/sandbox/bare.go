@@ -56,15 +56,14 @@ func (b bare) git(stdin string, args ...string) (string, error) {
 }
 
 func (b bare) create() error {
-	if err := os.MkdirAll(b.dir, 0o700); err != nil {
-		return err
-	}
-	if _, err := b.git("", "init", "--quiet", "--bare", "--template=", "--initial-branch="+Main); err != nil {
-		return err
-	}
-	const config = "[core]\nbare = true\nfsync = none\n[receive]\nautogc = false\nhideRefs = refs/pull\n" +
+	const config = "[core]\nbare = true\nfsync = none\n[receive]\nautogc = false\nhideRefs = refs/pull\n[fastimport]\nunpackLimit = 0\n" +
 		"[http]\nreceivepack = true\n[uploadpack]\nallowFilter = true\nallowAnySHA1InWant = true\n"
-	return os.WriteFile(filepath.Join(b.dir, "config"), []byte(config), 0o600)
+	return errors.Join(
+		os.MkdirAll(filepath.Join(b.dir, "objects"), 0o700),
+		os.MkdirAll(filepath.Join(b.dir, "refs", "heads"), 0o700),
+		os.WriteFile(filepath.Join(b.dir, "HEAD"), []byte("ref: refs/heads/"+Main+"\n"), 0o600),
+		os.WriteFile(filepath.Join(b.dir, "config"), []byte(config), 0o600),
+	)
 }
 
 // ref returns "" for one that does not exist.
