@@ -1,7 +1,6 @@
 package config
 
 import (
-	"cmp"
 	"errors"
 	"io/fs"
 	"slices"
@@ -78,7 +77,10 @@ func Load(folder Folder, files ...File) (Config, error) {
 			return Config{}, err
 		}
 	}
-	preset := cmp.Or(stated.Preset, choosePreset(folder, stated.Rules.Files))
+	preset := stated.Preset
+	if preset == "" {
+		preset = choosePreset(folder, stated.Rules.Files)
+	}
 	c, err := merge(append(presetLayers(preset), own...))
 	if stated.Preset == "" {
 		c.Preset, c.Settings = preset, slices.Insert(c.Settings, 0, Setting{"preset", preset, "chosen by the files"})

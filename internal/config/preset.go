@@ -65,12 +65,21 @@ func choosePreset(folder Folder, ownFiles []string) string {
 		return Classic
 	}
 	for _, name := range Presets {
-		c, _ := merge(presetLayers(name))
-		if name == Plain && !isWithinRecipes(folder) || name != Plain && matchesAny(folder.Files, c.Rules.Files) || name == InferenceX && folder.Prefix == projectFolder && matchesAny(folder.Root, c.Rules.Files) {
+		files := presetPatterns.Get(name, patternsOf)
+		if name == Plain && !isWithinRecipes(folder) || name != Plain && matchesAny(folder.Files, files) ||
+			name == InferenceX && folder.Prefix == projectFolder && matchesAny(folder.Root, files) {
 			return name
 		}
 	}
 	return Classic
+}
+
+var presetPatterns memo.Once[string, []string]
+
+// patternsOf returns where a preset looks for pins.
+func patternsOf(preset string) []string {
+	c, _ := merge([]layer{presetLayer(preset)}) // A test reads them all.
+	return c.Rules.Files
 }
 
 func matchesAny(fsys fs.FS, patterns []string) bool {

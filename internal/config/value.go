@@ -15,6 +15,7 @@ import (
 
 	"github.com/imagebump/imagebump/internal/clock"
 	"github.com/imagebump/imagebump/internal/lists"
+	"github.com/imagebump/imagebump/internal/memo"
 	"github.com/imagebump/imagebump/internal/text"
 	"github.com/imagebump/imagebump/internal/yaml"
 )
@@ -112,8 +113,10 @@ func (v value) prefix() string {
 	return v.node.Text()
 }
 
+var compiled memo.Once[string, *regexp.Regexp]
+
 func (v value) matching(pattern, what string) string {
-	if !regexp.MustCompile(`^(?:` + pattern + `)$`).MatchString(v.text()) {
+	if !compiled.Get(`^(?:`+pattern+`)$`, regexp.MustCompile).MatchString(v.text()) {
 		v.want(what)
 	}
 	return v.text()

@@ -178,8 +178,8 @@ func (c *call) showPull() {
 	if c.issue.lag > 0 {
 		c.issue.lag--
 		shown.Head = shown.shownHead
-	} else if m, known := c.mergeOf(c.issue); known && shown.Open {
-		v.Mergeable = new(!m.conflicts)
+	} else if conflicts, known := c.conflicts(c.issue); known && shown.Open {
+		v.Mergeable = new(!conflicts)
 	}
 	c.send(http.StatusOK, "pull", v)
 }

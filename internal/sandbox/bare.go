@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -103,22 +104,16 @@ type merge struct {
 	conflicts, stuck bool
 }
 
-func (b bare) merge(base, head string) (merge, error) {
-	m := merge{files: Files{}}
+func (b bare) forkOf(base, head string) (string, error) {
 	fork, err := b.git("", "merge-base", base, head)
-	if err != nil {
-		return m, err
-	}
-	fork = strings.TrimSpace(fork)
+	return strings.TrimSpace(fork), err
+}
+
+func (b bare) merge(base, fork, head string) (merge, error) {
+	m := merge{files: Files{}}
 	changed, err := b.git("", "diff-tree", "-r", "-z", "--name-only", fork, head)
-	for path := range strings.SplitSeq(strings.TrimSuffix(changed, "\x00"), "\x00") {
-		if path == "" {
-			continue
-		}
-		var versions [3]string
-		for i, commit := range []string{base, fork, head} {
-			versions[i], _ = b.git("", "cat-file", "blob", commit+":"+path) // A new file is empty before.
-		}
+	for _, path := range strings.FieldsFunc(changed, func(r rune) bool { return r == 0 }) {
+		versions := b.versions(path, base, fork, head)
 		switch ours, old, theirs := versions[0], versions[1], versions[2]; {
 		case ours == old || ours == theirs:
 			m.files[path] = theirs
@@ -134,7 +129,18 @@ func (b bare) merge(base, head string) (merge, error) {
 	return m, err
 }
 
-func (b bare) mergeFile(versions [3]string) (string, bool) {
+// versions returns a file as each commit has it. Where it is absent, it is empty.
+func (b bare) versions(path string, commits ...string) (contents []string) {
+	out, _ := b.git(strings.Join(commits, ":"+path+"\n")+":"+path+"\n", "cat-file", "--batch=%(objectsize)")
+	for range commits {
+		header, rest, _ := strings.Cut(out, "\n")
+		size, _ := strconv.Atoi(header)
+		contents, out = append(contents, rest[:size]), strings.TrimPrefix(rest[size:], "\n")
+	}
+	return contents
+}
+
+func (b bare) mergeFile(versions []string) (string, bool) {
 	names := []string{"ours", "old", "theirs"}
 	for i, name := range names {
 		if os.WriteFile(filepath.Join(b.dir, name), []byte(versions[i]), 0o600) != nil {

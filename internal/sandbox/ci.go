@@ -66,7 +66,7 @@ func (g *GitHub) startLabelRun(p *Issue, actor string) {
 // startRun follows a push or a label. A conflicted pull request runs no workflow.
 func (g *GitHub) startRun(p *Issue, commit, actor string) {
 	p.cancelSweep(actor)
-	if m, _ := g.mergeOf(p); m.conflicts || !p.Open || g.NoWorkflow {
+	if conflicts, _ := g.conflicts(p); conflicts || !p.Open || g.NoWorkflow {
 		return
 	}
 	g.runs++

@@ -56,8 +56,8 @@ type GitHub struct {
 	tokens         []string
 	appKey         *rsa.PublicKey
 	runs, comments int
-	merges         map[[2]string]merge // By base and head.
-	err            error               // The first failure of git.
+	conflicting    map[[2]string]bool // By base and head.
+	err            error              // The first failure of git.
 }
 
 const day = 24 * time.Hour
@@ -103,7 +103,7 @@ type Event struct {
 
 // Host starts the GitHub, with its bare repository in dir and files as the first commit.
 func (s *Sandbox) Host(dir string, files Files) error {
-	g := &GitHub{clock: s.Clock, repo: bare{filepath.Join(dir, "origin.git")}, tokens: []string{Token}, merges: map[[2]string]merge{}}
+	g := &GitHub{clock: s.Clock, repo: bare{filepath.Join(dir, "origin.git")}, tokens: []string{Token}, conflicting: map[[2]string]bool{}}
 	g.Retention, g.ArtifactLife = 90*day, 90*day
 	if err := g.repo.create(); err != nil {
 		return err
@@ -208,16 +208,23 @@ func (g *GitHub) setLabels(issue *Issue, actor string, labels []string) {
 	}
 }
 
-// mergeOf also reports whether the merge had been computed before.
-func (g *GitHub) mergeOf(p *Issue) (m merge, known bool) {
-	key := [2]string{g.repo.ref("heads/" + Main), p.Head}
-	if m, known = g.merges[key]; !known {
-		var err error
-		m, err = g.repo.merge(key[0], key[1])
-		g.merges[key] = m
-		g.note(err)
+// conflicts also reports whether that had been computed before.
+func (g *GitHub) conflicts(p *Issue) (conflicts, known bool) {
+	base := g.repo.ref("heads/" + Main)
+	key := [2]string{base, p.Head}
+	if conflicts, known = g.conflicting[key]; known {
+		return conflicts, true
 	}
-	return m, known
+	fork, err := g.repo.forkOf(base, p.Head)
+	g.note(err)
+	g.conflicting[key] = fork != base && g.mergeOf(p, fork).conflicts
+	return g.conflicting[key], false
+}
+
+func (g *GitHub) mergeOf(p *Issue, fork string) merge {
+	m, err := g.repo.merge(g.repo.ref("heads/"+Main), fork, p.Head)
+	g.note(err)
+	return m
 }
 
 func (g *GitHub) serveGit(w http.ResponseWriter, r *http.Request) {

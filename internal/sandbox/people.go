@@ -115,7 +115,9 @@ func (g *GitHub) Reopen(number int) {
 func (g *GitHub) Merge(number int) bool {
 	defer g.as(Person)()
 	p := g.issues[number-1]
-	m, _ := g.mergeOf(p)
+	fork, err := g.repo.forkOf(g.repo.ref("heads/"+Main), p.Head)
+	g.note(err)
+	m := g.mergeOf(p, fork)
 	if !m.stuck {
 		g.commit("heads/"+Main, p.Title, m.files)
 		g.close(p, Person)
