@@ -25,10 +25,13 @@ var architectureSuffix = regexp.MustCompile(`(For[A-Z]\w+|(Chat|LMHead|Embedding
 
 // Has reports whether the version implements an architecture itself.
 func (m *Models) Has(architecture string) bool {
+	if slices.Contains(m.Listed, architecture) {
+		return true
+	}
 	_, isDropped := m.Dropped[architecture]
 	stem := architectureSuffix.ReplaceAllString(architecture, "")
-	return slices.Contains(m.Listed, architecture) || m.Converts && !isDropped && slices.ContainsFunc(m.Listed, func(other string) bool {
-		return architectureSuffix.ReplaceAllString(other, "") == stem
+	return m.Converts && !isDropped && slices.ContainsFunc(m.Listed, func(other string) bool {
+		return strings.HasPrefix(other, stem) && architectureSuffix.ReplaceAllString(other, "") == stem
 	})
 }
 

@@ -7,7 +7,9 @@ import (
 // What the preflight says of a move.
 
 // Bare is the English of a phrase without its markup, for a terminal or JSON.
-func Bare(p Phrase) string { return strings.NewReplacer("`", "", "**", "").Replace(p.EN) }
+func Bare(p Phrase) string { return markup.Replace(p.EN) }
+
+var markup = strings.NewReplacer("`", "", "**", "")
 
 // FlagsChecked says how many flags were compared with which version.
 func FlagsChecked(flags int, revision string) Phrase {

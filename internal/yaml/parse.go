@@ -140,8 +140,10 @@ const largeBlock = 64 << 10
 
 var oneLargeBlock sync.Mutex
 
-// Positions from goccy are right only with plain LF endings.
-var plainEndings = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+// withPlainEndings has only LF, since goccy's positions are wrong with any other.
+func withPlainEndings(data []byte) string {
+	return strings.ReplaceAll(strings.ReplaceAll(string(data), "\r\n", "\n"), "\r", "\n")
+}
 
 func (f *File) parseBlock(data []byte, firstLine, index int) (root *Node, err error) {
 	defer func() {
@@ -160,7 +162,7 @@ func (f *File) parseBlock(data []byte, firstLine, index int) (root *Node, err er
 		oneLargeBlock.Lock()
 		defer oneLargeBlock.Unlock()
 	}
-	source := plainEndings.Replace(string(data))
+	source := withPlainEndings(data)
 	tokens, cost := tokenize(source)
 	if cost.excess != "" {
 		f.allowance.Add(-maxTokens)

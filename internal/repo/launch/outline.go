@@ -21,6 +21,9 @@ var (
 
 // FlagName returns the name with which a word begins, if it looks like a flag.
 func FlagName(w Text) (Text, bool) {
+	if !strings.HasPrefix(w.Value, "-") { // Far quicker than the pattern.
+		return Text{}, false
+	}
 	spelt := flagStart.FindString(w.Value)
 	name, _, _ := strings.Cut(spelt, ".")
 	rest := w.Value[len(spelt):]

@@ -143,7 +143,7 @@ func (r *Reader) parse(source string) script {
 			return script{err: tree.ErrTooMuch}
 		}
 		// Each stand-in has the length of what it replaces, so that offsets hold.
-		spelt := strings.NewReplacer(launch.Unknown, "^", "\ufeff", "   ").Replace(source)
+		spelt := strings.ReplaceAll(strings.ReplaceAll(source, launch.Unknown, "^"), "\ufeff", "   ")
 		file, err := syntax.NewParser(syntax.Variant(syntax.LangBash)).Parse(strings.NewReader(spelt), "")
 		return script{file: file, err: err}
 	})
