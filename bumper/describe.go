@@ -1,4 +1,3 @@
-// changelog entry.
 package bumper
 
 import (

@@ -110,6 +110,7 @@ func lintedOf(judged []judgedPin) (linted Linted) {
 // judge lints one pin on its own version, or against another.
 func judge(ctx context.Context, preflight gate.Preflight, p *repo.Pin, against string) ([]lint.Diagnostic, error) {
 	pinned, isKnown := preflight.VersionOf(p)
+	isKnown = isKnown && (!p.IsVague || pinned.Revision() != "")
 	switch {
 	case isKnown && launch.CoverageOf(p.Launches()) == launch.None: // No answer of a registry could change a finding.
 	case isKnown && (against == "" || pinned.Revision() != ""):
@@ -137,7 +138,7 @@ func whyUnknown(p *repo.Pin, engineName string) (why, advice string) {
 	switch {
 	case p.Image.Name == "":
 		return "no image or version is named for it", "give one with --against, or pin it in requirements.txt"
-	case strings.Contains(p.Image.Name, "unknown"):
+	case p.IsVague:
 		return "its image is not known from the repository alone", "give a version with --against"
 	}
 	return repository + " is not an image of the engine's own", fmt.Sprintf("add `{repository: %s, engine: %s}` under `images` in the config", repository, engineName)
@@ -152,7 +153,7 @@ func lintedPin(p *repo.Pin, found []lint.Diagnostic) LintedPin {
 		coverage = launch.Partial
 	}
 	linted := LintedPin{Key: p.Key, File: p.Place().Path, Line: p.Place().Line, Coverage: string(coverage), Checked: !has(reason.NotChecked) && coverage != launch.None}
-	if !p.IsPackage {
+	if !p.IsPackage && !p.IsVague {
 		linted.Image = p.Image.String()
 	}
 	return linted

@@ -9,13 +9,17 @@ import (
 	"github.com/imagebump/imagebump/internal/github"
 )
 
-// What this package is told.
-type (
-	Options = observe.Options // Which repository to work on.
-	Policy  = decide.Policy   // How pull requests are opened and looked after.
-	Limits  = decide.Limits   // Its part that says how many may open, and when.
-	Job     = decide.Job      // One pass over a repository.
-)
+// Options say which repository to work on.
+type Options = observe.Options
+
+// A Policy says how pull requests are opened and looked after.
+type Policy = decide.Policy
+
+// Limits are the part of a policy that says how many may open, and when.
+type Limits = decide.Limits
+
+// A Job is one pass over a repository.
+type Job = decide.Job
 
 // A Repo is a repository at one tip of its base branch. It is not safe for concurrent use.
 type Repo struct {

@@ -8,6 +8,7 @@ import (
 	"github.com/imagebump/imagebump/bumper"
 	"github.com/imagebump/imagebump/internal/lists"
 	"github.com/imagebump/imagebump/internal/sandbox"
+	"github.com/imagebump/imagebump/internal/sandbox/sandboxtest"
 )
 
 const composeFile = "deploy/compose.yaml"
@@ -131,4 +132,26 @@ func TestLaunchesInTheConfigCloseAGap(t *testing.T) {
 	}
 	contains(t, plainEngineWorld(t, "", files()).call(0, "report").stdout, `"coverage": "none"`, "under launches in the config")
 	contains(t, plainEngineWorld(t, "launches: [{pins: values.yaml, files: [models/*.yaml]}]", files()).call(0, "report").stdout, `"coverage": "full"`, "models/a.yaml:1 passes")
+}
+
+func TestAnImageWithAPartFromOutsideIsStillTheEngines(t *testing.T) {
+	t.Parallel()
+	w := worldOf(t, sandboxtest.New(t, ""), sandbox.Files{composeFile: ""})
+	w.variables["IMAGEBUMP_SOURCE_URL"] = "builtin"
+	for _, c := range []struct{ image, flags, want, says string }{
+		{vllm + ":${TAG}", "", "warning not-checked:3", "give a version with --against"},
+		{vllm + ":nightly-${COMMIT}", "", "warning not-checked:3", "give a version with --against"},
+		{vllm + "@${DIGEST}", "", "warning not-checked:3", "give a version with --against"},
+		{vllm + ":${TAG}", "--against v0.20.0", "error flag-rejected:4", "gone since v0.17.0"},
+		{vllm + ":${TAG}", "--against v0.16.0", "warning flag-deprecated:4", ""},
+		{"${REGISTRY}/" + vllm + ":v0.20.0", "", "error flag-rejected:4", ""},
+		{vllm + ":v0.20.0@${DIGEST}", "", "error flag-rejected:4", ""},
+	} {
+		writeFiles(t, w.dir, sandbox.Files{composeFile: "services:\n  a:\n    image: " + c.image + "\n    command: a/b --disable-log-requests\n"})
+		o := w.call(strings.Count(c.want, "error"), "lint "+c.flags)
+		if o.findings() != c.want || !strings.Contains(o.stdout, c.says) || strings.Contains(o.stdout, "unknown") {
+			t.Errorf("%+v: %s", c, o.stdout)
+		}
+	}
+	same(t, 0, sandboxtest.Count(w.Requests(), "manifests"))
 }

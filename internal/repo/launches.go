@@ -36,7 +36,7 @@ type Finder struct {
 
 // NewFinder reads nothing yet. engineOf names the engine that an image has, or returns "".
 func NewFinder(fsys fs.FS, engineOf func(image string) string) *Finder {
-	files := tree.New(fsys, engineOf)
+	files := tree.New(fsys, func(image string) string { return engineOf(withStandIns(image)) })
 	return newFinder(files, surveyOf(files))
 }
 

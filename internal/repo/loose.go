@@ -177,7 +177,17 @@ func (f looseFinder) pinOfImage(image launch.Text, file *site.File, l *launch.La
 	if len(sites) > 0 {
 		at = sites[len(sites)-1] // That of its tag.
 	}
-	return pinAt(at, tag.ParseReference(strings.ReplaceAll(image.Value, launch.Unknown, "unknown")), false, l)
+	p := pinAt(at, tag.ParseReference(withStandIns(image.Value)), false, l)
+	p.IsVague = !image.IsKnown()
+	return p
+}
+
+// withStandIns spells an image so that it parses, though parts of it come from outside the repository.
+func withStandIns(image string) string {
+	if name, digest, _ := strings.Cut(image, "@"); strings.Contains(digest, launch.Unknown) {
+		image = name
+	}
+	return strings.ReplaceAll(image, launch.Unknown, "unknown")
 }
 
 func pinAt(at site.Site, image tag.Reference, isPackage bool, l *launch.Launch) *Pin {

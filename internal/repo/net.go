@@ -21,8 +21,10 @@ var (
 	longFlag = regexp.MustCompile(`--[a-z][a-z0-9]*(?:[-_][a-z0-9]+)+`)
 	// notPassed matches a line that declares, tests, explains or looks for a flag.
 	notPassed = regexp.MustCompile(`(?i)add_argument|\.option\(|\bassert|\bexpect|help\b|description|usage|\b(echo|print|printf|log|logger|raise|grep|sed)\b|Errorf|^\s*(\*|"""|-- )|[.,:] [A-Za-z]+ [a-z]+ [a-z]+ [a-z]+ `)
-	// isPattern matches what follows a flag that a script takes itself, or that prose quotes.
-	isPattern = regexp.MustCompile("^(=\\*)?[|)`]|^[\"']? (not )?in\\b").Match
+	// endsMention matches what follows a flag that a script takes itself, or that a sentence speaks of.
+	endsMention = regexp.MustCompile("^(=\\*)?[|)`]|^[\"']? (not )?in\\b|^ (is|are|was|or|and|must|will|requires|needs) ").Match
+	// beginsMention matches what stands before a flag that is compared, or that a sentence speaks of.
+	beginsMention = regexp.MustCompile(`(?i)([=!]= ["']|[a-z,] (if|or|and|the|with|without|use|using|via|when) )$`).Match
 )
 
 // distinctiveFlags returns those of a file that an engine has had, and that look as if they were passed.
@@ -33,7 +35,8 @@ func distinctiveFlags(file *site.File) (flags []site.Site) {
 		if bytes.Contains(line, []byte("--")) && !isCommentLine(line) && len(line) < longestLine {
 			code, _, _ := bytes.Cut(line, []byte(" # "))
 			for _, at := range longFlag.FindAllIndex(code, -1) {
-				if name := string(code[at[0]:at[1]]); len(engine.WithFlag(name)) > 0 && !isPattern(code[at[1]:]) && !notPassed.Match(longFlag.ReplaceAll(code, []byte("--flag"))) {
+				name, before, after := string(code[at[0]:at[1]]), code[:at[0]], code[at[1]:]
+				if len(engine.WithFlag(name)) > 0 && !beginsMention(before) && !endsMention(after) && !notPassed.Match(longFlag.ReplaceAll(code, []byte("--flag"))) {
 					flags = append(flags, file.At(offset+at[0], name))
 				}
 			}

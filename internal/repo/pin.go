@@ -39,6 +39,8 @@ type Pin struct {
 	Read func() []*launch.Launch
 	// IsPackage marks a version that is pinned for pip. Its image only stands for that version.
 	IsPackage bool
+	// IsVague marks an image of which a part comes from outside the repository. That part is a stand-in.
+	IsVague bool
 	// LaunchesAfter reads them as they would be after a file has been rewritten.
 	LaunchesAfter func(site.Rewrite) []*launch.Launch
 }

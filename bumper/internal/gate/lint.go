@@ -60,6 +60,9 @@ func (p Preflight) EngineOf(of *repo.Pin) string {
 // Identify is VersionOf for a pin that has an engine, with what its image says if its tag does not.
 func (p Preflight) Identify(ctx context.Context, of *repo.Pin) engine.Version {
 	version, _ := p.VersionOf(of)
+	if of.IsVague { // No registry has its stand-in.
+		return version
+	}
 	return version.Asked(ctx, cmp.Or(of.Image.Digest, of.Image.Tag))
 }
 
