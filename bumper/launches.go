@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/imagebump/imagebump/internal/lists"
-	"github.com/imagebump/imagebump/internal/memo"
 	"github.com/imagebump/imagebump/internal/repo"
 	"github.com/imagebump/imagebump/internal/repo/launch"
 	"github.com/imagebump/imagebump/internal/repo/site"
@@ -23,10 +22,7 @@ type Listing struct {
 // withLaunches lets each pin read its launches when they are first asked for.
 func (r Rules) withLaunches(fsys fs.FS, pins []*repo.Pin) *repo.Finder {
 	products, keys := r.products(), repo.Keys(pins)
-	var engines memo.Once[string, string]
-	finder := repo.NewFinder(fsys, func(image string) string {
-		return engines.Get(image, func(string) string { return products.EngineOf(tag.ParseReference(image)) })
-	})
+	finder := repo.NewFinder(fsys, func(image string) string { return products.EngineOf(tag.ParseReference(image)) })
 	filters := lists.Map(r.Launches, func(l Listing) repo.Filter { return repo.NewFilter([]string{l.Pins}, keys) })
 	for _, p := range pins {
 		var listed []string

@@ -155,3 +155,37 @@ func TestAnImageWithAPartFromOutsideIsStillTheEngines(t *testing.T) {
 	}
 	same(t, 0, sandboxtest.Count(w.Requests(), "manifests"))
 }
+
+func TestARemovedFlagIsFoundHoweverTheEngineIsStarted(t *testing.T) {
+	t.Parallel()
+	const image, serve = vllm + ":v0.20.0", "vllm serve a/b --disable-log-requests\n"
+	const pod = "kind: Pod\nspec:\n  containers:\n  - args: [a/b, --disable-log-requests]\n    image: " + vllm
+	box := sandboxtest.New(t, "")
+	for name, c := range map[string]struct {
+		files       sandbox.Files
+		flags, want string
+	}{
+		"envsubst":            {sandbox.Files{"pod.yaml": pod + ":${V}"}, "--against v0.20.0", "error"},
+		"a template":          {sandbox.Files{"pod.yaml.j2": pod + ":{{ v }}"}, "--against v0.20.0", "error"},
+		"just":                {sandbox.Files{"justfile": "run:\n  docker run " + image + " a/b --disable-log-requests"}, "", "warning"},
+		"PowerShell":          {sandbox.Files{"run.ps1": "docker run `\r\n  " + image + " `\r\n  a/b --disable-log-requests"}, "", "warning"},
+		"kubectl run":         {sandbox.Files{"run.sh": "kubectl run a --image=" + image + " -- a/b --disable-log-requests"}, "", "warning"},
+		"a lost backslash":    {sandbox.Files{"run.sh": "docker run " + image + " a/b\n  --seed 1 --disable-log-requests"}, "", "warning"},
+		"compose run":         {sandbox.Files{"compose.yaml": "services: {a: {image: '" + image + "'}}", "run.sh": "docker compose run a a/b --disable-log-requests"}, "", "warning"},
+		"Task":                {sandbox.Files{"Taskfile.yml": "vars: {I: '" + image + "'}\ntasks:\n  a:\n    cmds:\n    - docker run {{.I}} a/b --disable-log-requests"}, "", "warning"},
+		"TypeScript":          {sandbox.Files{"a.ts": "run(`" + image + "`, ['--disable-log-requests'])"}, "", "warning"},
+		"setup.py":            {sandbox.Files{"setup.py": "needs = ['vllm==0.20.0']", "bin/run.sh": serve}, "", "error"},
+		"conda":               {sandbox.Files{"environment.yml": "dependencies:\n- pip:\n  - vllm==0.20.0\n", "run.sh": serve}, "", "error"},
+		"Poetry":              {sandbox.Files{"pyproject.toml": "vllm = \"0.20.0\"\n", "run.sh": serve}, "", "error"},
+		"pip in the script":   {sandbox.Files{"run.sh": "pip install vllm==0.20.0\n" + serve}, "", "error"},
+		"pip and an upgrade":  {sandbox.Files{"run.sh": "pip install vllm==0.20.0\npip install -U vllm\n" + serve}, "", "warning"},
+		"the other's version": {sandbox.Files{"a.md": "pip install sglang==0.5.12\n```\n" + serve + "```\n"}, "a.md --against v0.20.0", "error"},
+	} {
+		w := &world{TB: t, Sandbox: box, dir: t.TempDir(), variables: box.Env()}
+		writeFiles(t, w.dir, c.files)
+		o := w.execute(t.Context(), strings.Fields("lint --source-url builtin --format json "+c.flags)...)
+		if !strings.Contains(o.findings(), c.want+" flag-rejected") {
+			t.Errorf("%s: %s%s", name, o.stdout, o.stderr)
+		}
+	}
+}

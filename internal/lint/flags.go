@@ -24,6 +24,9 @@ var flags = Rule{Name: "flags", Judge: func(ctx context.Context, p *Pass) error 
 	if err != nil {
 		return err
 	}
+	if doubt := read.accepts.Doubt(); doubt != nil && p.Version.IsBuiltIn() && !read.accepts.Has("--port") {
+		return doubt // The earliest releases define the server's own flags where we do not look.
+	}
 	for _, word := range read.Unplaced {
 		if part := read.parts[word.Origin]; strings.Trim(part.Value, "-"+launch.Unknown) == "" && !part.IsKnown() {
 			p.gaps = append(p.gaps, launch.UnknownGap(part))
@@ -46,7 +49,7 @@ var flags = Rule{Name: "flags", Judge: func(ctx context.Context, p *Pass) error 
 func isOurs(ctx context.Context, p *Pass, read parsed, f engine.Fault) bool {
 	switch {
 	case f.Kind == engine.StrayWord:
-		return read.command.Entry != engine.SomeServer && !strings.Contains(f.Word.Text, launch.Unknown) && read.doubtOf(f.Word) == Certain
+		return !continuesFault(read, f.Word) && read.command.Entry != engine.SomeServer && !strings.Contains(f.Word.Text, launch.Unknown) && read.doubtOf(f.Word) == Certain
 	case !p.Launch.Wrapped || f.Kind != engine.NoSuchFlag && f.Kind != engine.Ambiguous:
 		return true
 	}
@@ -55,6 +58,15 @@ func isOurs(ctx context.Context, p *Pass, read parsed, f engine.Fault) bool {
 		return err == nil && accepts.Lookup(f.Word.Text) != nil
 	}
 	return isFlagOf(p.Since) || search(earlier(ctx, p.Version), isFlagOf) >= 0
+}
+
+// continuesFault reports whether a stray word has the same cause as the word before it:
+// that is stray too, or it is a flag such as -O.mode, which has lost its value.
+func continuesFault(read parsed, word engine.Word) bool {
+	return word.Origin > 0 && slices.ContainsFunc(read.faultsAt(word.Origin-1), func(before engine.Fault) bool {
+		isToldOf := before.Kind == engine.StrayWord && read.doubtOf(before.Word) == Certain && !strings.Contains(before.Word.Text, launch.Unknown)
+		return isToldOf || before.Kind == engine.NoSuchChoice && before.Value.Origin == before.Word.Origin
+	})
 }
 
 func faultOf(read parsed, refused engine.Fault) Fault {
@@ -91,7 +103,7 @@ func faultOf(read parsed, refused engine.Fault) Fault {
 		f.Doubt = Unfamiliar
 	case read.accepts.Grammar.IsUnfamiliar && (refused.Kind != engine.NoSuchFlag || !strings.HasPrefix(f.Subject, "--")):
 		f.Doubt = Unfamiliar
-	case dependsOnTheRest && !read.isWhole():
+	case dependsOnTheRest && !read.isWhole() && refused.Word.Text != " ": // No other word could give that a meaning.
 		f.Doubt = Incomplete
 	}
 	return f
@@ -159,6 +171,8 @@ func strayAdvice(word string) string {
 	switch trimmed := strings.TrimSpace(word); {
 	case strings.HasPrefix(word, "-") && strings.Contains(word, " "):
 		return "make the flag and its value two items"
+	case word == " ":
+		return "remove the space after the backslash; or if no shell reads this command, the backslash"
 	case trimmed != word || trimmed == `\`:
 		return "remove the backslash before it, since no shell reads this command"
 	}

@@ -63,7 +63,7 @@ type Pass struct {
 // Report adds a fault.
 func (p *Pass) Report(f Fault) {
 	f.launch = p.Launch
-	isChanged := !p.Version.IsUnchanged() || p.IsCustom || f.refused != nil && (len(p.Launch.Patches) > 0 || installs(p.Launch, p.Launch.Engine))
+	isChanged := !p.Version.IsUnchanged() || p.IsCustom || f.refused != nil && (len(p.Launch.Patches) > 0 || replacesEngine(p.Launch, p.Version))
 	switch {
 	case p.Launch.IsNetted:
 		f.Doubt = Netted

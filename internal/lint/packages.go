@@ -26,7 +26,7 @@ var packages = Rule{Name: "packages", TakesAny: true, Judge: func(ctx context.Co
 		had, wasThere := before[need.name]
 		_, isThere := after[need.name]
 		isKnownLoss := p.Version.Product.Engine == "vllm" && p.Version.Toolkit() == engine.CUDA && (need.name == "ray" || need.name == "git") // Its images once had these.
-		if isThere || !wasThere && !isKnownLoss || installs(p.Launch, need.name) {
+		if isThere || !wasThere && !isKnownLoss || len(wordsInstalling(p.Launch, need.name)) > 0 {
 			continue
 		}
 		installer := "pip"
@@ -108,9 +108,16 @@ func installations(l *launch.Launch) (words []string) {
 	return words
 }
 
-func installs(l *launch.Launch, name string) bool {
+// wordsInstalling returns the words with which a launch installs a package.
+func wordsInstalling(l *launch.Launch, name string) []string {
 	named := regexp.MustCompile(`(?i)(^|[\[,])` + regexp.QuoteMeta(name) + `($|[^\w-])`) // Also as an extra, as in vllm[ray].
-	return slices.ContainsFunc(installations(l), named.MatchString)
+	return lists.Where(installations(l), named.MatchString)
+}
+
+// replacesEngine reports whether a launch installs its engine, in what may be another version.
+func replacesEngine(l *launch.Launch, v engine.Version) bool {
+	same := "==" + strings.TrimPrefix(v.Revision(), "v")
+	return slices.ContainsFunc(wordsInstalling(l, l.Engine), func(word string) bool { return !strings.HasSuffix(word, same) })
 }
 
 // installsUnseen reports whether a launch installs something that we cannot name, or has a part that we could not read.

@@ -36,7 +36,10 @@ type Finder struct {
 
 // NewFinder reads nothing yet. engineOf names the engine that an image has, or returns "".
 func NewFinder(fsys fs.FS, engineOf func(image string) string) *Finder {
-	files := tree.New(fsys, func(image string) string { return engineOf(withStandIns(image)) })
+	var engines memo.Once[string, string]
+	files := tree.New(fsys, func(image string) string {
+		return engines.Get(image, func(string) string { return engineOf(withStandIns(image)) })
+	})
 	return newFinder(files, surveyOf(files))
 }
 

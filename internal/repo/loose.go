@@ -12,6 +12,7 @@ import (
 	"github.com/imagebump/imagebump/internal/engine"
 	"github.com/imagebump/imagebump/internal/lists"
 	"github.com/imagebump/imagebump/internal/repo/launch"
+	"github.com/imagebump/imagebump/internal/repo/shell"
 	"github.com/imagebump/imagebump/internal/repo/site"
 	"github.com/imagebump/imagebump/internal/repo/tree"
 	"github.com/imagebump/imagebump/internal/tag"
@@ -26,22 +27,32 @@ type hint struct {
 }
 
 var (
-	forPip         = regexp.MustCompile(`(?m)^[^#\n]*?(?:^|[\s"'])(vllm|sglang)(?:\[[\w, ]*\])? ?== ?(\d+\.\d+\.\d+(?:\.post\d+|\.\d+)?)(?:$|[\s"',;+])`)
-	imageInCode    = regexp.MustCompile(`(?m)^[^#\n]*?["'](?:docker\.io/)?((?:vllm/vllm-openai[\w-]*|lmsysorg/sglang):\w[\w.-]*)["']`)
-	enginesCommand = regexp.MustCompile(`sglang\.launch_server|vllm\.entrypoints\.openai\.api_server|\b(vllm|sglang)["', ]+serve\b`)
-	ownImages      = map[string]string{"vllm": "vllm/vllm-openai", "sglang": "lmsysorg/sglang"}
+	forPip      = regexp.MustCompile(`(?m)^[^#\n]*?(?:^|[\s"'])(vllm|sglang)(?:\[[\w, ]*\])? ?== ?(\d+\.\d+\.\d+(?:\.post\d+|\.\d+)?)(?:$|[\s"',;+])`)
+	forPoetry   = regexp.MustCompile(`^(vllm|sglang) *= *(?:\{ *version *= *)?"(?:==)?(\d+\.\d+\.\d+(?:\.post\d+|\.\d+)?)"`)
+	imageInCode = regexp.MustCompile(`^[^#\n]*?(?:^|["'\x60\s=])(?:docker\.io/)?((?:vllm/vllm-openai[\w-]*|lmsysorg/sglang):\w[\w.-]*)(?:$|["'\x60\s@])`)
+	namesStart  = regexp.MustCompile(`sglang\.launch_server|vllm\.entrypoints\.openai\.api_server|\b(vllm|sglang)["', ]+serve\b|vllm/vllm-openai|lmsysorg/sglang`)
+	ownImages   = map[string]string{"vllm": "vllm/vllm-openai", "sglang": "lmsysorg/sglang"}
 )
 
 func isRequirements(name string) bool {
 	return path.Ext(name) == ".txt" && strings.Contains(name, "requirements")
 }
 
+// listsPackages recognises a file whose versions hold for its folder and all below.
+func listsPackages(name string) bool {
+	return isRequirements(name) || slices.Contains([]string{"pyproject.toml", "setup.py", "environment.yml", "environment.yaml"}, path.Base(name))
+}
+
 func hintsIn(file *site.File) (hints []hint) {
-	for _, at := range matchesOnLinesWith(file.Data, "==", forPip) {
+	versions := matchesOnLinesWith(file.Data, "==", forPip)
+	if path.Base(file.Path) == "pyproject.toml" {
+		versions = append(versions, matchesOnLinesWith(file.Data, "=", forPoetry)...)
+	}
+	for _, at := range versions {
 		name, version := string(file.Data[at[2]:at[3]]), string(file.Data[at[4]:at[5]])
 		hints = append(hints, hint{at: file.At(at[4], version), engine: name, image: tag.ParseReference(ownImages[name] + ":v" + version), isPackage: true})
 	}
-	if formatOf(file.Path).pins == onlyMarks {
+	if kind := formatOf(file.Path).pins; kind == onlyMarks && !isMarkdown(file.Path) || kind == byShebang && !shell.IsScript(file) {
 		for _, at := range matchesOnLinesWith(file.Data, ":", imageInCode) {
 			image := string(file.Data[at[2]:at[3]])
 			hints = append(hints, hint{at: file.At(at[2], image), engine: engine.Named(tag.ParseReference(image).Repository()), image: tag.ParseReference(image)})
@@ -136,7 +147,7 @@ func (f looseFinder) in(name string) (pins []*Pin) {
 		case f.claims.has(l, launch.Text{}):
 		case hasHint:
 			pins = append(pins, pinAt(h.at, h.image, h.isPackage, l))
-		case isNamed && (!l.IsNetted || !f.engines[l.Engine]), !f.engines[l.Engine] && len(l.Flags) > 0 && (!l.IsNetted || enginesCommand.Match(file.Data)):
+		case isNamed && (!l.IsNetted || !f.engines[l.Engine]), !f.engines[l.Engine] && len(l.Flags) > 0 && (!l.IsNetted || namesStart.Match(file.Data)):
 			pins = append(pins, pinAt(l.Command, tag.Reference{}, true, l))
 		}
 	}
@@ -145,10 +156,11 @@ func (f looseFinder) in(name string) (pins []*Pin) {
 
 // hintFor returns the version that a launch's own files name, or else the one for pip in its folder or above.
 func (f looseFinder) hintFor(l *launch.Launch, file *site.File) (hint, bool) {
-	hints := lists.Where(f.survey.starts().hints, func(h hint) bool { return h.engine == l.Engine })
+	hints := f.survey.starts().hints
 	if isMarkdown(file.Path) || file.Path == Stdin {
 		hints = append(hintsIn(file), hints...)
 	}
+	hints = lists.Where(hints, func(h hint) bool { return h.engine == l.Engine })
 	own, isOwn := lists.Find(hints, func(h hint) bool {
 		return h.at.File.Path == file.Path || slices.ContainsFunc(l.Files, func(part *site.File) bool { return part.Path == h.at.File.Path })
 	})
@@ -157,7 +169,7 @@ func (f looseFinder) hintFor(l *launch.Launch, file *site.File) (hint, bool) {
 	}
 	for _, folder := range tree.AtOrAbove(path.Dir(file.Path), ".") {
 		if h, found := lists.Find(hints, func(h hint) bool {
-			return path.Dir(h.at.File.Path) == folder && (isRequirements(h.at.File.Path) || path.Base(h.at.File.Path) == "pyproject.toml")
+			return path.Dir(h.at.File.Path) == folder && listsPackages(h.at.File.Path)
 		}); found {
 			return h, true
 		}
@@ -178,12 +190,18 @@ func (f looseFinder) pinOfImage(image launch.Text, file *site.File, l *launch.La
 		at = sites[len(sites)-1] // That of its tag.
 	}
 	p := pinAt(at, tag.ParseReference(withStandIns(image.Value)), false, l)
-	p.IsVague = !image.IsKnown()
+	p.IsVague = isVague(image)
 	return p
 }
 
-// withStandIns spells an image so that it parses, though parts of it come from outside the repository.
+func isVague(image launch.Text) bool { return withStandIns(image.Value) != image.Value }
+
+// withStandIns spells an image so that it parses, though parts of it come from outside the repository:
+// from a variable, or from envsubst or a template.
 func withStandIns(image string) string {
+	for _, filledIn := range []*regexp.Regexp{expression, interpolation} {
+		image = filledIn.ReplaceAllString(image, launch.Unknown)
+	}
 	if name, digest, _ := strings.Cut(image, "@"); strings.Contains(digest, launch.Unknown) {
 		image = name
 	}

@@ -83,7 +83,7 @@ func (f *Finder) accountedIn(file *site.File) (accounted map[mention]bool, isInI
 	const mostUsers = 20
 	for _, name := range append([]string{file.Path}, lists.First(tree.Nearest(f.namers(file), file.Path), mostUsers)...) {
 		for _, run := range f.runsIn(name) {
-			if !run.Image.IsKnown() && !slices.ContainsFunc(run.Launches, func(l *launch.Launch) bool { return l.Engine != "" }) {
+			if isVague(run.Image) && !slices.ContainsFunc(run.Launches, func(l *launch.Launch) bool { return l.Engine != "" }) {
 				continue // The image may be an engine's after all.
 			}
 			for _, other := range run.Others {
@@ -199,8 +199,9 @@ func (f *Finder) nearestCatches(pins []*Pin) map[*Pin][]catch {
 	for _, h := range f.survey.starts().hints {
 		hasHint[h.at.File.Path] = true
 	}
+	mayStart := func(p *Pin) bool { return !p.IsRecord() || slices.Contains(f.survey.starts().flagged, p.Place().Path) }
 	for _, name := range engine.Engines {
-		places := NewNeighbours(lists.Where(pins, func(p *Pin) bool { return f.EngineOf(p.Image.String()) == name && !p.IsRecord() }))
+		places := NewNeighbours(lists.Where(pins, func(p *Pin) bool { return f.EngineOf(p.Image.String()) == name && mayStart(p) }))
 		for _, path := range lists.Where(f.survey.starts().flagged, func(path string) bool { return !hasHint[path] || places.has(path) }) {
 			nearest := places.NearestTo(path)
 			for _, p := range nearest {

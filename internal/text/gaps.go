@@ -34,7 +34,7 @@ func (g Gap) listable() Gap {
 // The gaps that name nothing.
 var (
 	NoCommand  = gap(Phrase{"no command was found for this image", "未找到该镜像的启动命令"}).listable()
-	NoChart    = gap(Phrase{"no chart in the repository starts this image with these values, and its templates may add arguments", "仓库中没有 chart 会用这些 values 启动该镜像，其模板可能还会添加参数"}).listable()
+	NoChart    = gap(Phrase{"the chart or the tool that starts this image is not in the repository, and may add arguments", "启动该镜像的 chart 或工具不在仓库中，它可能还会添加参数"}).listable()
 	BuildsOnly = gap(Phrase{"this image is built without a command, so its arguments come from whoever runs it", "该镜像构建时未指定命令，参数由运行方提供"}).listable()
 	Netted     = gap(Phrase{"these flags look like the engine's, and no launch that was read has them", "这些参数看起来属于该引擎，但已读取的启动命令中都没有它们"}).listable()
 	TooMuch    = gap(Phrase{"reading it passes a limit of size or work", "读取时超出了大小或计算量限制"}).curedBy("split it, or simplify it", "请拆分或简化")
@@ -57,6 +57,12 @@ func UnknownArguments(expression string) Gap {
 // UnknownProgram is a command that may start the engine.
 func UnknownProgram(name string) Gap {
 	return gap(Phrase{"it runs %s, which may start the engine and cannot be read here", "其中运行的 %s 可能会启动引擎，但无法读取"}, name).listable()
+}
+
+// LineOfFlags is a command that begins with a flag.
+func LineOfFlags(flag string) Gap {
+	return gap(Phrase{"a command begins with %s, which a shell would take for a program", "有一条命令以 %s 开头，shell 会把它当作程序名"}, flag).
+		curedBy("if the line above goes on here, end that with a backslash", "如果它是上一行的续行，请在上一行末尾补上反斜杠")
 }
 
 // Absent is a file, a base or a ConfigMap that the repository lacks.

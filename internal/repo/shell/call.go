@@ -51,6 +51,8 @@ func (c caller) follow() {
 	switch {
 	case isWrapper(name), assignment.MatchString(c.words[0].Value), name == "uv" && len(rest) > 0 && rest[0].Value == "run":
 		c.unwrap()
+	case c.source.Value != "" && lostFlag.MatchString(c.words[0].Value): // Outside a script, an entry point gets it.
+		c.addGap(c.words[0].Text, text.LineOfFlags(strings.Split(c.words[0].Value, "=")[0]))
 	case isShell(name):
 		c.shell(rest)
 	case name == "ssh":
@@ -66,6 +68,8 @@ func (c caller) follow() {
 
 var (
 	assignment = regexp.MustCompile(`^[A-Za-z_]\w*=`)
+	// lostFlag matches what is no program's name, and stands there since the line above lacks its backslash.
+	lostFlag = regexp.MustCompile(`^--[a-z]`)
 	// wrapperOperand matches the options and the numbers of a wrapper.
 	wrapperOperand = regexp.MustCompile(`^(-.*|[\d.,-]+[smhd]?|\x00[smhd]?|run)$`)
 )
@@ -217,11 +221,22 @@ func (c caller) program(name string) {
 	}
 }
 
-// noteOthers records the flags of a command that is no engine's.
+// noteOthers records the flags of a command that is no engine's, unless it may hand them on. Those are left to the net.
 func (c caller) noteOthers() {
+	if c.mayHandOn() {
+		return
+	}
 	for _, w := range c.words[1:] {
 		if flag, isFlag := launch.FlagName(w.Text); isFlag {
 			c.others = append(c.others, flag.Site())
 		}
 	}
+}
+
+// mayHandOn recognises `docker compose run`, and a command such as `kubectl run` that names an engine's image.
+func (c caller) mayHandOn() bool {
+	return slices.ContainsFunc(c.words, func(w word) bool {
+		value := w.Value[strings.LastIndex(w.Value, "=")+1:]
+		return value == "compose" || value == "docker-compose" || strings.Contains(value, "/") && c.EngineOf(value) != ""
+	})
 }
