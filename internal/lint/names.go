@@ -2,6 +2,7 @@ package lint
 
 import (
 	"context"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -66,9 +67,17 @@ func (c choice) fault(read parsed, registry engine.Registry) Fault {
 	if slices.Contains(registry.Retired, c.name.Text) {
 		f.Advice = "it is deprecated, and starts only with " + registry.Revive
 	}
-	// A checkpoint that names its own method can replace this one before it is checked.
-	if dashed := strings.ReplaceAll(c.name.Text, "_", "-"); c.setting == "--quantization" && dashed != c.name.Text && slices.Contains(registry.Names, dashed) {
+	if c.setting == "--quantization" && mayBeReplaced(c.name.Text, registry) {
 		f.Doubt = Likely
 	}
 	return f
+}
+
+// overriding matches the methods whose checkpoints put their own name in place of whatever is passed.
+var overriding = regexp.MustCompile(`auto[-_]?round|modelopt|nvfp4|mxfp[48]`)
+
+// mayBeReplaced reports whether a checkpoint that names its own method may replace this one before it is checked.
+func mayBeReplaced(method string, registry engine.Registry) bool {
+	dashed := strings.ReplaceAll(method, "_", "-")
+	return overriding.MatchString(method) || dashed != method && slices.Contains(registry.Names, dashed)
 }

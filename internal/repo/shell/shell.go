@@ -11,6 +11,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/imagebump/imagebump/internal/engine"
 	"github.com/imagebump/imagebump/internal/lists"
 	"github.com/imagebump/imagebump/internal/memo"
 	"github.com/imagebump/imagebump/internal/repo/launch"
@@ -47,6 +48,16 @@ func takesArguments(engine string, words []word) bool {
 	name := path.Base(words[0].Value)
 	isProgram := isShell(name) || isPython(name) || isWrapper(name) || isIdle(name) || strings.HasSuffix(name, ".sh") || name == "vllm"
 	return engine != "" && strings.HasPrefix(words[0].Value, "-") || engine == "vllm" && !isProgram
+}
+
+// engineOfBuild names the engine of somebody's own image, if that is called after one and gets a flag that only the engine has.
+func engineOfBuild(image launch.Text, words []word) string {
+	named := engine.Named(strings.Split(path.Base(image.Value), ":")[0])
+	isEngines := func(w word) bool { return slices.Contains(engine.WithFlag(strings.Split(w.Value, "=")[0]), named) }
+	if named != "" && len(words) > 0 && strings.HasPrefix(words[0].Value, "--") && slices.ContainsFunc(words, isEngines) {
+		return named
+	}
+	return ""
 }
 
 // Inside follows a script that is itself run in a container, as a recipe's is.
