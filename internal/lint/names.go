@@ -68,7 +68,7 @@ func (c choice) fault(read parsed, registry engine.Registry) Fault {
 		f.Advice = "it is deprecated, and starts only with " + registry.Revive
 	}
 	if c.setting == "--quantization" && mayBeReplaced(c.name.Text, registry) {
-		f.Doubt = Likely
+		f.Doubt, f.Why = Likely, "only a checkpoint that names its own method gets past that"
 	}
 	return f
 }
