@@ -20,7 +20,7 @@ func goList(t *testing.T, format string, args ...string) []string {
 
 // rooms are the packages of docs/architecture.md, from the top. A package may import only from its own room and those below.
 var rooms = []string{
-	"cmd/imagebump", "", "internal/render", "internal/job", "internal/scaffold", "internal/config", "gitops", "bumper", "registry",
+	"cmd/imagebump", "", "internal/render", "internal/job", "internal/config", "gitops", "bumper", "registry",
 	"internal/dashboard", "internal/verdict", "internal/lint", "internal/inferencex", "internal/repo", "internal/engine",
 	"internal/tag", "internal/bump", "internal/text", "internal/git", "internal/github", "internal/yaml",
 	"internal/retry", "internal/reason", "internal/secret", "internal/clock", "internal/memo", "internal/lists", "docs",
@@ -35,10 +35,10 @@ func TestImportsPointDown(t *testing.T) {
 	forbidden := map[string]string{
 		`\./gitops.*`: `\./(bumper|registry|internal/(yaml|repo|lint|engine)).*`,
 		`\./(bumper.*|internal/(lint|inferencex|repo|engine))`: `\./internal/(git|github|retry|clock)|os|os/exec|net|net/http`,
-		`\./internal/lint`: `\./internal/(yaml|inferencex|repo)`, // Rules know launches, and no format.
-		`\./gitops/internal/(steps|decide|sweep|marker)`: `\./gitops/internal/(observe|apply)|os|net/http`,
-		`\./gitops/internal/observe`:                     `\./gitops/internal/(steps|apply)`,
-		`\./internal/sandbox`:                            `\./.*`, // It must not share the beliefs that it tests.
+		`\./internal/lint`:                         `\./internal/(yaml|inferencex|repo)`, // Rules know launches, and no format.
+		`\./gitops/internal/(decide|sweep|marker)`: `\./gitops/internal/(observe|apply)|os|net/http`,
+		`\./gitops/internal/observe`:               `\./gitops/internal/apply`,
+		`\./internal/sandbox`:                      `\./.*`, // It must not share the beliefs that it tests.
 	}
 	matches := func(pattern, path string) bool { return regexp.MustCompile(`^(` + pattern + `)$`).MatchString(path) }
 	for _, line := range goList(t, `{{.ImportPath}}/ {{join .Imports " "}}`, module+"...") {

@@ -13,13 +13,31 @@ import (
 	"github.com/imagebump/imagebump/internal/config"
 	"github.com/imagebump/imagebump/internal/git"
 	"github.com/imagebump/imagebump/internal/lists"
-	"github.com/imagebump/imagebump/internal/scaffold"
 	"github.com/imagebump/imagebump/internal/text"
 )
 
-// PrepareInit fills in what init must know of the repository, and returns its root.
-// It fails where there is nothing to track.
-func PrepareInit(ctx context.Context, j Job, o *scaffold.Options) (root string, err error) {
+// Init says how a repository is set up.
+type Init struct {
+	Action string // owner/repo@ref or ./path; empty keeps the placeholder.
+	Force  bool   // Overwrite files that exist.
+}
+
+// Do writes the files, and says what it has found, what it has written, and what is left to do.
+func (i Init) Do(ctx context.Context, j Job) (string, error) {
+	o := setup{Init: i}
+	root, err := o.learn(ctx, j)
+	if err != nil {
+		return "", err
+	}
+	lines, err := writeSetup(root, o)
+	if err == nil {
+		lines = append(lines, "", nextSteps(o))
+	}
+	return o.Found + "\n" + strings.TrimSuffix(strings.Join(lines, "\n"), "\n") + "\n", err
+}
+
+// learn fills in what init must know of the repository, and returns its root. It fails where there is nothing to track.
+func (o *setup) learn(ctx context.Context, j Job) (root string, err error) {
 	folder, err := j.folder(ctx)
 	if err != nil {
 		return "", err
@@ -92,14 +110,14 @@ func (j Job) leftOut(ctx context.Context, tree *bumper.Tree, included []string) 
 }
 
 // proposeForInferenceX recognises that repository by the file of priorities beside a master.
-func proposeForInferenceX(j Job, files fs.FS, master string, o *scaffold.Options) {
+func proposeForInferenceX(j Job, files fs.FS, master string, o *setup) {
 	name := path.Join(path.Dir(master), "ci-priority.yaml")
 	data, err := fs.ReadFile(files, name)
 	if err != nil {
 		return
 	}
 	o.Published = "https://inferencex.semianalysis.com/api/v1/benchmarks"
-	if o.Priority, err = scaffold.PriorityFrom(data); err != nil {
+	if o.Priority, err = priorityFrom(data); err != nil {
 		j.Log.Warn("no priority is proposed", "file", name, "error", err)
 	}
 }

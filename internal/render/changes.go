@@ -3,7 +3,6 @@ package render
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/imagebump/imagebump/bumper"
@@ -43,18 +42,15 @@ func Changes(p Printer, all bumper.Differences) string {
 
 var kindNames = map[string]string{"name": "registries", "cuda": "toolkit", "gpu": "GPUs", "dependency": "dependencies"}
 
-func byKind(changes []bumper.Difference, shade tone) (groups []group) {
-	for _, d := range changes {
-		badge := cmp.Or(kindNames[d.Kind], d.Kind+"s")
-		i := slices.IndexFunc(groups, func(g group) bool { return g.badge == badge })
-		if i < 0 {
-			i, groups = len(groups), append(groups, group{badge: badge, tone: shade})
-		}
-		note := d.Message
+func byKind(changes []bumper.Difference, shade tone) []group {
+	rowOf := func(d bumper.Difference) row {
 		if len(d.Keys) > 0 {
-			note += " (" + text.Count(len(d.Keys), "pin") + ")"
+			d.Message += " (" + text.Count(len(d.Keys), "pin") + ")"
 		}
-		groups[i].rows = append(groups[i].rows, row{key: d.Name, note: note})
+		return row{key: d.Name, note: d.Message}
 	}
-	return groups
+	kinds := lists.GroupBy(changes, func(d bumper.Difference) string { return d.Kind })
+	return lists.Map(kinds, func(alike []bumper.Difference) group {
+		return group{badge: cmp.Or(kindNames[alike[0].Kind], alike[0].Kind+"s"), tone: shade, rows: lists.Map(alike, rowOf)}
+	})
 }

@@ -177,20 +177,15 @@ func move(key, from, to string) row {
 }
 
 // deadPins groups them by what is to become of them.
-func deadPins(recipes []bumper.Result) (groups []group) {
-	for _, r := range recipes {
-		if !r.Missing {
-			continue
-		}
-		fate := group{badge: string(r.Status), note: r.Reason, tone: bad, topic: r.Reason, summary: r.Reason}
-		i := slices.IndexFunc(groups, func(g group) bool { return g.note == fate.note })
-		if i < 0 {
-			i, groups = len(groups), append(groups, fate)
-		}
-		groups[i].rows = append(groups[i].rows, row{key: r.Key, from: short(r.Current)})
-	}
-	return groups
+func deadPins(recipes []bumper.Result) []group {
+	dead := lists.Where(recipes, func(r bumper.Result) bool { return r.Missing })
+	return lists.Map(lists.GroupBy(dead, func(r bumper.Result) string { return r.Reason }), func(alike []bumper.Result) group {
+		why, rows := alike[0].Reason, lists.Map(alike, func(r bumper.Result) row { return row{key: r.Key, from: short(r.Current)} })
+		return group{badge: string(alike[0].Status), note: why, tone: bad, topic: why, summary: why, rows: rows}
+	})
 }
+
+func rowOf(r bumper.Result) row { return move(r.Key, r.Current, r.Target) }
 
 // byReason groups the recipes of a status. What all of a group have to say is said once.
 func byReason(recipes []bumper.Result, status bumper.Status) []group {
@@ -208,9 +203,7 @@ func byReason(recipes []bumper.Result, status bumper.Status) []group {
 		if status == bumper.StatusHeld {
 			g.topic, g.summary = first.Reason, "imagebump explain KEY says why, and what to do"
 		}
-		for _, r := range members[id] {
-			g.rows = append(g.rows, move(r.Key, r.Current, r.Target))
-		}
+		g.rows = lists.Map(members[id], rowOf)
 		groups = append(groups, g)
 	}
 	last := func(g group) int { return strings.Count(g.badge, string(reason.OptIn)) } // It is the longest, and the least urgent.
@@ -220,16 +213,9 @@ func byReason(recipes []bumper.Result, status bumper.Status) []group {
 
 var tones = map[bumper.Status]tone{bumper.StatusHeld: caution, bumper.StatusUnknown: bad, bumper.StatusCurrent: good}
 
-func families(recipes []bumper.Result) (groups []group) {
-	for _, r := range recipes {
-		if r.Status != bumper.StatusUpdate {
-			continue
-		}
-		i := slices.IndexFunc(groups, func(g group) bool { return g.name == r.Family })
-		if i < 0 {
-			i, groups = len(groups), append(groups, group{badge: "edit", name: r.Family, tone: good})
-		}
-		groups[i].rows = append(groups[i].rows, move(r.Key, r.Current, r.Target))
-	}
-	return groups
+func families(recipes []bumper.Result) []group {
+	moving := lists.Where(recipes, func(r bumper.Result) bool { return r.Status == bumper.StatusUpdate })
+	return lists.Map(lists.GroupBy(moving, func(r bumper.Result) string { return r.Family }), func(family []bumper.Result) group {
+		return group{badge: "edit", name: family[0].Family, tone: good, rows: lists.Map(family, rowOf)}
+	})
 }

@@ -1,4 +1,4 @@
-package scaffold
+package job
 
 import (
 	"maps"
@@ -8,9 +8,9 @@ import (
 	"github.com/goccy/go-yaml"
 )
 
-// PriorityFrom turns InferenceX's ci-priority.yaml into filters: one for each
+// priorityFrom turns InferenceX's ci-priority.yaml into filters: one for each
 // score of a model, the highest first.
-func PriorityFrom(data []byte) (filters []string, err error) {
+func priorityFrom(data []byte) (filters []string, err error) {
 	var file struct {
 		Adjustments struct {
 			Models map[string]float64 `yaml:"model-prefix"`

@@ -1,5 +1,4 @@
-// Package scaffold writes the files that set a repository up.
-package scaffold
+package job
 
 import (
 	"bytes"
@@ -26,13 +25,12 @@ var (
 // pinned matches a place of the action that cannot change under its users.
 var pinned = regexp.MustCompile(`@[0-9a-f]{40}$|^\./`)
 
-// placeholder stands for the action's home in the templates.
-const placeholder = "REPLACE-WITH-OWNER/imagebump@main"
+// actionPlaceholder stands for the action's home in the templates.
+const actionPlaceholder = "REPLACE-WITH-OWNER/imagebump@main"
 
-// Options say how to write.
-type Options struct {
-	Action string // owner/repo@ref or ./path; empty keeps the placeholder.
-	Force  bool
+// A setup is all that init knows when it writes.
+type setup struct {
+	Init
 
 	Folder    string        // Where the pins are, if not at the root.
 	Include   []string      // Opt-in kinds.
@@ -48,8 +46,8 @@ type Options struct {
 
 var actionHome = regexp.MustCompile(`^([\w.-]+/[\w./-]+@[\w./-]+|\./[\w./-]*)$`)
 
-// Write returns a line for each file, which says what became of it.
-func Write(dir string, o Options) (lines []string, err error) {
+// writeSetup returns a line for each file, which says what became of it.
+func writeSetup(dir string, o setup) (lines []string, err error) {
 	if o.Action != "" && !actionHome.MatchString(o.Action) {
 		return nil, fmt.Errorf("%q is no place for an action; write --action as owner/repo@ref", o.Action)
 	}
@@ -68,7 +66,7 @@ func Write(dir string, o Options) (lines []string, err error) {
 	return lines, nil
 }
 
-func (o Options) files(root fs.FS) []config.File {
+func (o setup) files(root fs.FS) []config.File {
 	existing, _ := config.Find(root) // One that cannot be read is kept like any other.
 	return []config.File{
 		{Path: cmp.Or(existing.Path, config.Path), Data: configFile(o)},
@@ -79,9 +77,9 @@ func (o Options) files(root fs.FS) []config.File {
 }
 
 // workflow fills a template in. Each ends in the inputs of the action.
-func (o Options) workflow(template string) []byte {
+func (o setup) workflow(template string) []byte {
 	if o.Action != "" {
-		template = regexp.MustCompile(placeholder+`.*`).ReplaceAllLiteralString(template, o.Action)
+		template = regexp.MustCompile(actionPlaceholder+`.*`).ReplaceAllLiteralString(template, o.Action)
 	}
 	if !o.Retries {
 		template = regexp.MustCompile(`permission-actions: write.*`).ReplaceAllLiteralString(template, "permission-actions: read # For the logs of failed jobs.")
@@ -98,7 +96,7 @@ func (o Options) workflow(template string) []byte {
 	return []byte(template)
 }
 
-func (o Options) write(root *os.Root, file config.File) (string, error) {
+func (o setup) write(root *os.Root, file config.File) (string, error) {
 	path, data := file.Path, file.Data
 	switch old, err := root.ReadFile(path); {
 	case err == nil && bytes.Equal(old, data):
@@ -114,8 +112,8 @@ func (o Options) write(root *os.Root, file config.File) (string, error) {
 	return "wrote  " + path, root.WriteFile(path, data, 0o644)
 }
 
-// NextSteps says what a person still has to do.
-func NextSteps(o Options) string {
+// nextSteps says what a person still has to do.
+func nextSteps(o setup) string {
 	write, read := "contents, pull requests and issues", "actions, checks and commit statuses"
 	if o.Retries {
 		write, read = "contents, pull requests, issues and actions", "checks and commit statuses"
@@ -136,7 +134,7 @@ func NextSteps(o Options) string {
 		"When a dry run shows what you want, set the Actions variable IMAGEBUMP_LIVE to true. Until then the schedule only makes dry runs.",
 	}
 	if o.Action == "" {
-		steps = append([]string{"In both workflows, replace " + placeholder + " with your copy of imagebump, pinned to a commit: owner/repo@<40 hex digits>."}, steps...)
+		steps = append([]string{"In both workflows, replace " + actionPlaceholder + " with your copy of imagebump, pinned to a commit: owner/repo@<40 hex digits>."}, steps...)
 	} else if !pinned.MatchString(o.Action) {
 		steps = append([]string{"In both workflows, pin " + o.Action + " to the full hash of a commit that you trust. A tag or a branch can be moved, and zizmor refuses one."}, steps...)
 	}
@@ -147,7 +145,8 @@ func NextSteps(o Options) string {
 	return out
 }
 
-// wrapped breaks a step so that it fits 80 columns behind its number.
+// wrapped breaks a step so that it fits 80 columns behind its number. Unlike
+// ansi.Wordwrap it breaks at no hyphen, so that names can be copied whole.
 func wrapped(step string) string {
 	const width = 74
 	var lines []string

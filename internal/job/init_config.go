@@ -1,4 +1,4 @@
-package scaffold
+package job
 
 import (
 	"bytes"
@@ -10,7 +10,7 @@ import (
 )
 
 // configFile has only what was found. The schema explains the rest, and a repository follows the preset when that changes.
-func configFile(o Options) []byte {
+func configFile(o setup) []byte {
 	var out bytes.Buffer
 	out.WriteString("# yaml-language-server: $schema=imagebump.schema.json\n")
 	out.WriteString("# Only what differs from the preset. `imagebump config` shows all settings.\n")
