@@ -25,10 +25,10 @@ func isShell(name string) bool {
 
 func isPython(name string) bool { return strings.TrimRight(name, "0123456789.") == "python" }
 
+var wrappers = strings.Fields("exec env nohup sudo setsid stdbuf timeout numactl taskset nice tini dumb-init command time")
+
 // isWrapper recognises a program that runs the command after its own options.
-func isWrapper(name string) bool {
-	return slices.Contains(strings.Fields("exec env nohup sudo setsid stdbuf timeout numactl taskset nice tini dumb-init command time"), name)
-}
+func isWrapper(name string) bool { return slices.Contains(wrappers, name) }
 
 var idlePrograms = strings.Fields(`: [ test true false sleep tail wait cd pwd ls mkdir rm cp mv ln chmod chown touch date hostname ulimit
 	trap kill pkill pgrep grep sed awk tar unzip curl wget git pip pip3 uv apt apt-get ray hf huggingface-cli nvidia-smi rocm-smi

@@ -128,6 +128,10 @@ func (s *scope) resume(inner *scope, until ending) {
 }
 
 func (s *scope) takeOver(alive []*scope) {
+	if len(alive) == 1 { // As after most calls.
+		maps.Copy(s.variables, alive[0].variables)
+		return
+	}
 	merged := map[string]variable{}
 	for _, b := range alive {
 		for name := range b.variables {
