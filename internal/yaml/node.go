@@ -89,7 +89,7 @@ func (n *Node) Entry(key string) Pair {
 }
 
 func (n *Node) entry(key string, seen map[*Node]bool, depth int) Pair {
-	if n == nil || seen[n] || depth > MaxDepth {
+	if n == nil || len(n.Pairs) == 0 || seen[n] || depth > MaxDepth {
 		return Pair{}
 	}
 	seen[n] = true
