@@ -127,7 +127,7 @@ func TestRealPlainRepositories(t *testing.T) {
 				name, count, _ := strings.Cut(strings.TrimSpace(file), ":")
 				want[name], _ = strconv.Atoi(count)
 			}
-			pins := w.call(0, "report").Recipes
+			pins := lists.Where(w.call(0, "report").Recipes, func(r bumper.Result) bool { return r.Status != bumper.StatusSkipped })
 			for _, r := range pins {
 				got[r.File]++
 			}
