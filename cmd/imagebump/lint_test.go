@@ -176,6 +176,7 @@ func TestARemovedFlagIsFoundHoweverTheEngineIsStarted(t *testing.T) {
 		"TypeScript":          {sandbox.Files{"a.ts": "run(`" + image + "`, ['--disable-log-requests'])"}, "", "warning"},
 		"setup.py":            {sandbox.Files{"setup.py": "needs = ['vllm==0.20.0']", "bin/run.sh": serve}, "", "error"},
 		"somebody's build":    {sandbox.Files{"compose.yaml": "services: {a: {image: 'corp/vllm-gaudi:1.22', command: --model a/b --disable-log-requests}}"}, "--against v0.20.0", "warning"},
+		"sed":                 {sandbox.Files{"pod.yaml": strings.TrimSuffix(pod, vllm) + "IMAGE_NAME"}, "pod.yaml --against v0.20.0", "warning"},
 		"conda":               {sandbox.Files{"environment.yml": "dependencies:\n- pip:\n  - vllm==0.20.0\n", "run.sh": serve}, "", "error"},
 		"Poetry":              {sandbox.Files{"pyproject.toml": "vllm = \"0.20.0\"\n", "run.sh": serve}, "", "error"},
 		"pip in the script":   {sandbox.Files{"run.sh": "pip install vllm==0.20.0\n" + serve}, "", "error"},

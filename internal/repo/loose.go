@@ -194,12 +194,15 @@ func (f looseFinder) pinOfImage(image launch.Text, file *site.File, l *launch.La
 	return p
 }
 
+// inCapitals matches a word that is there to be replaced, such as IMAGE_NAME.
+var inCapitals = regexp.MustCompile(`^[A-Z]+$|\b[A-Z]+_[A-Z_]+\b`)
+
 func isVague(image launch.Text) bool { return withStandIns(image.Value) != image.Value }
 
 // withStandIns spells an image so that it parses, though parts of it come from outside the repository:
-// from a variable, or from envsubst or a template.
+// from a variable, a template, envsubst or sed.
 func withStandIns(image string) string {
-	for _, filledIn := range []*regexp.Regexp{expression, interpolation} {
+	for _, filledIn := range []*regexp.Regexp{expression, interpolation, inCapitals} {
 		image = filledIn.ReplaceAllString(image, launch.Unknown)
 	}
 	if name, digest, _ := strings.Cut(image, "@"); strings.Contains(digest, launch.Unknown) {
