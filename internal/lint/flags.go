@@ -12,6 +12,7 @@ import (
 	"github.com/imagebump/imagebump/internal/reason"
 	"github.com/imagebump/imagebump/internal/repo/launch"
 	"github.com/imagebump/imagebump/internal/secret"
+	"github.com/imagebump/imagebump/internal/tag"
 	"github.com/imagebump/imagebump/internal/text"
 )
 
@@ -24,8 +25,8 @@ var flags = Rule{Name: "flags", Judge: func(ctx context.Context, p *Pass) error 
 	if err != nil {
 		return err
 	}
-	if doubt := read.accepts.Doubt(); doubt != nil && p.Version.IsBuiltIn() && !read.accepts.Has("--port") {
-		return doubt // The earliest releases define the server's own flags where we do not look.
+	if doubt := read.accepts.Doubt(); doubt != nil && firstWithServerFlags.IsAfter(p.Version) && !read.accepts.Has("--port") {
+		return doubt
 	}
 	for _, word := range read.Unplaced {
 		if part := read.parts[word.Origin]; strings.Trim(part.Value, "-"+launch.Unknown) == "" && !part.IsKnown() {
@@ -44,6 +45,9 @@ var flags = Rule{Name: "flags", Judge: func(ctx context.Context, p *Pass) error 
 	}
 	return nil
 }}
+
+// firstWithServerFlags is the vLLM before which the server's own flags are defined where we do not look.
+var firstWithServerFlags = engine.Version{Tag: tag.Parse("v0.4.0")}
 
 // isOurs reports false for a word that may be meant for a program in front of the engine, or that only one branch of a script has.
 func isOurs(ctx context.Context, p *Pass, read parsed, f engine.Fault) bool {
