@@ -55,6 +55,7 @@ func NewScratch(ctx context.Context, checkout *Checkout, token string, clock clo
 var scratchConfig = []string{
 	"safe.bareRepository", "all", "core.hooksPath", os.DevNull, "gc.auto", "0", "maintenance.auto", "false",
 	"core.fsync", "none", "push.gpgSign", "false", "push.followTags", "false", "fastimport.unpackLimit", "0",
+	"core.ignoreCase", "false", // With it, fast-import would write run.sh over Run.sh.
 	"http.followRedirects", "false", // A redirect would take the token along.
 	"http.lowSpeedLimit", "1", "http.lowSpeedTime", "60",
 }
