@@ -191,3 +191,18 @@ func TestARemovedFlagIsFoundHoweverTheEngineIsStarted(t *testing.T) {
 		}
 	}
 }
+
+func TestAnImageThatIsOnlyNamedAfterAnEngineIsNeverCheckedInFull(t *testing.T) {
+	t.Parallel()
+	box := sandboxtest.New(t, "")
+	for command, want := range map[string]string{
+		"--port 1 --seed x":         "Checked in full: 1 of 1 pin",
+		"--port 1 --max-num-seqs 1": "Checked in full: 1 of 2 pins",
+	} {
+		w := &world{TB: t, Sandbox: box, dir: t.TempDir(), variables: box.Env()}
+		writeFiles(t, w.dir, sandbox.Files{"compose.yaml": "services:\n" +
+			"  engine: {image: '" + vllm + ":v0.20.0', command: a/b}\n" +
+			"  own: {image: 'corp/vllm-gaudi:1', command: " + command + "}\n"})
+		contains(t, w.execute(t.Context(), strings.Fields("lint --source-url builtin --against v0.20.0")...).stdout, want)
+	}
+}

@@ -51,8 +51,8 @@ var enginesByFlag = sync.OnceValue(func() map[string][]string {
 	return all
 })
 
-// ofManyPrograms matches the engines' flags that clients, routers and other servers have too.
-var ofManyPrograms = regexp.MustCompile(`^--((log|ssl|api|hf|tls|model|tokenizer|master|node|root|download|random|chat|otlp|metrics|grpc|health|cuda|base|batch)-[a-z]+` +
+// ofManyPrograms matches the engines' flags that clients, routers and other servers have too, such as any of one word.
+var ofManyPrograms = regexp.MustCompile(`^--([a-z0-9]+|(log|ssl|api|hf|tls|model|tokenizer|master|node|root|download|random|chat|otlp|metrics|grpc|health|cuda|base|batch)-[a-z]+` +
 	`|trust-remote-code|served-model-name|no-[a-z]+|[a-z]+-(path|dir|file|port|size|url|name|type|timeout|interval|addr|host|mode|format|backend)|enable-(metrics|trace|ssl)|max-(concurrency|tokens))$`)
 
 // WithFlag returns the engines that have ever had a flag, unless other programs commonly have it too.

@@ -36,6 +36,7 @@ var (
 	NoCommand  = gap(Phrase{"no command was found for this image", "未找到该镜像的启动命令"}).listable()
 	NoChart    = gap(Phrase{"the chart or the tool that starts this image is not in the repository, and may add arguments", "启动该镜像的 chart 或工具不在仓库中，它可能还会添加参数"}).listable()
 	BuildsOnly = gap(Phrase{"this image is built without a command, so its arguments come from whoever runs it", "该镜像构建时未指定命令，参数由运行方提供"}).listable()
+	OwnBuild   = gap(Phrase{"this image is only named after the engine, and its entry point may add arguments or take some itself", "该镜像只是名称中带有引擎名，其入口程序可能会添加参数，也可能自行处理部分参数"})
 	Netted     = gap(Phrase{"these flags look like the engine's, and no launch that was read has them", "这些参数看起来属于该引擎，但已读取的启动命令中都没有它们"}).listable()
 	TooMuch    = gap(Phrase{"reading it passes a limit of size or work", "读取时超出了大小或计算量限制"}).curedBy("split it, or simplify it", "请拆分或简化")
 	NoScript   = gap(Phrase{"no companion or script was found for this recipe", "未找到该配方的配套文件或脚本"}).listable().

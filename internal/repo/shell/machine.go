@@ -270,9 +270,12 @@ func (m *machine) followCommand(given []word, input *launch.Text) {
 		launcher{engine: engineName, entry: engine.OfImage}.start(m, c.Image, given)
 		return
 	}
-	if guessed := engineOfBuild(c.Image, given); !c.HasEntrypoint && engineName == "" && guessed != "" {
-		launcher{engine: guessed, wrapped: true}.start(m, c.Image, given)
-		return
+	if !c.HasEntrypoint && engineName == "" {
+		if guessed := engineOfBuild(c.Image, given); guessed != "" {
+			m.addGap(c.Image, text.OwnBuild)
+			launcher{engine: guessed, wrapped: true}.start(m, c.Image, given)
+			return
+		}
 	}
 	if !c.HasEntrypoint && !c.IsGuess && engineName != "" && len(given) > 0 && given[0].IsKnown() && !given[0].IsConditional() {
 		m.intruder = new(given[0].Setting())
