@@ -53,7 +53,7 @@ var firstWithServerFlags = engine.Version{Tag: tag.Parse("v0.4.0")}
 func isOurs(ctx context.Context, p *Pass, read parsed, f engine.Fault) bool {
 	switch {
 	case f.Kind == engine.StrayWord:
-		return !continuesFault(read, f.Word) && read.command.Entry != engine.SomeServer && !strings.Contains(f.Word.Text, launch.Unknown) && read.doubtOf(f.Word) == Certain
+		return read.command.Entry != engine.SomeServer && isSurelyStray(read, f) && !continuesFault(read, f.Word)
 	case !p.Launch.Wrapped || f.Kind != engine.NoSuchFlag && f.Kind != engine.Ambiguous:
 		return true
 	}
@@ -64,12 +64,16 @@ func isOurs(ctx context.Context, p *Pass, read parsed, f engine.Fault) bool {
 	return isFlagOf(p.Since) || search(earlier(ctx, p.Version), isFlagOf) >= 0
 }
 
+// isSurelyStray reports whether a fault is a stray word that is known in full, and certainly passed.
+func isSurelyStray(read parsed, f engine.Fault) bool {
+	return f.Kind == engine.StrayWord && !strings.Contains(f.Word.Text, launch.Unknown) && read.doubtOf(f.Word) == Certain
+}
+
 // continuesFault reports whether a stray word has the same cause as the word before it:
 // that is stray too, or it is a flag such as -O.mode, which has lost its value.
 func continuesFault(read parsed, word engine.Word) bool {
 	return word.Origin > 0 && slices.ContainsFunc(read.faultsAt(word.Origin-1), func(before engine.Fault) bool {
-		isToldOf := before.Kind == engine.StrayWord && read.doubtOf(before.Word) == Certain && !strings.Contains(before.Word.Text, launch.Unknown)
-		return isToldOf || before.Kind == engine.NoSuchChoice && before.Value.Origin == before.Word.Origin
+		return isSurelyStray(read, before) || before.Kind == engine.NoSuchChoice && before.Value.Origin == before.Word.Origin
 	})
 }
 
