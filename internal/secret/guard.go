@@ -47,11 +47,9 @@ var (
 
 // IsName reports whether a flag, a variable or a key is named like one that holds a secret.
 func IsName(name string) bool {
-	return isSecretish(name) && hasSecretWord(name) && hasSecretWord(perToken.ReplaceAllString(name, ""))
-}
-
-func hasSecretWord(name string) bool {
-	return slices.ContainsFunc(nameWord.FindAllString(name, -1), func(word string) bool { return slices.Contains(secretWords, strings.ToLower(word)) })
+	return isSecretish(name) && slices.ContainsFunc(nameWord.FindAllString(perToken.ReplaceAllString(name, ""), -1), func(word string) bool {
+		return slices.Contains(secretWords, strings.ToLower(word))
+	})
 }
 
 var (
