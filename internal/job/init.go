@@ -30,10 +30,11 @@ func (i Init) Do(ctx context.Context, j Job) (string, error) {
 		return "", err
 	}
 	lines, err := writeSetup(root, o)
-	if err == nil {
-		lines = append(lines, "", nextSteps(o))
+	said := strings.Join(append([]string{o.Found}, lines...), "\n") + "\n"
+	if err != nil {
+		return said, err
 	}
-	return o.Found + "\n" + strings.TrimSuffix(strings.Join(lines, "\n"), "\n") + "\n", err
+	return said + "\n" + nextSteps(o), nil
 }
 
 // learn fills in what init must know of the repository, and returns its root. It fails where there is nothing to track.

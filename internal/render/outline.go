@@ -185,7 +185,7 @@ func deadPins(recipes []bumper.Result) []group {
 	})
 }
 
-func rowOf(r bumper.Result) row { return move(r.Key, r.Current, r.Target) }
+func moveOf(r bumper.Result) row { return move(r.Key, r.Current, r.Target) }
 
 // byReason groups the recipes of a status. What all of a group have to say is said once.
 func byReason(recipes []bumper.Result, status bumper.Status) []group {
@@ -203,7 +203,7 @@ func byReason(recipes []bumper.Result, status bumper.Status) []group {
 		if status == bumper.StatusHeld {
 			g.topic, g.summary = first.Reason, "imagebump explain KEY says why, and what to do"
 		}
-		g.rows = lists.Map(members[id], rowOf)
+		g.rows = lists.Map(members[id], moveOf)
 		groups = append(groups, g)
 	}
 	last := func(g group) int { return strings.Count(g.badge, string(reason.OptIn)) } // It is the longest, and the least urgent.
@@ -216,6 +216,6 @@ var tones = map[bumper.Status]tone{bumper.StatusHeld: caution, bumper.StatusUnkn
 func families(recipes []bumper.Result) []group {
 	moving := lists.Where(recipes, func(r bumper.Result) bool { return r.Status == bumper.StatusUpdate })
 	return lists.Map(lists.GroupBy(moving, func(r bumper.Result) string { return r.Family }), func(family []bumper.Result) group {
-		return group{badge: "edit", name: family[0].Family, tone: good, rows: lists.Map(family, rowOf)}
+		return group{badge: "edit", name: family[0].Family, tone: good, rows: lists.Map(family, moveOf)}
 	})
 }

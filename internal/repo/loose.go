@@ -26,9 +26,11 @@ type hint struct {
 	isPackage bool
 }
 
+const pipVersion = `(\d+\.\d+\.\d+(?:\.post\d+|\.\d+)?)`
+
 var (
-	forPip      = regexp.MustCompile(`(?m)^[^#\n]*?(?:^|[\s"'])(vllm|sglang)(?:\[[\w, ]*\])? ?== ?(\d+\.\d+\.\d+(?:\.post\d+|\.\d+)?)(?:$|[\s"',;+])`)
-	forPoetry   = regexp.MustCompile(`^(vllm|sglang) *= *(?:\{ *version *= *)?"(?:==)?(\d+\.\d+\.\d+(?:\.post\d+|\.\d+)?)"`)
+	forPip      = regexp.MustCompile(`(?m)^[^#\n]*?(?:^|[\s"'])(vllm|sglang)(?:\[[\w, ]*\])? ?== ?` + pipVersion + `(?:$|[\s"',;+])`)
+	forPoetry   = regexp.MustCompile(`^(vllm|sglang) *= *(?:\{ *version *= *)?"(?:==)?` + pipVersion + `"`)
 	imageInCode = regexp.MustCompile(`^[^#\n]*?(?:^|["'\x60\s=])(?:docker\.io/)?((?:vllm/vllm-openai[\w-]*|lmsysorg/sglang):\w[\w.-]*)(?:$|["'\x60\s@])`)
 	namesStart  = regexp.MustCompile(`sglang\.launch_server|vllm\.entrypoints\.openai\.api_server|\b(vllm|sglang)["', ]+serve\b|vllm/vllm-openai|lmsysorg/sglang`)
 	ownImages   = map[string]string{"vllm": "vllm/vllm-openai", "sglang": "lmsysorg/sglang"}
